@@ -1,0 +1,5 @@
+//! Bash text to a syntax tree. Knows no policy.
+
+mod tree;
+
+pub use tree::*;

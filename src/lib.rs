@@ -1,0 +1,4 @@
+//! Decides whether a coding agent's request is allowed, asked of its owner or denied.
+
+mod bash;
+mod model;
