@@ -1,4 +1,6 @@
 //! Decides whether a coding agent's request is allowed, asked of its owner or denied.
 
+mod automaton;
 mod bash;
 mod model;
+mod paths;

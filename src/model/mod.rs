@@ -1,5 +1,14 @@
 //! The vocabulary that every other module shares.
 
+mod decision;
+mod effect_kind;
+pub(crate) mod partial;
 mod span;
+mod truth;
+pub(crate) mod wildcard;
 
+pub use decision::Decision;
+pub use effect_kind::EffectKind;
+pub(crate) use effect_kind::KindSet;
 pub use span::Span;
+pub(crate) use truth::Truth;

@@ -1,0 +1,125 @@
+//! Text that is only partly known.
+//!
+//! Each unknown stretch is a *hole*: one character from Unicode's last private-use plane, placed in
+//! an ordinary string. So partly known words are joined and sliced like any other, and known ones
+//! borrow from the input. A request that itself holds such a character is never taken at its word.
+
+use std::borrow::Cow;
+
+/// A glob's `*`: the names that exist when bash expands it.
+pub const STAR: char = '\u{100000}';
+/// A glob's `?`.
+pub const ONE: char = '\u{100001}';
+/// A glob's `[`; the class's members follow, up to [`CLASS_END`].
+pub const CLASS: char = '\u{100002}';
+pub const CLASS_END: char = '\u{100003}';
+/// What a glob matched, inside a name that was then altered and so need not exist.
+pub const STEM: char = '\u{100004}';
+pub const NUMBER: char = '\u{100005}';
+/// No blank, slash or glob, and no dash or dot first.
+pub const WORD: char = '\u{100006}';
+/// Such words joined by slashes.
+pub const REF: char = '\u{100007}';
+/// Any part of one file name.
+pub const NAME: char = '\u{100008}';
+/// A relative path without `..`.
+pub const DEEP: char = '\u{100009}';
+pub const ANY: char = '\u{10000A}';
+/// In a policy's word, the `*` that was written `\*`.
+pub const LITERAL_STAR: char = '\u{10000B}';
+/// A word about which nothing is known.
+pub const UNKNOWN: &str = "\u{10000A}";
+
+const FIRST_TREE: u32 = 0x10_0100;
+/// The first byte of every hole, and of no other character.
+const LEAD_BYTE: u8 = 0xF4;
+
+/// The hole that follows a folder to mean "it or anything beneath it that filter `index` keeps".
+pub fn tree_hole(index: usize) -> Option<char> {
+    char::from_u32(FIRST_TREE.checked_add(u32::try_from(index).ok()?)?)
+}
+
+pub fn tree_index(hole: char) -> Option<usize> {
+    u32::from(hole).checked_sub(FIRST_TREE).map(|index| index as usize)
+}
+
+pub fn is_hole(c: char) -> bool {
+    c >= STAR
+}
+
+pub fn is_glob_hole(c: char) -> bool {
+    (STAR..=CLASS_END).contains(&c)
+}
+
+pub fn is_known(text: &str) -> bool {
+    text.is_ascii() || !text.as_bytes().contains(&LEAD_BYTE)
+}
+
+/// The text before the first hole.
+pub fn known_prefix(text: &str) -> &str {
+    text.bytes().position(|byte| byte == LEAD_BYTE).and_then(|end| text.get(..end)).unwrap_or(text)
+}
+
+/// The text after the last hole.
+pub fn known_suffix(text: &str) -> &str {
+    text.rsplit(is_hole).next().unwrap_or(text)
+}
+
+/// Whether the hole can stand for text that holds `c`.
+pub fn hole_admits(hole: char, c: char) -> bool {
+    let in_word = || !c.is_whitespace() && !matches!(c, '*' | '?' | '[' | '\\');
+    match hole {
+        NUMBER => c.is_ascii_digit(),
+        WORD => c != '/' && in_word(),
+        REF => in_word(),
+        STAR | ONE | CLASS | STEM | NAME => c != '/',
+        _ => true,
+    }
+}
+
+/// Whether the hole's text can begin with `c`.
+pub fn hole_may_start_with(hole: char, c: char) -> bool {
+    match hole {
+        WORD | REF => c.is_alphanumeric(),
+        _ => hole_admits(hole, c),
+    }
+}
+
+/// The text for people: globs as they were written, and other holes as `…`.
+pub fn display(text: &str) -> Cow<'_, str> {
+    if is_known(text) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            STAR | STEM | LITERAL_STAR => shown.push('*'),
+            ONE => shown.push('?'),
+            CLASS => shown.push('['),
+            CLASS_END => shown.push(']'),
+            _ if tree_index(c).is_some() && !shown.ends_with('/') => shown.push_str("/…"),
+            _ if is_hole(c) => shown.push('…'),
+            _ => shown.push(c),
+        }
+    }
+    Cow::Owned(shown)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn known_ends_stop_at_holes() {
+        let text = format!("é/{STAR}x{NUMBER}.rs");
+        assert!(!is_known(&text) && is_known("é日本😀"));
+        assert_eq!((known_prefix(&text), known_suffix(&text)), ("é/", ".rs"));
+        assert_eq!(display(&text), "é/*x….rs");
+    }
+
+    #[test]
+    fn tree_holes_keep_their_index() {
+        assert_eq!(tree_hole(7).and_then(tree_index), Some(7));
+        assert_eq!((tree_hole(1 << 20), tree_index(ANY)), (None, None));
+    }
+}
