@@ -1,0 +1,168 @@
+//! What a spec says about an option, its operands or a whole call. `docs/specs.md` defines each form.
+
+use serde::{Deserialize, Serialize};
+
+use super::{OptionId, SlotId};
+use crate::model::EffectKind;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Clause {
+    pub action: Action,
+    pub guards: Vec<Guard>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Action {
+    Does { kind: EffectKind, manner: Manner, value: Option<Value>, destination: Option<Box<Destination>> },
+    Enters(Value),
+    Scans { language: Language, value: Value },
+    Runs(Box<Runs>),
+    Filter { role: FilterRole, value: Value, ignore_case: bool },
+    Follows,
+    Prunes,
+    Joins(Join),
+    Prints { output: Output, value: Option<Value> },
+    Implies(OptionId),
+    Cancels(OptionId),
+    Stops,
+    Means(Value),
+    /// `ambient --context` names the option and its slots; `ambient refspec` names slots, and the
+    /// options that hold them.
+    Ambient { options: Vec<OptionId>, slots: Vec<SlotId> },
+}
+
+impl Action {
+    /// The value that the action is about.
+    pub fn value(&self) -> Option<&Value> {
+        match self {
+            Self::Does { value, .. } | Self::Prints { value, .. } => value.as_ref(),
+            Self::Enters(value) | Self::Means(value) => Some(value),
+            Self::Scans { value, .. } | Self::Filter { value, .. } => Some(value),
+            Self::Runs(runs) => runs.command.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Manner {
+    Plain,
+    Names,
+    Tree,
+    Beneath,
+    Link,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Destination {
+    pub value: Value,
+    /// `onto` rather than `into`.
+    pub exact: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Language {
+    Sed,
+    Awk,
+    Graphql,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Runs {
+    /// `None` for `runs shell stdin`.
+    pub command: Option<Value>,
+    pub shell: bool,
+    pub arguments: Option<Value>,
+    pub assignments: bool,
+    pub stdin: bool,
+    pub tree: Option<Value>,
+    pub replacing: Option<Value>,
+    pub inside: bool,
+    pub elsewhere: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FilterRole {
+    Keeps,
+    KeepsPath,
+    KeepsKind,
+    Skips,
+    SkipsFolders,
+    SkipsFiles,
+    Depth,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Join {
+    And,
+    Or,
+    Not,
+    Open,
+    Close,
+    Then,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Output {
+    Number,
+    Word,
+    Ref,
+    Stdin,
+    Path,
+    Absolute,
+    Basename,
+    Dirname,
+    Tree,
+    Entries,
+    Workspace,
+    Nothing,
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Value {
+    pub source: Source,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Source {
+    Slots(Vec<SlotId>),
+    Text(Vec<String>),
+}
+
+impl Source {
+    pub fn slots(&self) -> &[SlotId] {
+        match self {
+            Self::Slots(slots) => slots,
+            Self::Text(_) => &[],
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Step {
+    Or(Source),
+    Split(String),
+    Matching(Vec<String>),
+    Except(Vec<String>),
+    As(String),
+    Under(Source),
+}
+
+/// One `when` or `unless`, which holds if all its conditions do.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Guard {
+    pub unless: bool,
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Condition {
+    /// An option is named by its id, even if it takes a value; a slot name gives slots.
+    Given { options: Vec<OptionId>, slots: Vec<SlotId> },
+    Is { slots: Vec<SlotId>, patterns: Vec<String> },
+    Mentions { slots: Vec<SlotId>, words: Vec<String> },
+    Subcommand,
+    Piped,
+}

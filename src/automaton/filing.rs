@@ -1,0 +1,213 @@
+//! The keys under which rules are filed, so that a request meets only the few that could match it.
+//!
+//! Every key starts from a [`Group`]: restrictions apart from grants, and one group for each sort of
+//! subject. The functions here are used both to file a rule and to look one up.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Access, Key, Rule, RunPattern, Subject};
+use crate::model::{Decision, EffectKind, wildcard};
+use crate::paths::{Anchor, PathPattern};
+
+/// The rules that one question is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group(u8);
+
+const RUN: u8 = 12;
+const NAMED_IN_CODE: u8 = 13;
+const GRANTS: u8 = 16;
+
+impl Group {
+    /// Fences and guards, which also apply to paths that unseen code names.
+    pub const NAMED_IN_CODE: Self = Self(NAMED_IN_CODE);
+
+    pub fn effect(kind: EffectKind, grants: bool) -> Self {
+        Self(kind as u8 | if grants { GRANTS } else { 0 })
+    }
+
+    pub fn run(grants: bool) -> Self {
+        Self(RUN | if grants { GRANTS } else { 0 })
+    }
+
+    fn key(self, space: u8) -> Key {
+        Key::new(space).with_byte(self.0)
+    }
+
+    /// Rules that no narrower key fits.
+    pub fn general(self) -> Key {
+        self.key(b'g')
+    }
+
+    /// Every rule, for a target that is not known.
+    pub fn all(self) -> Key {
+        self.key(b'a')
+    }
+
+    /// Grown by folded components, it finds the patterns whose plain start is exactly those.
+    pub fn path(self, anchor: Anchor) -> Key {
+        self.key(b'/').with_byte(anchor as u8)
+    }
+
+    /// Patterns whose plain start lies deeper than the one that `path` was grown to.
+    pub fn beneath(path: Key) -> Key {
+        path.with_byte(b'>')
+    }
+
+    /// `**/` patterns by their first plain component.
+    pub fn component(self, folded: &str) -> Key {
+        self.key(b'c').with(folded)
+    }
+
+    /// `**/*.ext` patterns, and `*.example.org` hosts, by the text after their `*.`.
+    pub fn suffix(self, suffix: &str) -> Key {
+        self.key(b's').with(suffix)
+    }
+
+    /// Names such as `mcp__docs__*`, by the text before their first `*`.
+    pub fn prefix(self, prefix: &str) -> Key {
+        self.key(b'b').with(prefix)
+    }
+
+    /// Hosts, variables and tools by their whole name, and every `run` rule by its program.
+    pub fn name(self, name: &str) -> Key {
+        self.key(b'n').with(name)
+    }
+
+    /// Every `run` rule of a program by its first subcommand, which is empty if it names none.
+    pub fn command(self, program: &str, command: &str) -> Key {
+        self.key(b'r').with(program).with(command)
+    }
+
+    /// The rules under `command` that need this word as an operand or value; `None` for the rest.
+    pub fn word(command: Key, word: Option<&str>) -> Key {
+        word.map_or(command.with_byte(b'-'), |word| command.with_byte(b'+').with(word))
+    }
+}
+
+/// What a layer has filed, to skip whole groups without a look-up.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Summary {
+    groups: u32,
+    /// For each anchor, the groups that have a path with it.
+    anchors: [u32; 4],
+    /// One bit for each length of a filed prefix.
+    prefix_lengths: u64,
+}
+
+impl Summary {
+    pub fn has(&self, group: Group) -> bool {
+        self.groups & 1 << group.0 != 0
+    }
+
+    pub fn has_anchor(&self, group: Group, anchor: Anchor) -> bool {
+        self.anchors.get(anchor as usize).is_some_and(|groups| groups & 1 << group.0 != 0)
+    }
+
+    pub fn prefix_lengths(&self) -> impl Iterator<Item = usize> + use<> {
+        let rest = |lengths: &u64| Some(lengths & (lengths - 1)).filter(|rest| *rest != 0);
+        let first = Some(self.prefix_lengths).filter(|lengths| *lengths != 0);
+        std::iter::successors(first, rest).map(|lengths| lengths.trailing_zeros() as usize)
+    }
+}
+
+impl Rule {
+    /// The groups of effects that the rule is about.
+    fn groups(&self) -> Vec<Group> {
+        use EffectKind::{Delete, Read, Write};
+        let grants = self.decision == Decision::Allow;
+        let of = |kinds: &[EffectKind]| kinds.iter().map(|kind| Group::effect(*kind, grants)).collect::<Vec<_>>();
+        match &self.subject {
+            Subject::Paths { access, .. } => match access {
+                Access::Read => of(&[Read]),
+                Access::Write if !grants => of(&[Write, Delete]),
+                Access::Write | Access::Edit => of(&[Write]),
+                Access::Delete => of(&[Delete]),
+                Access::Fence => [of(&[Read, Write, Delete]), vec![Group::NAMED_IN_CODE]].concat(),
+                Access::Guard => [of(&[Write, Delete]), vec![Group::NAMED_IN_CODE]].concat(),
+            },
+            Subject::Named { kind, .. } => of(&[*kind]),
+            Subject::Run(_) => vec![Group::run(grants)],
+        }
+    }
+}
+
+pub(super) fn file(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
+    let (mut entries, mut summary) = (Vec::new(), Summary::default());
+    for (id, rule) in (0..).zip(rules) {
+        for group in rule.groups() {
+            summary.groups |= 1 << group.0;
+            let mut keys = vec![group.all()];
+            match &rule.subject {
+                Subject::Paths { paths, .. } if !paths.is_empty() => {
+                    for path in paths {
+                        if let Some(groups) = summary.anchors.get_mut(path.anchor as usize) {
+                            *groups |= 1 << group.0;
+                        }
+                        path_keys(group, path, &mut keys);
+                    }
+                }
+                Subject::Named { names, .. } if !names.is_empty() => {
+                    keys.extend(names.iter().map(|name| name_key(group, name, &mut summary)));
+                }
+                Subject::Run(patterns) => patterns.iter().for_each(|pattern| run_keys(group, pattern, &mut keys)),
+                _ => keys.push(group.general()),
+            }
+            entries.extend(keys.into_iter().map(|key| (key, id)));
+        }
+    }
+    (entries, summary)
+}
+
+fn plain_suffix(pattern: &str) -> Option<&str> {
+    pattern.strip_prefix("*.").filter(|suffix| wildcard::is_literal(suffix))
+}
+
+fn path_keys(group: Group, path: &PathPattern, keys: &mut Vec<Key>) {
+    let mut key = group.path(path.anchor);
+    if path.anchor == Anchor::Anywhere {
+        let component = path.folded.iter().find(|name| wildcard::is_literal(name)).map(|name| group.component(name));
+        let suffix = || path.folded.iter().find_map(|name| plain_suffix(name)).map(|suffix| group.suffix(suffix));
+        keys.extend([Group::beneath(key), component.or_else(suffix).unwrap_or(key)]);
+        return;
+    }
+    for name in path.folded.iter().take(path.literal_depth()) {
+        keys.push(Group::beneath(key));
+        key = key.with(name);
+    }
+    keys.push(key);
+}
+
+fn name_key(group: Group, name: &str, summary: &mut Summary) -> Key {
+    let prefix = name.split('*').next().unwrap_or_default();
+    if wildcard::is_literal(name) {
+        group.name(name)
+    } else if let Some(suffix) = plain_suffix(name) {
+        group.suffix(suffix)
+    } else if (1..64).contains(&prefix.len()) && wildcard::is_literal(prefix) {
+        summary.prefix_lengths |= 1 << prefix.len();
+        group.prefix(prefix)
+    } else {
+        group.general()
+    }
+}
+
+fn run_keys(group: Group, pattern: &RunPattern, keys: &mut Vec<Key>) {
+    if !wildcard::is_literal(&pattern.program) {
+        keys.push(group.general());
+        return;
+    }
+    let words = &pattern.words;
+    let first = words.commands.first().filter(|command| wildcard::is_literal(command));
+    let command = group.command(&pattern.program, first.map_or("", String::as_str));
+    keys.extend([group.name(&pattern.program), command]);
+    let values = words.options.iter().filter_map(|any_of| match any_of.as_slice() {
+        [only] => Some(&only.values),
+        _ => None,
+    });
+    // A dash or slash can be respelled, so such a word is not looked up by its text.
+    let plain = |word: &String| wildcard::is_literal(word) && !word.starts_with(['-', '.', '/', '~']) && !word.ends_with('/');
+    match values.chain(&words.operands).rfind(|any_of| !any_of.is_empty() && any_of.iter().all(plain)) {
+        Some(any_of) => keys.extend(any_of.iter().map(|word| Group::word(command, Some(word)))),
+        None => keys.push(Group::word(command, None)),
+    }
+}

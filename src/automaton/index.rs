@@ -1,0 +1,95 @@
+//! A hash table that is searched in its encoded form, so loading it costs nothing.
+//!
+//! It keeps hashes, not keys. A collision only adds a candidate, which the caller checks anyway.
+
+use bytes::Bytes;
+
+use super::shelf::number_at;
+
+/// A hash that grows piece by piece, so that all prefixes of a path cost one pass. It is FNV-1a, and
+/// part of the artifact format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key(u32);
+
+impl Key {
+    pub const fn new(space: u8) -> Self {
+        Self(0x811c_9dc5).with_byte(space)
+    }
+
+    pub const fn with_byte(self, byte: u8) -> Self {
+        Self((self.0 ^ byte as u32).wrapping_mul(0x0100_0193))
+    }
+
+    pub fn with(self, piece: &str) -> Self {
+        piece.bytes().fold(self, Self::with_byte).with_byte(0xff)
+    }
+
+    pub fn hash(self) -> u32 {
+        self.0 ^ (self.0 >> 15)
+    }
+}
+
+/// Encoded as `u32`s: the number of buckets, where each starts and the last ends, then pairs of a hash
+/// and an id.
+#[derive(Debug)]
+pub struct Index {
+    encoded: Bytes,
+    buckets: usize,
+}
+
+impl Index {
+    pub fn new(entries: &[(Key, u32)]) -> Self {
+        let buckets = entries.len().next_power_of_two();
+        let bucket = |hash: u32| hash as usize & (buckets - 1);
+        let mut pairs: Vec<[u32; 2]> = entries.iter().map(|(key, id)| [key.hash(), *id]).collect();
+        pairs.sort_unstable_by_key(|[hash, id]| (bucket(*hash), *hash, *id));
+        pairs.dedup();
+        let mut numbers = vec![buckets as u32];
+        let mut start = 0;
+        for number in 0..=buckets {
+            start += pairs.iter().skip(start).take_while(|[hash, _]| bucket(*hash) < number).count();
+            numbers.push(start as u32);
+        }
+        numbers.extend(pairs.as_flattened());
+        Self { encoded: numbers.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>().into(), buckets }
+    }
+
+    pub fn open(encoded: Bytes) -> Option<Self> {
+        let buckets = number_at(&encoded, 0).filter(|buckets| buckets.is_power_of_two())? as usize;
+        let pairs = number_at(&encoded, buckets + 1)? as u64;
+        (encoded.len() as u64 == (buckets as u64 + 2) * 4 + pairs * 8).then_some(Self { encoded, buckets })
+    }
+
+    pub fn encoded(&self) -> &[u8] {
+        &self.encoded
+    }
+
+    /// The ids filed under `key`, in rising order, and rarely some others.
+    pub fn get(&self, key: Key) -> impl Iterator<Item = u32> + '_ {
+        let hash = key.hash();
+        let bucket = hash as usize & (self.buckets - 1);
+        let bound = |place| number_at(&self.encoded, place).unwrap_or(0) as usize;
+        let pairs = self.encoded.get((self.buckets + 2) * 4..).unwrap_or_default().as_chunks::<8>().0;
+        let pairs = pairs.get(bound(bucket + 1)..bound(bucket + 2)).unwrap_or_default();
+        let split = |pair: &[u8; 8]| (u64::from_le_bytes(*pair) as u32, (u64::from_le_bytes(*pair) >> 32) as u32);
+        let first = pairs.partition_point(|pair| split(pair).0 < hash);
+        pairs.iter().skip(first).map(split).take_while(move |pair| pair.0 == hash).map(|pair| pair.1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_id_is_found_under_its_key() {
+        let key = |id: u32| Key::new(b'x').with(&(id % 100).to_string());
+        let entries: Vec<_> = (0..300).map(|id| (key(id), id)).collect();
+        let index = Index::open(Bytes::copy_from_slice(Index::new(&entries).encoded())).unwrap();
+        for id in 0..100 {
+            assert_eq!(index.get(key(id)).collect::<Vec<_>>(), [id, id + 100, id + 200]);
+        }
+        assert_eq!(index.get(Key::new(b'y')).count(), 0);
+        assert_eq!(Index::new(&[]).get(key(1)).count(), 0);
+    }
+}

@@ -1,0 +1,167 @@
+//! One compiled layer of policy.
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::index::{Index, Key};
+use super::shelf::{Shelf, pack, unpack};
+use super::{Mode, Origin, Program, ProgramData, ProgramName, Rule, filing};
+
+const PROGRAM: Key = Key::new(b'p');
+const TABLE: Key = Key::new(b'T');
+
+/// What the compiler makes of a layer's files.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LayerData {
+    /// Names for people, by [`Origin::file`].
+    pub files: Vec<String>,
+    pub tables: Vec<Table>,
+    pub modes: Vec<Mode>,
+    pub rules: Vec<Rule>,
+    pub programs: Vec<ProgramData>,
+}
+
+/// A table, with the tables in it expanded.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Table {
+    pub name: String,
+    pub words: Vec<String>,
+    pub origin: Origin,
+}
+
+/// A [`LayerData`] that is indexed, and decoded piece by piece.
+#[derive(Debug)]
+pub struct Layer {
+    pub modes: Vec<Mode>,
+    pub filed: filing::Summary,
+    files: Shelf<String>,
+    tables: Shelf<Table>,
+    rules: Shelf<Rule>,
+    programs: Shelf<Program>,
+    index: Index,
+}
+
+type ProgramHead = (Vec<ProgramName>, bool, Origin);
+
+impl Layer {
+    pub fn new(data: LayerData) -> Self {
+        let LayerData { files, tables, modes, rules, programs } = data;
+        let (mut entries, filed) = filing::file(&rules);
+        entries.extend((0..).zip(&tables).map(|(id, table)| (TABLE.with(&table.name), id)));
+        for (id, program) in (0..).zip(&programs) {
+            entries.extend(program.names.iter().map(|name| (PROGRAM.with(&name.word), id)));
+        }
+        let programs = programs.into_iter().map(|ProgramData { names, extends, origin, mut states }| {
+            states.iter_mut().for_each(super::State::seal);
+            Program { names, extends, origin, states: Shelf::of(states) }
+        });
+        Self {
+            modes,
+            filed,
+            files: Shelf::of(files),
+            tables: Shelf::of(tables),
+            rules: Shelf::of(rules),
+            programs: Shelf::of(programs),
+            index: Index::new(&entries),
+        }
+    }
+
+    /// The layer as bytes, or `None` if it was opened from damaged ones.
+    pub fn encode(&self) -> Option<Vec<u8>> {
+        let mut programs = Vec::new();
+        for id in 0..self.programs.count() {
+            let program = self.program(id)?;
+            let head = postcard::to_stdvec(&(&program.names, program.extends, program.origin)).ok()?;
+            programs.push(pack(&[head, program.states.encode()?]));
+        }
+        Some(pack(&[
+            postcard::to_stdvec(&(&self.modes, &self.filed)).ok()?,
+            self.index.encoded().to_vec(),
+            self.rules.encode()?,
+            self.tables.encode()?,
+            self.files.encode()?,
+            pack(&programs),
+        ]))
+    }
+
+    /// Opens what [`Layer::encode`] made, reading only its modes.
+    pub fn open(encoded: &Bytes) -> Option<Self> {
+        let part = |place| unpack(encoded, place);
+        let (modes, filed) = postcard::from_bytes(&part(0)?).ok()?;
+        Some(Self {
+            modes,
+            filed,
+            index: Index::open(part(1)?)?,
+            rules: Shelf::open(part(2)?)?,
+            tables: Shelf::open(part(3)?)?,
+            files: Shelf::open(part(4)?)?,
+            programs: Shelf::open(part(5)?)?,
+        })
+    }
+
+    /// Decodes everything, or gives `None` if something is damaged.
+    pub fn to_data(&self) -> Option<LayerData> {
+        fn owned<T: Clone>(items: Option<Vec<&T>>) -> Option<Vec<T>> {
+            Some(items?.into_iter().cloned().collect())
+        }
+        let program = |id| {
+            let Program { names, extends, origin, states } = self.program(id)?;
+            Some(ProgramData { names: names.clone(), extends: *extends, origin: *origin, states: owned(states.all())? })
+        };
+        Some(LayerData {
+            files: owned(self.files.all())?,
+            tables: owned(self.tables.all())?,
+            modes: self.modes.clone(),
+            rules: owned(self.rules.all())?,
+            programs: (0..self.programs.count()).map(program).collect::<Option<_>>()?,
+        })
+    }
+
+    fn program(&self, id: u32) -> Option<&Program> {
+        self.programs.get_with(id, |bytes| {
+            let (names, extends, origin): ProgramHead = postcard::from_bytes(&unpack(&bytes, 0)?).ok()?;
+            Some(Program { names, extends, origin, states: Shelf::open(unpack(&bytes, 1)?)? })
+        })
+    }
+
+    /// The spec of the program spelled `word` and its extensions. Extensions are filed under the
+    /// spellings that they list, which must be all of the program's.
+    pub fn programs_named<'s>(&'s self, word: &str) -> impl Iterator<Item = &'s Program> {
+        let candidates = self.index.get(PROGRAM.with(word)).filter_map(|id| self.program(id));
+        candidates.filter(move |program| program.name_of(word).is_some())
+    }
+
+    pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        (0..self.programs.count()).filter_map(|id| self.program(id))
+    }
+
+    pub fn has_programs(&self) -> bool {
+        self.programs.count() > 0
+    }
+
+    pub fn table(&self, name: &str) -> Option<&Table> {
+        self.index.get(TABLE.with(name)).filter_map(|id| self.tables.get(id)).find(|table| table.name == name)
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        (0..self.tables.count()).filter_map(|id| self.tables.get(id))
+    }
+
+    pub fn file(&self, origin: Origin) -> &str {
+        self.files.get(origin.file).map_or("?", String::as_str)
+    }
+
+    /// The rule, or `None` if it is damaged, which must never lead to an allow.
+    pub fn rule(&self, id: u32) -> Option<&Rule> {
+        self.rules.get(id)
+    }
+
+    pub fn rule_count(&self) -> u32 {
+        self.rules.count()
+    }
+
+    /// The ids of the rules filed under one of the keys in [`filing`].
+    pub fn filed_under(&self, key: Key) -> impl Iterator<Item = u32> + '_ {
+        self.index.get(key)
+    }
+}

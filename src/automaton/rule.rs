@@ -1,0 +1,99 @@
+//! Rules, fences and modes.
+//!
+//! They name subcommands and options by their spelling, not by a number, so that an artifact still
+//! means the same beside the built-in specs of a later release.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Decision, EffectKind, Span};
+use crate::paths::PathPattern;
+
+/// Where a statement stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// A place in the layer's list of files.
+    pub file: u32,
+    pub line: u32,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rule {
+    /// `Deny` for a fence and `Ask` for a guard.
+    pub decision: Decision,
+    pub subject: Subject,
+    /// The name, never an alias, of the mode that holds the rule.
+    pub mode: Option<String>,
+    pub because: Option<String>,
+    /// The statement up to its `because`, on one line.
+    pub text: String,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Subject {
+    /// With no `paths`, every path.
+    Paths { access: Access, paths: Vec<PathPattern>, except: Vec<PathPattern> },
+    /// Any effect without a path. With no `names`, every host or name. Hosts are in lower case,
+    /// without port or final dot.
+    Named { kind: EffectKind, names: Vec<String>, except: Vec<String> },
+    /// Any of these.
+    Run(Vec<RunPattern>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Access {
+    Read,
+    Write,
+    Edit,
+    Delete,
+    Fence,
+    Guard,
+}
+
+/// One program and one path of subcommands. Lists in the policy become several patterns.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunPattern {
+    /// The spec's name for the program. Without a spec, the word as written, which may hold `*`.
+    pub program: String,
+    /// The program had no spec, so every word is in `operands`.
+    pub raw: bool,
+    pub words: RunWords,
+    /// Any of these; none for no limit.
+    pub when: Vec<EffectKind>,
+    /// Any of these. Each has the whole path of subcommands, but only its own options and operands.
+    pub except: Vec<RunWords>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunWords {
+    /// Subcommands by name, and groups. They may hold `*`.
+    pub commands: Vec<String>,
+    /// All of these, each any of several.
+    pub options: Vec<Vec<OptionPattern>>,
+    /// All of these, each any of several. They may hold `*`.
+    pub operands: Vec<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OptionPattern {
+    /// One of the option's declared spellings. In `style open`, it may be an undeclared word.
+    pub spelling: String,
+    /// The option is declared by a command with `style local`.
+    pub local: bool,
+    /// Any of these; none for any value.
+    pub values: Vec<String>,
+}
+
+/// One `mode` block. A later layer reopens a mode with another of the same name and no parent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mode {
+    pub name: String,
+    pub aliases: Vec<String>,
+    /// A name, never an alias.
+    pub parent: Option<String>,
+    pub otherwise: Option<Decision>,
+    pub read_only: bool,
+    pub never_ask: bool,
+    pub origin: Origin,
+}

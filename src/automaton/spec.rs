@@ -1,0 +1,226 @@
+//! One program's automaton.
+
+use serde::{Deserialize, Serialize};
+
+use super::shelf::Shelf;
+use super::{Action, Clause, Guard, Origin};
+use crate::model::{EffectKind, KindSet, wildcard};
+
+/// Numbers one declared option within its program.
+pub type OptionId = u32;
+/// Numbers one declared `<slot>` within its program.
+pub type SlotId = u32;
+
+/// Programs declared together, which share their states. State 0 is the start.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProgramData {
+    pub names: Vec<ProgramName>,
+    /// From `extend command`: the states are read beside those of the earlier spec.
+    pub extends: bool,
+    pub origin: Origin,
+    pub states: Vec<State>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProgramName {
+    pub word: String,
+    /// The first spelling, by which rules know the program.
+    pub name: String,
+}
+
+/// A [`ProgramData`] whose states are decoded on first use.
+#[derive(Debug)]
+pub struct Program {
+    pub names: Vec<ProgramName>,
+    pub extends: bool,
+    pub origin: Origin,
+    pub(super) states: Shelf<State>,
+}
+
+impl Program {
+    pub fn state(&self, id: u32) -> Option<&State> {
+        self.states.get(id)
+    }
+
+    /// The name that rules use for the program spelled `word`.
+    pub fn name_of(&self, word: &str) -> Option<&str> {
+        self.names.iter().find(|known| known.word == word).map(|known| known.name.as_str())
+    }
+}
+
+/// A program or subcommand: only what it declares itself, except that `style` includes the
+/// inherited styles.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct State {
+    pub style: Style,
+    pub edges: Vec<Edge>,
+    /// Words that lead back to this state. They may hold `*`.
+    pub groups: Vec<String>,
+    pub options: Vec<Opt>,
+    pub operands: Vec<Operands>,
+    pub clauses: Vec<Clause>,
+    /// Filled by [`State::seal`].
+    pub tokens: Tokens,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Style {
+    pub abbreviations: bool,
+    pub ordered: bool,
+    pub words: bool,
+    pub bare_first: bool,
+    pub negatable: bool,
+    pub booleans: bool,
+    pub open: bool,
+    pub local: bool,
+    pub expression: bool,
+}
+
+/// The transition on a subcommand.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Edge {
+    /// One spelling. It may hold `*`.
+    pub word: String,
+    /// The first spelling, by which rules know the subcommand. Where `word` holds `*`, they know it
+    /// by the word that was given.
+    pub name: String,
+    pub target: u32,
+}
+
+/// A flag or option.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Opt {
+    pub id: OptionId,
+    /// As written, `-NUM` and patterns with `*` included.
+    pub spellings: Vec<String>,
+    /// Empty for a flag.
+    pub slots: Vec<Slot>,
+    pub arity: Arity,
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Arity {
+    /// One word for each slot.
+    Fixed,
+    /// One slot, filled only by an attached value.
+    Attached,
+    /// One slot, which takes words up to one of these, or all that are left.
+    Until(Vec<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Slot {
+    pub id: SlotId,
+    /// Declared with `...`.
+    pub many: bool,
+    /// Named `message`, `pattern` or `text`.
+    pub text: bool,
+    /// An operand slot that a `runs` clause of its command runs, so options end where it begins.
+    pub runs: bool,
+}
+
+/// One `operands` line.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Operands {
+    pub slots: Vec<Slot>,
+    /// The slots after `--`, if the line has one.
+    pub after_dashes: Vec<Slot>,
+    /// The guards that stand before the first clause, and choose among alternatives.
+    pub guards: Vec<Guard>,
+    pub clauses: Vec<Clause>,
+}
+
+/// A state's transitions over interned tokens.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tokens {
+    /// Sorted pairs of a spelling's token and its place in `options`.
+    options: Vec<(u32, u32)>,
+    /// The same for `edges`.
+    edges: Vec<(u32, u32)>,
+    /// The places of options that have a pattern among their spellings.
+    patterns: Vec<u32>,
+    /// The effects that giving some option can add.
+    option_effects: KindSet,
+}
+
+fn token(word: &str) -> u32 {
+    super::Key::new(b't').with(word).hash()
+}
+
+fn places<'s>(table: &'s [(u32, u32)], word: &str) -> impl Iterator<Item = usize> + use<'s> {
+    let token = token(word);
+    let first = table.partition_point(|entry| entry.0 < token);
+    table.iter().skip(first).take_while(move |entry| entry.0 == token).map(|entry| entry.1 as usize)
+}
+
+impl State {
+    /// Interns the spellings. [`Layer::new`](super::Layer::new) calls it on every state.
+    pub fn seal(&mut self) {
+        let mut tokens = Tokens::default();
+        for (place, option) in (0..).zip(&self.options) {
+            tokens.options.extend(option.spellings.iter().map(|spelling| (token(spelling), place)));
+            if option.spellings.iter().any(|spelling| spelling.contains('*')) {
+                tokens.patterns.push(place);
+            }
+        }
+        tokens.edges = (0..).zip(&self.edges).map(|(place, edge)| (token(&edge.word), place)).collect();
+        tokens.options.sort_unstable();
+        tokens.edges.sort_unstable();
+        tokens.option_effects = self.effects_of_options();
+        self.tokens = tokens;
+    }
+
+    fn effects_of_options(&self) -> KindSet {
+        let operand_slots = || self.operands.iter().flat_map(|line| line.slots.iter().chain(&line.after_dashes));
+        let is_option_slot = |id: &SlotId| operand_slots().all(|slot| slot.id != *id);
+        let takes_option_value = |clause: &&Clause| {
+            clause.action.value().is_some_and(|value| value.source.slots().iter().any(is_option_slot))
+        };
+        let attached = self.options.iter().flat_map(|option| &option.clauses);
+        let free = self.clauses.iter().chain(self.operands.iter().flat_map(|line| &line.clauses));
+        let mut kinds = KindSet::default();
+        for clause in attached.chain(free.filter(takes_option_value)) {
+            match &clause.action {
+                Action::Does { kind, .. } => kinds.insert(*kind),
+                Action::Runs(_) => kinds.insert(EffectKind::Opaque),
+                Action::Scans { .. } => kinds.insert(EffectKind::Exec),
+                Action::Enters(_) | Action::Follows => kinds.insert(EffectKind::Read),
+                _ => {}
+            }
+        }
+        kinds
+    }
+
+    /// The effects that an unknown option could add through its own clauses or its value.
+    pub fn option_effects(&self) -> KindSet {
+        self.tokens.option_effects
+    }
+
+    /// The option with exactly this spelling.
+    pub fn option(&self, spelling: &str) -> Option<&Opt> {
+        places(&self.tokens.options, spelling)
+            .filter_map(|place| self.options.get(place))
+            .find(|option| option.spellings.iter().any(|known| known == spelling))
+    }
+
+    /// The option with the longest pattern spelling that matches `word`, and that spelling.
+    pub fn option_by_pattern(&self, word: &str) -> Option<(&Opt, &str)> {
+        let options = self.tokens.patterns.iter().filter_map(|place| self.options.get(*place as usize));
+        options
+            .flat_map(|option| option.spellings.iter().map(move |spelling| (option, spelling.as_str())))
+            .filter(|(_, spelling)| spelling.contains('*') && wildcard::matches(spelling, word))
+            .max_by_key(|(_, spelling)| spelling.len())
+    }
+
+    /// The subcommand with exactly this spelling.
+    pub fn edge(&self, word: &str) -> Option<&Edge> {
+        places(&self.tokens.edges, word).filter_map(|place| self.edges.get(place)).find(|edge| edge.word == word)
+    }
+
+    /// The subcommand with the longest pattern that matches `word`.
+    pub fn edge_by_pattern(&self, word: &str) -> Option<&Edge> {
+        let matching = self.edges.iter().filter(|edge| edge.word.contains('*') && wildcard::matches(&edge.word, word));
+        matching.max_by_key(|edge| edge.word.len())
+    }
+}
