@@ -47,22 +47,44 @@ pub struct Command<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub enum CommandKind<'a> {
-    Simple { assignments: &'a [Assignment<'a>], words: &'a [Word<'a>] },
+    Simple {
+        assignments: &'a [Assignment<'a>],
+        words: &'a [Word<'a>],
+    },
     Subshell(List<'a>),
     Group(List<'a>),
-    If { branches: &'a [Branch<'a>], otherwise: Option<List<'a>> },
-    While { until: bool, condition: List<'a>, body: List<'a> },
+    If {
+        branches: &'a [Branch<'a>],
+        otherwise: Option<List<'a>>,
+    },
+    While {
+        until: bool,
+        condition: List<'a>,
+        body: List<'a>,
+    },
     For(&'a ForLoop<'a>),
     /// `for ((start; condition; step))`.
-    CountingFor { header: &'a [Word<'a>; 3], body: List<'a> },
-    Case { subject: &'a Word<'a>, arms: &'a [CaseArm<'a>] },
+    CountingFor {
+        header: &'a [Word<'a>; 3],
+        body: List<'a>,
+    },
+    Case {
+        subject: &'a Word<'a>,
+        arms: &'a [CaseArm<'a>],
+    },
     /// `(( … ))`. Here and in all arithmetic, every part is quoted.
     Arithmetic(Word<'a>),
     /// `[[ … ]]`, without its `!`, `&&`, `||` and parentheses.
     Test(&'a [Test<'a>]),
     /// The body holds the definition's redirections.
-    Function { name: &'a str, body: &'a Command<'a> },
-    Coprocess { name: Option<&'a Word<'a>>, body: &'a Command<'a> },
+    Function {
+        name: &'a str,
+        body: &'a Command<'a>,
+    },
+    Coprocess {
+        name: Option<&'a Word<'a>>,
+        body: &'a Command<'a>,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -92,8 +114,15 @@ pub struct CaseArm<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Test<'a> {
     /// A lone word has the operator `-n`.
-    Unary { operator: &'a str, operand: Word<'a> },
-    Binary { left: Word<'a>, operator: &'a str, right: Word<'a> },
+    Unary {
+        operator: &'a str,
+        operand: Word<'a>,
+    },
+    Binary {
+        left: Word<'a>,
+        operator: &'a str,
+        right: Word<'a>,
+    },
 }
 
 /// `name=value`, `name+=value` or `name[subscript]=value` before a command's name.
@@ -157,13 +186,22 @@ pub enum Part<'a> {
     Quoted(&'a str),
     /// Bytes from `$'…'` that are not UTF-8.
     Bytes,
-    Parameter { parameter: &'a Parameter<'a>, quoted: bool },
+    Parameter {
+        parameter: &'a Parameter<'a>,
+        quoted: bool,
+    },
     /// `$(…)` or backquotes.
-    Substitution { list: List<'a>, quoted: bool },
+    Substitution {
+        list: List<'a>,
+        quoted: bool,
+    },
     /// `$((…))` or `$[…]`.
     Arithmetic(&'a Word<'a>),
     /// `<(…)` or `>(…)`.
-    Process { list: List<'a>, output: bool },
+    Process {
+        list: List<'a>,
+        output: bool,
+    },
     /// The `(…)` of an array assignment, also in an argument of `declare` and its kin.
     Array(&'a [ArrayItem<'a>]),
     /// Text that `bash -n` accepts but that fails or means something else when it is run, such as
@@ -208,14 +246,31 @@ pub enum Operation<'a> {
     /// `${!prefix*}`, `${!prefix@}` and `${!name[@]}`, which are not `indirect`.
     Names,
     /// `-`, `=`, `?` or `+`; with a colon, an empty value counts as unset.
-    Fallback { operator: u8, colon: bool, word: Word<'a> },
+    Fallback {
+        operator: u8,
+        colon: bool,
+        word: Word<'a>,
+    },
     /// `#`, `##`, `%`, `%%`
-    Trim { suffix: bool, longest: bool, pattern: Word<'a> },
+    Trim {
+        suffix: bool,
+        longest: bool,
+        pattern: Word<'a>,
+    },
     /// `/`; `anchor` is the `/`, `#` or `%` that may follow it.
-    Replace { anchor: Option<u8>, pattern: Word<'a>, replacement: Word<'a> },
-    Slice { offset: Word<'a>, length: Option<Word<'a>> },
+    Replace {
+        anchor: Option<u8>,
+        pattern: Word<'a>,
+        replacement: Word<'a>,
+    },
+    Slice {
+        offset: Word<'a>,
+        length: Option<Word<'a>>,
+    },
     /// `^`, `^^`, `,`, `,,`, `~`, `~~`
-    ChangeCase { pattern: Word<'a> },
+    ChangeCase {
+        pattern: Word<'a>,
+    },
     /// `@Q`, `@P` and the like.
     Transform(u8),
 }
