@@ -3,4 +3,5 @@
 mod automaton;
 mod bash;
 mod model;
+mod scanners;
 mod paths;
