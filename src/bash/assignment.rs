@@ -138,7 +138,12 @@ impl<'a> Parser<'a> {
 
     fn bracketed_item(&mut self) -> Parsed<ArrayItem<'a>> {
         let bracket = self.checkpoint();
-        let subscript = self.subscript()?;
+        let mut subscript = self.subscript()?;
+        let has_escape = self.slice(bracket.at, self.source.at).contains('\\');
+        let has_dollar = |part: &Part<'_>| matches!(part, Part::Quoted(text) if text.contains('$'));
+        if has_escape || subscript.parts.iter().any(has_dollar) {
+            subscript = self.extended(subscript, Part::Unreadable("bash expands an item's subscript twice"));
+        }
         let mut parts = self.parts();
         if !self.at_assignment_operator() {
             return Ok(ArrayItem {

@@ -24,6 +24,8 @@ mod parts;
 mod redirect;
 mod simple;
 mod substitution;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod word;
 

@@ -83,7 +83,11 @@ impl<'a> Parser<'a> {
         } else if self.eat_pair(b'<', b'&') {
             RedirectKind::DuplicateInput(self.duplicated(is_leading)?)
         } else if self.eat_pair(b'>', b'&') {
-            RedirectKind::DuplicateOutput(self.duplicated(is_leading)?)
+            let mut word = self.duplicated(is_leading)?;
+            if word.parts.iter().any(may_expand_again) {
+                word = self.extended(word, Part::Unreadable("bash expands a file name after `>&` twice"));
+            }
+            RedirectKind::DuplicateOutput(word)
         } else {
             self.file_operator()(self.target(is_leading)?)
         };
@@ -131,6 +135,16 @@ impl<'a> Parser<'a> {
         }
         let word = self.required_word(NO_TARGET)?;
         Ok(if forces_in_zsh { self.extended(word, Part::Unreadable("`>!` is zsh syntax")) } else { word })
+    }
+}
+
+/// Whether what `part` expands to could itself hold quotes or expansions.
+fn may_expand_again(part: &Part<'_>) -> bool {
+    match part {
+        Part::Bare(text) => text.contains(['$', '*', '?', '[', '{']),
+        Part::Quoted(text) => text.contains(['$', '*', '?', '[', '{', '~', '`', '(', '\\', '\'', '"']),
+        Part::Process { .. } | Part::Arithmetic(_) => false,
+        _ => true,
     }
 }
 

@@ -54,7 +54,10 @@ impl<'a> Parser<'a> {
             b'\'' => Part::Quoted(self.single_quoted()?),
             b'"' => return self.double_quoted(parts, Quoting::Double),
             b'`' => return self.backquoted(parts, Quoting::None),
-            b'\\' => Part::Quoted(self.escaped()),
+            b'\\' => match self.escaped() {
+                "" => Part::Unreadable("bash keeps or drops a final backslash, depending on how it is run"),
+                character => Part::Quoted(character),
+            },
             b'$' => match self.peek_second() {
                 b'\'' => self.ansi_c_quoted()?,
                 b'"' => {
@@ -94,13 +97,10 @@ impl<'a> Parser<'a> {
         self.check_brackets(parts, start, open, close)
     }
 
-    /// The character after a backslash, or the backslash itself at the end of the text.
+    /// The character after a backslash, or nothing at the end of the text.
     pub fn escaped(&mut self) -> &'a str {
         self.bump();
-        match self.raw_character() {
-            "" => "\\",
-            character => character,
-        }
+        self.raw_character()
     }
 
     pub fn single_quoted(&mut self) -> Parsed<&'a str> {
