@@ -7,7 +7,7 @@ pub(super) type Parsed<T> = Result<T, ParseError>;
 pub(super) const TOO_LONG: &str = "the command is over the size limit of 1 MiB";
 pub(super) const TOO_DEEP: &str = "the command is over the nesting limit of 64";
 pub(super) const TOO_MANY: &str = "the command is over the limit of 200,000 words and parts";
-pub(super) const TOO_AMBIGUOUS: &str = "ambiguous brackets are over the limit of 8 readings of the command";
+pub(super) const TOO_MANY_READINGS: &str = "nested brackets or heredocs are over the limit of 8 readings";
 
 /// A syntax error, or input over a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +19,6 @@ pub struct ParseError {
 
 impl ParseError {
     pub(super) fn is_limit(&self) -> bool {
-        matches!(self.message, TOO_LONG | TOO_DEEP | TOO_MANY | TOO_AMBIGUOUS)
+        matches!(self.message, TOO_LONG | TOO_DEEP | TOO_MANY | TOO_MANY_READINGS)
     }
 }

@@ -76,6 +76,7 @@ impl<'a> Parser<'a> {
             let Some(&heredoc) = self.pending.get(position) else { break };
             let start = self.source.at;
             let end = self.skip_body(heredoc, position + 1 == count)?;
+            self.charge_rereading(start)?;
             let body = self.body(heredoc, start, end)?;
             if let Some(slot) = self.heredocs.get_mut(heredoc.index) {
                 *slot = body;

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
 
-use super::error::{ParseError, Parsed, TOO_AMBIGUOUS, TOO_DEEP, TOO_MANY};
+use super::error::{ParseError, Parsed, TOO_DEEP, TOO_MANY, TOO_MANY_READINGS};
 use super::heredoc::PendingHeredoc;
 use super::{MAX_NESTING, MAX_WORDS_AND_PARTS, Word};
 use crate::model::Span;
@@ -106,10 +106,16 @@ impl<'a> Parser<'a> {
         Checkpoint { at: self.source.at, free_texts: self.free_texts, heredocs: self.heredocs.len() }
     }
 
+    /// Pays for reading the text from `start` to the cursor once more.
+    pub fn charge_rereading(&mut self, start: usize) -> Parsed<()> {
+        let left = self.rereading.checked_sub(self.source.at.saturating_sub(start));
+        self.rereading = left.ok_or_else(|| self.error_from(start, TOO_MANY_READINGS))?;
+        Ok(())
+    }
+
     /// Goes back, at a price, since nested second readings would take exponential time.
     pub fn rewind(&mut self, to: Checkpoint) -> Parsed<()> {
-        let left = self.rereading.checked_sub(self.source.at.saturating_sub(to.at));
-        self.rereading = left.ok_or_else(|| self.error_from(to.at, TOO_AMBIGUOUS))?;
+        self.charge_rereading(to.at)?;
         self.source.at = to.at;
         self.heredocs.truncate(to.heredocs);
         Ok(())

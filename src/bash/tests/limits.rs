@@ -1,7 +1,7 @@
 use bumpalo::Bump;
 
 use super::{fails, printed};
-use crate::bash::error::{TOO_AMBIGUOUS, TOO_DEEP, TOO_LONG, TOO_MANY};
+use crate::bash::error::{TOO_DEEP, TOO_LONG, TOO_MANY, TOO_MANY_READINGS};
 use crate::bash::{MAX_NESTING, parse};
 
 fn nested(open: &str, close: &str, depth: usize) -> String {
@@ -50,7 +50,7 @@ fn every_construct_nests_to_the_limit_in_half_of_a_threads_stack() {
             assert_eq!(error_of(&nested(open, close, MAX_NESTING - own_depth), 0), None, "{open}");
             assert_eq!(error_of(&nested(open, close, MAX_NESTING + 1), 0), Some(TOO_DEEP), "{open}");
         }
-        for open in ["[[ ( ( $(", "a=($(", "coproc $(", "a[$(", "a <<E\n$("] {
+        for open in ["[[ ( ( $(", "a=($(", "coproc $(", "a[$("] {
             assert_eq!(error_of(&open.repeat(1000), 0), Some(TOO_DEEP), "{open}");
         }
     };
@@ -75,7 +75,8 @@ fn long_chains_are_not_nesting() {
 #[test]
 fn second_readings_are_bounded() {
     assert!(printed(&nested("$((", ") )", 3)).is_ok());
+    fails(&("a <<E\n$(".repeat(30) + &"\n".repeat(10_000)), TOO_MANY_READINGS);
     for (open, close) in [("$((", ") )"), ("a[$(", ")]"), ("coproc $(", ")")] {
-        fails(&nested(open, close, 30), TOO_AMBIGUOUS);
+        fails(&nested(open, close, 30), TOO_MANY_READINGS);
     }
 }
