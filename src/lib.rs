@@ -2,6 +2,8 @@
 
 mod automaton;
 mod bash;
+#[cfg(feature = "compiler")]
+mod compiler;
 mod model;
 mod scanners;
 mod paths;

@@ -1,0 +1,223 @@
+//! Lowers clauses: the names in them become the numbers of options and slots.
+
+use super::limits::cost;
+use super::problem::{Fallible, Problem, quote};
+use super::scope::{Declared, Scope};
+use super::syntax::{self, Form, Located, Set, Word};
+use super::tables::{Member, texts};
+use crate::automaton::{
+    Action, Clause, Condition, Destination, Guard, OptionId, Runs, Slot, SlotId, Source, Step, Value,
+};
+use crate::model::partial::LITERAL_STAR;
+
+pub struct Clauses<'c, 'a> {
+    pub scope: &'c Scope<'c, 'a>,
+    /// The slots of the line that the clauses follow, which hide others of their names.
+    pub own: &'c [(&'a str, Slot)],
+    /// The option that holds `own`.
+    pub holder: Option<OptionId>,
+}
+
+/// What a word in a clause names.
+enum Named<'c, 'a> {
+    Option(&'c Declared<'a>),
+    Slots(Vec<(SlotId, Option<OptionId>)>),
+}
+
+impl<'c, 'a> Clauses<'c, 'a> {
+    /// More than one clause, if it implies or cancels a list.
+    pub fn clause(&self, clause: &'a Located<syntax::Clause>) -> Fallible<Vec<Clause>> {
+        let actions = self.actions(&clause.node.action)?;
+        self.scope.tables.budget.spend(4 * actions.len(), clause.at())?;
+        actions
+            .into_iter()
+            .map(|action| Ok(Clause { action, guards: self.guards(&clause.node.guards)? }))
+            .collect()
+    }
+
+    fn actions(&self, action: &'a syntax::Action) -> Fallible<Vec<Action>> {
+        use syntax::Action as Written;
+        Ok(vec![match action {
+            Written::Implies(options) => return self.for_each_option(options, Action::Implies),
+            Written::Cancels(options) => return self.for_each_option(options, Action::Cancels),
+            Written::Does { kind, manner, value, destination } => {
+                let lower = |to: &'a syntax::Destination| {
+                    self.value(&to.value).map(|value| Box::new(Destination { value, exact: to.exact }))
+                };
+                let (value, destination) =
+                    (self.optional(value)?, destination.as_ref().map(lower).transpose()?);
+                Action::Does { kind: *kind, manner: *manner, value, destination }
+            }
+            Written::Enters(value) => Action::Enters(self.value(value)?),
+            Written::Scans { language, value } => {
+                Action::Scans { language: *language, value: self.value(value)? }
+            }
+            Written::Runs(runs) => Action::Runs(Box::new(Runs {
+                command: self.optional(&runs.command)?,
+                shell: runs.shell,
+                arguments: self.optional(&runs.arguments)?,
+                assignments: runs.assignments,
+                stdin: runs.stdin,
+                tree: self.optional(&runs.tree)?,
+                replacing: self.optional(&runs.replacing)?,
+                inside: runs.inside,
+                elsewhere: runs.elsewhere,
+            })),
+            Written::Filter { role, value, ignore_case } => {
+                Action::Filter { role: *role, value: self.value(value)?, ignore_case: *ignore_case }
+            }
+            Written::Follows => Action::Follows,
+            Written::Prunes => Action::Prunes,
+            Written::Joins(join) => Action::Joins(*join),
+            Written::Prints { output, value } => {
+                Action::Prints { output: *output, value: self.optional(value)? }
+            }
+            Written::Stops => Action::Stops,
+            Written::Means(value) => Action::Means(self.value(value)?),
+            Written::Ambient(names) => self.ambient(names)?,
+        }])
+    }
+
+    fn for_each_option(&self, options: &'a Set, action: fn(OptionId) -> Action) -> Fallible<Vec<Action>> {
+        let id = |word: Member| {
+            self.scope.option(word.text).map(|o| o.id).ok_or_else(|| self.scope.unknown_option(word))
+        };
+        self.scope.tables.expand(options)?.into_iter().map(|word| id(word).map(action)).collect()
+    }
+
+    fn ambient(&self, names: &'a Set) -> Fallible<Action> {
+        let (mut options, mut slots) = (Vec::new(), Vec::new());
+        for word in self.scope.tables.expand(names)? {
+            match self.named(word)? {
+                Named::Option(option) => {
+                    options.push(option.id);
+                    slots.extend(option.slots.iter().map(|(_, slot)| slot.id));
+                }
+                Named::Slots(found) => {
+                    options.extend(found.iter().filter_map(|(_, holder)| *holder));
+                    slots.extend(found.iter().map(|(slot, _)| *slot));
+                }
+            }
+        }
+        Ok(Action::Ambient { options: distinct(options), slots: distinct(slots) })
+    }
+
+    fn named(&self, word: Member) -> Fallible<Named<'c, 'a>> {
+        let budget = &self.scope.tables.budget;
+        budget.spend(self.own.len() / 8, word.at)?;
+        let may_be_slot = word.form != Form::Quoted && !word.text.starts_with('-');
+        if may_be_slot {
+            let own = self.own.iter().filter(|(name, _)| *name == word.text);
+            let own: Vec<_> = own.map(|(_, slot)| (slot.id, self.holder)).collect();
+            let slots = if own.is_empty() { self.scope.slots(word.text) } else { own };
+            if !slots.is_empty() {
+                budget.spend(slots.len() / 4, word.at)?;
+                return Ok(Named::Slots(slots));
+            }
+        }
+        match self.scope.option(word.text) {
+            Some(option) => budget.spend(option.slots.len() / 4, word.at).map(|()| Named::Option(option)),
+            None if may_be_slot => Err(self.scope.unknown_slot(word)),
+            None => Err(self.scope.unknown_option(word)),
+        }
+    }
+
+    /// The slots that hold the values of these options and slots.
+    fn slots(&self, words: Vec<Member>) -> Fallible<Vec<SlotId>> {
+        let mut slots = Vec::new();
+        for word in words {
+            match self.named(word)? {
+                Named::Option(option) if option.slots.is_empty() => {
+                    return Err(Problem::new(word.at, format!("the flag {} has no value", quote(word.text)))
+                        .help("declare it with `option` and a slot"));
+                }
+                Named::Option(option) => slots.extend(option.slots.iter().map(|(_, slot)| slot.id)),
+                Named::Slots(found) => slots.extend(found.into_iter().map(|(slot, _)| slot)),
+            }
+        }
+        Ok(distinct(slots))
+    }
+
+    fn source(&self, set: &'a Set) -> Fallible<Source> {
+        let words = self.scope.tables.expand(set)?;
+        match words.iter().filter(|word| word.form == Form::Bare).count() {
+            0 => Ok(Source::Text(texts(&words))),
+            names if names == words.len() => self.slots(words).map(Source::Slots),
+            _ => {
+                Err(Problem::new(set.at(), "a value cannot list both slots and text")
+                    .help("write two clauses"))
+            }
+        }
+    }
+
+    fn text(&self, word: &Word) -> Fallible<String> {
+        self.scope.tables.budget.spend(cost(&word.text), word.at)?;
+        if word.text.is_empty() {
+            Err(Problem::new(word.at, "this text cannot be empty"))
+        } else {
+            Ok(word.text.clone())
+        }
+    }
+
+    fn value(&self, value: &'a syntax::Value) -> Fallible<Value> {
+        let step = |step: &'a syntax::Step| match step {
+            syntax::Step::Or(set) => self.source(set).map(Step::Or),
+            syntax::Step::Split(word) => self.text(word).map(|_| Step::Split(word.plain())),
+            syntax::Step::Matching(set) => self.scope.tables.texts(set).map(Step::Matching),
+            syntax::Step::Except(set) => self.scope.tables.texts(set).map(Step::Except),
+            syntax::Step::As(word) => self.text(word).map(Step::As),
+            syntax::Step::Under(set) => self.source(set).map(Step::Under),
+        };
+        Ok(Value {
+            source: self.source(&value.source)?,
+            steps: value.steps.iter().map(step).collect::<Fallible<_>>()?,
+        })
+    }
+
+    fn optional(&self, value: &'a Option<syntax::Value>) -> Fallible<Option<Value>> {
+        value.as_ref().map(|value| self.value(value)).transpose()
+    }
+
+    pub fn guards(&self, guards: &'a [Located<syntax::Guard>]) -> Fallible<Vec<Guard>> {
+        let guard = |guard: &'a Located<syntax::Guard>| {
+            self.scope.tables.budget.spend(2 * guard.node.conditions.len(), guard.at())?;
+            let conditions = guard.node.conditions.iter().map(|condition| self.condition(condition));
+            Ok(Guard { unless: guard.node.unless, conditions: conditions.collect::<Fallible<_>>()? })
+        };
+        guards.iter().map(guard).collect()
+    }
+
+    fn condition(&self, condition: &'a syntax::Condition) -> Fallible<Condition> {
+        let tables = self.scope.tables;
+        Ok(match condition {
+            syntax::Condition::Given(names) => {
+                let (mut options, mut slots) = (Vec::new(), Vec::new());
+                for word in tables.expand(names)? {
+                    match self.named(word)? {
+                        Named::Option(option) => options.push(option.id),
+                        Named::Slots(found) => slots.extend(found.into_iter().map(|(slot, _)| slot)),
+                    }
+                }
+                Condition::Given { options: distinct(options), slots: distinct(slots) }
+            }
+            syntax::Condition::Is(names, patterns) => {
+                Condition::Is { slots: self.slots(tables.expand(names)?)?, patterns: tables.texts(patterns)? }
+            }
+            syntax::Condition::Mentions(names, words) => {
+                let words = tables.texts(words)?.iter().map(|word| word.replace(LITERAL_STAR, "*")).collect();
+                Condition::Mentions { slots: self.slots(tables.expand(names)?)?, words }
+            }
+            syntax::Condition::Subcommand => Condition::Subcommand,
+            syntax::Condition::Piped => Condition::Piped,
+        })
+    }
+}
+
+/// The ids without repeats, in the order in which they were named.
+fn distinct(mut ids: Vec<u32>) -> Vec<u32> {
+    if ids.len() > 1 {
+        let mut seen = std::collections::BTreeSet::new();
+        ids.retain(|id| seen.insert(*id));
+    }
+    ids
+}

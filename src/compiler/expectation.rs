@@ -1,0 +1,53 @@
+//! A policy's own tests.
+
+use super::modes::Modes;
+use super::problem::Fallible;
+use super::syntax::{Expect, Expected, Word};
+use crate::automaton::Origin;
+use crate::model::{Decision, EffectKind};
+
+/// One `expect` line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Expectation {
+    pub origin: Origin,
+    pub subject: ExpectedRequest,
+    /// The command, path, URL or tool.
+    pub text: String,
+    /// A name, never an alias.
+    pub mode: Option<String>,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExpectedRequest {
+    Command,
+    Read,
+    Write,
+    Delete,
+    Fetch,
+    Tool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Decision(Decision),
+    Does { kind: EffectKind, target: Option<String> },
+}
+
+impl Expectation {
+    /// `None` if it is about a mode that was left out.
+    pub(super) fn new(expect: &Expect, origin: Origin, modes: &Modes) -> Fallible<Option<Self>> {
+        let mode = match &expect.mode {
+            Some(mode) if modes.was_left_out(&mode.text) => return Ok(None),
+            Some(mode) => Some(modes.resolve(mode)?.to_owned()),
+            None => None,
+        };
+        let outcome = match &expect.outcome {
+            Expected::Decision(decision) => Outcome::Decision(*decision),
+            Expected::Does { kind, target } => {
+                Outcome::Does { kind: *kind, target: target.as_ref().map(Word::plain) }
+            }
+        };
+        Ok(Some(Self { origin, subject: expect.request, text: expect.text.plain(), mode, outcome }))
+    }
+}

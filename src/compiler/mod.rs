@@ -1,0 +1,140 @@
+//! Policy text to automaton.
+//!
+//! `load` parses a layer's files into [`syntax`] trees. Names are global in a layer, so the passes
+//! then go by kind: `tables`, `specs`, `modes`, `rules` and `expectation`. Each notes its problems in
+//! one report and goes on, so that a run finds as many as it can.
+//!
+//! The build script includes this module, so it may use only `model`, `paths` and `automaton`.
+
+mod body;
+mod built_in;
+mod clauses;
+mod error;
+mod expectation;
+mod graph;
+mod limits;
+mod load;
+mod modes;
+mod place;
+mod problem;
+mod rules;
+mod run;
+mod run_option;
+mod scope;
+mod source;
+mod specs;
+mod states;
+pub mod syntax;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+use std::path::Path;
+
+pub use built_in::compile_built_in;
+pub use error::CompileError;
+pub use expectation::{Expectation, ExpectedRequest, Outcome};
+pub use source::Source;
+
+use self::load::Loaded;
+use self::modes::Modes;
+use self::problem::Report;
+use self::rules::Rules;
+use self::specs::Specs;
+use self::syntax::{Located, Setting, Statement};
+use self::tables::Tables;
+use crate::automaton::{Layer, LayerData, Origin};
+use crate::model::Decision;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Trust<'a> {
+    Full,
+    /// Only what tightens is kept, and every file must lie in `folder`.
+    Untrusted {
+        folder: &'a Path,
+    },
+}
+
+#[derive(Debug)]
+pub struct Compiled {
+    pub data: LayerData,
+    pub expectations: Vec<Expectation>,
+    /// By [`Origin::file`], imports included.
+    pub sources: Vec<Source>,
+    /// The statements that do not count because the layer is not trusted.
+    pub left_out: Vec<Origin>,
+}
+
+/// What every pass reads.
+struct Input<'a> {
+    loaded: &'a Loaded,
+    earlier: &'a [&'a Layer],
+    trusted: bool,
+}
+
+impl<'a> Input<'a> {
+    fn statements(&self) -> impl Iterator<Item = &'a Located<Statement>> + use<'a> {
+        self.loaded.files.iter().flat_map(|file| &file.statements)
+    }
+
+    /// Whether a line that did not parse may have defined `name`.
+    fn may_have_defined(&self, name: &str) -> bool {
+        self.loaded.files.iter().flat_map(|file| &file.faulty_names).any(|faulty| faulty == name)
+    }
+
+    /// `file:line` of a statement of this layer.
+    fn whereabouts(&self, origin: Origin) -> String {
+        let source = self.loaded.sources.get(origin.file as usize);
+        format!("{}:{}", source.map_or("?", |source| &source.name), origin.line)
+    }
+}
+
+/// Compiles the sources and all that they import as one layer, on top of the `earlier` ones.
+pub fn compile(sources: Vec<Source>, earlier: &[&Layer], trust: Trust) -> Result<Compiled, CompileError> {
+    let mut report = Report::default();
+    let loaded = load::load(sources, trust, &mut report)?;
+    let input = Input { loaded: &loaded, earlier, trusted: matches!(trust, Trust::Full) };
+    let compiled = (loaded.complete && !report.has_stopped()).then(|| lower(&input, &mut report));
+    match compiled {
+        Some(compiled) if report.is_clean() => Ok(Compiled { sources: loaded.sources, ..compiled }),
+        _ => Err(CompileError::new(report.into_problems(), &loaded.sources)),
+    }
+}
+
+fn lower(input: &Input, report: &mut Report) -> Compiled {
+    let mut left_out = Vec::new();
+    let tables = Tables::new(input, report);
+    let specs = Specs::new(input, &tables, &mut left_out, report);
+    let modes = Modes::new(input, &mut left_out, report);
+    let lowering = Rules { input, tables: &tables, specs: &specs };
+    let (mut rules, mut expectations) = (Vec::new(), Vec::new());
+    let mut add_rule = |rule: &syntax::Rule, origin, mode: Option<&str>, report: &mut Report| {
+        if rule.decision == Decision::Allow && !input.trusted {
+            left_out.push(origin);
+        } else {
+            rules.extend(report.attempt(|_| lowering.rule(rule, origin, mode)).flatten());
+        }
+    };
+    for Located { node, origin } in input.statements() {
+        match node {
+            Statement::Rule(rule) => add_rule(rule, *origin, None, report),
+            Statement::Mode(mode) => {
+                let Some(name) = modes.name_of(&mode.name.text) else { continue };
+                for setting in &mode.body {
+                    if let Setting::Rule(rule) = &setting.node {
+                        add_rule(rule, setting.origin, Some(name), report);
+                    }
+                }
+            }
+            Statement::Expect(expect) => {
+                expectations.extend(report.attempt(|_| Expectation::new(expect, *origin, &modes)).flatten());
+            }
+            _ => {}
+        }
+    }
+    left_out.sort_by_key(|origin| (origin.file, origin.span));
+    let files = input.loaded.sources.iter().map(|source| source.name.clone()).collect();
+    let (programs, modes) = (specs.into_programs(), modes.into_modes());
+    let data = LayerData { files, tables: tables.into_tables(), modes, rules, programs };
+    Compiled { data, expectations, sources: Vec::new(), left_out }
+}

@@ -1,0 +1,125 @@
+//! Lowers rules and fences.
+
+use super::Input;
+use super::problem::{Fallible, Problem, quote};
+use super::specs::Specs;
+use super::syntax::{self, Set, Word};
+use super::tables::{Member, Tables};
+use crate::automaton::{Origin, Rule, Subject};
+use crate::model::EffectKind;
+use crate::paths::{PathPattern, PatternError};
+
+pub struct Rules<'r, 'a> {
+    pub input: &'a Input<'a>,
+    pub tables: &'r Tables<'a>,
+    pub specs: &'r Specs<'a>,
+}
+
+impl<'a> Rules<'_, 'a> {
+    /// `None` for a rule whose tables are empty. It matches nothing, where no targets would mean all.
+    pub fn rule(&self, rule: &'a syntax::Rule, origin: Origin, mode: Option<&str>) -> Fallible<Option<Rule>> {
+        let (subject, is_void) = match &rule.subject.node {
+            syntax::Subject::Paths { access, paths: written, except } => {
+                let paths = self.paths(written)?;
+                let is_void = paths.is_empty() && !written.is_empty();
+                (Subject::Paths { access: *access, paths, except: self.paths(except)? }, is_void)
+            }
+            syntax::Subject::Named { kind, names: written, except } => {
+                let names = self.names(*kind, written)?;
+                let is_void = names.is_empty() && !written.is_empty();
+                (Subject::Named { kind: *kind, names, except: self.names(*kind, except)? }, is_void)
+            }
+            syntax::Subject::Run(run) => {
+                (Subject::Run(self.run_patterns(run, rule.decision, origin.into())?), false)
+            }
+        };
+        let source = self.input.loaded.sources.get(origin.file as usize);
+        let written = source.and_then(|source| source.text.get(rule.subject.origin.span.range()));
+        self.tables.budget.spend(mode.map_or(0, |name| name.len() / 32), origin.into())?;
+        Ok((!is_void).then(|| Rule {
+            decision: rule.decision,
+            subject,
+            mode: mode.map(str::to_owned),
+            because: rule.because.as_ref().map(Word::plain),
+            text: syntax::one_line(written.unwrap_or_default()),
+            origin,
+        }))
+    }
+
+    fn paths(&self, sets: &'a [Set]) -> Fallible<Vec<PathPattern>> {
+        let mut patterns = Vec::new();
+        for path in self.tables.expand_all(sets)? {
+            let readings = PathPattern::parse(path.text).map_err(|error| bad_path(path, error))?;
+            let size = |reading: &PathPattern| 2 * (1 + reading.components.len() + path.text.len() / 32);
+            self.tables.budget.spend(readings.iter().map(size).sum(), path.at)?;
+            patterns.extend(readings);
+        }
+        Ok(patterns)
+    }
+
+    fn names(&self, kind: EffectKind, sets: &'a [Set]) -> Fallible<Vec<String>> {
+        let name = |name: Member| match kind {
+            _ if name.text.is_empty() => {
+                Err(Problem::new(name.at, "a name cannot be empty").help("`*` matches any"))
+            }
+            EffectKind::Network => host(name),
+            EffectKind::Env if name.text.contains('=') => {
+                Err(Problem::new(name.at, "`env` takes a variable's name, without a value")
+                    .help(format!("write {}", quote(name.text.split('=').next().unwrap_or_default()))))
+            }
+            _ => Ok(name.text.to_owned()),
+        };
+        self.tables.expand_all(sets)?.into_iter().map(name).collect()
+    }
+}
+
+fn bad_path(path: Member, error: PatternError) -> Problem {
+    let text = path.text;
+    match error {
+        PatternError::NoAnchor => {
+            let help = match text.strip_prefix("$HOME").or(text.strip_prefix("${HOME}")) {
+                Some(rest) => format!("the home folder is `~`: write {}", quote(&format!("~{rest}"))),
+                None if text.starts_with("..") => "start it with `~/` or `/`".to_owned(),
+                None => format!(
+                    "write {} for the one in the workspace, or {} for any of that name",
+                    quote(&format!("./{text}")),
+                    quote(&format!("**/{text}"))
+                ),
+            };
+            Problem::new(path.at, format!("the path {} has no anchor", quote(text))).help(help)
+        }
+        PatternError::Climbs => Problem::new(path.at, error.to_string()).help("start it with `~/` or `/`"),
+        PatternError::TooComplex => {
+            Problem::new(path.at, error.to_string()).help("a folder covers all beneath it")
+        }
+    }
+}
+
+/// The host in lower case, without port, brackets or final dot.
+fn host(written: Member) -> Fallible<String> {
+    let after_scheme = written.text.split_once("://").map_or(written.text, |(_, rest)| rest);
+    let authority = after_scheme.split(['/', '?', '#']).next().unwrap_or_default();
+    let with_port = authority.rsplit('@').next().unwrap_or_default();
+    let is_port = |port: &str| port == "*" || port.bytes().all(|byte| byte.is_ascii_digit());
+    let host = match (with_port.strip_prefix('['), with_port.split_once(':')) {
+        (Some(address), _) => address.split(']').next().unwrap_or_default(),
+        (None, Some((host, port))) if is_port(port) || (with_port != written.text && !port.contains(':')) => {
+            host
+        }
+        _ => with_port,
+    };
+    let host = host.trim_end_matches('.').to_lowercase();
+    let not_a_host = || Problem::new(written.at, format!("{} is not a host", quote(written.text)));
+    if host.is_empty()
+        || host.contains(|c: char| c.is_whitespace() || c == ',')
+        || host.matches(':').count() == 1
+    {
+        Err(not_a_host().help("write a name such as `example.org` or `*.example.org`"))
+    } else if with_port != written.text {
+        Err(not_a_host().help(format!("a rule covers a whole host: write {}", quote(&host))))
+    } else if host.starts_with('.') {
+        Err(not_a_host().help(format!("for its subdomains, write {}", quote(&format!("*{host}")))))
+    } else {
+        Ok(host)
+    }
+}

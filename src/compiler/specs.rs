@@ -1,0 +1,176 @@
+//! The programs of a layer: their specs and extensions.
+
+use std::collections::BTreeMap;
+
+use super::Input;
+use super::body::{Templates, things};
+use super::limits::cost;
+use super::place::{Place, Spec};
+use super::problem::{Fallible, Problem, Report, quote};
+use super::states::{Builder, new_spelling};
+use super::syntax::{Command, Statement};
+use super::tables::{Member, Tables};
+use crate::automaton::{Origin, ProgramData, ProgramName};
+
+/// The programs of this layer and the earlier ones.
+pub struct Specs<'a> {
+    input: &'a Input<'a>,
+    programs: Vec<ProgramData>,
+    /// Places in `programs`, by spelling.
+    places: BTreeMap<String, Vec<usize>>,
+    /// All the spellings of each program whose spec or extension was left out or is faulty.
+    missing: BTreeMap<&'a str, usize>,
+    missing_spellings: Vec<Vec<&'a str>>,
+}
+
+impl<'a> Specs<'a> {
+    pub fn new(
+        input: &'a Input<'a>,
+        tables: &Tables<'a>,
+        left_out: &mut Vec<Origin>,
+        report: &mut Report,
+    ) -> Self {
+        let (places, missing) = (BTreeMap::new(), BTreeMap::new());
+        let mut specs = Self { input, programs: Vec::new(), places, missing, missing_spellings: Vec::new() };
+        let templates = input.trusted.then(|| Templates::new(input, tables, report));
+        for extends in [false, true] {
+            for statement in input.statements() {
+                let (command, origin) = match (&statement.node, extends) {
+                    (Statement::Command(command), false) | (Statement::Extend(command), true) => {
+                        (command, statement.origin)
+                    }
+                    _ => continue,
+                };
+                let Some(programs) = report.attempt(|_| things(&command.names, tables)) else { continue };
+                let Some(templates) = &templates else {
+                    left_out.push(origin);
+                    specs.note_missing(&programs);
+                    continue;
+                };
+                let builder = || Builder::new(tables, templates);
+                let built = report.attempt(|report| match extends {
+                    false => specs.define(&programs, command, origin, builder(), report),
+                    true => programs
+                        .iter()
+                        .try_for_each(|names| specs.extend(names, command, origin, builder(), report)),
+                });
+                if built.is_none() {
+                    specs.note_missing(&programs);
+                }
+            }
+        }
+        specs
+    }
+
+    fn note_missing(&mut self, programs: &[Vec<Member<'a>>]) {
+        for spellings in programs {
+            self.missing.extend(spellings.iter().map(|word| (word.text, self.missing_spellings.len())));
+            self.missing_spellings.push(spellings.iter().map(|word| word.text).collect());
+        }
+    }
+
+    /// The program's spellings, if something declared about it does not count.
+    pub fn missing(&self, word: &str) -> Option<&[&'a str]> {
+        self.missing_spellings.get(*self.missing.get(word)?).map(Vec::as_slice)
+    }
+
+    /// The name of the program spelled `word`, and its start.
+    pub fn find(&self, word: &str) -> Option<(&str, Place<'_>)> {
+        let earlier =
+            self.input.earlier.iter().flat_map(|layer| layer.programs_named(word)).map(Spec::Earlier);
+        let own = self.places.get(word).into_iter().flatten().filter_map(|place| self.programs.get(*place));
+        let place = Place::start(earlier.chain(own.map(Spec::Own)));
+        let name = place.program_names().iter().find(|name| name.word == word)?;
+        Some((&name.name, place))
+    }
+
+    fn first_definition(&self, word: &str) -> Option<String> {
+        let earlier = self.input.earlier.iter().find_map(|layer| {
+            let origin = layer.programs_named(word).next()?.origin;
+            Some(format!("{}:{}", layer.file(origin), origin.line))
+        });
+        earlier.or_else(|| {
+            Some(self.input.whereabouts(self.programs.get(*self.places.get(word)?.first()?)?.origin))
+        })
+    }
+
+    fn define(
+        &mut self,
+        programs: &[Vec<Member<'a>>],
+        command: &'a Command,
+        origin: Origin,
+        builder: Builder<'_, 'a>,
+        report: &mut Report,
+    ) -> Fallible<()> {
+        let mut names = BTreeMap::new();
+        for (word, name) in
+            programs.iter().flat_map(|words| words.iter().zip(words.first().into_iter().cycle()))
+        {
+            let (at, shown) = (word.at, || quote(word.text));
+            if word.text.contains(['/', '*']) {
+                return Err(Problem::new(at, format!("{} cannot name a program", shown()))
+                    .help("a spec is for a bare name, without `/` or `*`"));
+            }
+            if let Some(first) = self.first_definition(word.text) {
+                return Err(Problem::new(at, format!("{} already has a spec at {first}", shown()))
+                    .help(format!("add what it lacks with `extend command {} {{ … }}`", word.text)));
+            }
+            builder.tables.budget.spend(cost(name.text), at)?;
+            if names.insert(word.text, (names.len(), name.text)).is_some() {
+                return Err(Problem::new(at, format!("{} is named twice", shown())).help("remove one"));
+            }
+        }
+        let mut names: Vec<_> = names.into_iter().collect();
+        names.sort_by_key(|(_, (place, _))| *place);
+        let names =
+            names.into_iter().map(|(word, (_, name))| ProgramName { word: word.into(), name: name.into() });
+        let states = builder.build(command, origin.into(), None, report)?;
+        self.add(ProgramData { names: names.collect(), extends: false, origin, states });
+        Ok(())
+    }
+
+    fn extend(
+        &mut self,
+        spellings: &[Member<'a>],
+        command: &'a Command,
+        origin: Origin,
+        builder: Builder<'_, 'a>,
+        report: &mut Report,
+    ) -> Fallible<()> {
+        let Some(word) = spellings.first() else { return Ok(()) };
+        let (name, place) = self.find(word.text).ok_or_else(|| self.nothing_to_extend(*word))?;
+        let names: Vec<_> =
+            place.program_names().iter().filter(|known| known.name == name).cloned().collect();
+        builder.tables.budget.spend(place.program_names().len() + place.size() / 8, word.at)?;
+        if let Some(new) = spellings.iter().find(|word| names.iter().all(|known| known.word != word.text)) {
+            return Err(new_spelling(*new, name));
+        }
+        let states = builder.build(command, word.at, Some(&place), report)?;
+        drop(place);
+        self.add(ProgramData { names, extends: true, origin, states });
+        Ok(())
+    }
+
+    fn nothing_to_extend(&self, word: Member) -> Problem {
+        if self.missing(word.text).is_some() || self.input.may_have_defined(word.text) {
+            return Problem::echo(word.at);
+        }
+        let earlier =
+            self.input.earlier.iter().flat_map(|layer| layer.programs()).flat_map(|program| &program.names);
+        let known = earlier.map(|name| name.word.as_str()).chain(self.places.keys().map(String::as_str));
+        Problem::new(word.at, format!("{} has no spec to extend", quote(word.text)))
+            .suggest(word.text, known)
+            .help("remove `extend` to define one")
+    }
+
+    fn add(&mut self, program: ProgramData) {
+        for name in &program.names {
+            self.places.entry(name.word.clone()).or_default().push(self.programs.len());
+        }
+        self.programs.push(program);
+    }
+
+    pub fn into_programs(self) -> Vec<ProgramData> {
+        self.programs
+    }
+}
