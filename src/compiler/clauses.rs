@@ -1,8 +1,8 @@
 //! Lowers clauses: the names in them become the numbers of options and slots.
 
 use super::limits::cost;
-use super::problem::{Fallible, Problem, quote};
-use super::scope::{Declared, Scope};
+use super::problem::{Fallible, Problem, Report, quote};
+use super::scope::{Declared, Held, Ids, Scope};
 use super::syntax::{self, Form, Located, Set, Word};
 use super::tables::{Member, texts};
 use crate::automaton::{
@@ -12,6 +12,7 @@ use crate::model::partial::LITERAL_STAR;
 
 pub struct Clauses<'c, 'a> {
     pub scope: &'c Scope<'c, 'a>,
+    pub ids: &'c Ids<'a>,
     /// The slots of the line that the clauses follow, which hide others of their names.
     pub own: &'c [(&'a str, Slot)],
     /// The option that holds `own`.
@@ -21,12 +22,20 @@ pub struct Clauses<'c, 'a> {
 /// What a word in a clause names.
 enum Named<'c, 'a> {
     Option(&'c Declared<'a>),
-    Slots(Vec<(SlotId, Option<OptionId>)>),
+    Slots(Vec<Held>),
 }
 
 impl<'c, 'a> Clauses<'c, 'a> {
+    pub fn all(
+        &self,
+        written: impl IntoIterator<Item = &'a Located<syntax::Clause>>,
+        report: &mut Report,
+    ) -> Vec<Clause> {
+        written.into_iter().filter_map(|clause| report.attempt(|_| self.clause(clause))).flatten().collect()
+    }
+
     /// More than one clause, if it implies or cancels a list.
-    pub fn clause(&self, clause: &'a Located<syntax::Clause>) -> Fallible<Vec<Clause>> {
+    fn clause(&self, clause: &'a Located<syntax::Clause>) -> Fallible<Vec<Clause>> {
         let actions = self.actions(&clause.node.action)?;
         self.scope.tables.budget.spend(4 * actions.len(), clause.at())?;
         actions
@@ -109,7 +118,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
         if may_be_slot {
             let own = self.own.iter().filter(|(name, _)| *name == word.text);
             let own: Vec<_> = own.map(|(_, slot)| (slot.id, self.holder)).collect();
-            let slots = if own.is_empty() { self.scope.slots(word.text) } else { own };
+            let slots = if own.is_empty() { self.scope.slots(word.text, self.ids) } else { own };
             if !slots.is_empty() {
                 budget.spend(slots.len() / 4, word.at)?;
                 return Ok(Named::Slots(slots));
@@ -117,7 +126,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
         }
         match self.scope.option(word.text) {
             Some(option) => budget.spend(option.slots.len() / 4, word.at).map(|()| Named::Option(option)),
-            None if may_be_slot => Err(self.scope.unknown_slot(word)),
+            None if may_be_slot => Err(self.scope.unknown_slot(word, self.ids)),
             None => Err(self.scope.unknown_option(word)),
         }
     }

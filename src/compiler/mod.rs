@@ -20,6 +20,7 @@ mod problem;
 mod rules;
 mod run;
 mod run_option;
+mod run_words;
 mod scope;
 mod source;
 mod specs;

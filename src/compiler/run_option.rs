@@ -15,6 +15,15 @@ pub struct Reading {
     pub awaits: usize,
 }
 
+impl Reading {
+    fn add(&mut self, next: Self) {
+        if !self.options.iter().any(|known| next.options.contains(known)) {
+            self.options.extend(next.options);
+        }
+        self.awaits = next.awaits;
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Found<'s> {
     option: &'s Opt,
@@ -45,7 +54,7 @@ pub fn looks_like_option(word: &str) -> bool {
 }
 
 /// An option that the spec does not declare by this spelling.
-pub fn as_written(spelling: &str, local: bool) -> Reading {
+fn as_written(spelling: &str, local: bool) -> Reading {
     Reading {
         options: vec![vec![OptionPattern { spelling: spelling.to_owned(), local, values: Vec::new() }]],
         awaits: 0,
@@ -75,7 +84,7 @@ pub fn read(place: &Place, word: Member) -> Fallible<Option<Reading>> {
         return Ok(Some(found.reading(None)));
     }
     if let Some((name, value)) = text.split_once('=')
-        && (name.starts_with("--") || name.len() > 2 || style.words || style.booleans)
+        && (name.len() > 2 || style.words || style.booleans)
         && let Some(found) = whole(place, name)
     {
         return match found.takes_value() {
@@ -85,11 +94,10 @@ pub fn read(place: &Place, word: Member) -> Fallible<Option<Reading>> {
                 .help(format!("write {} alone", quote(name)))),
         };
     }
-    let negated = || whole(place, &format!("--{}", text.strip_prefix("--no-").filter(|_| style.negatable)?));
     Ok(number(place, text)
-        .or_else(|| negated().map(|found| as_written(text, found.local)))
+        .or_else(|| negated(place, text))
         .or_else(|| by_pattern(place, text))
-        .or_else(|| bundle(place, text.strip_prefix('-').filter(|_| !style.words)?))
+        .or_else(|| bundle(place, letters(place, text)?, false))
         .or_else(|| by_wildcard(place, text)))
 }
 
@@ -111,24 +119,60 @@ fn by_pattern(place: &Place, text: &str) -> Option<Reading> {
     Some(found.reading(value.filter(|_| found.takes_value())))
 }
 
+/// `--no-x` where the spec has `--x`, or the other way round.
+fn negated(place: &Place, text: &str) -> Option<Reading> {
+    let name = text.strip_prefix("--").filter(|_| place.style().negatable)?;
+    let opposite =
+        name.strip_prefix("no-").map_or_else(|| format!("--no-{name}"), |rest| format!("--{rest}"));
+    Some(as_written(text, exact(place, &opposite)?.local))
+}
+
+/// The letters of a word that could be a bundle.
+fn letters<'w>(place: &Place, text: &'w str) -> Option<&'w str> {
+    let has_bundles = !place.style().words && !place.style().expression;
+    text.strip_prefix('-').filter(|rest| has_bundles && !rest.is_empty() && !rest.starts_with('-'))
+}
+
 /// One option for each letter, up to one that takes the rest as its value.
-pub fn bundle(place: &Place, letters: &str) -> Option<Reading> {
+fn bundle(place: &Place, letters: &str, is_open: bool) -> Option<Reading> {
     let (mut reading, mut rest) = (Reading::default(), letters.chars());
     while let Some(letter) = rest.next() {
-        let found = exact(place, &format!("-{letter}")).filter(|_| letter != '-')?;
-        let value = Some(rest.as_str()).filter(|value| found.takes_value() && !value.is_empty());
-        let value =
-            value.map(|value| value.strip_prefix('=').filter(|_| place.style().booleans).unwrap_or(value));
-        let Reading { options, awaits } = found.reading(value);
-        if !reading.options.iter().any(|known| options.contains(known)) {
-            reading.options.extend(options);
-        }
-        reading.awaits = awaits;
-        if value.is_some() {
-            break;
+        let spelling = format!("-{letter}");
+        match exact(place, &spelling) {
+            Some(found) if found.takes_value() && !rest.as_str().is_empty() => {
+                let value = rest.as_str().strip_prefix('=').filter(|_| place.style().booleans);
+                reading.add(found.reading(value.or(Some(rest.as_str()))));
+                break;
+            }
+            Some(found) => reading.add(found.reading(None)),
+            None if is_open => reading.add(as_written(&spelling, false)),
+            None => return None,
         }
     }
-    Some(reading).filter(|reading| !reading.options.is_empty())
+    Some(reading)
+}
+
+/// The first word of `tar cf x`, whose values are never attached.
+pub fn bare_bundle(place: &Place, letters: &str) -> Option<Reading> {
+    let mut reading = Reading::default();
+    for letter in letters.chars() {
+        let found = exact(place, &letter.to_string()).or_else(|| exact(place, &format!("-{letter}")))?;
+        reading.add(found.reading(None));
+    }
+    Some(reading).filter(|_| !letters.is_empty())
+}
+
+/// A word that is an option only because the style is `open`.
+pub fn undeclared(place: &Place, word: Member) -> Fallible<Reading> {
+    if word.text.contains(['=', '*']) {
+        return Err(Problem::new(
+            word.at,
+            format!("the spec does not declare {}, so it is known only by its whole name", quote(word.text)),
+        )
+        .help("leave out the value or `*`, or declare the option with `extend command`"));
+    }
+    let bundled = letters(place, word.text).and_then(|letters| bundle(place, letters, true));
+    Ok(bundled.unwrap_or_else(|| as_written(word.text, false)))
 }
 
 /// A word such as `--force*`, which is any of the spellings that it matches.

@@ -1,20 +1,26 @@
 //! Numbers a command's options and slots, and finds them by name for its clauses.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use super::body::Body;
 use super::clauses::Clauses;
 use super::problem::{Fallible, Problem, Report};
-use super::syntax::{self, Count, Located};
+use super::syntax::{self, Count};
 use super::tables::{Member, Tables, texts};
-use crate::automaton::{Action, Arity, Clause, Operands, Opt, OptionId, Slot, SlotId, State, Step};
+use crate::automaton::{Arity, Operands, Opt, OptionId, Slot, SlotId, State};
 
 /// The numbers that a program has given out.
 #[derive(Default)]
-pub struct Ids {
+pub struct Ids<'a> {
     options: OptionId,
     slots: SlotId,
+    /// The slots so far by name, in the order of their numbers.
+    named: HashMap<&'a str, Vec<Held>>,
 }
+
+/// A slot, and the option that holds it.
+pub type Held = (SlotId, Option<OptionId>);
 
 /// The slots of one line.
 pub type Line<'a> = Vec<(&'a str, Slot)>;
@@ -33,15 +39,20 @@ pub struct Scope<'s, 'a> {
     operands: Vec<Line<'a>>,
     /// Places in `options`.
     spellings: HashMap<&'a str, usize>,
-    /// Each slot, with the option that holds it.
-    slots: HashMap<&'a str, Vec<(SlotId, Option<OptionId>)>>,
+    /// The numbers of its own slots. Those of its subcommands follow.
+    slots: Range<SlotId>,
 }
 
-impl Ids {
-    fn line<'a>(&mut self, slots: impl IntoIterator<Item = &'a syntax::Slot>) -> Line<'a> {
+impl<'a> Ids<'a> {
+    fn line(
+        &mut self,
+        slots: impl IntoIterator<Item = &'a syntax::Slot>,
+        holder: Option<OptionId>,
+    ) -> Line<'a> {
         let number = |slot: &'a syntax::Slot| {
             let (name, id) = (slot.name.text.as_str(), self.slots);
             self.slots += 1;
+            self.named.entry(name).or_default().push((id, holder));
             let text = matches!(name, "message" | "pattern" | "text");
             (name, Slot { id, many: slot.count == Count::Many, text, runs: false })
         };
@@ -55,29 +66,24 @@ impl<'s, 'a> Scope<'s, 'a> {
         parent: Option<&'s Self>,
         local: bool,
         tables: &'s Tables<'a>,
-        ids: &mut Ids,
+        ids: &mut Ids<'a>,
     ) -> Fallible<Self> {
-        let (options, operands, spellings, slots) = Default::default();
+        let ((options, operands, spellings), slots) = (Default::default(), ids.slots..ids.slots);
         let mut scope = Self { tables, parent, local, options, operands, spellings, slots };
         for (place, option) in body.options.iter().enumerate() {
             tables.budget.spend(2 + option.declared.slots.len(), option.origin.into())?;
-            let declared = Declared { id: ids.options, slots: ids.line(&option.declared.slots) };
+            let declared =
+                Declared { id: ids.options, slots: ids.line(&option.declared.slots, Some(ids.options)) };
             ids.options += 1;
             scope.spellings.extend(option.spellings.iter().map(|spelling| (spelling.text, place)));
-            scope.note(&declared.slots, Some(declared.id));
             scope.options.push(declared);
         }
         for (line, origin) in &body.operands {
             tables.budget.spend(2 + line.slots.len() + line.after_dashes.len(), (*origin).into())?;
-            let slots = ids.line(line.slots.iter().chain(&line.after_dashes));
-            scope.note(&slots, None);
-            scope.operands.push(slots);
+            scope.operands.push(ids.line(line.slots.iter().chain(&line.after_dashes), None));
         }
+        scope.slots.end = ids.slots;
         Ok(scope)
-    }
-
-    fn note(&mut self, line: &Line<'a>, holder: Option<OptionId>) {
-        line.iter().for_each(|(name, slot)| self.slots.entry(name).or_default().push((slot.id, holder)));
     }
 
     fn parents(&self, local: bool) -> impl Iterator<Item = &Self> {
@@ -93,17 +99,21 @@ impl<'s, 'a> Scope<'s, 'a> {
         self.lineage().find_map(|scope| scope.options.get(*scope.spellings.get(spelling)?))
     }
 
-    /// Every slot of that name, with its option. Those of a `local` parent count only if there is no
-    /// other, so that `git --namespace x branch` does not fill the `<name>` of `git branch`.
-    pub fn slots(&self, name: &str) -> Vec<(SlotId, Option<OptionId>)> {
+    /// Every slot of that name that a call can fill along with this command: its own, its subcommands'
+    /// and those of its parents' options. A `local` parent's count only if there is no other, so that
+    /// `git --namespace x branch` does not fill the `<name>` of `git branch`.
+    pub fn slots(&self, name: &str, ids: &Ids) -> Vec<Held> {
+        let named = ids.named.get(name).map_or(&[][..], Vec::as_slice);
+        let from =
+            |first: SlotId| named.get(named.partition_point(|slot| slot.0 < first)..).unwrap_or_default();
         let inherited = |local| {
-            self.parents(local)
-                .filter_map(|scope| scope.slots.get(name))
-                .flatten()
-                .filter(|slot| slot.1.is_some())
+            let own = |scope: &Self| {
+                let end = scope.slots.end;
+                from(scope.slots.start).iter().take_while(move |slot| slot.0 < end)
+            };
+            self.parents(local).flat_map(own).filter(|slot| slot.1.is_some())
         };
-        let found: Vec<_> =
-            self.slots.get(name).into_iter().flatten().chain(inherited(false)).copied().collect();
+        let found: Vec<_> = from(self.slots.start).iter().chain(inherited(false)).copied().collect();
         if found.is_empty() { inherited(true).copied().collect() } else { found }
     }
 
@@ -113,15 +123,16 @@ impl<'s, 'a> Scope<'s, 'a> {
             .help("declare it in this command or one above it")
     }
 
-    pub fn unknown_slot(&self, word: Member) -> Problem {
-        let known = self.lineage().flat_map(|scope| scope.slots.keys().copied());
+    pub fn unknown_slot(&self, word: Member, ids: &Ids) -> Problem {
+        let known = ids.named.keys().copied().filter(|name| !self.slots(name, ids).is_empty());
         Problem::unknown(word.at, "slot", word.text, known)
             .help("declare it as `<name>`, or quote it if it is text")
     }
 
     /// A state with the body's options, operands and clauses.
-    pub fn lower(&self, body: &Body<'a>, report: &mut Report) -> State {
+    pub fn lower(&self, body: &Body<'a>, ids: &Ids<'a>, report: &mut Report) -> State {
         let mut state = State::default();
+        let lowering = |own, holder| Clauses { scope: self, ids, own, holder };
         for (option, Declared { id, slots }) in body.options.iter().zip(&self.options) {
             if option.spellings.is_empty() {
                 continue;
@@ -135,59 +146,22 @@ impl<'s, 'a> Scope<'s, 'a> {
                 }
                 _ => Arity::Fixed,
             };
-            let clauses = self.clauses(slots, Some(*id), clauses, report);
+            let clauses = lowering(slots, Some(*id)).all(clauses, report);
             let (spellings, slots) =
                 (texts(&option.spellings), slots.iter().map(|(_, slot)| *slot).collect());
             state.options.push(Opt { id: *id, spellings, slots, arity, clauses });
         }
         for ((line, _), own) in body.operands.iter().zip(&self.operands) {
             let mut numbered = own.iter().map(|(_, slot)| *slot);
-            let guards = report.attempt(|_| Clauses { scope: self, own, holder: None }.guards(&line.guards));
+            let guards = report.attempt(|_| lowering(own, None).guards(&line.guards));
             state.operands.push(Operands {
                 slots: numbered.by_ref().take(line.slots.len()).collect(),
                 after_dashes: numbered.collect(),
                 guards: guards.unwrap_or_default(),
-                clauses: self.clauses(own, None, &line.clauses, report),
+                clauses: lowering(own, None).all(&line.clauses, report),
             });
         }
-        state.clauses = self.clauses(&[], None, body.clauses.iter().copied(), report);
-        mark_slots_that_run(&mut state);
+        state.clauses = lowering(&[], None).all(body.clauses.iter().copied(), report);
         state
-    }
-
-    fn clauses(
-        &self,
-        own: &[(&'a str, Slot)],
-        holder: Option<OptionId>,
-        written: impl IntoIterator<Item = &'a Located<syntax::Clause>>,
-        report: &mut Report,
-    ) -> Vec<Clause> {
-        let lowering = Clauses { scope: self, own, holder };
-        written
-            .into_iter()
-            .filter_map(|clause| report.attempt(|_| lowering.clause(clause)))
-            .flatten()
-            .collect()
-    }
-}
-
-fn mark_slots_that_run(state: &mut State) {
-    let attached = state.options.iter().flat_map(|option| &option.clauses);
-    let clauses = attached.chain(state.operands.iter().flat_map(|line| &line.clauses)).chain(&state.clauses);
-    let mut run = Vec::<SlotId>::new();
-    for value in
-        clauses.filter(|clause| matches!(clause.action, Action::Runs(_))).filter_map(|c| c.action.value())
-    {
-        run.extend(value.source.slots());
-        for step in &value.steps {
-            if let Step::Or(fallback) = step {
-                run.extend(fallback.slots());
-            }
-        }
-    }
-    run.sort_unstable();
-    for slot in state.operands.iter_mut().flat_map(|line| line.slots.iter_mut().chain(&mut line.after_dashes))
-    {
-        slot.runs = run.binary_search(&slot.id).is_ok();
     }
 }

@@ -9,7 +9,7 @@ use super::problem::{Fallible, Problem, Report, Site, quote};
 use super::scope::{Ids, Scope};
 use super::syntax::{Command, Word};
 use super::tables::{Member, Tables, texts};
-use crate::automaton::{Edge, State, Style};
+use crate::automaton::{Action, Edge, SlotId, State, Step, Style};
 
 pub fn new_spelling(word: Member, name: &str) -> Problem {
     Problem::new(
@@ -35,7 +35,7 @@ pub struct Builder<'b, 'a> {
     pub tables: &'b Tables<'a>,
     templates: &'b Templates<'b, 'a>,
     states: Vec<State>,
-    ids: Ids,
+    ids: Ids<'a>,
 }
 
 impl<'b, 'a> Builder<'b, 'a> {
@@ -56,6 +56,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             Context { at, depth: 0, style: Style::default(), scope: None, existing },
             report,
         )?;
+        mark_slots_that_run(&mut self.states);
         Ok(self.states)
     }
 
@@ -88,13 +89,15 @@ impl<'b, 'a> Builder<'b, 'a> {
         let place = self.states.len();
         self.states.push(State::default());
         let scope = Scope::new(&body, context.scope, style.local, self.tables, &mut self.ids)?;
-        let mut state = State { style, groups: texts(&body.groups), ..scope.lower(&body, report) };
         let inner = Context { depth: context.depth + 1, style, scope: Some(&scope), ..context };
-        let mut shared = HashMap::new();
+        let (mut shared, mut edges) = (HashMap::new(), Vec::new());
         for subcommand in &body.commands {
-            let edges = report.attempt(|report| self.edges(subcommand, inner, &mut shared, report));
-            state.edges.extend(edges.into_iter().flatten());
+            let found = report.attempt(|report| self.edges(subcommand, inner, &mut shared, report));
+            edges.extend(found.into_iter().flatten());
         }
+        // After the subcommands, since this command's clauses hold there and see their slots.
+        let mut state =
+            State { style, edges, groups: texts(&body.groups), ..scope.lower(&body, &self.ids, report) };
         state.seal();
         if let Some(reserved) = self.states.get_mut(place) {
             *reserved = state;
@@ -197,4 +200,28 @@ fn set_style(style: &mut Style, word: &Word) -> Fallible<()> {
     })?;
     *switch = true;
     Ok(())
+}
+
+fn mark_slots_that_run(states: &mut [State]) {
+    let clauses = states.iter().flat_map(|state| {
+        let attached = state.options.iter().flat_map(|option| &option.clauses);
+        attached.chain(state.operands.iter().flat_map(|line| &line.clauses)).chain(&state.clauses)
+    });
+    let mut run = HashSet::<SlotId>::new();
+    for value in
+        clauses.filter(|clause| matches!(clause.action, Action::Runs(_))).filter_map(|c| c.action.value())
+    {
+        run.extend(value.source.slots());
+        for step in &value.steps {
+            if let Step::Or(fallback) = step {
+                run.extend(fallback.slots());
+            }
+        }
+    }
+    for line in states.iter_mut().flat_map(|state| &mut state.operands) {
+        line.slots
+            .iter_mut()
+            .chain(&mut line.after_dashes)
+            .for_each(|slot| slot.runs = run.contains(&slot.id));
+    }
 }

@@ -1,0 +1,304 @@
+//! Checks a `run` rule's words against the program's spec, and gives them their meaning.
+//!
+//! A list of subcommands forks the reading, since each leads to other options. So the words are read
+//! by a stack of [`Branch`]es, and each that reaches the end is one pattern.
+
+use super::limits::{Budget, RULE_PATTERNS, cost};
+use super::place::Place;
+use super::problem::{Fallible, Problem, Site, quote};
+use super::run_option::{self, Reading, looks_like_option};
+use super::syntax::Form;
+use super::tables::{Member, texts};
+use crate::automaton::{RunPattern, RunWords};
+use crate::model::{EffectKind, wildcard};
+
+/// One word of a pattern, which is any of its members.
+pub struct Term<'a> {
+    pub members: Vec<Member<'a>>,
+    /// Neither a list nor a table.
+    pub is_single: bool,
+}
+
+#[derive(Clone)]
+struct Branch<'s, 't> {
+    place: Place<'s>,
+    words: RunWords,
+    /// The terms still to read, the next one last.
+    rest: Vec<&'t Term<'t>>,
+    has_operand: bool,
+    after_dashes: bool,
+}
+
+pub struct Matcher<'m> {
+    pub program: &'m str,
+    pub budget: &'m Budget,
+    pub at: Site,
+}
+
+pub fn check_count(patterns: usize, at: Site) -> Fallible<()> {
+    if patterns > RULE_PATTERNS {
+        return Err(Problem::limit(at, format!("a rule may expand to at most {RULE_PATTERNS} patterns")));
+    }
+    Ok(())
+}
+
+pub fn size(words: &RunWords) -> usize {
+    let options =
+        words.options.iter().flatten().flat_map(|option| option.values.iter().chain([&option.spelling]));
+    4 + words
+        .commands
+        .iter()
+        .chain(words.operands.iter().flatten())
+        .chain(options)
+        .map(|word| cost(word))
+        .sum::<usize>()
+}
+
+impl Matcher<'_> {
+    pub fn patterns(
+        &self,
+        place: Place,
+        words: &[Term],
+        except: &[Vec<Term>],
+        when: &[EffectKind],
+    ) -> Fallible<Vec<RunPattern>> {
+        let rest = words.iter().rev().collect();
+        let start =
+            Branch { place, words: RunWords::default(), rest, has_operand: false, after_dashes: false };
+        let mut patterns = Vec::new();
+        for end in self.read(start)? {
+            let mut exceptions = Vec::new();
+            for terms in except {
+                let words = RunWords { commands: end.words.commands.clone(), ..RunWords::default() };
+                let (place, rest) = (end.place.clone(), terms.iter().rev().collect());
+                let start = Branch { place, words, rest, has_operand: end.has_operand, after_dashes: false };
+                exceptions.extend(self.read(start)?.into_iter().map(|end| end.words));
+            }
+            let (program, when) = (self.program.to_owned(), when.to_vec());
+            patterns.push(RunPattern { program, raw: false, words: end.words, when, except: exceptions });
+        }
+        Ok(patterns)
+    }
+
+    fn read<'s, 't>(&self, start: Branch<'s, 't>) -> Fallible<Vec<Branch<'s, 't>>> {
+        let (mut open, mut ended) = (vec![start], Vec::new());
+        while let Some(mut branch) = open.pop() {
+            let Some(term) = branch.rest.pop() else {
+                self.budget.spend(cost(self.program) + size(&branch.words), self.at)?;
+                ended.push(branch);
+                continue;
+            };
+            let first = open.len();
+            self.step(branch, term, &mut open)?;
+            open.get_mut(first..).unwrap_or_default().reverse();
+            check_count(open.len() + ended.len(), self.at)?;
+        }
+        Ok(ended)
+    }
+
+    fn fork<'s, 't>(&self, branch: &Branch<'s, 't>, open: &[Branch]) -> Fallible<Branch<'s, 't>> {
+        check_count(open.len(), self.at)?;
+        self.budget.spend(size(&branch.words) + branch.rest.len() / 4, self.at)?;
+        Ok(branch.clone())
+    }
+
+    /// Reads one term, and puts each way of going on in `open`.
+    fn step<'s, 't>(
+        &self,
+        mut branch: Branch<'s, 't>,
+        term: &'t Term<'t>,
+        open: &mut Vec<Branch<'s, 't>>,
+    ) -> Fallible<()> {
+        if !branch.after_dashes && matches!(term.members.as_slice(), [only] if only.text == "--") {
+            open.push(Branch { after_dashes: true, has_operand: true, ..branch });
+            return Ok(());
+        }
+        let (mut any_option, mut operands, first) = (Vec::new(), Vec::new(), open.len());
+        for &word in &term.members {
+            self.budget.spend(
+                cost(word.text) + branch.place.size() / if word.text.contains('*') { 8 } else { 512 },
+                word.at,
+            )?;
+            let mut is_subcommand = false;
+            if !branch.has_operand
+                && (!looks_like_option(word.text) || branch.place.edge(word.text).is_some())
+            {
+                for (name, place) in subcommands(&branch.place, word.text) {
+                    let mut next = Branch { place, ..self.fork(&branch, open)? };
+                    next.words.commands.push(name);
+                    open.push(next);
+                    is_subcommand = true;
+                }
+            }
+            if is_subcommand && !(word.text.contains('*') && branch.place.has_operands()) {
+                continue;
+            }
+            let reading = match self.option(&branch, word)? {
+                Some(reading) => reading,
+                None if branch.after_dashes || !looks_like_option(word.text) => {
+                    operands.push(self.operand(&branch, word)?);
+                    continue;
+                }
+                None if branch.bring_subcommand_forward(term) => {
+                    open.truncate(first);
+                    open.push(branch);
+                    return Ok(());
+                }
+                None if branch.place.style().open => run_option::undeclared(&branch.place, word)?,
+                None => return Err(self.unknown_option(&branch, word)),
+            };
+            if term.is_single {
+                self.add_options(&mut branch, reading)?;
+                open.push(branch);
+                return Ok(());
+            } else if reading.options.len() == 1 {
+                any_option.extend(reading.options.into_iter().flatten());
+            } else {
+                let mut next = self.fork(&branch, open)?;
+                next.words.options.extend(reading.options);
+                open.push(next);
+            }
+        }
+        if !any_option.is_empty() {
+            let mut next = self.fork(&branch, open)?;
+            next.words.options.push(any_option);
+            open.push(next);
+        }
+        if !operands.is_empty() {
+            branch.words.operands.push(operands);
+            open.push(Branch { has_operand: true, ..branch });
+        }
+        Ok(())
+    }
+
+    fn option(&self, branch: &Branch, word: Member) -> Fallible<Option<Reading>> {
+        if branch.after_dashes {
+            return Ok(None);
+        }
+        let is_first = !branch.has_operand && branch.words.options.is_empty();
+        let bare = || run_option::bare_bundle(&branch.place, word.text);
+        Ok(run_option::read(&branch.place, word)?
+            .or_else(|| (is_first && branch.place.style().bare_first).then(bare)?))
+    }
+
+    /// Adds a word's options, with the next term as the last one's value if it takes one.
+    fn add_options(&self, branch: &mut Branch, mut reading: Reading) -> Fallible<()> {
+        if reading.awaits > 0
+            && let Some(value) = branch.take_value()
+        {
+            if reading.awaits > 1
+                && let Some(second) = branch.take_value()
+            {
+                return Err(Problem::new(
+                    second.members.first().map_or(self.at, |word| word.at),
+                    "a rule names one value of an option",
+                )
+                .help("remove this word"));
+            }
+            self.budget.spend(value.members.iter().map(|word| cost(word.text)).sum(), self.at)?;
+            reading
+                .options
+                .last_mut()
+                .into_iter()
+                .flatten()
+                .for_each(|option| option.values = texts(&value.members));
+        }
+        branch.words.options.extend(reading.options);
+        Ok(())
+    }
+
+    fn operand(&self, branch: &Branch, word: Member) -> Fallible<String> {
+        if branch.place.has_operands() {
+            return Ok(word.text.to_owned());
+        }
+        let (place, command) = (&branch.place, self.command(branch));
+        Err(if place.has_subcommands() && !branch.has_operand {
+            let known = place.edges().map(|edge| edge.word.as_str()).chain(place.groups());
+            Problem::new(word.at, format!("unknown subcommand {} of {command}", quote(word.text)))
+                .suggest(word.text, known)
+                .help(self.how_to_extend())
+        } else {
+            Problem::new(
+                word.at,
+                format!("{command} takes no operands, so {} cannot match", quote(word.text)),
+            )
+            .suggest(word.text, run_option::spellings(place).chain(["because", "except", "when"]))
+            .help("remove the word")
+        })
+    }
+
+    fn unknown_option(&self, branch: &Branch, word: Member) -> Problem {
+        let name = word.text.split('=').next().unwrap_or_default();
+        let problem =
+            Problem::new(word.at, format!("unknown option {} of {}", quote(name), self.command(branch)));
+        let below =
+            branch.place.edges().find(|edge| branch.place.descend(&[&edge.word]).option(name).is_some());
+        match below {
+            Some(edge) => {
+                problem.help(format!("name a subcommand that has it, such as {}", quote(&edge.name)))
+            }
+            None => problem.suggest(name, run_option::spellings(&branch.place)).help(self.how_to_extend()),
+        }
+    }
+
+    fn how_to_extend(&self) -> String {
+        format!("if it is real, declare it in `extend command {} {{ … }}`", self.program)
+    }
+
+    fn command(&self, branch: &Branch) -> String {
+        let words: Vec<_> =
+            [self.program].into_iter().chain(branch.words.commands.iter().map(String::as_str)).collect();
+        quote(&words.join(" "))
+    }
+}
+
+impl<'t> Branch<'_, 't> {
+    /// The next term, unless it is an option. A quoted word with a dash is one only if it is declared.
+    fn take_value(&mut self) -> Option<&'t Term<'t>> {
+        let is_option = |word: &Member| {
+            looks_like_option(word.text)
+                && (word.form == Form::Bare || !matches!(run_option::read(&self.place, *word), Ok(None)))
+        };
+        let is_value = !self.rest.last()?.members.iter().any(is_option);
+        if is_value { self.rest.pop() } else { None }
+    }
+
+    /// Puts `option` back to be read after the next subcommand, which may declare it.
+    fn bring_subcommand_forward(&mut self, option: &'t Term<'t>) -> bool {
+        let is_subcommand =
+            |word: &Member| !looks_like_option(word.text) && !subcommands(&self.place, word.text).is_empty();
+        let next = self.rest.iter().rposition(|term| term.members.iter().all(is_subcommand));
+        let Some(next) = next.filter(|_| !self.has_operand) else { return false };
+        let subcommand = self.rest.remove(next);
+        self.rest.extend([option, subcommand]);
+        true
+    }
+}
+
+/// The subcommands and groups that `word` may be, each by the name that rules know it by.
+fn subcommands<'s>(place: &Place<'s>, word: &str) -> Vec<(String, Place<'s>)> {
+    if let Some(edge) = place.edge(word) {
+        let name = if word.contains('*') { word } else { &edge.name };
+        return vec![(name.to_owned(), place.descend(&[word]))];
+    }
+    if !word.contains('*') {
+        let group = place.groups().any(|group| wildcard::matches(group, word)).then(|| place.clone());
+        let next = group.or_else(|| Some(place.descend(&[&place.edge_by_pattern(word)?.word])));
+        return next.map(|next| (word.to_owned(), next)).into_iter().collect();
+    }
+    let overlaps = |known: &str| wildcard::matches(word, known) || wildcard::matches(known, word);
+    let edges: Vec<_> = place.edges().filter(|edge| overlaps(&edge.word)).collect();
+    let mut any = place.descend(&edges.iter().map(|edge| edge.word.as_str()).collect::<Vec<_>>());
+    if place.groups().any(overlaps) {
+        any.include(place);
+    } else if edges.is_empty() {
+        return Vec::new();
+    }
+    // The word matches another spelling of these, but not the name.
+    let aliased =
+        edges.iter().filter(|edge| !edge.word.contains('*') && !wildcard::matches(word, &edge.name));
+    [(word.to_owned(), any)]
+        .into_iter()
+        .chain(aliased.map(|edge| (edge.name.clone(), place.descend(&[&edge.word]))))
+        .collect()
+}
