@@ -1,6 +1,10 @@
 //! Compiles `rules/`, so that the library embeds the built-in layer and parses nothing at start.
 
-#![allow(dead_code, unused_imports, reason = "the script uses only the compiling half of the modules it includes")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the script uses only the compiling half of the modules it includes"
+)]
 
 #[path = "src/automaton/mod.rs"]
 mod automaton;
@@ -42,6 +46,9 @@ fn embed() -> Result<(), Box<dyn Error>> {
     }
     // One text, because a table of strings would cost a relocation each at every start.
     let sources = built_in.sources.iter().chain(&starter.sources);
-    fs::write(out.join("sources.txt"), sources.flat_map(|s| [&s.name, "\0", &s.text, "\0"]).collect::<String>())?;
+    fs::write(
+        out.join("sources.txt"),
+        sources.flat_map(|s| [&s.name, "\0", &s.text, "\0"]).collect::<String>(),
+    )?;
     Ok(())
 }

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{CompileError, Compiled, Source, Trust, compile};
+use super::limits::Room;
+use super::{CompileError, Compiled, Source, Trust, compile_within};
 
 /// With those of [`SHARED`], the only built-in tables whose names a policy sees.
 const PUBLIC_TABLES: [&str; 2] = ["GIT_MUTATING_CAPABLE_COMMANDS", "FIND_MUTATING_PREDICATES"];
@@ -18,7 +19,8 @@ pub fn compile_built_in(folder: &Path) -> Result<Compiled, CompileError> {
     found.retain(|(name, _)| name != STARTER);
     found.sort();
     let sources = found.into_iter().map(|(name, path)| Ok(Source { name, ..Source::read(&path)? }));
-    let mut compiled = compile(sources.collect::<Result<_, CompileError>>()?, &[], Trust::Full)?;
+    let mut compiled =
+        compile_within(sources.collect::<Result<_, CompileError>>()?, &[], Trust::Full, Room::BUILT_IN)?;
     let data = &mut compiled.data;
     data.tables.retain(|table| {
         PUBLIC_TABLES.contains(&table.name.as_str())

@@ -5,30 +5,54 @@ use std::cell::Cell;
 use super::problem::{Fallible, Problem, Site};
 
 pub const LAYER_BYTES: usize = 4 << 20;
-/// Words and marks as written. The parser's memory grows with these, not with bytes.
-pub const LAYER_TOKENS: usize = 500_000;
 pub const IMPORTED_FILES: usize = 256;
 pub const NESTING: usize = 32;
 pub const TABLE_WORDS: usize = 100_000;
 pub const RULE_PATTERNS: usize = 10_000;
 pub const PATTERN_WORDS: usize = 64;
-const LAYER_EXPANSION: usize = 1_000_000;
 
-/// How many more words a layer's tables, lists and templates may expand to.
-pub struct Budget(Cell<usize>);
+/// How large a layer may be, in words.
+#[derive(Clone, Copy)]
+pub struct Room {
+    /// As written. The parser's memory grows with these, not with bytes.
+    pub written: usize,
+    /// Once tables, lists and templates are expanded.
+    pub expanded: usize,
+}
+
+impl Room {
+    pub const POLICY: Self = Self { written: 250_000, expanded: 500_000 };
+    /// No request waits for the built-in layer, which is compiled with the crate.
+    pub const BUILT_IN: Self = Self { written: 2_000_000, expanded: 4_000_000 };
+}
+
+/// What is left of one measure of a layer's [`Room`].
+pub struct Budget {
+    most: usize,
+    left: Cell<usize>,
+    /// How the words are counted, for the message.
+    counted: &'static str,
+}
 
 impl Budget {
-    pub fn new() -> Self {
-        Self(Cell::new(LAYER_EXPANSION))
+    pub fn written(room: Room) -> Self {
+        Self { most: room.written, left: Cell::new(room.written), counted: "as it is written" }
+    }
+
+    pub fn expanded(room: Room) -> Self {
+        Self {
+            most: room.expanded,
+            left: Cell::new(room.expanded),
+            counted: "once its tables and templates are expanded",
+        }
     }
 
     pub fn spend(&self, words: usize, at: Site) -> Fallible<()> {
-        let left = self.0.get().checked_sub(words);
-        self.0.set(left.unwrap_or(0));
-        left.map(drop).ok_or_else(|| {
-            Problem::limit(at, format!("a layer may expand to at most {LAYER_EXPANSION} words"))
-                .help("each use of a table or template counts in full, so use the large ones less often")
-        })
+        let left = self.left.get().checked_sub(words);
+        self.left.set(left.unwrap_or(0));
+        let Self { most, counted, .. } = self;
+        left.map(drop)
+            .ok_or_else(|| Problem::limit(at, format!("a layer may hold at most {most} words {counted}")))
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::graph::{self, Reference};
-use super::limits::{IMPORTED_FILES, LAYER_BYTES, LAYER_TOKENS};
+use super::limits::{Budget, IMPORTED_FILES, LAYER_BYTES, Room};
 use super::problem::{Fallible, Problem, Report, Site, quote};
 use super::source::{read_text, too_much_text};
 use super::syntax::{self, File, Statement, Word};
@@ -28,18 +28,18 @@ struct Loader {
     bytes: usize,
 }
 
-pub fn load(given: Vec<Source>, trust: Trust, report: &mut Report) -> Result<Loaded, CompileError> {
+pub fn load(
+    given: Vec<Source>,
+    trust: Trust,
+    room: Room,
+    report: &mut Report,
+) -> Result<Loaded, CompileError> {
     let mut loader = Loader::new(given, trust)?;
     let (mut files, mut references, mut complete) = (Vec::new(), Vec::new(), true);
-    let mut tokens_left = LAYER_TOKENS;
+    let budget = Budget::written(room);
     while let Some(source) = loader.sources.get(files.len()).filter(|_| !report.has_stopped()) {
         let from = files.len();
-        let file = syntax::parse_within(
-            &source.text,
-            u32::try_from(from).unwrap_or(u32::MAX),
-            &mut tokens_left,
-            report,
-        );
+        let file = syntax::parse(&source.text, u32::try_from(from).unwrap_or(u32::MAX), &budget, report);
         for statement in &file.statements {
             if let Statement::Import(path) = &statement.node {
                 let found = report.attempt(|_| loader.import(from, path));

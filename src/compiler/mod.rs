@@ -37,6 +37,7 @@ pub use error::CompileError;
 pub use expectation::{Expectation, ExpectedRequest, Outcome};
 pub use source::Source;
 
+use self::limits::Room;
 use self::load::Loaded;
 use self::modes::Modes;
 use self::problem::Report;
@@ -71,6 +72,7 @@ struct Input<'a> {
     loaded: &'a Loaded,
     earlier: &'a [&'a Layer],
     trusted: bool,
+    room: Room,
 }
 
 impl<'a> Input<'a> {
@@ -92,9 +94,18 @@ impl<'a> Input<'a> {
 
 /// Compiles the sources and all that they import as one layer, on top of the `earlier` ones.
 pub fn compile(sources: Vec<Source>, earlier: &[&Layer], trust: Trust) -> Result<Compiled, CompileError> {
+    compile_within(sources, earlier, trust, Room::POLICY)
+}
+
+fn compile_within(
+    sources: Vec<Source>,
+    earlier: &[&Layer],
+    trust: Trust,
+    room: Room,
+) -> Result<Compiled, CompileError> {
     let mut report = Report::default();
-    let loaded = load::load(sources, trust, &mut report)?;
-    let input = Input { loaded: &loaded, earlier, trusted: matches!(trust, Trust::Full) };
+    let loaded = load::load(sources, trust, room, &mut report)?;
+    let input = Input { loaded: &loaded, earlier, trusted: matches!(trust, Trust::Full), room };
     let compiled = (loaded.complete && !report.has_stopped()).then(|| lower(&input, &mut report));
     match compiled {
         Some(compiled) if report.is_clean() => Ok(Compiled { sources: loaded.sources, ..compiled }),

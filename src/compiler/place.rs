@@ -29,19 +29,20 @@ impl<'s> Spec<'s> {
 
 #[derive(Clone, Default)]
 pub struct Place<'s> {
-    here: SmallVec<[(Spec<'s>, &'s State); 2]>,
+    /// By number, because most rules end at a subcommand, whose state then need not be decoded.
+    here: SmallVec<[(Spec<'s>, u32); 2]>,
     /// The states of the commands above, the nearest last.
     above: SmallVec<[&'s State; 4]>,
 }
 
 impl<'s> Place<'s> {
     pub fn start(specs: impl IntoIterator<Item = Spec<'s>>) -> Self {
-        let here = specs.into_iter().filter_map(|spec| Some((spec, spec.state(0)?))).collect();
+        let here = specs.into_iter().map(|spec| (spec, 0)).collect();
         Self { here, above: SmallVec::new() }
     }
 
     fn states(&self) -> impl Iterator<Item = &'s State> + Clone {
-        self.here.iter().map(|(_, state)| *state)
+        self.here.iter().filter_map(|(spec, id)| spec.state(*id))
     }
 
     /// The spellings of this program and of those declared with it.
@@ -80,7 +81,7 @@ impl<'s> Place<'s> {
     /// Where the subcommands spelled `words` lead.
     pub fn descend(&self, words: &[&str]) -> Self {
         let targets = words.iter().flat_map(|word| {
-            self.here.iter().filter_map(|(spec, state)| Some((*spec, spec.state(state.edge(word)?.target)?)))
+            self.here.iter().filter_map(|(spec, id)| Some((*spec, spec.state(*id)?.edge(word)?.target)))
         });
         Self { here: targets.collect(), above: self.above.iter().copied().chain(self.states()).collect() }
     }

@@ -5,6 +5,7 @@ use crate::model::Span;
 const MOST_SHOWN: usize = 100;
 /// A fault in a template comes up once for each use, so repeats have their own bound.
 const MOST_NOTED: usize = 2000;
+const MOST_COMPARED: usize = 3000;
 const LONGEST_QUOTED: usize = 80;
 
 /// A stretch of one of the layer's files.
@@ -95,7 +96,13 @@ fn nearest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&
         let completes = wanted.len() > 2 && candidate.starts_with(&wanted);
         Some((distance.or(completes.then_some(most + candidate.len()))?, name))
     };
-    known.into_iter().filter(|name| *name != word).filter_map(rank).min().map(|(_, name)| name)
+    known
+        .into_iter()
+        .take(MOST_COMPARED)
+        .filter(|name| *name != word)
+        .filter_map(rank)
+        .min()
+        .map(|(_, name)| name)
 }
 
 /// The problems of one run.

@@ -42,8 +42,12 @@ pub struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     pub fn new(input: &'a Input<'a>, report: &mut Report) -> Self {
-        let mut tables =
-            Self { input, places: BTreeMap::new(), definitions: Vec::new(), budget: Budget::new() };
+        let mut tables = Self {
+            input,
+            places: BTreeMap::new(),
+            definitions: Vec::new(),
+            budget: Budget::expanded(input.room),
+        };
         for statement in input.statements() {
             if let Statement::Table { name, members } = &statement.node {
                 report.attempt(|_| tables.define(name, members, statement.origin));

@@ -15,12 +15,13 @@ mod word;
 pub use scan::one_line;
 pub use tree::*;
 
+use super::limits::Budget;
 use super::problem::Report;
 
-/// Parses the layer's file numbered `file`, counting its tokens against `tokens_left`.
-pub fn parse_within(text: &str, file: u32, tokens_left: &mut usize, report: &mut Report) -> File {
+/// Parses the layer's file numbered `file`, counting its words against `budget`.
+pub fn parse(text: &str, file: u32, budget: &Budget, report: &mut Report) -> File {
     let mut parsed = File::default();
-    if report.attempt(|_| scan::check(text, file, tokens_left)).is_none() {
+    if report.attempt(|_| scan::check(text, file, budget)).is_none() {
         return parsed;
     }
     let mut comments = Vec::new();

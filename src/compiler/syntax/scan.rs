@@ -1,6 +1,6 @@
 //! Passes over raw text that need to know only where its strings and comments are.
 
-use crate::compiler::limits::{LAYER_TOKENS, NESTING};
+use crate::compiler::limits::{Budget, NESTING};
 use crate::compiler::problem::{Fallible, Problem, Site};
 use crate::model::{Span, partial};
 
@@ -27,8 +27,8 @@ impl Within {
     }
 }
 
-/// Refuses what the parser must not meet: deep blocks, too many tokens and forbidden characters.
-pub fn check(text: &str, file: u32, tokens_left: &mut usize) -> Fallible<()> {
+/// Refuses what the parser must not meet: deep blocks, too many words and forbidden characters.
+pub fn check(text: &str, file: u32, budget: &Budget) -> Fallible<()> {
     let (mut within, mut depth, mut in_word) = (Within::Code, 0_usize, false);
     for (offset, &byte) in text.as_bytes().iter().enumerate() {
         let at = |length| Site { file, span: Span::new(offset, offset + length) };
@@ -51,12 +51,12 @@ pub fn check(text: &str, file: u32, tokens_left: &mut usize) -> Fallible<()> {
         if within == Within::Code {
             let continues_word =
                 byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | 0x80..);
-            if !(byte.is_ascii_whitespace() || in_word && continues_word) {
-                *tokens_left = tokens_left.checked_sub(1).ok_or_else(|| {
-                    Problem::limit(at(0), format!("a layer may hold at most {LAYER_TOKENS} words and marks"))
-                })?;
+            // The comma after a word is free, so that a list counts as its words.
+            let is_free = byte.is_ascii_whitespace() || (in_word && (continues_word || byte == b','));
+            if !is_free {
+                budget.spend(1, at(0))?;
             }
-            in_word = continues_word;
+            in_word = continues_word || matches!(byte, b'"' | b'\'');
             depth = (depth + usize::from(byte == b'{')).saturating_sub(usize::from(byte == b'}'));
             if depth > NESTING {
                 return Err(Problem::limit(at(1), format!("blocks may be nested at most {NESTING} deep")));

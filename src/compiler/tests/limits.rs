@@ -20,7 +20,7 @@ fn size_is_limited() {
     });
     assert_errors(&[
         (&" ".repeat((4 << 20) + 1), "p: a layer may hold at most 4 MiB of text"),
-        (&"a,".repeat(250_001), "at most 500000 words and marks"),
+        (&"a,".repeat(250_001), "at most 250000 words as it is written"),
         (&format!("table T0 = [a]\n{doubling}"), "a table may hold at most 100000 words"),
         (&format!("{}deny run $T", table("T", 10_001)), "at most 10000 patterns"),
         (
@@ -28,8 +28,8 @@ fn size_is_limited() {
             "at most 10000 patterns",
         ),
         (&format!("deny run x {}", "y ".repeat(65)), "at most 64 words"),
-        (&format!("{}{}", table("T", 5000), "deny tool $T\n".repeat(200)), "at most 1000000 words"),
-        (&format!("{forking}template t25 {{ }}\ncommand x {{ use t0 }}"), "at most 1000000 words"),
+        (&format!("{}{}", table("T", 5000), "deny tool $T\n".repeat(200)), "at most 500000 words once"),
+        (&format!("{forking}template t25 {{ }}\ncommand x {{ use t0 }}"), "at most 500000 words once"),
     ]);
 }
 

@@ -1,11 +1,12 @@
 use super::{assert_errors, compiled};
+use crate::compiler::limits::{Budget, Room};
 use crate::compiler::problem::Report;
 use crate::compiler::syntax;
 use crate::model::partial::LITERAL_STAR;
 
 fn parsed(text: &str) -> syntax::File {
     let mut report = Report::default();
-    let file = syntax::parse_within(text, 0, &mut 1000, &mut report);
+    let file = syntax::parse(text, 0, &Budget::written(Room::POLICY), &mut report);
     assert!(report.is_clean(), "{report:?}");
     file
 }
