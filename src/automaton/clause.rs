@@ -105,6 +105,7 @@ pub enum Join {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Output {
     Number,
+    Hash,
     Word,
     Ref,
     Stdin,

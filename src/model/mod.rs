@@ -3,6 +3,8 @@
 mod decision;
 mod effect_kind;
 pub(crate) mod partial;
+mod printable;
+mod request;
 mod span;
 mod truth;
 pub(crate) mod wildcard;
@@ -10,5 +12,7 @@ pub(crate) mod wildcard;
 pub use decision::Decision;
 pub use effect_kind::EffectKind;
 pub(crate) use effect_kind::KindSet;
+pub(crate) use printable::{is_unprintable, printable};
+pub use request::Request;
 pub use span::Span;
 pub(crate) use truth::Truth;

@@ -27,6 +27,8 @@ pub const DEEP: char = '\u{100009}';
 pub const ANY: char = '\u{10000A}';
 /// In a policy's word, the `*` that was written `\*`.
 pub const LITERAL_STAR: char = '\u{10000B}';
+/// Hexadecimal digits, such as a commit's name.
+pub const HASH: char = '\u{10000C}';
 /// A word about which nothing is known.
 pub const UNKNOWN: &str = "\u{10000A}";
 
@@ -55,6 +57,12 @@ pub fn is_known(text: &str) -> bool {
     text.is_ascii() || !text.as_bytes().contains(&LEAD_BYTE)
 }
 
+/// Whether the text has holes, and only ones such as a number or hash, which are no file's name or
+/// option unless by design.
+pub fn is_token(text: &str) -> bool {
+    !is_known(text) && text.chars().all(|c| !is_hole(c) || matches!(c, NUMBER | HASH | WORD | REF))
+}
+
 /// The text before the first hole.
 pub fn known_prefix(text: &str) -> &str {
     text.bytes().position(|byte| byte == LEAD_BYTE).and_then(|end| text.get(..end)).unwrap_or(text)
@@ -70,6 +78,7 @@ pub fn hole_admits(hole: char, c: char) -> bool {
     let in_word = || !c.is_whitespace() && !matches!(c, '*' | '?' | '[' | '\\');
     match hole {
         NUMBER => c.is_ascii_digit(),
+        HASH => c.is_ascii_hexdigit(),
         WORD => c != '/' && in_word(),
         REF => in_word(),
         STAR | ONE | CLASS | STEM | NAME => c != '/',

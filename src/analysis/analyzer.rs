@@ -1,0 +1,213 @@
+//! The analyzer's context, its budgets, and how it records effects.
+
+use std::sync::Arc;
+
+use bumpalo::Bump;
+
+use super::flow::Trap;
+use super::placed::Placed;
+use super::state::{Function, Held, State};
+use super::stream::Stream;
+use super::variables::Choices;
+use super::{Analysis, Call, Finding, List, Target};
+use crate::automaton::Layer;
+use crate::bash::{MAX_NESTING, Word};
+use crate::model::{EffectKind, Span, Truth, wildcard};
+use crate::paths::{Disk, Tree};
+
+/// Commands, words and clauses looked at, counting every pass of a loop and call of a function.
+const MOST_STEPS: usize = 150_000;
+const MOST_BYTES: usize = 48 << 20;
+const MOST_EFFECTS: usize = 30_000;
+
+/// What a request is analysed in.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub layers: &'a [Arc<Layer>],
+    /// How many of the first layers give specs.
+    pub spec_layers: usize,
+    pub home: &'a str,
+    pub workspace: &'a str,
+    pub cwd: &'a str,
+    pub disk: &'a Disk<'a>,
+    pub arena: &'a Bump,
+}
+
+/// The text that is being run.
+#[derive(Clone, Copy, Default)]
+pub struct Source<'a> {
+    pub heredocs: &'a [Word<'a>],
+    /// For text that is not the request's own, as in `eval`, the span that stands for all of it.
+    pub span: Option<Span>,
+}
+
+/// How the commands at hand come to run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Here,
+    /// On another machine: calls count, and of effects only `opaque`.
+    Elsewhere,
+    /// Words that may be a command: calls are a maybe, and effects do not count.
+    Guessed,
+}
+
+pub struct Analyzer<'a> {
+    pub setting: Setting<'a>,
+    pub arena: &'a Bump,
+    pub findings: List<'a, Finding<'a>>,
+    pub calls: List<'a, Call<'a>>,
+    pub layers_used: u64,
+    pub state: State<'a>,
+    pub source: Source<'a>,
+    pub standing: Standing,
+    pub choices: Choices<'a>,
+    /// The states in which `break`, `continue` or `return` left.
+    pub escaped: Option<State<'a>>,
+    /// The variables that the running function made local, as they were before.
+    pub locals: Option<List<'a, super::state::Variable<'a>>>,
+    /// Functions that are defined, and whether each was called.
+    pub defined: List<'a, (Function<'a>, bool)>,
+    pub traps: List<'a, Trap<'a>>,
+    /// Every state since a trap was set.
+    pub trapped: Option<State<'a>>,
+    pub placed: Placed<'a>,
+    /// The filters of the trees that words stand for, by the number in their hole.
+    pub trees: List<'a, Tree<'a>>,
+    /// Inside a word or expression that bash may skip.
+    pub conditional: bool,
+    /// A process substitution may have written to the standard output.
+    pub stray_output: bool,
+    /// What the latest `<(…)` prints.
+    pub last_process: Stream<'a>,
+    /// The values of the declaration at hand's `name=` words, by their span.
+    pub declared: &'a [(Span, Held<'a>)],
+    /// `exec` made its redirections last.
+    pub keeps_redirections: bool,
+    /// A wrapper may have removed variables from the environment.
+    pub environment_lost: bool,
+    pub depth: usize,
+    steps: usize,
+    exhausted: bool,
+}
+
+impl<'a> Analyzer<'a> {
+    pub fn new(setting: Setting<'a>) -> Self {
+        let arena = setting.arena;
+        Self {
+            setting,
+            arena,
+            findings: List::with_capacity_in(8, arena),
+            calls: List::with_capacity_in(4, arena),
+            layers_used: 0,
+            state: State::start(arena.alloc([setting.cwd])),
+            source: Source::default(),
+            standing: Standing::Here,
+            choices: Choices::default(),
+            escaped: None,
+            locals: None,
+            defined: List::new_in(arena),
+            traps: List::new_in(arena),
+            trapped: None,
+            placed: Placed::new(arena),
+            trees: List::new_in(arena),
+            conditional: false,
+            stray_output: false,
+            last_process: Stream::Unknown,
+            declared: &[],
+            keeps_redirections: false,
+            environment_lost: false,
+            depth: 0,
+            steps: 0,
+            exhausted: false,
+        }
+    }
+
+    pub fn finish(mut self) -> Analysis<'a> {
+        self.doubt_placed_paths();
+        Analysis { findings: self.findings, calls: self.calls, layers_used: self.layers_used }
+    }
+
+    /// Counts work. Once a budget is gone the request is `opaque`, and callers stop.
+    pub fn spend(&mut self, steps: usize, span: Span) -> bool {
+        self.steps += steps;
+        if self.steps > MOST_STEPS {
+            self.give_up(span, "is past the limit of 150,000 steps of analysis");
+        } else if self.arena.allocated_bytes() > MOST_BYTES {
+            self.give_up(span, "is past the limit of 48 MiB of memory for analysis");
+        }
+        !self.exhausted
+    }
+
+    pub fn give_up(&mut self, span: Span, note: &'static str) {
+        if !std::mem::replace(&mut self.exhausted, true) {
+            let span = self.source.span.unwrap_or(span);
+            self.findings.push(Finding::new(EffectKind::Opaque, span).noting(note));
+        }
+    }
+
+    /// Runs `inner` one level deeper, unless that is past the limit.
+    pub fn nested<T>(&mut self, span: Span, inner: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        if self.depth > MAX_NESTING {
+            self.give_up(span, "is past the limit of 64 levels of nesting");
+        }
+        if !self.spend(1, span) {
+            return None;
+        }
+        self.depth += 1;
+        let result = inner(self);
+        self.depth -= 1;
+        Some(result)
+    }
+
+    pub fn record(&mut self, mut finding: Finding<'a>) {
+        let is_effect = !matches!(finding.target, Target::Code { .. } | Target::Handed(_));
+        if let Some(call) = finding.call.and_then(|call| self.calls.get_mut(call)).filter(|_| is_effect) {
+            if finding.certain { &mut call.effects } else { &mut call.possible_effects }.insert(finding.kind);
+        }
+        let counts = match self.standing {
+            Standing::Here => true,
+            Standing::Elsewhere => finding.kind == EffectKind::Opaque && is_effect,
+            Standing::Guessed => false,
+        };
+        finding.span = self.source.span.unwrap_or(finding.span);
+        if self.findings.len() >= MOST_EFFECTS {
+            self.give_up(finding.span, "is past the limit of 30,000 effects");
+        } else if counts {
+            self.findings.push(finding);
+        }
+    }
+
+    pub fn opaque(&mut self, span: Span, note: &'static str) {
+        self.record(Finding::new(EffectKind::Opaque, span).noting(note));
+    }
+
+    /// Records that unseen code, whose effect is `of`, is given `text`.
+    pub fn mention(&mut self, of: Finding<'a>, text: &'a str) {
+        if !text.is_empty() {
+            self.record(of.on(Target::Code { text, folders: self.state.folders }));
+        }
+    }
+
+    /// Whether `word` is in one of the built-in tables that describe the shell's surroundings.
+    pub fn in_table(&self, table: &str, word: &str) -> Truth {
+        let table = self.setting.layers.first().and_then(|layer| layer.table(table));
+        table.map_or(Truth::Maybe, |table| wildcard::compare_any(&table.words, word))
+    }
+
+    pub fn concat(&self, pieces: &[&str]) -> &'a str {
+        let mut text = bumpalo::collections::String::with_capacity_in(pieces.iter().map(|piece| piece.len()).sum(), self.arena);
+        pieces.iter().for_each(|piece| text.push_str(piece));
+        text.into_bump_str()
+    }
+
+    pub fn keep(&self, text: std::borrow::Cow<'a, str>) -> &'a str {
+        match text {
+            std::borrow::Cow::Borrowed(text) => text,
+            std::borrow::Cow::Owned(text) => self.arena.alloc_str(&text),
+        }
+    }
+
+    pub fn list<T>(&self, items: impl IntoIterator<Item = T>) -> List<'a, T> {
+        List::from_iter_in(items, self.arena)
+    }
+}

@@ -1,0 +1,169 @@
+//! The builtins that set variables and shell options.
+
+use super::Options;
+use crate::analysis::flow::Outcome;
+use crate::analysis::state::{Function, Held, Variable};
+use crate::analysis::stream::Stream;
+use crate::analysis::variables::is_name;
+use crate::analysis::{Analyzer, Finding};
+use crate::automaton::Arg;
+use crate::model::{EffectKind, partial};
+
+/// Options of `set` that do not change how later words are read.
+const PLAIN_LETTERS: &str = "euxvECTmbh";
+const PLAIN_OPTIONS: [&str; 11] =
+    ["errexit", "nounset", "xtrace", "verbose", "pipefail", "errtrace", "functrace", "noclobber", "monitor", "notify", "hashall"];
+
+impl<'a> Analyzer<'a> {
+    pub(super) fn declare(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        let options = Options::parse(args, "")?;
+        let exports = (builtin.text == "export" && !options.has("n")) || options.has("x");
+        if options.has("fF") {
+            if exports {
+                self.opaque(builtin.span, "hands a function to other shells");
+            }
+            return Some(self.ended(Stream::Unknown));
+        }
+        if options.rest.is_empty() || (options.has("p") && builtin.text != "export" && builtin.text != "readonly") {
+            let finding = Finding::new(EffectKind::Reveal, builtin.span);
+            options.rest.iter().for_each(|name| self.reveal_variable(finding, name.text));
+            if options.rest.is_empty() {
+                self.record(finding);
+            }
+            return Some(self.ended(Stream::Unknown));
+        }
+        if options.letters.iter().any(|(letter, _)| !"aAgprx".contains(*letter) && (builtin.text, *letter) != ("export", 'n')) {
+            self.opaque(builtin.span, "gives a variable an attribute by which bash evaluates or alters its values");
+        }
+        let declared = std::mem::take(&mut self.declared);
+        for arg in options.rest {
+            let (target, value) = arg.text.split_once('=').map_or((arg.text, None), |(target, value)| (target, Some(value)));
+            let name = target.trim_end_matches('+');
+            if !is_name(name) {
+                self.assign_named(name, Held::Unknown, arg.span);
+                continue;
+            }
+            let is_local = !matches!(builtin.text, "export" | "readonly") && !options.has("g");
+            let old = self.state.variable(name);
+            let mut held = value.map(|value| declared.iter().find(|(span, _)| *span == arg.span).map_or(self.one(value), |(_, held)| *held));
+            // For an array, bash reads a value in parentheses as a list of words, and expands them.
+            let may_be_array = options.has("aA") || matches!(old.held, Held::Array(_) | Held::Unknown);
+            let may_be_list = |values: &[&str]| values.iter().any(|value| value.starts_with(['(', partial::ANY]));
+            if may_be_array && held.is_some_and(|held| matches!(held, Held::OneOf(values) | Held::Lines(values) if may_be_list(values))) {
+                self.opaque(arg.span, "may be read again as an array");
+            }
+            if options.has("aA") && !matches!(held, Some(Held::Array(_))) || options.has("A") {
+                held = Some(Held::Unknown);
+            }
+            if let Some(value) = held.filter(|_| target.ends_with('+')) {
+                held = Some(self.appended(name, value, arg.span).join(value, self.arena));
+            }
+            match &mut self.locals {
+                Some(locals) if is_local => {
+                    locals.push(old);
+                    held = held.or(Some(old.held.join(Held::OneOf(&[""]), self.arena)));
+                }
+                // Outside a function `local` fails, and inside one `-g` passes over a local.
+                _ if builtin.text == "local" || (options.has("g") && self.locals.is_some()) => held = held.map(|held| held.join(old.held, self.arena)),
+                _ => {}
+            }
+            if let Some(held) = held {
+                self.assign(name, held, arg.span);
+            }
+            let variable = self.state.variable(name);
+            if exports && (held.is_none() || !old.exported && !self.in_table("STEERING_VARIABLES", name).is_possible()) {
+                self.export(Finding::new(EffectKind::Env, arg.span), name, variable.held);
+            }
+            let read_only = variable.read_only || options.has("r") || builtin.text == "readonly";
+            let exported = exports || (variable.exported && !options.has("n"));
+            self.environment_lost |= options.has("n");
+            self.state.set(Variable { exported, read_only, ..variable }, self.arena);
+            self.spend(1 + self.state.variables.len() / 8, arg.span);
+        }
+        Some(self.ended(Stream::EMPTY))
+    }
+
+    pub(super) fn unset(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        let options = Options::parse(args, "")?;
+        for arg in options.rest {
+            let functions = self.state.functions.iter().map(|function| Function { certain: function.certain && function.name != arg.text, ..*function });
+            self.state.functions = self.list(functions).into_bump_slice();
+            // Unsetting a local can uncover the variable behind it.
+            let held = if self.locals.is_some() { Held::Unknown } else { Held::OneOf(&[""]) };
+            if options.has("f") || arg.text == "IFS" {
+            } else if is_name(arg.text) && !self.in_table("STEERING_VARIABLES", arg.text).is_possible() {
+                self.store(Variable { held, exported: false, ..self.state.variable(arg.text) }, arg.span);
+            } else {
+                self.assign_named(arg.text, held, arg.span);
+            }
+        }
+        Some(self.ended(Stream::EMPTY))
+    }
+
+    pub(super) fn set(&mut self, builtin: Arg<'a>, mut args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        if args.iter().all(|arg| arg.optional) {
+            self.record(Finding::new(EffectKind::Reveal, builtin.span));
+        }
+        let mut assigns = false;
+        while let [first, rest @ ..] = args {
+            let Some(letters) = first.text.strip_prefix(['-', '+']) else {
+                assigns = true;
+                if first.may_hide_option() {
+                    return None;
+                }
+                break;
+            };
+            args = rest;
+            if matches!(first.text, "--" | "-") {
+                assigns = first.text == "--" || !rest.is_empty();
+                break;
+            }
+            for letter in letters.chars() {
+                let is_plain = match (letter, args) {
+                    ('o', [option, rest @ ..]) => {
+                        args = rest;
+                        PLAIN_OPTIONS.contains(&option.text)
+                    }
+                    _ => letter == 'o' || PLAIN_LETTERS.contains(letter),
+                };
+                if !is_plain {
+                    self.opaque(first.span, "changes how bash reads what follows");
+                }
+            }
+        }
+        if assigns {
+            self.state.set(Variable { held: Held::Array(args), ..Variable::inherited("@") }, self.arena);
+        }
+        Some(self.ended(if args.is_empty() && !assigns { Stream::Unknown } else { Stream::EMPTY }))
+    }
+
+    pub(super) fn shift(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        let count = args.first().map_or(Some(1), |count| count.exact()?.parse().ok());
+        let held = match (self.held("@"), count) {
+            (Held::Array(items), Some(count)) if items.iter().take(count).all(|item| !item.many && !item.optional) => Held::Array(items.get(count..).unwrap_or(items)),
+            (held @ Held::Array(_), _) => held.join(Held::Array(&[]), self.arena),
+            _ => Held::Unknown,
+        };
+        self.state.set(Variable { held, ..Variable::inherited("@") }, self.arena);
+        Some(self.ended(Stream::EMPTY))
+    }
+
+    pub(super) fn evaluate_each(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        args.iter().for_each(|arg| self.evaluate(arg.text, arg.span));
+        Some(self.ended(Stream::EMPTY))
+    }
+
+    /// `shopt`, `alias` and `hash`, which only list unless they are told to set something.
+    pub(super) fn reconfigure(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        let options = Options::parse(args, "")?;
+        let sets = match builtin.text {
+            "shopt" => options.has("su") && !options.rest.is_empty(),
+            "hash" => options.has("p"),
+            _ => false,
+        };
+        if let Some(arg) = options.rest.iter().find(|arg| sets || arg.text.contains('=') || !partial::is_known(arg.text)) {
+            self.opaque(builtin.span.to(arg.span), "changes how bash reads what follows");
+        }
+        Some(self.ended(Stream::Unknown))
+    }
+}

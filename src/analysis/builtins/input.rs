@@ -1,0 +1,67 @@
+//! `read`, `mapfile` and `getopts`.
+
+use super::Options;
+use crate::analysis::Analyzer;
+use crate::analysis::flow::Outcome;
+use crate::analysis::state::Held;
+use crate::analysis::stream::Stream;
+use crate::automaton::Arg;
+use crate::model::partial;
+
+impl<'a> Analyzer<'a> {
+    /// The lines that the builtin reads whole from the standard input.
+    fn whole_lines(&mut self, options: &Options<'a>) -> Option<&'a [&'a str]> {
+        let by_line = options.value('d').is_none_or(|delimiter| delimiter.text.is_empty() && matches!(self.state.stdin, Stream::Lines(_)));
+        let lines = self.state.stdin.lines(self.arena).filter(|_| by_line && !options.has("nNutk"));
+        // What is left of the input is now a tail of it.
+        if self.state.stdin != Stream::Inherited {
+            self.state.stdin = lines.map_or(Stream::Unknown, Stream::Lines);
+        }
+        lines.filter(|lines| lines.iter().all(|line| !line.contains('\\') && line.trim() == *line))
+    }
+
+    pub(super) fn read(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        let options = Options::parse(args, "adinNptu")?;
+        let lines = self.whole_lines(&options);
+        // With one name, `IFS` only trims a separator from the end.
+        let plain = matches!(self.state.variable("IFS").held, Held::Inherited | Held::OneOf([""]));
+        let before = self.state;
+        for name in options.rest.iter().copied().chain(options.value('a')) {
+            let held = match lines {
+                Some(lines @ [_, ..]) if plain && options.rest.len() == 1 && !options.has("a") => Held::OneOf(lines),
+                _ => Held::Unknown,
+            };
+            self.assign_named(name.text, held, name.span);
+        }
+        let success = self.state;
+        for name in options.rest.iter().filter(|name| crate::analysis::variables::is_name(name.text)) {
+            let variable = success.variable(name.text);
+            let held = variable.held.join(Held::OneOf(&[""]), self.arena).join(before.variable(name.text).held, self.arena);
+            self.state.set(crate::analysis::state::Variable { held, ..variable }, self.arena);
+        }
+        Some(Outcome { success: Some(success), failure: Some(self.state), output: Stream::EMPTY })
+    }
+
+    pub(super) fn mapfile(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        let options = Options::parse(args, "dnOsuCc")?;
+        if let Some(callback) = options.value('C') {
+            self.opaque(callback.span, "is run with each line that is read");
+            self.run_code(callback);
+        }
+        let lines = self.whole_lines(&options).filter(|_| options.has("t") && !options.has("O"));
+        for name in options.rest {
+            let items = |lines: &[&'a str]| self.list(lines.iter().map(|text| Arg { text, ..Arg::anything(name.span) })).into_bump_slice();
+            let held = lines.map_or(Held::Unknown, |lines| Held::Array(items(lines)));
+            self.assign_named(name.text, held, name.span);
+        }
+        Some(self.ended(Stream::EMPTY))
+    }
+
+    pub(super) fn getopts(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        if let [letters, name, ..] = Options::parse(args, "")?.rest {
+            let text = if letters.many || letters.optional { partial::UNKNOWN } else { name.text };
+            self.assign_named(text, Held::Unknown, name.span);
+        }
+        Some(self.ended(Stream::EMPTY))
+    }
+}

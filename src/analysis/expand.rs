@@ -1,0 +1,348 @@
+//! Words as bash makes them: tildes, substitutions, splitting, globs and quote removal.
+
+use super::state::{A_NUMBER, Held};
+use super::stream::Stream;
+use super::{Analyzer, Finding, List, braces};
+use crate::automaton::Arg;
+use crate::bash::{Chain, Part, Word};
+use crate::model::partial::{self, ANY, DEEP, STEM, UNKNOWN};
+use crate::model::{EffectKind, Span};
+use crate::paths::{Reach, glob};
+
+/// What bash gives a program for `<(…)`.
+const PIPE: &str = "/dev/fd/6\u{100005}";
+const BLANKS: [char; 3] = [' ', '\t', '\n'];
+
+/// What an expansion yields.
+#[derive(Clone, Copy)]
+pub enum Yield<'a> {
+    Text(&'a str),
+    /// Any number of lines, each like one of these.
+    Lines(&'a [&'a str]),
+    /// One word each, as from `"$@"`.
+    Words(&'a [Arg<'a>]),
+}
+
+/// The words that one word of the line is turning into.
+struct Fields<'f, 'a> {
+    done: &'f mut List<'a, Arg<'a>>,
+    /// The current word's pieces, and whether globs in each are live.
+    pieces: smallvec::SmallVec<[(&'a str, bool); 4]>,
+    /// Its flags and span.
+    arg: Arg<'a>,
+}
+
+impl<'a> Analyzer<'a> {
+    pub fn expand_words(&mut self, words: &'a [Word<'a>]) -> &'a [Arg<'a>] {
+        let mut args = List::with_capacity_in(words.len(), self.arena);
+        words.iter().for_each(|word| self.expand_word(word, &mut args));
+        args.into_bump_slice()
+    }
+
+    pub fn expand_word(&mut self, word: &'a Word<'a>, args: &mut List<'a, Arg<'a>>) {
+        let is_plain = |text: &str| !text.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'~'));
+        match word.parts {
+            [Part::Quoted(text)] => args.push(Arg::new(text, word.span)),
+            [Part::Bare(text)] if is_plain(text) => args.push(Arg::new(text, word.span)),
+            parts if !braces::has_braces(parts) => self.expand_parts(parts, Arg::new("", word.span), args),
+            parts => match braces::expand(parts, self.arena) {
+                Ok(expansion) if self.spend(expansion.words.len(), word.span) => {
+                    for parts in expansion.words {
+                        self.expand_parts(parts, Arg { many: expansion.many, ..Arg::new("", word.span) }, args);
+                    }
+                }
+                _ => self.give_up(word.span, "is past the limit of 4,096 words from braces"),
+            },
+        }
+    }
+
+    fn expand_parts(&mut self, parts: &'a [Part<'a>], arg: Arg<'a>, done: &mut List<'a, Arg<'a>>) {
+        let mut fields = Fields { done, pieces: smallvec::SmallVec::new(), arg };
+        for (place, part) in parts.iter().enumerate() {
+            let (value, quoted) = match part {
+                Part::Bare(text) => {
+                    let (start, rest) = if place == 0 { self.tilde(text, parts.len() == 1, arg.span) } else { ("", *text) };
+                    fields.pieces.extend([(start, false), (rest, true)].into_iter().filter(|(text, _)| !text.is_empty()));
+                    continue;
+                }
+                _ => self.expand_part(part, arg.span),
+            };
+            match value {
+                Yield::Text(text) if quoted => fields.pieces.push((text, false)),
+                Yield::Text(text) => self.split(text, &mut fields),
+                Yield::Lines(_) if quoted => {
+                    let text = self.flatten(value, arg.span);
+                    fields.pieces.push((text, false));
+                }
+                Yield::Lines(lines) if parts.len() == 1 => {
+                    let first = fields.done.len();
+                    for line in lines {
+                        self.split(line, &mut fields);
+                        self.end_field(&mut fields);
+                    }
+                    fields.done.iter_mut().skip(first).for_each(|arg| (arg.many, arg.optional) = (true, true));
+                }
+                Yield::Lines([only]) if partial::is_token(only) => self.split(only, &mut fields),
+                Yield::Lines(_) => self.split(UNKNOWN, &mut fields),
+                Yield::Words(words) => {
+                    for (place, word) in words.iter().enumerate() {
+                        if place > 0 {
+                            self.end_field(&mut fields);
+                        }
+                        let is_loose = word.many || word.optional;
+                        let text = if is_loose && parts.len() > 1 { UNKNOWN } else { word.text };
+                        let first = fields.done.len();
+                        if quoted { fields.pieces.push((text, false)) } else { self.split(text, &mut fields) }
+                        fields.arg.many |= word.many;
+                        fields.arg.optional |= word.optional;
+                        fields.done.iter_mut().skip(first).filter(|_| is_loose).for_each(|arg| (arg.many, arg.optional) = (true, true));
+                    }
+                }
+            }
+        }
+        self.end_field(&mut fields);
+    }
+
+    /// The value of any part but bare text, and whether it is quoted.
+    fn expand_part(&mut self, part: &'a Part<'a>, span: Span) -> (Yield<'a>, bool) {
+        let unknown = Yield::Text(UNKNOWN);
+        match *part {
+            Part::Bare(text) | Part::Quoted(text) => (Yield::Text(text), true),
+            Part::Bytes => (unknown, true),
+            Part::Parameter { parameter, quoted } => (self.nested(span, |this| this.parameter(parameter)).unwrap_or(unknown), quoted),
+            Part::Substitution { list, quoted } => (self.nested(span, |this| this.substitute(list)).unwrap_or(unknown), quoted),
+            Part::Arithmetic(expression) => {
+                self.nested(span, |this| this.arithmetic(expression));
+                (Yield::Text(A_NUMBER), true)
+            }
+            Part::Process { list, output } => {
+                self.placed.unordered |= output;
+                let concurrent = std::mem::replace(&mut self.placed.concurrent, true);
+                let printed = self.nested(span, |this| {
+                    this.subshell(|this| {
+                        if output {
+                            this.state.stdin = Stream::Unknown;
+                        }
+                        this.run_list(list)
+                    })
+                });
+                self.placed.concurrent = concurrent;
+                self.stray_output |= output && printed != Some(Stream::EMPTY);
+                self.last_process = printed.filter(|_| !output).unwrap_or(Stream::Unknown);
+                (Yield::Text(PIPE), true)
+            }
+            Part::Array(items) => {
+                self.expand_array(items);
+                (unknown, true)
+            }
+            Part::Unreadable(why) => {
+                self.record(Finding::new(EffectKind::Opaque, span).on(super::Target::Name(why)).noting("cannot be read"));
+                (unknown, false)
+            }
+        }
+    }
+
+    fn substitute(&mut self, list: &'a [Chain<'a>]) -> Yield<'a> {
+        match self.subshell(|this| this.run_list(list)) {
+            Stream::Text(text) => Yield::Text(text.trim_end_matches('\n')),
+            Stream::Lines(lines) => Yield::Lines(lines),
+            Stream::Unknown | Stream::Inherited => Yield::Text(UNKNOWN),
+        }
+    }
+
+    /// A value as one piece of text.
+    pub fn flatten(&mut self, value: Yield<'a>, span: Span) -> &'a str {
+        match value {
+            Yield::Text(text) => text,
+            Yield::Lines([only]) if partial::is_token(only) => only,
+            // Several lines in one word name no file, unless they are the line's own text.
+            Yield::Lines(lines) if lines.iter().all(|line| !partial::is_known(line) || !line.contains(['/', '.', '-', '['])) => {
+                let values = self.list(lines.iter().copied().chain([""]));
+                let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.depth).into_bump_str();
+                let chosen = self.choose(key, &values);
+                if partial::is_known(chosen) && !chosen.is_empty() && !super::state::is_number(chosen) { UNKNOWN } else { chosen }
+            }
+            Yield::Words(words) if words.iter().all(|word| !word.many && !word.optional) => {
+                let pieces = self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1));
+                self.glue(&pieces, span)
+            }
+            Yield::Lines(_) | Yield::Words(_) => UNKNOWN,
+        }
+    }
+
+    /// The word as one piece of text, without splitting or globs, as in an assignment.
+    pub fn expand_whole(&mut self, word: &'a Word<'a>) -> &'a str {
+        let mut pieces = smallvec::SmallVec::<[&'a str; 4]>::new();
+        for (place, part) in word.parts.iter().enumerate() {
+            match part {
+                Part::Bare(text) if place == 0 => pieces.extend(<[_; 2]>::from(self.tilde(text, word.parts.len() == 1, word.span))),
+                _ => {
+                    let value = self.expand_part(part, word.span).0;
+                    pieces.push(self.flatten(value, word.span));
+                }
+            }
+        }
+        self.glue(&pieces, word.span)
+    }
+
+    /// What an assignment's right side makes a variable hold.
+    pub fn expand_held(&mut self, word: &'a Word<'a>) -> Held<'a> {
+        let value = match word.parts {
+            [Part::Array(items)] => return self.expand_array(items),
+            [part @ (Part::Substitution { .. } | Part::Parameter { .. })] => self.expand_part(part, word.span).0,
+            _ => Yield::Text(self.expand_whole(word)),
+        };
+        if let Yield::Lines(lines) = value {
+            return Held::Lines(lines);
+        }
+        let text = self.flatten(value, word.span);
+        self.one(text)
+    }
+
+    fn expand_array(&mut self, items: &'a [crate::bash::ArrayItem<'a>]) -> Held<'a> {
+        let mut values = self.list([]);
+        for item in items {
+            if let Some(subscript) = &item.subscript {
+                self.arithmetic(subscript);
+            }
+            self.expand_word(&item.value, &mut values);
+        }
+        if items.iter().any(|item| item.subscript.is_some()) { Held::Unknown } else { Held::Array(values.into_bump_slice()) }
+    }
+
+    /// Splits off and expands a leading `~`, also after the `=` of a word that looks like an assignment.
+    fn tilde(&mut self, text: &'a str, is_whole: bool, span: Span) -> (&'a str, &'a str) {
+        let Some((before, after)) = text.split_once('~') else { return ("", text) };
+        if !before.is_empty() && !before.strip_suffix('=').is_some_and(super::variables::is_name) {
+            return ("", text);
+        }
+        let (user, rest) = after.split_at(after.find(['/', ':']).unwrap_or(after.len()));
+        let held = match user {
+            _ if rest.is_empty() && !is_whole => return ("", text),
+            "" => self.held("HOME"),
+            "+" => self.held("PWD"),
+            _ => Held::Unknown,
+        };
+        let folder = match held {
+            // With `HOME` unset, bash asks the user database.
+            Held::OneOf(values) if !values.contains(&"") => self.choose(if user.is_empty() { "HOME" } else { "PWD" }, values),
+            _ => UNKNOWN,
+        };
+        (self.glue(&[before, folder], span), rest)
+    }
+
+    /// Adds an unquoted value, which falls apart at its blanks.
+    fn split(&mut self, text: &'a str, fields: &mut Fields<'_, 'a>) {
+        for (place, piece) in text.split(BLANKS).enumerate() {
+            if place > 0 {
+                self.end_field(fields);
+            }
+            if piece.is_empty() {
+                continue;
+            }
+            if !self.spend(1, fields.arg.span) {
+                return;
+            }
+            let stands_alone = fields.pieces.is_empty();
+            fields.pieces.push((piece, true));
+            if piece.contains(ANY) {
+                if !stands_alone || !piece.starts_with(ANY) {
+                    self.end_field(fields);
+                    fields.pieces.push((UNKNOWN, true));
+                }
+                (fields.arg.many, fields.arg.optional) = (true, true);
+                // Its last word takes what follows, and the others are anything.
+                fields.done.push(Arg::anything(fields.arg.span));
+            }
+        }
+    }
+
+    fn end_field(&mut self, fields: &mut Fields<'_, 'a>) {
+        if fields.pieces.is_empty() {
+            return;
+        }
+        let mut arg = fields.arg;
+        (fields.arg.many, fields.arg.optional) = (false, false);
+        let pieces = std::mem::take(&mut fields.pieces);
+        let texts: smallvec::SmallVec<[&str; 4]> = pieces.iter().map(|(text, _)| *text).collect();
+        arg.text = self.glue(&texts, arg.span);
+        if pieces.iter().any(|(text, live)| *live && text.contains(['*', '?', '['])) {
+            arg = self.glob(&pieces, arg);
+        }
+        if fields.done.last() != Some(&arg) || arg != Arg::anything(arg.span) {
+            fields.done.push(arg);
+        }
+    }
+
+    fn glob(&mut self, pieces: &[(&'a str, bool)], literal: Arg<'a>) -> Arg<'a> {
+        let mut source = String::with_capacity(literal.text.len() + 8);
+        for (text, live) in pieces {
+            for c in derived(text).chars() {
+                if c == '\\' || (!live && matches!(c, '*' | '?' | '[' | ']' | '!' | '-')) {
+                    source.push('\\');
+                }
+                source.push(c);
+            }
+        }
+        let mut text = glob::parse(&source).into_owned();
+        if !text.contains(partial::is_glob_hole) {
+            return literal;
+        }
+        // Under zsh, `**/` goes down any number of folders.
+        text = text.replace("\u{100000}\u{100000}/", &format!("{}{DEEP}/", partial::STAR));
+        let text = self.arena.alloc_str(&text);
+        let folder = partial::known_prefix(text).rsplit_once('/').map(|(folder, _)| if folder.is_empty() { "/" } else { folder });
+        if let Some(folder) = folder.filter(|folder| !folder.starts_with('-') && !folder.contains(':')) {
+            self.touch(Finding::new(EffectKind::Read, literal.span), folder, Reach::Names);
+        }
+        // A URL with a `?` is the usual case: it matches nothing, and so stays as it is.
+        if folder.is_some_and(|folder| !text.contains(partial::STAR) && self.is_absent(folder)) {
+            return literal;
+        }
+        Arg { text, many: true, ..literal }
+    }
+
+    /// Joins pieces of a word. A name that was looked up is no longer one once text is added to it.
+    pub fn glue(&mut self, pieces: &[&'a str], span: Span) -> &'a str {
+        let mut filled = pieces.iter().filter(|piece| !piece.is_empty());
+        match (filled.next(), filled.next()) {
+            (None, _) => "",
+            (Some(only), None) => only,
+            _ if !self.spend(pieces.iter().map(|piece| piece.len()).sum::<usize>() / 64, span) => UNKNOWN,
+            _ if pieces.iter().all(|piece| partial::is_known(piece)) => self.concat(pieces),
+            _ => {
+                let mut text = String::new();
+                for (place, piece) in pieces.iter().enumerate() {
+                    let is_set_off = |other: Option<&&str>, edge: fn(&str) -> bool| other.is_none_or(|other| edge(other));
+                    let before = pieces.iter().take(place).rfind(|piece| !piece.is_empty());
+                    let after = pieces.iter().skip(place + 1).find(|piece| !piece.is_empty());
+                    let intact = is_set_off(before, |text| text.ends_with(BLANKS)) && is_set_off(after, |text| text.starts_with(BLANKS));
+                    text.push_str(&if intact { (*piece).into() } else { derived(piece) });
+                }
+                self.arena.alloc_str(&text)
+            }
+        }
+    }
+}
+
+/// The text with every hole that stands for an existing name loosened to one that need not exist.
+pub fn derived(text: &str) -> std::borrow::Cow<'_, str> {
+    if !text.contains(|c| partial::is_glob_hole(c) || partial::tree_index(c).is_some()) {
+        return text.into();
+    }
+    let (mut loose, mut chars) = (String::with_capacity(text.len()), text.chars());
+    while let Some(c) = chars.next() {
+        match c {
+            partial::CLASS => {
+                chars.by_ref().take_while(|member| *member != partial::CLASS_END).for_each(drop);
+                loose.push(STEM);
+            }
+            _ if partial::is_glob_hole(c) => loose.push(STEM),
+            // The tree's root is among its names, and text added to that names something beside it.
+            _ if partial::tree_index(c).is_some() && loose.ends_with(['.', '/']) => loose.extend(['/', DEEP]),
+            _ if partial::tree_index(c).is_some() => loose.push(DEEP),
+            _ => loose.push(c),
+        }
+    }
+    loose.into()
+}

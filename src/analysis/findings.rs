@@ -1,0 +1,95 @@
+//! What analysis hands to the judge.
+
+use super::List;
+use crate::automaton::{Arg, Reading, SlotId};
+use crate::model::{EffectKind, KindSet, Span};
+use crate::paths::Place;
+
+pub struct Analysis<'a> {
+    pub findings: List<'a, Finding<'a>>,
+    pub calls: List<'a, Call<'a>>,
+    /// One bit for each layer whose specs were used. Layers past the 64th share the last.
+    pub layers_used: u64,
+}
+
+/// One effect.
+#[derive(Clone, Copy, Debug)]
+pub struct Finding<'a> {
+    pub kind: EffectKind,
+    pub target: Target<'a>,
+    pub span: Span,
+    /// False if it happens only for some values of an unknown word.
+    pub certain: bool,
+    /// Its place in [`Analysis::calls`].
+    pub call: Option<usize>,
+    pub cause: Cause<'a>,
+    /// What to tell people where the kind and target do not say enough. It follows the quoted word.
+    pub note: &'static str,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Target<'a> {
+    None,
+    Place(Place<'a>),
+    /// A host, variable or tool.
+    Name(&'a str),
+    /// Text given to unseen code. It is no effect of its own, and counts only if it names a path
+    /// that is fenced or guarded.
+    Code { text: &'a str, folders: &'a [&'a str] },
+    /// Files whose names are given to unseen code.
+    Handed(Place<'a>),
+}
+
+/// Where an effect comes from, which says what `allow run` grants.
+#[derive(Clone, Copy, Debug)]
+pub enum Cause<'a> {
+    /// A redirection, an assignment, or the request itself.
+    Line,
+    FileTool,
+    /// The command or its operands.
+    Command,
+    /// These places in the call's options.
+    Options(&'a [usize]),
+    /// A word that the spec lacks, or that is not known.
+    Lacking,
+}
+
+/// One run of a program.
+pub struct Call<'a> {
+    /// The program's word, then its arguments.
+    pub args: &'a [Arg<'a>],
+    /// The last component of the program's word.
+    pub word: &'a str,
+    /// The spec's name for it, or `word`.
+    pub name: &'a str,
+    /// Named bare or in a system folder, so that an `allow` can apply.
+    pub trusted: bool,
+    pub reading: Option<&'a Reading<'a>>,
+    /// What the operands mean besides their text.
+    pub meanings: &'a [Arg<'a>],
+    /// Slots whose value comes from the surroundings, with their unit.
+    pub ambient: &'a [(usize, SlotId)],
+    /// False if the words only may be a command.
+    pub certain: bool,
+    pub effects: KindSet,
+    pub possible_effects: KindSet,
+    pub span: Span,
+}
+
+impl<'a> Finding<'a> {
+    pub fn new(kind: EffectKind, span: Span) -> Self {
+        Self { kind, target: Target::None, span, certain: true, call: None, cause: Cause::Line, note: "" }
+    }
+
+    pub fn on(self, target: Target<'a>) -> Self {
+        Self { target, ..self }
+    }
+
+    pub fn noting(self, note: &'static str) -> Self {
+        Self { note, ..self }
+    }
+
+    pub fn certain_if(self, certain: bool) -> Self {
+        Self { certain: self.certain && certain, ..self }
+    }
+}

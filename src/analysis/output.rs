@@ -1,0 +1,101 @@
+//! What a call prints, by its spec's `prints` clauses.
+
+use super::Analyzer;
+use super::clauses::Invocation;
+use super::expand::derived;
+use super::stream::Stream;
+use crate::automaton::{Action, Output, Scope, Value};
+use crate::model::Truth;
+use crate::model::partial::{self, UNKNOWN};
+use crate::paths::{FileKind, lexical};
+
+impl<'a> Analyzer<'a> {
+    /// `wrapped` is what the commands that the call runs print.
+    pub fn printed(&mut self, call: &mut Invocation<'a>, wrapped: Option<Stream<'a>>) -> Stream<'a> {
+        let reading = call.reading;
+        let declared = reading.clauses().find_map(|(clause, scope)| match &clause.action {
+            Action::Prints { output, value } => {
+                Some((reading.holds(&clause.guards, scope), *output, value.as_ref(), scope)).filter(|found| found.0.is_possible())
+            }
+            _ => None,
+        });
+        let own = match declared {
+            Some((Truth::Yes, output, value, scope)) => self.output(call, output, value, scope),
+            None => return wrapped.unwrap_or(Stream::Unknown),
+            Some(_) => Stream::Unknown,
+        };
+        wrapped.map_or(own, |wrapped| own.or(wrapped, self.arena))
+    }
+
+    fn output(&mut self, call: &mut Invocation<'a>, output: Output, value: Option<&'a Value>, scope: Scope) -> Stream<'a> {
+        match output {
+            Output::Number => return Stream::Lines(&["\u{100005}"]),
+            Output::Hash => return Stream::Lines(&["\u{10000C}"]),
+            Output::Word => return Stream::Lines(&["\u{100006}"]),
+            Output::Ref => return Stream::Lines(&["\u{100007}"]),
+            Output::Stdin => return self.state.stdin.loosened(self.arena),
+            Output::Nothing => return Stream::EMPTY,
+            Output::Unknown => return Stream::Unknown,
+            Output::Workspace => return Stream::Text(self.concat(&[self.repository_root(), "\n"])),
+            _ => {}
+        }
+        let Some(values) = value.map(|value| self.values(call.reading, value, scope)).filter(|values| (1..=32).contains(&values.len())) else {
+            return Stream::Unknown;
+        };
+        let mut lines = self.list([]);
+        for value in &values {
+            let text = value.arg.text;
+            match output {
+                Output::Absolute => lines.extend(self.absolute(text).iter().map(|path| self.real_path(path))),
+                Output::Basename => lines.push(if text.contains(partial::ANY) { UNKNOWN } else { self.name_of(text) }),
+                Output::Dirname => lines.push(self.folder_of(text)),
+                Output::Tree => lines.push(self.tree_word(call, text)),
+                Output::Entries => lines.extend(["\u{100008}", text].into_iter().take(if text == "." { 1 } else { 2 })),
+                _ => lines.push(text),
+            }
+        }
+        let is_one = values.iter().all(|value| value.certain && !value.arg.many) && !matches!(output, Output::Tree | Output::Entries);
+        // A path that a filter such as `grep -l` prints may also be left out.
+        match lines.as_slice() {
+            [only] if is_one && (output != Output::Path || values.iter().all(|value| value.is_literal || !partial::is_known(value.arg.text))) => Stream::Text(self.concat(&[only, "\n"])),
+            _ if lines.iter().any(|line| line.contains([partial::ANY, '\n'])) => Stream::Unknown,
+            _ => Stream::Lines(lines.into_bump_slice()),
+        }
+    }
+
+    fn real_path(&self, path: &'a str) -> &'a str {
+        match partial::is_known(path).then(|| self.setting.disk.resolve(path)) {
+            Some(Ok(real)) if !self.placed.has_placed() => self.arena.alloc_str(&real.path),
+            // It names the same files as the real path would.
+            None => path,
+            _ => UNKNOWN,
+        }
+    }
+
+    fn folder_of(&self, text: &'a str) -> &'a str {
+        let loose = self.keep(derived(text));
+        match lexical::basename(loose) {
+            name if name.contains(partial::ANY) => UNKNOWN,
+            name if name.contains([partial::DEEP, partial::REF]) => self.concat(&[lexical::dirname(loose), "/\u{100009}"]),
+            _ => lexical::dirname(loose),
+        }
+    }
+
+    /// The nearest folder around the working directory that holds a `.git`.
+    fn repository_root(&self) -> &'a str {
+        let disk = self.setting.disk;
+        let ([folder], true) = (self.state.folders, disk.is_present()) else {
+            return if self.state.folders == [self.setting.workspace] { self.setting.workspace } else { UNKNOWN };
+        };
+        let Some(Ok(real)) = partial::is_known(folder).then(|| disk.resolve(folder)) else { return UNKNOWN };
+        let mut root = real.path;
+        while !root.is_empty() {
+            match disk.kind(&lexical::join(&root, ".git")) {
+                Ok(Some(FileKind::Folder | FileKind::File)) => return self.arena.alloc_str(&root),
+                Ok(None) => lexical::pop(&mut root),
+                _ => break,
+            }
+        }
+        UNKNOWN
+    }
+}

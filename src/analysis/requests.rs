@@ -1,0 +1,100 @@
+//! The effects of each kind of request.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::files::Landing;
+use super::{Analysis, Analyzer, Cause, Finding, Setting, Target};
+use crate::automaton::Arg;
+use crate::model::partial::{self, UNKNOWN};
+use crate::model::{EffectKind, Request, Span};
+use crate::paths::{Filter, Reach, Tree};
+
+const LONGEST_REQUEST: usize = 1 << 20;
+
+/// Works out what the request does. Spans lie in `text`, which is [`Request::text`].
+pub fn analyze<'a>(request: &'a Request, text: &'a str, setting: Setting<'a>) -> Analysis<'a> {
+    let mut analyzer = Analyzer::new(setting);
+    let whole = Span::new(0, text.len());
+    if text.len() > LONGEST_REQUEST {
+        analyzer.opaque(whole, "is past the limit of 1 MiB");
+    } else if !partial::is_known(text) || (text.contains('\0') && !matches!(request, Request::Command(_))) {
+        analyzer.opaque(whole, "holds a NUL or a character from the last private-use plane");
+        analyzer.mention(Finding::new(EffectKind::Opaque, whole), text);
+    } else {
+        analyzer.run_request(request, whole);
+    }
+    analyzer.finish()
+}
+
+impl<'a> Analyzer<'a> {
+    fn run_request(&mut self, request: &'a Request, whole: Span) {
+        let by_tool = |kind| Finding { cause: Cause::FileTool, ..Finding::new(kind, whole) };
+        let whole_tree = Reach::Tree(self.arena.alloc(Tree::default()));
+        match request {
+            Request::Command(text) => {
+                let outcome = self.run_text(text, None);
+                self.resume(outcome.any(self.arena));
+                self.run_leftovers();
+            }
+            Request::Argv(words) => {
+                let mut start = 0;
+                let args = self.list(words.iter().map(|word| {
+                    start += word.len() + 1;
+                    Arg::new(word, Span::new(start - word.len() - 1, start - 1))
+                }));
+                self.call(args.into_bump_slice());
+                self.run_leftovers();
+            }
+            Request::Read(path) => self.touch_file(by_tool(EffectKind::Read), path, Reach::Itself),
+            Request::List(path) => self.touch_file(by_tool(EffectKind::Read), path, Reach::Names),
+            Request::Search { path, glob } => {
+                let mut sieves = self.list([]);
+                // Tools differ on lists of globs and on negation, so those leave nothing out.
+                let is_one_glob = |glob: &&String| !glob.is_empty() && !glob.contains(['!', ' ']) && (glob.contains('{') || !glob.contains(','));
+                glob.iter().filter(is_one_glob).for_each(|glob| self.keep_sieves(glob, true, &mut sieves));
+                let filter = Filter { only_kept: !sieves.is_empty(), sieves: sieves.into_bump_slice(), ..Filter::default() };
+                self.touch_file(by_tool(EffectKind::Read), path, Reach::Tree(self.arena.alloc(Tree { filter, ..Tree::default() })));
+            }
+            Request::Create(path) | Request::Edit(path) => self.touch_file(by_tool(EffectKind::Write), path, Reach::Itself),
+            Request::Delete(path) => self.touch_file(by_tool(EffectKind::Delete), path, whole_tree),
+            Request::Move { from, to } => {
+                let (source, destination) = (self.file_path(from), self.file_path(to));
+                self.land(by_tool(EffectKind::Write), source, destination, Landing { tree: true, link: false, exact: true });
+                self.placed = super::placed::Placed::new(self.arena);
+                self.touch_file(by_tool(EffectKind::Write), from, whole_tree);
+            }
+            Request::Fetch(url) => self.reach_host(Finding::new(EffectKind::Network, whole), url.trim()),
+            Request::Tool { name, input } => {
+                let of = Finding::new(EffectKind::Tool, whole);
+                self.record(of.on(Target::Name(name)));
+                let mut pending = vec![input];
+                while let Some(value) = pending.pop().filter(|_| self.spend(1, whole)) {
+                    match value {
+                        Value::String(text) if self.spend(text.len() / 16, whole) => self.mention(of, text),
+                        Value::Array(items) => pending.extend(items),
+                        Value::Object(fields) => {
+                            fields.keys().filter(|key| key.contains(['/', '.'])).for_each(|key| self.mention(of, key));
+                            pending.extend(fields.values());
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+
+    fn file_path(&self, path: &'a Path) -> &'a str {
+        match path.to_str().map(|text| (text, text.strip_prefix('~'))) {
+            Some((_, Some(rest))) if rest.is_empty() || rest.starts_with(['/', '\\']) => self.concat(&[self.setting.home, rest]),
+            Some(("", _)) => ".",
+            Some((text, _)) => text,
+            None => UNKNOWN,
+        }
+    }
+
+    fn touch_file(&mut self, of: Finding<'a>, path: &'a Path, reach: Reach<'a>) {
+        self.touch(of, self.file_path(path), reach);
+    }
+}

@@ -1,0 +1,126 @@
+//! Filling a command's operand slots, once all its words are read.
+
+use super::reading::{Arg, Bound, Scope, Seen};
+use super::stepper::Stepper;
+use super::{Action, Operands, Slot};
+use crate::model::{Truth, partial};
+
+impl<'a> Stepper<'_, 'a> {
+    pub(super) fn finish(&mut self) {
+        self.imply();
+        let frame = self.current().find(|frame| !frame.state.operands.is_empty()).copied();
+        let mut surplus = self.reading.operands.iter().map(|(arg, _)| *arg).next();
+        if let Some(frame) = frame {
+            let mut first = true;
+            for line in &frame.state.operands {
+                let mut scope = Scope { unit: frame.unit, depth: frame.depth, occurrence: None, certain: true };
+                let start = self.reading.values.len();
+                let left_over = self.fill(line, frame.unit);
+                let holds = self.reading.holds(&line.guards, scope);
+                if holds == Truth::No {
+                    self.reading.values.truncate(start);
+                    continue;
+                }
+                scope.certain = first && holds.is_certain();
+                self.reading.values.iter_mut().skip(start).for_each(|bound| bound.certain &= scope.certain);
+                self.reading.lines.push((line, scope));
+                surplus = if first { left_over } else { surplus.or(left_over) };
+                first = false;
+                if holds.is_certain() {
+                    break;
+                }
+            }
+        }
+        if let Some(arg) = surplus {
+            self.lack(arg);
+        }
+        self.imply();
+    }
+
+    /// Fills the line's slots, and returns a word for which there is none.
+    fn fill(&mut self, line: &Operands, unit: usize) -> Option<Arg<'a>> {
+        let count = self.reading.operands.len();
+        let cut = self.dashes.filter(|_| !line.after_dashes.is_empty()).unwrap_or(count).min(count);
+        let surplus = self.fill_slots(&line.slots, 0..cut, unit);
+        surplus.or(self.fill_slots(&line.after_dashes, cut..count, unit))
+    }
+
+    fn fill_slots(&mut self, mut slots: &[Slot], range: std::ops::Range<usize>, unit: usize) -> Option<Arg<'a>> {
+        let reading = &mut self.reading;
+        let mut words = reading.operands.get(range).unwrap_or_default();
+        let start = reading.values.len();
+        let mut bind = |(arg, position): &(Arg<'a>, usize), slot: &Slot, certain: bool| {
+            reading.values.push(Bound { arg: *arg, slot: *slot, unit, occurrence: None, position: *position, certain });
+        };
+        let is_one = |(arg, _): &(Arg<'_>, usize)| !arg.many && !arg.optional;
+        while let ([word, later_words @ ..], [slot, later_slots @ ..]) = (words, slots) {
+            if slot.many || word.0.optional {
+                break;
+            }
+            bind(word, slot, true);
+            slots = later_slots;
+            if word.0.many {
+                // Its further words, if any, move on to the next slots.
+                slots.iter().for_each(|slot| bind(word, slot, false));
+                if slots.is_empty() && !partial::is_token(word.0.text) {
+                    return Some(later_words.first().unwrap_or(word).0);
+                }
+                if slots.len() > 1 {
+                    later_words.iter().for_each(|word| slots.iter().for_each(|slot| bind(word, slot, false)));
+                    return slots.iter().all(|slot| !slot.many).then_some(word.0);
+                }
+                if slots.iter().any(|slot| !slot.many) && !partial::is_token(word.0.text) {
+                    later_words.iter().for_each(|word| slots.iter().for_each(|slot| bind(word, slot, false)));
+                    return Some(word.0);
+                }
+            }
+            words = later_words;
+        }
+        let is_open = slots.iter().any(|slot| slot.many);
+        while let (true, [earlier_words @ .., word], [earlier_slots @ .., slot]) = (is_open, words, slots) {
+            if slot.many || !is_one(word) {
+                break;
+            }
+            bind(word, slot, true);
+            (words, slots) = (earlier_words, earlier_slots);
+        }
+        // What is left fills one open slot, or else any of these words may land in any of these slots.
+        for (place, word) in words.iter().enumerate() {
+            let after = words.len() - place - 1;
+            for (index, slot) in slots.iter().enumerate() {
+                let from_end = slots.len() - index - 1;
+                let too_late = !slot.many && slots.iter().take(index).all(|slot| !slot.many) && words.iter().take(place).filter(|word| !word.0.optional).nth(index).is_some();
+                let too_early = !slot.many && slots.iter().take(index).any(|slot| slot.many) && after > 0 && words.iter().skip(place + 1).filter(|word| !word.0.optional).nth(from_end).is_some();
+                if !too_late && !too_early {
+                    bind(word, slot, slots.len() == 1 && !word.0.optional);
+                }
+            }
+        }
+        let overflows = words.len() > slots.len() || words.iter().any(|word| word.0.many && !partial::is_token(word.0.text));
+        let surplus = words.get(slots.len()).or(words.last()).filter(|_| !is_open && overflows).map(|word| word.0);
+        if let Some(values) = reading.values.get_mut(start..) {
+            values.sort_by_key(|bound| bound.position);
+        }
+        surplus
+    }
+
+    /// Adds the options that `implies` clauses stand for, until there are no more.
+    fn imply(&mut self) {
+        loop {
+            let reading = &self.reading;
+            let implied = reading.clauses().find_map(|(clause, scope)| {
+                let Action::Implies(id) = clause.action else { return None };
+                let holds = reading.holds(&clause.guards, scope);
+                let known = Truth::any(reading.occurrences(&[id], scope.unit).map(|seen| Truth::yes_or_maybe(seen.certain)));
+                let mut frames = reading.frames.iter().filter(|frame| holds > known && frame.unit == scope.unit);
+                let (option, frame) = frames.find_map(|frame| Some((frame.state.options.iter().find(|option| option.id == id)?, frame)))?;
+                let cause = scope.occurrence.and_then(|place| reading.options.get(place)).map(|seen| seen.span);
+                let span = cause.or(reading.operands.last().map(|(arg, _)| arg.span)).unwrap_or_default();
+                let local = frame.state.style.local;
+                Some(Seen { option, unit: scope.unit, local, span, values: 0..0, certain: holds.is_certain(), implied: true })
+            });
+            let Some(seen) = implied else { break };
+            self.reading.options.push(seen);
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Reading one word as options, in the current command's style.
+
+use super::reading::{Arg, Bound, Frame, Seen};
+use super::stepper::Stepper;
+use super::{Action, Arity, Opt, OptionId};
+use crate::model::partial::{self, NUMBER};
+
+/// More than any real call has. It keeps the guards' work linear.
+pub const MOST_OPTIONS: usize = 512;
+
+type Found<'a> = (&'a Opt, Frame<'a>);
+
+impl<'a> Stepper<'_, 'a> {
+    fn find(&self, spelling: &str) -> Option<Found<'a>> {
+        self.reading.visible().find_map(|frame| Some((frame.state.option(spelling)?, *frame)))
+    }
+
+    fn find_letter(&self, letter: char) -> Option<Found<'a>> {
+        let mut buffer = [b'-'; 5];
+        let length = 1 + letter.encode_utf8(buffer.get_mut(1..)?).len();
+        self.find(std::str::from_utf8(buffer.get(..length)?).ok()?)
+    }
+
+    /// With `style words`, one dash and two are the same.
+    fn find_word(&self, name: &str) -> Option<Found<'a>> {
+        self.find(name).or_else(|| match name.strip_prefix("--") {
+            _ if !self.style.words => None,
+            Some(_) => self.find(name.get(1..)?),
+            None => self.find(&format!("-{name}")),
+        })
+    }
+
+    /// The option whose spelling is a pattern for `word`, and what its `*` matches.
+    fn find_by_pattern(&self, word: &'a str) -> Option<(Found<'a>, &'a str)> {
+        self.reading.visible().find_map(|frame| {
+            let (option, spelling) = frame.state.option_by_pattern(word)?;
+            let value = spelling.split_once('*').and_then(|(before, after)| word.strip_prefix(before)?.strip_suffix(after));
+            Some(((option, *frame), value.unwrap_or(word)))
+        })
+    }
+
+    /// Reads `arg` if it is an option, or a bundle of them.
+    pub(super) fn option(&mut self, arg: Arg<'a>, certain: bool) -> bool {
+        let text = arg.text;
+        let dashed = text.len() > 1 && text.starts_with('-');
+        if dashed && (arg.optional || self.reading.options.len() > MOST_OPTIONS) {
+            self.hide(arg);
+            if self.reading.options.len() > MOST_OPTIONS {
+                return true;
+            }
+        }
+        if let Some(found) = self.find(text).filter(|_| !text.contains('*') && text != "-NUM") {
+            self.accept(found, arg, None, certain);
+        } else if dashed && self.named(arg, certain) {
+        } else if let Some((found, value)) = self.find_by_pattern(text) {
+            self.accept(found, arg, Some(value).filter(|_| !found.0.slots.is_empty()), certain);
+        } else if !dashed {
+            let is_bundle = self.style.bare_first && self.next == 1 && arg.exact().is_some_and(|word| !word.is_empty() && word != "-");
+            if self.style.bare_first && self.next == 1 && !partial::is_known(text) {
+                self.hide(arg);
+            }
+            if is_bundle {
+                self.bare_bundle(arg);
+            }
+            return is_bundle;
+        } else if text.starts_with("--") || self.style.words || self.style.expression {
+            self.undeclared_long(arg, certain);
+        } else {
+            self.bundle(arg, certain);
+        }
+        true
+    }
+
+    /// `--name=value`, `-NUM`, and the other dash count of `style words`.
+    fn named(&mut self, arg: Arg<'a>, certain: bool) -> bool {
+        let (name, value) = arg.text.split_once('=').map_or((arg.text, None), |(name, value)| (name, Some(value)));
+        let digits = arg.text.get(1..).filter(|digits| digits.chars().all(|c| c.is_ascii_digit() || c == NUMBER));
+        let found = if let Some(digits) = digits {
+            self.find("-NUM").map(|found| (found, Some(digits).filter(|_| !found.0.slots.is_empty())))
+        } else if name.len() > 2 || self.style.words || self.style.booleans {
+            self.find_word(name).filter(|_| name != "-NUM").map(|found| (found, value))
+        } else {
+            None
+        };
+        found.inspect(|(found, value)| self.accept(*found, arg, *value, certain)).is_some()
+    }
+
+    fn undeclared_long(&mut self, arg: Arg<'a>, certain: bool) {
+        let (name, value) = arg.text.split_once('=').map_or((arg.text, None), |(name, value)| (name, Some(value)));
+        if !partial::is_known(name) {
+            return self.hide(arg);
+        }
+        let opposite = name.strip_prefix("--no-").map_or_else(|| format!("--no-{}", name.trim_start_matches('-')), |rest| format!("--{rest}"));
+        if self.style.negatable && value.is_none() {
+            if let Some((option, frame)) = self.find(&opposite) {
+                self.cancel(option.id, frame.unit);
+                return self.reading.undeclared.push(name);
+            }
+        }
+        let mut candidates: smallvec::SmallVec<[Found<'a>; 4]> = smallvec::SmallVec::new();
+        if self.style.abbreviations && name.len() > 2 {
+            for frame in self.reading.visible() {
+                let abbreviated = frame.state.options.iter().filter(|option| option.spellings.iter().any(|spelling| spelling.starts_with(name)));
+                candidates.extend(abbreviated.map(|option| (option, *frame)));
+            }
+        }
+        if let [only] = candidates.as_slice() {
+            return self.accept(*only, arg, value, certain);
+        }
+        if candidates.is_empty() {
+            return self.unknown(arg, name, value.is_none());
+        }
+        // Each could be meant, and so could take the next word; that word is still read by itself.
+        let next = self.next;
+        for found in candidates {
+            self.accept(found, arg, value, certain);
+            self.may_be_value |= self.next != next;
+            self.next = next;
+        }
+        if self.may_be_value {
+            self.lack(arg);
+            self.reading.lost |= self.awaits_subcommand();
+        }
+    }
+
+    fn unknown(&mut self, arg: Arg<'a>, name: &'a str, may_take_value: bool) {
+        if self.style.open && !self.awaits_subcommand() {
+            return self.reading.undeclared.push(name);
+        }
+        self.lack(arg);
+        self.reading.lost |= may_take_value && self.awaits_subcommand();
+        self.may_be_value |= may_take_value;
+    }
+
+    fn bundle(&mut self, arg: Arg<'a>, mut certain: bool) {
+        let mut letters = arg.text.get(1..).unwrap_or_default().chars();
+        while let Some(letter) = letters.next().filter(|_| self.reading.options.len() <= MOST_OPTIONS) {
+            let rest = letters.as_str();
+            let number = || self.find("-NUM").filter(|_| letter.is_ascii_digit() || letter == NUMBER);
+            match self.find_letter(letter) {
+                Some(found) if found.0.slots.is_empty() && !(self.style.booleans && rest.starts_with('=')) => {
+                    self.accept(found, arg, None, certain);
+                }
+                Some(found) => {
+                    let value = rest.strip_prefix('=').filter(|_| self.style.booleans);
+                    self.accept(found, arg, value.or(Some(rest).filter(|rest| !rest.is_empty())), certain);
+                    // If the attached text is empty after all, the next word is the value.
+                    if !rest.is_empty() && rest.chars().all(|c| c == partial::ANY) && found.0.arity == Arity::Fixed {
+                        self.may_be_value = true;
+                    }
+                    // Some parsers drop the `=` of `-o=file`, and getopt keeps it.
+                    if let (None, Some(plain)) = (value, rest.strip_prefix('=')) {
+                        self.accept(found, arg, Some(plain), false);
+                    }
+                    return;
+                }
+                None if partial::is_hole(letter) && letter != NUMBER => return self.hide(arg),
+                None => match number() {
+                    Some(found) => self.accept(found, arg, Some(partial::UNKNOWN).filter(|_| !found.0.slots.is_empty()), certain),
+                    None => {
+                        let name = bumpalo::format!(in self.arena, "-{}", letter).into_bump_str();
+                        self.unknown(arg, name, rest.is_empty());
+                        // The rest may be that option's value.
+                        certain &= self.reading.lacking.is_none();
+                    }
+                },
+            }
+            if self.reading.undeclared.len() > MOST_OPTIONS {
+                return self.hide(arg);
+            }
+        }
+    }
+
+    /// `tar cf x`: each letter's value is one of the following words.
+    fn bare_bundle(&mut self, arg: Arg<'a>) {
+        for letter in arg.text.chars().take(MOST_OPTIONS + 1) {
+            match self.find(letter.encode_utf8(&mut [0; 4])).or_else(|| self.find_letter(letter)) {
+                Some(found) => self.accept(found, arg, None, true),
+                None => self.unknown(arg, arg.text, true),
+            }
+        }
+    }
+
+    pub(super) fn cancel(&mut self, id: OptionId, unit: usize) {
+        let reading = &mut self.reading;
+        for seen in reading.options.iter_mut().filter(|seen| seen.unit == unit && seen.option.id == id) {
+            seen.certain = false;
+            reading.values.get_mut(seen.values.clone()).into_iter().flatten().for_each(|bound| bound.certain = false);
+        }
+    }
+
+    fn accept(&mut self, (option, frame): Found<'a>, arg: Arg<'a>, attached: Option<&'a str>, mut certain: bool) {
+        if let (Some(value), true) = (attached, option.slots.is_empty()) {
+            if !self.style.booleans && !self.style.words && !self.style.open {
+                self.lack(arg);
+            }
+            if value != "true" {
+                self.cancel(option.id, frame.unit);
+                certain = false;
+            }
+        }
+        let (occurrence, first, mut span) = (Some(self.reading.options.len()), self.reading.values.len(), arg.span);
+        let mut attached = attached.map(|text| Arg { text, many: false, optional: false, ..arg });
+        let mut spilled = None;
+        for slot in &option.slots {
+            let mut previous = "";
+            while let Some(value) = attached.take().or_else(|| if option.arity == Arity::Attached { None } else { self.take() }) {
+                span = span.to(value.span);
+                if let Arity::Until(closers) = &option.arity {
+                    let closes = |closer: &String| closer.split_once(' ').map_or(closer == value.text, |pair| pair == (previous, value.text));
+                    if closers.iter().any(closes) {
+                        break;
+                    }
+                    // An unknown word could close the list, and the rest would be options again.
+                    if value.text.contains(partial::ANY) && partial::known_prefix(value.text).len() + partial::known_suffix(value.text).len() <= 1 {
+                        self.hide(value);
+                        self.may_be_value = false;
+                    }
+                    previous = value.text;
+                } else if value.many {
+                    spilled = Some(value);
+                }
+                self.reading.values.push(Bound { arg: value, slot: *slot, unit: frame.unit, occurrence, position: self.next, certain });
+                if !matches!(option.arity, Arity::Until(_)) {
+                    break;
+                }
+            }
+        }
+        for clause in &option.clauses {
+            if let Action::Cancels(id) = clause.action {
+                self.cancel(id, frame.unit);
+            }
+        }
+        let values = first..self.reading.values.len();
+        self.reading.options.push(Seen { option, unit: frame.unit, local: frame.state.style.local, span, values, certain, implied: false });
+        // What a value splits into beyond its first word is read as further words.
+        if let Some(value) = spilled {
+            if self.hides_option(value) {
+                self.hide(value);
+            }
+            if !partial::is_token(value.text) {
+                self.reading.lost |= self.awaits_subcommand();
+                self.reading.operands.push((Arg { optional: true, ..value }, self.next));
+            }
+        }
+    }
+}

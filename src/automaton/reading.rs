@@ -1,0 +1,226 @@
+//! What one pass over a call's arguments yields, and the guards that ask about it.
+
+use bumpalo::collections::Vec;
+
+use super::{Clause, Condition, Guard, Operands, Opt, OptionId, Slot, SlotId, State};
+use crate::model::{Span, Truth, partial, wildcard};
+
+/// One word of a call, after expansion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Arg<'a> {
+    /// It may have holes.
+    pub text: &'a str,
+    pub span: Span,
+    /// It may stand for several words, each like `text`.
+    pub many: bool,
+    /// It may stand for no word.
+    pub optional: bool,
+}
+
+impl<'a> Arg<'a> {
+    pub fn new(text: &'a str, span: Span) -> Self {
+        Self { text, span, many: false, optional: false }
+    }
+
+    /// Any number of unknown words.
+    pub fn anything(span: Span) -> Self {
+        Self { text: partial::UNKNOWN, span, many: true, optional: true }
+    }
+
+    pub fn with_text(self, text: &'a str) -> Self {
+        Self { text, ..self }
+    }
+
+    /// The text, if this is exactly one known word.
+    pub fn exact(&self) -> Option<&'a str> {
+        (!self.many && !self.optional && partial::is_known(self.text)).then_some(self.text)
+    }
+
+    /// Whether its unknown start could be a dash.
+    pub fn may_hide_option(&self) -> bool {
+        let mut chars = self.text.chars().skip_while(|c| *c != '-' && partial::is_hole(*c) && !partial::hole_may_start_with(*c, '-'));
+        self.text.starts_with(partial::is_hole) && chars.next().is_some_and(partial::is_hole)
+    }
+}
+
+/// A state that the call passed through. A spec and each of its extensions is a `unit`, with its own
+/// option and slot numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    pub state: &'a State,
+    pub unit: usize,
+    pub depth: usize,
+}
+
+/// One occurrence of an option.
+#[derive(Clone, Debug)]
+pub struct Seen<'a> {
+    pub option: &'a Opt,
+    pub unit: usize,
+    /// Declared by a command with `style local`.
+    pub local: bool,
+    pub span: Span,
+    /// Its places in [`Reading::values`].
+    pub values: std::ops::Range<usize>,
+    pub certain: bool,
+    /// It comes from `implies`, so its own clauses do not apply.
+    pub implied: bool,
+}
+
+/// A word in a slot.
+#[derive(Clone, Copy, Debug)]
+pub struct Bound<'a> {
+    pub arg: Arg<'a>,
+    pub slot: Slot,
+    pub unit: usize,
+    /// Its place in [`Reading::options`]; `None` for an operand.
+    pub occurrence: Option<usize>,
+    /// Its place among the call's words.
+    pub position: usize,
+    pub certain: bool,
+}
+
+/// Where a clause stands.
+#[derive(Clone, Copy, Debug)]
+pub struct Scope {
+    pub unit: usize,
+    pub depth: usize,
+    /// The occurrence of the option that it follows.
+    pub occurrence: Option<usize>,
+    pub certain: bool,
+}
+
+#[derive(Debug)]
+pub struct Reading<'a> {
+    pub frames: Vec<'a, Frame<'a>>,
+    /// Subcommands by name, and groups.
+    pub commands: Vec<'a, &'a str>,
+    pub options: Vec<'a, Seen<'a>>,
+    pub values: Vec<'a, Bound<'a>>,
+    /// With their positions.
+    pub operands: Vec<'a, (Arg<'a>, usize)>,
+    /// The `operands` lines that may count.
+    pub lines: Vec<'a, (&'a Operands, Scope)>,
+    /// Options that `style open` or `negatable` let through.
+    pub undeclared: Vec<'a, &'a str>,
+    /// The first word that the spec lacks.
+    pub lacking: Option<Arg<'a>>,
+    /// The first word that could be any option.
+    pub hidden: Option<Arg<'a>>,
+    /// The call may go on into subcommands beyond `commands`, or into others.
+    pub lost: bool,
+    pub piped: bool,
+}
+
+impl<'a> Reading<'a> {
+    pub fn depth(&self) -> usize {
+        self.frames.last().map_or(0, |frame| frame.depth)
+    }
+
+    /// The states whose options hold here, the innermost first.
+    pub fn visible(&self) -> impl Iterator<Item = &Frame<'a>> + Clone {
+        let depth = self.depth();
+        self.frames.iter().rev().filter(move |frame| frame.depth == depth || !frame.state.style.local)
+    }
+
+    /// Every clause that may apply: those of options, of the operands, then of commands outwards.
+    pub fn clauses(&self) -> impl Iterator<Item = (&'a Clause, Scope)> + '_ {
+        self.option_clauses().chain(self.command_clauses())
+    }
+
+    pub fn option_clauses(&self) -> impl Iterator<Item = (&'a Clause, Scope)> + '_ {
+        let depth = self.depth();
+        self.options.iter().enumerate().filter(|(_, seen)| !seen.implied).flat_map(move |(place, seen)| {
+            let scope = Scope { unit: seen.unit, depth, occurrence: Some(place), certain: seen.certain };
+            seen.option.clauses.iter().map(move |clause| (clause, scope))
+        })
+    }
+
+    pub fn command_clauses(&self) -> impl Iterator<Item = (&'a Clause, Scope)> + '_ {
+        let of_lines = self.lines.iter().flat_map(|(line, scope)| line.clauses.iter().map(move |clause| (clause, *scope)));
+        of_lines.chain(self.frames.iter().rev().flat_map(|frame| {
+            let scope = Scope { unit: frame.unit, depth: frame.depth, occurrence: None, certain: true };
+            frame.state.clauses.iter().map(move |clause| (clause, scope))
+        }))
+    }
+
+    /// The words in these slots. After an option, its own slots hold only that occurrence's.
+    pub fn values_of<'r>(&'r self, slots: &'r [SlotId], scope: Scope) -> impl Iterator<Item = &'r Bound<'a>> + Clone {
+        let seen = scope.occurrence.and_then(|place| self.options.get(place));
+        let own = seen.filter(|seen| slots.iter().all(|id| seen.option.slots.iter().any(|slot| slot.id == *id)));
+        let values = own.and_then(|seen| self.values.get(seen.values.clone())).unwrap_or(&self.values);
+        values.iter().filter(move |bound| bound.unit == scope.unit && slots.contains(&bound.slot.id))
+    }
+
+    pub fn occurrences<'r>(&'r self, ids: &'r [OptionId], unit: usize) -> impl Iterator<Item = &'r Seen<'a>> {
+        self.options.iter().filter(move |seen| seen.unit == unit && ids.contains(&seen.option.id))
+    }
+
+    /// Whether one of these options or slots is given.
+    pub fn given(&self, options: &[OptionId], slots: &[SlotId], scope: Scope) -> Truth {
+        let of_options = self.occurrences(options, scope.unit).map(|seen| Truth::yes_or_maybe(seen.certain));
+        let mut given = Truth::any(of_options);
+        if !slots.is_empty() {
+            given = given.or(Truth::any(self.values_of(slots, scope).map(|bound| Truth::yes_or_maybe(bound.certain))));
+        }
+        given.or(self.may_be_hidden(!options.is_empty(), slots, scope))
+    }
+
+    /// Whether an unknown word could be the option, or one that fills these slots.
+    fn may_be_hidden(&self, is_option: bool, slots: &[SlotId], scope: Scope) -> Truth {
+        let fills = |frame: &Frame<'_>| {
+            frame.unit == scope.unit && frame.state.options.iter().flat_map(|option| &option.slots).any(|slot| slots.contains(&slot.id))
+        };
+        if self.hidden.is_some() && (is_option || (scope.occurrence.is_none() && self.frames.iter().any(fills))) {
+            Truth::Maybe
+        } else {
+            Truth::No
+        }
+    }
+
+    /// Whether a clause with these guards applies.
+    pub fn holds(&self, guards: &[Guard], scope: Scope) -> Truth {
+        let guards = guards.iter().map(|guard| {
+            let holds = Truth::all(guard.conditions.iter().map(|condition| self.condition(condition, guard.unless, scope)));
+            if guard.unless { !holds } else { holds }
+        });
+        Truth::all(guards).and(Truth::yes_or_maybe(scope.certain))
+    }
+
+    fn condition(&self, condition: &Condition, every: bool, scope: Scope) -> Truth {
+        let over = |slots: &[SlotId], test: &dyn Fn(&str) -> Truth| {
+            let values = self.values_of(slots, scope);
+            let present = |bound: &Bound<'_>| Truth::yes_or_maybe(bound.certain);
+            let hidden = self.may_be_hidden(false, slots, scope);
+            let some = Truth::any(values.clone().map(|bound| test(bound.arg.text).and(present(bound)))).or(hidden);
+            if every { some.and(!hidden).and(Truth::all(values.map(|bound| test(bound.arg.text).or(!present(bound))))) } else { some }
+        };
+        match condition {
+            Condition::Given { options, slots } => self.given(options, slots, scope),
+            Condition::Is { slots, patterns } => over(slots, &|text| wildcard::compare_any(patterns, text)),
+            Condition::Mentions { slots, words } => over(slots, &|text| mentions(text, words)),
+            Condition::Subcommand if self.depth() > scope.depth => Truth::Yes,
+            Condition::Subcommand => if self.lost { Truth::Maybe } else { Truth::No },
+            Condition::Piped => self.piped.into(),
+        }
+    }
+}
+
+fn mentions(text: &str, words: &[String]) -> Truth {
+    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let bytes = text.as_bytes();
+    let has = |word: &String| {
+        bytes.windows(word.len().max(1)).enumerate().any(|(at, window)| {
+            window.eq_ignore_ascii_case(word.as_bytes())
+                && !at.checked_sub(1).and_then(|before| bytes.get(before)).is_some_and(|byte| word.as_bytes().first().is_some_and(in_word) && (in_word(byte) || *byte == b'.'))
+                && !bytes.get(at + word.len()).is_some_and(in_word)
+        })
+    };
+    if words.iter().any(has) {
+        Truth::Yes
+    } else if text.contains(|c| partial::is_hole(c) && c != partial::NUMBER && c != partial::HASH) {
+        Truth::Maybe
+    } else {
+        Truth::No
+    }
+}

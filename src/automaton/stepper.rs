@@ -1,0 +1,186 @@
+//! Stepping a program's automaton over its arguments.
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec;
+
+use super::reading::{Arg, Frame, Reading, Scope};
+use super::{Program, Style};
+use crate::model::{partial, wildcard};
+
+pub(super) struct Stepper<'s, 'a> {
+    pub reading: Reading<'a>,
+    pub arena: &'a Bump,
+    /// A spec and its extensions.
+    units: &'s [&'a Program],
+    args: &'s [Arg<'a>],
+    /// The place of the next word.
+    pub next: usize,
+    pub style: Style,
+    options_ended: bool,
+    /// How many operands stood before a `--`.
+    pub dashes: Option<usize>,
+    /// The word before was an unknown option, so this one may be its value.
+    pub may_be_value: bool,
+    /// Whether a glob could expand to a name that starts with a dash.
+    globs_may_dash: &'s dyn Fn() -> bool,
+}
+
+/// Reads `args`, which follow the program's name. `None` if the spec is damaged.
+pub fn read<'a>(
+    units: &[&'a Program],
+    args: &[Arg<'a>],
+    piped: bool,
+    globs_may_dash: &dyn Fn() -> bool,
+    arena: &'a Bump,
+) -> Option<Reading<'a>> {
+    let mut reading = Reading {
+        frames: Vec::with_capacity_in(units.len() + 2, arena),
+        commands: Vec::new_in(arena),
+        options: Vec::new_in(arena),
+        values: Vec::with_capacity_in(args.len(), arena),
+        operands: Vec::with_capacity_in(args.len(), arena),
+        lines: Vec::new_in(arena),
+        undeclared: Vec::new_in(arena),
+        lacking: None,
+        hidden: None,
+        lost: false,
+        piped,
+    };
+    // Frames are searched from the end, and the spec itself must win over its extensions.
+    for (unit, program) in units.iter().enumerate().rev() {
+        reading.frames.push(Frame { state: program.state(0)?, unit, depth: 0 });
+    }
+    let style = reading.frames.last()?.state.style;
+    let mut stepper =
+        Stepper { reading, arena, units, args, next: 0, style, options_ended: false, dashes: None, may_be_value: false, globs_may_dash };
+    while let Some(arg) = stepper.take() {
+        stepper.step(arg)?;
+    }
+    stepper.finish();
+    Some(stepper.reading)
+}
+
+impl<'a> Stepper<'_, 'a> {
+    pub(super) fn take(&mut self) -> Option<Arg<'a>> {
+        let arg = self.args.get(self.next).copied()?;
+        self.next += 1;
+        Some(arg)
+    }
+
+    pub(super) fn current(&self) -> impl Iterator<Item = &Frame<'a>> {
+        let depth = self.reading.depth();
+        self.reading.frames.iter().rev().take_while(move |frame| frame.depth == depth)
+    }
+
+    /// Whether a subcommand could come next.
+    pub(super) fn awaits_subcommand(&self) -> bool {
+        self.reading.operands.is_empty() && self.current().any(|frame| !frame.state.edges.is_empty())
+    }
+
+    pub(super) fn lack(&mut self, arg: Arg<'a>) {
+        self.reading.lacking.get_or_insert(arg);
+    }
+
+    pub(super) fn hide(&mut self, arg: Arg<'a>) {
+        self.reading.hidden.get_or_insert(arg);
+        self.reading.lost |= self.awaits_subcommand();
+        self.may_be_value = true;
+    }
+
+    pub(super) fn hides_option(&self, arg: Arg<'a>) -> bool {
+        let from_glob = arg.text.starts_with(|c| partial::is_glob_hole(c) || c == partial::STEM);
+        !self.options_ended && arg.may_hide_option() && (!from_glob || (self.globs_may_dash)())
+    }
+
+    fn step(&mut self, mut arg: Arg<'a>) -> Option<()> {
+        let certain = !std::mem::take(&mut self.may_be_value);
+        if !self.options_ended {
+            if arg.text == "--" && !arg.optional {
+                if !certain {
+                    self.reading.hidden.get_or_insert(arg);
+                }
+                // `find -- path -delete` still has its expression.
+                self.options_ended = !self.style.expression;
+                self.dashes = Some(self.reading.operands.len());
+                return Some(());
+            }
+            if self.option(arg, certain && !arg.optional) {
+                return Some(());
+            }
+            if self.hides_option(arg) {
+                self.hide(arg);
+                arg.optional = true;
+            }
+        } else if arg.text == "--" && self.dashes.is_none() && self.line_so_far().is_some_and(|line| !line.after_dashes.is_empty()) {
+            self.dashes = Some(self.reading.operands.len());
+            return Some(());
+        }
+        if self.awaits_subcommand() && self.subcommand(arg)? {
+            return Some(());
+        }
+        self.operand(arg);
+        Some(())
+    }
+
+    pub(super) fn operand(&mut self, arg: Arg<'a>) {
+        if !self.options_ended {
+            let count = self.reading.operands.len();
+            let runs = |line: &super::Operands| line.slots.iter().take(count + 1).any(|slot| slot.runs);
+            self.options_ended = self.style.ordered || (count < 8 && self.line_so_far().is_some_and(runs));
+        }
+        self.reading.operands.push((arg, self.next));
+    }
+
+    /// The `operands` line that counts, going by the options so far.
+    fn line_so_far(&self) -> Option<&'a super::Operands> {
+        self.current().find_map(|frame| {
+            let scope = Scope { unit: frame.unit, depth: frame.depth, occurrence: None, certain: true };
+            frame.state.operands.iter().find(|line| self.reading.holds(&line.guards, scope).is_possible())
+        })
+    }
+
+    /// Takes the transition on `arg`, if there is one.
+    fn subcommand(&mut self, arg: Arg<'a>) -> Option<bool> {
+        let takes_operands = self.current().any(|frame| !frame.state.operands.is_empty());
+        let Some(word) = arg.exact() else {
+            let may_match = |word: &String| word.contains('*') || wildcard::compare(word, arg.text).is_possible();
+            if !takes_operands || self.current().flat_map(|frame| &frame.state.edges).any(|edge| may_match(&edge.word)) {
+                self.reading.lost = true;
+                self.lack(arg);
+            }
+            return Some(false);
+        };
+        let depth = self.reading.depth() + 1;
+        let mut targets = Vec::new_in(self.arena);
+        targets.extend(self.current().filter_map(|frame| Some((frame.unit, frame.state.edge(word)?))));
+        if targets.is_empty() {
+            if self.current().flat_map(|frame| &frame.state.groups).any(|group| wildcard::matches(group, word)) {
+                self.reading.commands.push(word);
+                return Some(true);
+            }
+            targets.extend(self.current().find_map(|frame| Some((frame.unit, frame.state.edge_by_pattern(word)?))));
+        }
+        let Some((_, edge)) = targets.first().copied() else {
+            if !takes_operands {
+                self.lack(arg);
+            }
+            return Some(false);
+        };
+        let name = if edge.word.contains('*') { word } else { edge.name.as_str() };
+        // An extension knows a subcommand by its name, whichever spelling was given.
+        let others = self.current().filter(|frame| targets.iter().all(|(unit, _)| *unit != frame.unit));
+        let others: smallvec::SmallVec<[_; 2]> = others.filter_map(|frame| Some((frame.unit, frame.state.edge(name)?))).collect();
+        for (unit, edge) in others.iter().chain(targets.iter().rev()) {
+            let state = self.units.get(*unit)?.state(edge.target)?;
+            self.reading.frames.push(Frame { state, unit: *unit, depth });
+            self.style = state.style;
+        }
+        self.reading.commands.push(name);
+        // Many programs read a subcommand's options afresh after `--`; others take them as operands.
+        if std::mem::take(&mut self.options_ended) {
+            self.dashes = None;
+            self.lack(arg);
+        }
+        Some(true)
+    }
+}

@@ -1,0 +1,152 @@
+//! One request's look-ups, within a budget.
+
+use std::cell::Cell;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use super::{Doubt, FileKind, FileSystem, lexical};
+use crate::model::partial;
+
+/// What one request may spend, in directory entries. It bounds the time of a decision.
+const BUDGET: u32 = 200_000;
+const COST_OF_LOOKUP: u32 = 3;
+const COST_OF_FOLDER: u32 = 6;
+/// As in Linux.
+const MOST_LINKS: usize = 40;
+const LONGEST_PATH: usize = 4096;
+
+/// A path and where it really is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub named: String,
+    pub real: String,
+}
+
+/// Where the kernel would end up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Resolved {
+    pub path: String,
+    /// `None` if nothing is there, or there is no file system.
+    pub kind: Option<FileKind>,
+}
+
+pub struct Disk<'a> {
+    file_system: Option<&'a dyn FileSystem>,
+    /// Folders that are already resolved, the deepest first.
+    settled: &'a [Link],
+    budget: Cell<u32>,
+}
+
+fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename)
+}
+
+impl<'a> Disk<'a> {
+    pub fn new(file_system: Option<&'a dyn FileSystem>, settled: &'a [Link]) -> Self {
+        Self { file_system, settled, budget: Cell::new(BUDGET) }
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.file_system.is_some()
+    }
+
+    pub fn spend(&self, cost: u32) -> Result<(), Doubt> {
+        let left = self.budget.get().checked_sub(cost);
+        self.budget.set(left.unwrap_or(0));
+        left.map(drop).ok_or(Doubt::Budget)
+    }
+
+    /// What `path` is, without following a final link.
+    pub fn kind(&self, path: &str) -> Result<Option<FileKind>, Doubt> {
+        let Some(file_system) = self.file_system else { return Ok(None) };
+        self.spend(COST_OF_LOOKUP + path.len() as u32 / 64)?;
+        match file_system.kind(Path::new(path)) {
+            Ok(kind) => Ok(Some(kind)),
+            // Through links or `cd`, a program can reach what is too deep to name from the root.
+            Err(_) if path.len() >= LONGEST_PATH / 4 && lexical::basename(path).len() < 256 => Err(Doubt::Unreadable),
+            Err(error) if is_absent(&error) => Ok(None),
+            Err(_) => Err(Doubt::Unreadable),
+        }
+    }
+
+    /// The folder's entries; none if it is not there.
+    pub fn list(&self, folder: &str) -> Result<Vec<(String, FileKind)>, Doubt> {
+        let file_system = self.file_system.ok_or(Doubt::NoFileSystem)?;
+        self.spend(COST_OF_FOLDER)?;
+        let (mut entries, mut outcome) = (Vec::new(), Ok(()));
+        let listed = file_system.list(Path::new(folder), &mut |name, kind| {
+            match name.to_str().filter(|name| partial::is_known(name)) {
+                Some(name) => entries.push((name.to_owned(), kind)),
+                None if kind == FileKind::File => {
+                    entries.push((name.to_string_lossy().replace(partial::is_hole, "\u{fffd}"), kind));
+                }
+                None => outcome = Err(Doubt::Unreadable),
+            }
+            outcome = outcome.and(self.spend(1));
+            outcome.is_ok()
+        });
+        match listed {
+            Err(error) if !is_absent(&error) || folder.len() >= LONGEST_PATH / 4 => Err(Doubt::Unreadable),
+            _ => outcome.map(|()| entries),
+        }
+    }
+
+    /// Follows `..` and links in a known, absolute path.
+    pub fn resolve(&self, path: &str) -> Result<Resolved, Doubt> {
+        let settled = self.settled.iter().find_map(|link| Some((link.real.as_str(), lexical::within(path, &link.named)?)));
+        let (start, rest) = settled.unwrap_or(("", path));
+        let mut resolved = Resolved { path: String::with_capacity(path.len() + 16), kind: self.folder_kind() };
+        resolved.path.push_str(start);
+        self.follow(&mut resolved, rest, &mut 0)?;
+        if resolved.path.is_empty() {
+            resolved.path.push('/');
+        }
+        Ok(resolved)
+    }
+
+    fn folder_kind(&self) -> Option<FileKind> {
+        self.file_system.map(|_| FileKind::Folder)
+    }
+
+    fn follow(&self, at: &mut Resolved, rest: &str, links: &mut usize) -> Result<(), Doubt> {
+        for name in rest.split('/').filter(|name| !matches!(*name, "" | ".")) {
+            if name == ".." {
+                lexical::pop(&mut at.path);
+                // What is missing now may be made by the time the path is used, so look again.
+                at.kind = self.folder_kind();
+                continue;
+            }
+            lexical::push(&mut at.path, name);
+            if depends_on_process(&at.path) {
+                return Err(Doubt::Unknown);
+            }
+            // tollgate's own `/proc/self` says nothing about the program's.
+            at.kind = match at.kind {
+                Some(FileKind::Folder) if at.path.starts_with("/proc/") => Some(FileKind::Folder),
+                Some(FileKind::Folder) => self.kind(&at.path)?,
+                _ => None,
+            };
+            if let (Some(FileKind::Link), Some(file_system)) = (at.kind, self.file_system) {
+                *links += 1;
+                let target = file_system.read_link(Path::new(&at.path)).ok().filter(|_| *links <= MOST_LINKS);
+                let target = target.as_deref().and_then(Path::to_str).filter(|target| partial::is_known(target));
+                let target = target.ok_or(Doubt::Unreadable)?;
+                lexical::pop(&mut at.path);
+                if target.starts_with('/') {
+                    at.path.clear();
+                }
+                at.kind = Some(FileKind::Folder);
+                self.follow(at, target, links)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether the path leads to a process's folder, root or open files.
+fn depends_on_process(path: &str) -> bool {
+    if let Some(rest) = path.strip_prefix("/proc/") {
+        return rest.split_once('/').is_some_and(|(_, rest)| matches!(lexical::basename(rest), "cwd" | "root" | "fd" | "map_files"));
+    }
+    matches!(path, "/dev/fd" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr")
+}

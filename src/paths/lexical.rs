@@ -1,0 +1,94 @@
+//! Paths as text, without the file system.
+
+use std::borrow::Cow;
+
+/// Removes `.`, `..` and needless slashes from an absolute path.
+pub fn normalize(path: &str) -> Cow<'_, str> {
+    if is_normal(path) {
+        return Cow::Borrowed(path);
+    }
+    let mut normal = String::with_capacity(path.len());
+    for name in path.split('/') {
+        match name {
+            "" | "." => {}
+            ".." => pop(&mut normal),
+            _ => push(&mut normal, name),
+        }
+    }
+    if normal.is_empty() { Cow::Borrowed("/") } else { Cow::Owned(normal) }
+}
+
+fn is_normal(path: &str) -> bool {
+    let Some(rest) = path.strip_prefix('/') else { return false };
+    rest.as_bytes().split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+}
+
+pub fn push(path: &mut String, name: &str) {
+    if !path.ends_with('/') {
+        path.push('/');
+    }
+    path.push_str(name);
+}
+
+pub fn pop(path: &mut String) {
+    path.truncate(path.rfind('/').unwrap_or(0));
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    let mut path = String::with_capacity(folder.len() + name.len() + 1);
+    path.push_str(folder);
+    if !name.is_empty() {
+        push(&mut path, name);
+    }
+    path
+}
+
+/// What follows `folder` in `path`, without a leading slash, if `path` is it or lies beneath it.
+pub fn within<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
+    let rest = path.strip_prefix(folder)?;
+    if rest.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+pub fn climbs(path: &str) -> bool {
+    path.contains("..") && path.split('/').any(|name| name == "..")
+}
+
+pub fn basename(path: &str) -> &str {
+    match path.trim_end_matches('/') {
+        "" => path.get(..1).unwrap_or_default(),
+        trimmed => trimmed.rsplit('/').next().unwrap_or(trimmed),
+    }
+}
+
+pub fn dirname(path: &str) -> &str {
+    match path.trim_end_matches('/').rsplit_once('/').map(|(folder, _)| folder.trim_end_matches('/')) {
+        None if !path.starts_with('/') => ".",
+        None | Some("") => "/",
+        Some(folder) => folder,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dots_and_slashes_go() {
+        for (path, normal) in [("/a//b/./c/", "/a/b/c"), ("/a/../../b", "/b"), ("/..", "/"), ("/", "/"), ("/a/...", "/a/...")] {
+            assert_eq!(normalize(path), normal);
+        }
+    }
+
+    #[test]
+    fn within_respects_components() {
+        assert_eq!((within("/a/b", "/a"), within("/a", "/a"), within("/a", "/")), (Some("b"), Some(""), Some("a")));
+        assert_eq!(within("/ab", "/a"), None);
+    }
+
+    #[test]
+    fn ends_are_those_of_coreutils() {
+        for (path, folder, name) in [("a/b/", "a", "b"), ("a", ".", "a"), ("/a", "/", "a"), ("/", "/", "/")] {
+            assert_eq!((dirname(path), basename(path)), (folder, name));
+        }
+    }
+}

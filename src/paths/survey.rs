@@ -1,0 +1,248 @@
+//! From what an effect touches to the plain paths that rules are compared with.
+
+use std::ops::ControlFlow::{self, Continue};
+
+use super::filter::{Filter, NameTest, Sieve};
+use super::{Disk, FileKind, glob, lexical};
+use crate::model::partial::{self, ANY, DEEP, NAME, REF};
+
+/// What an effect touches.
+#[derive(Clone, Copy, Debug)]
+pub struct Place<'a> {
+    /// Absolute, not normalised, and perhaps with holes. Anything else is an unknown path.
+    pub path: &'a str,
+    pub reach: Reach<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Reach<'a> {
+    Itself,
+    /// Only names are read, so what lies deeper does not matter.
+    Names,
+    Tree(&'a Tree<'a>),
+    /// Names that no look-up can know.
+    Beneath,
+    /// The names that lie beneath this other path.
+    CopyOf(&'a str),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tree<'a> {
+    pub filter: Filter<'a>,
+    /// How the program spells the root when it prints or tests a path.
+    pub printed_root: &'a str,
+    pub links: Links,
+    /// Each selected entry is itself taken as a whole tree.
+    pub recursive: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Links {
+    #[default]
+    Ignored,
+    /// The entries go to another program, which opens what a link among them points to.
+    Opened,
+    Followed,
+}
+
+/// Why a path could not be pinned down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    Unknown,
+    NoFileSystem,
+    Budget,
+    Unreadable,
+    /// A file's name could be split into other words, or be taken for an option.
+    OddName,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// This path is touched.
+    Certain,
+    /// This path may be touched.
+    Possible,
+    /// This path or anything beneath it may be touched.
+    Beneath(Doubt),
+}
+
+/// Receives the paths of a survey: absolute, normalised, and perhaps with holes.
+pub trait Watcher {
+    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()>;
+
+    /// Whether anything beneath `folder` could matter, links aside.
+    fn cares_beneath(&mut self, folder: &str) -> bool;
+}
+
+pub(super) struct Survey<'s, 'a> {
+    pub disk: &'s Disk<'a>,
+    pub watcher: &'s mut dyn Watcher,
+}
+
+/// Shows the watcher each spelling of all that `place` touches. With `creates`, names that are not on
+/// disk yet count too.
+pub fn survey(place: Place<'_>, creates: bool, disk: &Disk<'_>, watcher: &mut dyn Watcher) {
+    let mut survey = Survey { disk, watcher };
+    let _: ControlFlow<()> = if !place.path.starts_with('/') {
+        survey.anywhere(Doubt::Unknown)
+    } else if partial::is_known(place.path) {
+        survey.known(place.path, place.reach, Extent::Certain)
+    } else {
+        survey.partly_known(place, creates)
+    };
+}
+
+impl Survey<'_, '_> {
+    pub(super) fn anywhere(&mut self, doubt: Doubt) -> ControlFlow<()> {
+        self.watcher.see("/", Extent::Beneath(doubt))
+    }
+
+    pub(super) fn known(&mut self, path: &str, reach: Reach<'_>, extent: Extent) -> ControlFlow<()> {
+        if path.contains('\\') {
+            self.one_spelling(&path.replace('\\', "/"), reach, extent)?;
+        }
+        self.one_spelling(path, reach, extent)
+    }
+
+    fn one_spelling(&mut self, path: &str, reach: Reach<'_>, extent: Extent) -> ControlFlow<()> {
+        let named = lexical::normalize(path);
+        self.watcher.see(&named, extent)?;
+        let real = match self.disk.resolve(path) {
+            Ok(real) => real,
+            Err(doubt) => return self.anywhere(doubt),
+        };
+        if real.path != named {
+            self.watcher.see(&real.path, extent)?;
+        }
+        let doubt = match reach {
+            Reach::Itself | Reach::Names => return Continue(()),
+            Reach::Beneath => Doubt::Unknown,
+            _ if !self.disk.is_present() => Doubt::NoFileSystem,
+            Reach::Tree(_) if real.kind != Some(FileKind::Folder) => return Continue(()),
+            Reach::Tree(tree) => return self.walk(&named, &real.path, tree, extent),
+            Reach::CopyOf(source) => return self.copy(source, &named, &real, extent),
+        };
+        self.watcher.see(&named, Extent::Beneath(doubt))?;
+        self.watcher.see(&real.path, Extent::Beneath(doubt))
+    }
+
+    fn partly_known(&mut self, place: Place<'_>, creates: bool) -> ControlFlow<()> {
+        let Place { path, reach } = place;
+        let cut = partial::known_prefix(path).rfind('/').map_or(0, |slash| slash + 1);
+        let (folder, rest) = path.split_at_checked(cut).unwrap_or(("/", path));
+        if rest.contains(ANY) || rest.len() > 4096 {
+            self.known(folder, Reach::Itself, Extent::Certain)?;
+            return self.anywhere(Doubt::Unknown);
+        }
+        let is_glob = rest.chars().all(|c| !partial::is_hole(c) || partial::is_glob_hole(c));
+        if is_glob && self.disk.is_present() {
+            // A glob that matches nothing is passed on as it is.
+            self.known(&partial::display(path), reach, Extent::Certain)?;
+            return self.expand(folder, rest, reach, Extent::Certain);
+        }
+        let shallow = matches!(reach, Reach::Itself | Reach::Names);
+        let may_climb = |name: &str| name.chars().all(|c| c == '.' || c == NAME) && name.contains(NAME);
+        let inner = if shallow { rest.rsplit_once('/').map_or("", |(inner, _)| inner) } else { rest };
+        if lexical::climbs(rest) || (!self.disk.is_present() && inner.split('/').any(may_climb)) {
+            return self.anywhere(Doubt::Unknown);
+        }
+        let real = match self.disk.resolve(folder) {
+            Ok(real) => real.path,
+            Err(doubt) => return self.anywhere(doubt),
+        };
+        if real == "/proc" || real.starts_with("/proc/") || real == "/dev" || real == "/" {
+            let names = ["cwd", "root", "fd"];
+            if rest.split('/').any(|name| names.iter().any(|magic| glob::may_match_name(name, magic))) {
+                return self.anywhere(Doubt::Unknown);
+            }
+        }
+        let is_deep = rest.contains([DEEP, REF]);
+        for folder in [&*lexical::normalize(folder), &real] {
+            if matches!(reach, Reach::Names) && is_deep || self.disk.is_present() && !creates {
+                self.watcher.see(folder, Extent::Certain)?;
+            } else {
+                let pattern = lexical::join(folder, rest);
+                let pattern = lexical::normalize(&pattern);
+                self.watcher.see(&pattern, Extent::Certain)?;
+                if !shallow {
+                    self.watcher.see(&pattern, Extent::Beneath(Doubt::Unknown))?;
+                }
+            }
+        }
+        if !self.disk.is_present() || matches!(reach, Reach::Names) && is_deep {
+            return Continue(());
+        }
+        self.expand(folder, rest, reach, Extent::Possible)
+    }
+
+    /// Surveys each existing path beneath `folder` that matches `pattern`.
+    fn expand(&mut self, folder: &str, pattern: &str, reach: Reach<'_>, extent: Extent) -> ControlFlow<()> {
+        let mut pending = vec![(folder.to_owned(), pattern)];
+        while let Some((folder, pattern)) = pending.pop() {
+            let cut = partial::known_prefix(pattern).rfind('/').map_or(0, |slash| slash + 1);
+            if partial::is_known(pattern) {
+                let path = lexical::join(&folder, pattern);
+                let is_glob = extent == Extent::Certain;
+                if !is_glob || self.disk.kind(&path) != Ok(None) {
+                    self.known(&path, reach, extent)?;
+                }
+                continue;
+            }
+            let (plain, pattern) = pattern.split_at_checked(cut).unwrap_or(("", pattern));
+            let folder = lexical::join(&folder, plain);
+            let (name, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
+            if name.contains([DEEP, REF]) {
+                self.expand_deep(&folder, pattern, reach)?;
+                continue;
+            }
+            let entries = match self.disk.resolve(&folder).and_then(|real| self.list_for_glob(&real.path, name)) {
+                Ok(entries) => entries,
+                Err(doubt) => return self.anywhere(doubt),
+            };
+            let needs_folder = pattern.len() > name.len();
+            for (entry, kind) in entries {
+                if self.disk.spend(name.len() as u32 / 16).is_err() {
+                    return self.anywhere(Doubt::Budget);
+                }
+                if glob::may_match_name(name, &entry) && !(needs_folder && kind == FileKind::File) {
+                    self.odd_name(&entry)?;
+                    pending.push((lexical::join(&folder, &entry), rest));
+                }
+            }
+        }
+        Continue(())
+    }
+
+    fn list_for_glob(&self, folder: &str, name: &str) -> Result<Vec<(String, FileKind)>, Doubt> {
+        // The program's own process is not in the listing yet.
+        if folder == "/proc" {
+            return Ok(["self", "1"].map(|name| (name.to_owned(), FileKind::Folder)).into());
+        }
+        let mut entries = self.disk.list(folder)?;
+        // `ls -a` prints `..`, and before bash 5.2 `.*` matches it.
+        if name.starts_with(['.', NAME]) {
+            entries.push(("..".to_owned(), FileKind::Folder));
+        }
+        Ok(entries)
+    }
+
+    fn expand_deep(&mut self, folder: &str, pattern: &str, reach: Reach<'_>) -> ControlFlow<()> {
+        let last = lexical::basename(pattern);
+        let sieves = [Sieve::Keeps(NameTest { glob: last, ignore_case: false, whole_path: false })];
+        let filter = if last.contains([DEEP, REF]) { Filter::default() } else { Filter { sieves: &sieves, only_kept: true, ..Filter::default() } };
+        let recursive = !matches!(reach, Reach::Itself | Reach::Names);
+        let tree = Tree { filter, printed_root: folder, links: Links::Followed, recursive };
+        self.known(folder, Reach::Tree(&tree), Extent::Possible)
+    }
+
+    /// A name that reaches a program unquoted falls apart at its blanks, and a piece could be an
+    /// option or another file.
+    pub(super) fn odd_name(&mut self, name: &str) -> ControlFlow<()> {
+        let is_odd = |piece: &str| piece.len() > 1 && piece.starts_with(['-', '.']) && piece.contains(char::is_alphabetic) || piece == "..";
+        let mut pieces = name.split([' ', '\t', '\n']).skip(1);
+        if pieces.any(|piece| piece.is_empty() && name.ends_with([' ', '\t', '\n']) || is_odd(piece)) || name.contains('\n') {
+            return self.anywhere(Doubt::OddName);
+        }
+        Continue(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Walking a tree, only as far as a rule or a link could matter.
+
+use std::collections::HashSet;
+use std::ops::ControlFlow::{self, Continue};
+
+use super::filter::{Entry, Selection};
+use super::survey::Survey;
+use super::{Doubt, Extent, FileKind, Links, Reach, Resolved, Tree, lexical};
+use crate::model::partial;
+
+struct Folder {
+    named: String,
+    real: String,
+    printed: String,
+    depth: usize,
+    /// It was selected as a whole, so the filter no longer applies.
+    whole: bool,
+}
+
+impl Survey<'_, '_> {
+    fn cares_beneath(&mut self, named: &str, real: &str) -> bool {
+        self.watcher.cares_beneath(real) || (named != real && self.watcher.cares_beneath(named))
+    }
+
+    pub(super) fn walk(&mut self, named: &str, real_root: &str, tree: &Tree<'_>, extent: Extent) -> ControlFlow<()> {
+        let printed = tree.printed_root;
+        let root = Entry { name: lexical::basename(printed), printed, kind: Some(FileKind::Folder), depth: 0 };
+        if tree.filter.depth == Some(0) && !tree.recursive {
+            return Continue(());
+        }
+        let whole = tree.recursive && tree.filter.select(&root).touched;
+        let mut pending = vec![Folder { named: named.into(), real: real_root.into(), printed: printed.into(), depth: 0, whole }];
+        let mut followed = HashSet::new();
+        while let Some(folder) = pending.pop() {
+            let cares = self.cares_beneath(&folder.named, &folder.real);
+            if !cares && tree.links == Links::Ignored {
+                continue;
+            }
+            let entries = match self.disk.list(&folder.real) {
+                Ok(entries) => entries,
+                Err(doubt) if tree.links != Links::Ignored => return self.anywhere(doubt),
+                Err(doubt) => {
+                    self.watcher.see(&folder.named, Extent::Beneath(doubt))?;
+                    self.watcher.see(&folder.real, Extent::Beneath(doubt))?;
+                    continue;
+                }
+            };
+            let mut printed = String::new();
+            for (name, kind) in &entries {
+                let is_odd = tree.links == Links::Opened && name.contains([' ', '\t', '\n']);
+                if !cares && *kind == FileKind::File && !is_odd {
+                    continue;
+                }
+                printed.clone_from(&folder.printed);
+                lexical::push(&mut printed, name);
+                let follows = *kind == FileKind::Link && tree.links == Links::Followed;
+                let entry = Entry { name, printed: &printed, kind: Some(*kind).filter(|_| !follows), depth: folder.depth + 1 };
+                let Selection { touched, entered } =
+                    if folder.whole { Selection { touched: true, entered: true } } else { tree.filter.select(&entry) };
+                let whole = touched && tree.recursive;
+                if !touched && (!entered || *kind == FileKind::File) {
+                    continue;
+                }
+                if is_odd {
+                    self.odd_name(name)?;
+                }
+                let named = lexical::join(&folder.named, name);
+                let mut real = lexical::join(&folder.real, name);
+                let mut is_folder = *kind == FileKind::Folder;
+                if touched && cares {
+                    self.watcher.see(&real, extent)?;
+                    if named != real {
+                        self.watcher.see(&named, extent)?;
+                    }
+                }
+                if follows || (*kind == FileKind::Link && tree.links == Links::Opened && touched) {
+                    let target = match self.disk.resolve(&real) {
+                        Ok(target) => target,
+                        Err(doubt) => return self.anywhere(doubt),
+                    };
+                    if touched {
+                        self.watcher.see(&target.path, extent)?;
+                    }
+                    // A test of the whole path can answer differently by another way in.
+                    let way = if tree.filter.expression.is_some() || tree.filter.depth.is_some() { printed.clone() } else { String::new() };
+                    let is_loop = lexical::within(&folder.real, &target.path).is_some() && lexical::within(&target.path, real_root).is_some();
+                    is_folder = target.kind == Some(FileKind::Folder)
+                        && (follows || whole)
+                        && !is_loop
+                        && followed.insert((target.path.clone(), way, whole));
+                    real = target.path;
+                }
+                if is_folder && (entered || whole) {
+                    pending.push(Folder { named, real, printed: printed.clone(), depth: entry.depth, whole });
+                }
+            }
+        }
+        Continue(())
+    }
+
+    /// Surveys where each name beneath `source` lands beneath the destination.
+    pub(super) fn copy(&mut self, source: &str, named: &str, real: &Resolved, extent: Extent) -> ControlFlow<()> {
+        let source = if partial::is_known(source) && source.starts_with('/') { self.disk.resolve(source) } else { Err(Doubt::Unknown) };
+        let mut pending = vec![(source.map(|source| source.path), named.to_owned(), real.clone())];
+        while let Some((source, named, real)) = pending.pop() {
+            // Where nothing is yet, no link can lead a write elsewhere.
+            if real.kind.is_none() && !self.cares_beneath(&named, &real.path) {
+                continue;
+            }
+            let (source, entries) = match source.and_then(|source| Ok((self.disk.list(&source)?, source))) {
+                Ok((entries, source)) => (source, entries),
+                Err(doubt) => {
+                    self.watcher.see(&named, Extent::Beneath(doubt))?;
+                    self.watcher.see(&real.path, Extent::Beneath(doubt))?;
+                    continue;
+                }
+            };
+            for (name, kind) in entries {
+                let named = lexical::join(&named, &name);
+                let mut landing = Resolved { path: lexical::join(&real.path, &name), kind: None };
+                if real.kind.is_some() {
+                    landing = match self.disk.resolve(&landing.path) {
+                        Ok(landing) => landing,
+                        Err(doubt) => return self.anywhere(doubt),
+                    };
+                }
+                self.watcher.see(&named, extent)?;
+                self.watcher.see(&landing.path, extent)?;
+                match kind {
+                    FileKind::Folder => pending.push((Ok(lexical::join(&source, &name)), named, landing)),
+                    // A link that is copied, or followed, brings names of its own.
+                    FileKind::Link if self.disk.resolve(&lexical::join(&source, &name)).is_ok_and(|to| to.kind == Some(FileKind::Folder)) => {
+                        self.known(&landing.path, Reach::Beneath, extent)?;
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Continue(())
+    }
+}
