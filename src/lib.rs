@@ -1,9 +1,23 @@
-//! Decides whether a coding agent's request is allowed, asked of its owner or denied.
+//! Decides whether a coding agent's shell command, file change, fetch or tool call is allowed, asked
+//! of its owner or denied.
+//!
+//! Build a [`Policy`], say where and in which mode the agent works with a [`Context`], and
+//! [`decide`](Policy::decide) each [`Request`]. The [`Verdict`] says why.
 
+mod analysis;
 mod automaton;
 mod bash;
 #[cfg(feature = "compiler")]
 mod compiler;
+mod judge;
 mod model;
-mod scanners;
 mod paths;
+mod policy;
+mod scanners;
+#[cfg(feature = "unstable")]
+pub mod unstable;
+
+pub use judge::{Ground, RuleSource, Ruling, Verdict};
+pub use model::{Decision, EffectKind, Request, Span};
+pub use paths::{FileKind, FileSystem};
+pub use policy::{Context, Policy, PolicyBuilder, PolicyError};

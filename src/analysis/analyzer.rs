@@ -195,7 +195,10 @@ impl<'a> Analyzer<'a> {
     }
 
     pub fn concat(&self, pieces: &[&str]) -> &'a str {
-        let mut text = bumpalo::collections::String::with_capacity_in(pieces.iter().map(|piece| piece.len()).sum(), self.arena);
+        let mut text = bumpalo::collections::String::with_capacity_in(
+            pieces.iter().map(|piece| piece.len()).sum(),
+            self.arena,
+        );
         pieces.iter().for_each(|piece| text.push_str(piece));
         text.into_bump_str()
     }

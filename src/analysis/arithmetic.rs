@@ -38,7 +38,9 @@ impl<'a> Analyzer<'a> {
                 }
                 let replaces = after.starts_with('=') && !after.starts_with("==");
                 inert &= replaces || self.held(token).is_number();
-                let updates = after.trim_start_matches(['+', '-', '*', '/', '%', '&', '|', '^', '<', '>']).starts_with('=');
+                let updates = after
+                    .trim_start_matches(['+', '-', '*', '/', '%', '&', '|', '^', '<', '>'])
+                    .starts_with('=');
                 let steps = ["++", "--"].iter().any(|step| before.ends_with(step) || after.starts_with(step));
                 if replaces || updates || steps || after.starts_with('[') {
                     assigned.push(token);
@@ -48,7 +50,12 @@ impl<'a> Analyzer<'a> {
                 // An error can end the expression before it assigns, and leave the line's own text there.
                 let held = match self.state.variable(name).held {
                     Held::Inherited if !branches => Held::NUMBER,
-                    Held::Array(_) => self.held(name).join(Held::Array(self.arena.alloc([crate::automaton::Arg::new(super::state::A_NUMBER, span)])), self.arena),
+                    Held::Array(_) => self.held(name).join(
+                        Held::Array(
+                            self.arena.alloc([crate::automaton::Arg::new(super::state::A_NUMBER, span)]),
+                        ),
+                        self.arena,
+                    ),
                     old if old.is_number() => Held::NUMBER,
                     old => old.join(Held::NUMBER, self.arena),
                 };
@@ -65,5 +72,6 @@ impl<'a> Analyzer<'a> {
 fn is_numeral(token: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit() || c == NUMBER;
     token.chars().all(is_digit)
-        || token.starts_with(|c: char| c.is_ascii_digit()) && token.chars().all(|c| c.is_ascii_alphanumeric() || is_digit(c) || "#@_.".contains(c))
+        || token.starts_with(|c: char| c.is_ascii_digit())
+            && token.chars().all(|c| c.is_ascii_alphanumeric() || is_digit(c) || "#@_.".contains(c))
 }

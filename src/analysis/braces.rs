@@ -28,7 +28,8 @@ pub struct Expansion<'a> {
 }
 
 pub fn has_braces(parts: &[Part<'_>]) -> bool {
-    let has = |test: fn(&str) -> bool| parts.iter().any(|part| matches!(part, Part::Bare(text) if test(text)));
+    let has =
+        |test: fn(&str) -> bool| parts.iter().any(|part| matches!(part, Part::Bare(text) if test(text)));
     has(|text| text.contains('{')) && has(|text| text.contains(',') || text.contains(".."))
 }
 
@@ -41,8 +42,12 @@ pub fn expand<'a>(parts: &[Part<'a>], arena: &'a Bump) -> Result<Expansion<'a>, 
         };
         for run in text.split_inclusive(['{', ',', '}']).take(MOST_PIECES + 1) {
             let mark = [('{', Piece::Open), (',', Piece::Comma), ('}', Piece::Close)];
-            let (text, mark) = mark.iter().find_map(|(c, piece)| Some((run.strip_suffix(*c)?, Some(*piece)))).unwrap_or((run, None));
-            pieces.extend((!text.is_empty()).then_some(Piece::Part(Part::Bare(text))).into_iter().chain(mark));
+            let (text, mark) = mark
+                .iter()
+                .find_map(|(c, piece)| Some((run.strip_suffix(*c)?, Some(*piece))))
+                .unwrap_or((run, None));
+            pieces
+                .extend((!text.is_empty()).then_some(Piece::Part(Part::Bare(text))).into_iter().chain(mark));
         }
     }
     let mut expansion = Expansion { words: Vec::new(), many: false };
@@ -50,7 +55,9 @@ pub fn expand<'a>(parts: &[Part<'a>], arena: &'a Bump) -> Result<Expansion<'a>, 
     while let Some(word) = pending.pop() {
         work += word.len();
         match first_group(&word, &mut work, &mut expansion.many, arena) {
-            _ if work > MOST_PIECES || pending.len() + expansion.words.len() >= MOST_WORDS => return Err(TooMany),
+            _ if work > MOST_PIECES || pending.len() + expansion.words.len() >= MOST_WORDS => {
+                return Err(TooMany);
+            }
             Some((before, choices, after)) if choices.len() * word.len() <= MOST_PIECES * 4 => {
                 pending.extend(choices.iter().rev().map(|choice| [before, choice, after].concat()));
             }
@@ -64,7 +71,12 @@ pub fn expand<'a>(parts: &[Part<'a>], arena: &'a Bump) -> Result<Expansion<'a>, 
 type Group<'w, 'a> = (&'w [Piece<'a>], Vec<Vec<Piece<'a>>>, &'w [Piece<'a>]);
 
 /// The first braces that expand: what is before them, their choices, and what is after.
-fn first_group<'w, 'a>(word: &'w [Piece<'a>], work: &mut usize, many: &mut bool, arena: &'a Bump) -> Option<Group<'w, 'a>> {
+fn first_group<'w, 'a>(
+    word: &'w [Piece<'a>],
+    work: &mut usize,
+    many: &mut bool,
+    arena: &'a Bump,
+) -> Option<Group<'w, 'a>> {
     for (open, _) in word.iter().enumerate().filter(|(_, piece)| matches!(piece, Piece::Open)) {
         let (mut depth, mut choices) = (0, vec![Vec::new()]);
         for (at, piece) in word.iter().enumerate().skip(open + 1) {
@@ -84,12 +96,15 @@ fn first_group<'w, 'a>(word: &'w [Piece<'a>], work: &mut usize, many: &mut bool,
                         Some(choices) => return Some((word.get(..open)?, choices, word.get(at + 1..)?)),
                         // Bash passes over a `}` that comes before the first comma, but not in a leading `{}`.
                         None if open == 0 && at == 1 => break,
-                        None if matches!(word.get(open + 1), Some(Piece::Part(Part::Bare(text))) if text.contains("..")) => break,
+                        None if matches!(word.get(open + 1), Some(Piece::Part(Part::Bare(text))) if text.contains("..")) => {
+                            break;
+                        }
                         None => choices.last_mut()?.push(*piece),
                     }
                 }
                 _ => {
-                    depth += i32::from(matches!(piece, Piece::Open)) - i32::from(matches!(piece, Piece::Close));
+                    depth +=
+                        i32::from(matches!(piece, Piece::Open)) - i32::from(matches!(piece, Piece::Close));
                     choices.last_mut()?.push(*piece);
                 }
             }
@@ -103,21 +118,32 @@ fn range<'a>(text: &str, many: &mut bool, arena: &'a Bump) -> Option<Vec<Vec<Pie
     let mut ends = text.splitn(3, "..");
     let (first, last) = (ends.next()?, ends.next()?);
     let step = ends.next().map_or(Some(1), |step| step.parse::<i64>().ok())?.unsigned_abs().max(1);
-    let letter = |end: &str| if let [letter] = end.as_bytes() { letter.is_ascii_alphabetic().then_some(i64::from(*letter)) } else { None };
+    let letter = |end: &str| {
+        if let [letter] = end.as_bytes() {
+            letter.is_ascii_alphabetic().then_some(i64::from(*letter))
+        } else {
+            None
+        }
+    };
     let numbers = first.parse::<i64>().ok().zip(last.parse::<i64>().ok());
     let (from, to) = numbers.or(letter(first).zip(letter(last)))?;
     let word = |part| vec![Piece::Part(part)];
     if from.abs_diff(to) / step > LONGEST_RANGE {
         *many = true;
         let signs = [("\u{100005}", from.max(to) >= 0), ("-\u{100005}", from.min(to) < 0)];
-        return Some(signs.iter().filter(|(_, occurs)| *occurs).map(|(text, _)| word(Part::Quoted(text))).collect());
+        return Some(
+            signs.iter().filter(|(_, occurs)| *occurs).map(|(text, _)| word(Part::Quoted(text))).collect(),
+        );
     }
     let is_padded = |end: &str| end.len() > 1 && end.trim_start_matches('-').starts_with('0');
     let width = if is_padded(first) || is_padded(last) { first.len().max(last.len()) } else { 0 };
-    let values = (0..=from.abs_diff(to) / step).map(|count| i128::from(from) + i128::from(count * step) * if to < from { -1 } else { 1 });
+    let values = (0..=from.abs_diff(to) / step)
+        .map(|count| i128::from(from) + i128::from(count * step) * if to < from { -1 } else { 1 });
     let part = |value: i128| match u8::try_from(value).map(char::from) {
         _ if numbers.is_some() => Part::Bare(arena.alloc_str(&format!("{value:0width$}"))),
-        Ok(letter) if letter.is_ascii_alphabetic() => Part::Bare(arena.alloc_str(letter.encode_utf8(&mut [0; 4]))),
+        Ok(letter) if letter.is_ascii_alphabetic() => {
+            Part::Bare(arena.alloc_str(letter.encode_utf8(&mut [0; 4])))
+        }
         _ => Part::Unreadable("a range of letters yields characters that bash reads again"),
     };
     (width <= 32).then(|| values.map(|value| word(part(value))).collect())
@@ -159,7 +185,12 @@ mod tests {
     fn words(text: &str) -> Vec<String> {
         let arena = Bump::new();
         let words = expand(&[Part::Bare(text)], &arena).ok().unwrap().words;
-        words.iter().map(|parts| parts.iter().map(|part| if let Part::Bare(text) = part { *text } else { "?" }).collect()).collect()
+        words
+            .iter()
+            .map(|parts| {
+                parts.iter().map(|part| if let Part::Bare(text) = part { *text } else { "?" }).collect()
+            })
+            .collect()
     }
 
     #[test]

@@ -20,7 +20,14 @@ impl<'a> Analyzer<'a> {
     /// The spec of the program spelled `word`, then its extensions.
     fn spec_of(&mut self, word: &str) -> Units<'a> {
         let mut units = Units::new();
-        for (place, layer) in self.setting.layers.iter().enumerate().take(self.setting.spec_layers).filter(|(_, layer)| layer.has_programs()) {
+        for (place, layer) in self
+            .setting
+            .layers
+            .iter()
+            .enumerate()
+            .take(self.setting.spec_layers)
+            .filter(|(_, layer)| layer.has_programs())
+        {
             for program in layer.programs_named(word) {
                 self.layers_used |= 1 << place.min(63);
                 let is_first_spec = !program.extends && units.first().is_none_or(|first| first.extends);
@@ -34,16 +41,20 @@ impl<'a> Analyzer<'a> {
     fn is_restricted(&self, name: &str) -> bool {
         let group = Group::run(false);
         let mut layers = self.setting.layers.iter().filter(|layer| layer.filed.has(group));
-        layers.any(|layer| layer.filed_under(group.name(name)).chain(layer.filed_under(group.general())).next().is_some())
+        layers.any(|layer| {
+            layer.filed_under(group.name(name)).chain(layer.filed_under(group.general())).next().is_some()
+        })
     }
 
     fn push_call(&mut self, args: &'a [Arg<'a>], word: &'a str, trusted: bool) -> usize {
-        let span = args.first().zip(args.last()).map(|(first, last)| first.span.to(last.span)).unwrap_or_default();
+        let span =
+            args.first().zip(args.last()).map(|(first, last)| first.span.to(last.span)).unwrap_or_default();
         self.calls.push(Call {
             args,
             word,
             name: word,
             trusted,
+            in_workspace: self.state.folders == [self.setting.workspace],
             reading: None,
             meanings: &[],
             ambient: &[],
@@ -75,10 +86,12 @@ impl<'a> Analyzer<'a> {
 
     fn call_program(&mut self, args: &'a [Arg<'a>]) -> Option<Stream<'a>> {
         let (program, rest) = args.split_first()?;
-        let (folder, mut word) = program.text.rsplit_once('/').map_or((None, program.text), |(folder, word)| (Some(folder), word));
+        let (folder, mut word) =
+            program.text.rsplit_once('/').map_or((None, program.text), |(folder, word)| (Some(folder), word));
         // zsh replaces `=ls` with the path of `ls`.
         if program.many || program.optional || !partial::is_known(word) || program.text.starts_with('=') {
-            let finding = Finding::new(EffectKind::Opaque, program.span).noting("is run as a command, and is not known");
+            let finding = Finding::new(EffectKind::Opaque, program.span)
+                .noting("is run as a command, and is not known");
             self.record(finding);
             self.give_to_unseen_code(finding, args, None);
             return None;
@@ -94,17 +107,28 @@ impl<'a> Analyzer<'a> {
             }
         }
         let index = self.push_call(args, word, trusted);
-        let of = Finding { call: Some(index), cause: Cause::Command, ..Finding::new(EffectKind::Exec, program.span) };
+        let of = Finding {
+            call: Some(index),
+            cause: Cause::Command,
+            ..Finding::new(EffectKind::Exec, program.span)
+        };
         let may_dash = std::cell::OnceCell::new();
         let piped = self.state.stdin != Stream::Inherited;
-        let reading = automaton::read(&units, rest, piped, &|| *may_dash.get_or_init(|| self.globs_may_dash()), self.arena);
+        let reading = automaton::read(
+            &units,
+            rest,
+            piped,
+            &|| *may_dash.get_or_init(|| self.globs_may_dash()),
+            self.arena,
+        );
         let reading = reading.map(|reading| &*self.arena.alloc(reading));
         let mut output = Stream::Unknown;
         if let Some(reading) = reading {
             let name = units.first().and_then(|spec| spec.name_of(word)).unwrap_or(word);
             let call = self.calls.get_mut(index)?;
             (call.name, call.reading) = (name, Some(reading));
-            let whole = Finding { span: rest.last().map_or(program.span, |last| program.span.to(last.span)), ..of };
+            let whole =
+                Finding { span: rest.last().map_or(program.span, |last| program.span.to(last.span)), ..of };
             let mut invocation = Invocation::new(reading, whole);
             if self.is_restricted(name) {
                 self.note_meanings(&invocation, index);
@@ -118,11 +142,15 @@ impl<'a> Analyzer<'a> {
             self.record(of.noting("has no spec, so it may do anything"));
         }
         let call = self.calls.get(index)?;
-        if call.effects.union(call.possible_effects).contains(EffectKind::Exec) || call.effects.contains(EffectKind::Opaque) {
+        if call.effects.union(call.possible_effects).contains(EffectKind::Exec)
+            || call.effects.contains(EffectKind::Opaque)
+        {
             self.give_to_unseen_code(of, args, reading.filter(|_| trusted));
         }
         self.consume_stdin(index);
-        Some(output).filter(|_| trusted && reading.is_some_and(|reading| reading.lacking.is_none() && reading.hidden.is_none()))
+        Some(output).filter(|_| {
+            trusted && reading.is_some_and(|reading| reading.lacking.is_none() && reading.hidden.is_none())
+        })
     }
 
     /// A program may leave the line's own text half read, for the next command to find.
@@ -133,7 +161,11 @@ impl<'a> Analyzer<'a> {
             _ => false,
         };
         let reads_file = |finding: &Finding<'_>| {
-            finding.call == Some(call) && matches!(finding.target, Target::Place(_)) && self.calls.get(call).is_some_and(|call| call.args.iter().all(|arg| arg.text != "-" && !arg.text.starts_with("/dev/")))
+            finding.call == Some(call)
+                && matches!(finding.target, Target::Place(_))
+                && self.calls.get(call).is_some_and(|call| {
+                    call.args.iter().all(|arg| arg.text != "-" && !arg.text.starts_with("/dev/"))
+                })
         };
         if is_own_text && !self.findings.last().is_some_and(reads_file) {
             self.state.stdin = Stream::Unknown;
@@ -147,51 +179,90 @@ impl<'a> Analyzer<'a> {
             return self.give_up(of.span, "is past the limit of 512 options");
         }
         if let Some(word) = reading.lacking {
-            let note = if partial::is_known(word.text) { "is not in the program's spec, so it may do anything" } else { "is not known, so it may do anything" };
+            let note = if partial::is_known(word.text) {
+                "is not in the program's spec, so it may do anything"
+            } else {
+                "is not known, so it may do anything"
+            };
             self.record(Finding { span: word.span, ..of }.noting(note).certain_if(word.exact().is_some()));
         }
         // An unknown word in place of a subcommand could be any of them.
-        let unknown_command = reading.lacking.filter(|word| reading.lost && !partial::is_known(word.text) && !partial::is_token(word.text));
+        let unknown_command = reading
+            .lacking
+            .filter(|word| reading.lost && !partial::is_known(word.text) && !partial::is_token(word.text));
         let Some(word) = reading.hidden.or(unknown_command) else { return };
-        let mut kinds = reading.visible().fold(KindSet::default(), |kinds, frame| kinds.union(frame.state.option_effects()));
+        let mut kinds = reading
+            .visible()
+            .fold(KindSet::default(), |kinds, frame| kinds.union(frame.state.option_effects()));
         if unknown_command.is_some() {
             kinds.insert(EffectKind::Opaque);
         }
         for kind in kinds.iter() {
-            let finding = Finding { kind, span: word.span, ..of }.certain_if(false).noting("is not known, and could be an option");
+            let finding = Finding { kind, span: word.span, ..of }
+                .certain_if(false)
+                .noting("is not known, and could be an option");
             match kind {
                 _ if kind.has_path() => self.touch(finding, partial::UNKNOWN, Reach::Itself),
-                EffectKind::Network | EffectKind::Env => self.record(finding.on(Target::Name(partial::UNKNOWN))),
+                EffectKind::Network | EffectKind::Env => {
+                    self.record(finding.on(Target::Name(partial::UNKNOWN)))
+                }
                 _ => self.record(finding),
             }
         }
     }
 
     /// Code that cannot be seen into may open the paths that its words name, and run its words.
-    fn give_to_unseen_code(&mut self, of: Finding<'a>, args: &'a [Arg<'a>], reading: Option<&'a Reading<'a>>) {
+    fn give_to_unseen_code(
+        &mut self,
+        of: Finding<'a>,
+        args: &'a [Arg<'a>],
+        reading: Option<&'a Reading<'a>>,
+    ) {
         let mut is_text = bumpalo::vec![in self.arena; false; args.len()];
         if let Some(reading) = reading {
             // Past a word that the spec lacks, only an option's own value is still known to be text.
-            let is_sure = |bound: &&automaton::Bound<'_>| bound.occurrence.is_some() || reading.lacking.is_none();
-            for bound in reading.values.iter().filter(is_sure).filter(|bound| bound.slot.text && bound.certain) {
+            let is_sure =
+                |bound: &&automaton::Bound<'_>| bound.occurrence.is_some() || reading.lacking.is_none();
+            for bound in
+                reading.values.iter().filter(is_sure).filter(|bound| bound.slot.text && bound.certain)
+            {
                 is_text.get_mut(bound.position).into_iter().for_each(|is_text| *is_text = true);
             }
         }
-        let is_run = |place: usize| reading.is_some_and(|reading| reading.lacking.is_none() && reading.values.iter().any(|bound| bound.slot.runs && bound.position <= place));
-        let first_operand = reading.and_then(|reading| reading.operands.first()).map_or(1, |(_, position)| *position);
+        let is_run = |place: usize| {
+            reading.is_some_and(|reading| {
+                reading.lacking.is_none()
+                    && reading.values.iter().any(|bound| bound.slot.runs && bound.position <= place)
+            })
+        };
+        let first_operand =
+            reading.and_then(|reading| reading.operands.first()).map_or(1, |(_, position)| *position);
         let mut guesses = 0;
         for (place, arg) in args.iter().enumerate() {
-            let is_subcommand = place < first_operand && reading.is_some_and(|reading| reading.commands.contains(&arg.text));
-            if is_text.get(place) == Some(&true) || is_subcommand || (place == 0 && !arg.text.contains('/')) || !self.spend(1, arg.span) {
+            let is_subcommand =
+                place < first_operand && reading.is_some_and(|reading| reading.commands.contains(&arg.text));
+            if is_text.get(place) == Some(&true)
+                || is_subcommand
+                || (place == 0 && !arg.text.contains('/'))
+                || !self.spend(1, arg.span)
+            {
                 continue;
             }
             let of = Finding { span: arg.span, ..of };
             if partial::is_known(arg.text) || arg.text.contains(partial::ANY) {
                 self.mention(of, arg.text);
             } else if !partial::is_token(arg.text) {
-                self.touch(of.on(Target::Handed(crate::paths::Place { path: "", reach: Reach::Itself })), arg.text, Reach::Itself);
+                self.touch(
+                    of.on(Target::Handed(crate::paths::Place { path: "", reach: Reach::Itself })),
+                    arg.text,
+                    Reach::Itself,
+                );
             }
-            if place > 0 && self.standing != Standing::Guessed && self.names_restricted_program(arg.text) && !is_run(place) {
+            if place > 0
+                && self.standing != Standing::Guessed
+                && self.names_restricted_program(arg.text)
+                && !is_run(place)
+            {
                 guesses += 1;
                 if guesses > MOST_GUESSES {
                     return self.give_up(arg.span, "is past the limit of 32 words that may be commands");
@@ -205,17 +276,28 @@ impl<'a> Analyzer<'a> {
     }
 
     fn names_restricted_program(&mut self, text: &'a str) -> bool {
-        let mut commands = text.split([';', '&', '|']).take(MOST_GUESSES).filter_map(|command| command.split_ascii_whitespace().next());
-        text.len() < 4096 && commands.any(|first| {
-            let word = lexical::basename(first);
-            // Only a restricted program's spec is worth decoding, but an alias hides its name.
-            !word.starts_with('-') && (self.is_restricted(word) || self.spec_of(word).first().and_then(|spec| spec.name_of(word)).is_some_and(|name| self.is_restricted(name)))
-        })
+        let mut commands = text
+            .split([';', '&', '|'])
+            .take(MOST_GUESSES)
+            .filter_map(|command| command.split_ascii_whitespace().next());
+        text.len() < 4096
+            && commands.any(|first| {
+                let word = lexical::basename(first);
+                // Only a restricted program's spec is worth decoding, but an alias hides its name.
+                !word.starts_with('-')
+                    && (self.is_restricted(word)
+                        || self
+                            .spec_of(word)
+                            .first()
+                            .and_then(|spec| spec.name_of(word))
+                            .is_some_and(|name| self.is_restricted(name)))
+            })
     }
 
     /// Takes words as a command that may be run.
     fn guess(&mut self, args: &'a [Arg<'a>]) {
-        let (standing, placed) = (std::mem::replace(&mut self.standing, Standing::Guessed), self.placed.clone());
+        let (standing, placed) =
+            (std::mem::replace(&mut self.standing, Standing::Guessed), self.placed.clone());
         self.subshell(|this| match args.first().filter(|first| first.text.contains([' ', ';', '&', '|'])) {
             Some(text) => this.run_code(*text),
             None => {

@@ -5,7 +5,9 @@ use super::host::{self, Address};
 use super::stream::Stream;
 use super::values::Valued;
 use super::{Analyzer, Cause, Finding, Target};
-use crate::automaton::{Action, Arg, Clause, Condition, Destination, Language, Manner, Reading, Scope, Value};
+use crate::automaton::{
+    Action, Arg, Clause, Condition, Destination, Language, Manner, Reading, Scope, Value,
+};
 use crate::model::partial::{self, UNKNOWN};
 use crate::model::{EffectKind, Truth};
 use crate::paths::{Reach, Tree};
@@ -54,12 +56,23 @@ impl<'a> Analyzer<'a> {
             let of = self.finding_for(call, clause, scope).certain_if(holds.is_certain());
             match &clause.action {
                 Action::Does { kind, manner, value, destination } => {
-                    self.does(call, Finding { kind: *kind, ..of }, *manner, value.as_ref(), destination.as_deref(), scope);
+                    self.does(
+                        call,
+                        Finding { kind: *kind, ..of },
+                        *manner,
+                        value.as_ref(),
+                        destination.as_deref(),
+                        scope,
+                    );
                 }
                 Action::Scans { language, value } => self.scan(call, of, *language, value, scope),
                 Action::Runs(runs) => {
                     let printed = self.run_wrapped(call, of, runs, scope);
-                    output = printed.map(|printed| output.map_or(printed, |other: Stream<'a>| other.or(printed, self.arena))).or(output);
+                    output = printed
+                        .map(|printed| {
+                            output.map_or(printed, |other: Stream<'a>| other.or(printed, self.arena))
+                        })
+                        .or(output);
                 }
                 _ => {}
             }
@@ -73,19 +86,33 @@ impl<'a> Analyzer<'a> {
     fn finding_for(&self, call: &Invocation<'a>, clause: &'a Clause, scope: Scope) -> Finding<'a> {
         let reading = call.reading;
         let mut options = self.list(scope.occurrence);
-        for condition in clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions) {
+        for condition in
+            clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions)
+        {
             let (ids, slots) = match condition {
                 Condition::Given { options, slots } => (options.as_slice(), slots),
                 Condition::Is { slots, .. } | Condition::Mentions { slots, .. } => (&[][..], slots),
                 _ => continue,
             };
-            let given = reading.options.iter().enumerate().filter(|(_, seen)| seen.unit == scope.unit && ids.contains(&seen.option.id));
-            options.extend(given.map(|(place, _)| place).chain(reading.values_of(slots, scope).filter_map(|bound| bound.occurrence)));
+            let given = reading
+                .options
+                .iter()
+                .enumerate()
+                .filter(|(_, seen)| seen.unit == scope.unit && ids.contains(&seen.option.id));
+            options.extend(
+                given
+                    .map(|(place, _)| place)
+                    .chain(reading.values_of(slots, scope).filter_map(|bound| bound.occurrence)),
+            );
         }
         let asks_for_option = clause.guards.iter().any(|guard| !guard.unless);
         match options.first().and_then(|first| reading.options.get(*first)) {
-            Some(first) => Finding { span: first.span, cause: Cause::Options(options.into_bump_slice()), ..call.of },
-            None if reading.hidden.is_some() && asks_for_option => Finding { cause: Cause::Lacking, ..call.of },
+            Some(first) => {
+                Finding { span: first.span, cause: Cause::Options(options.into_bump_slice()), ..call.of }
+            }
+            None if reading.hidden.is_some() && asks_for_option => {
+                Finding { cause: Cause::Lacking, ..call.of }
+            }
             None => call.of,
         }
     }
@@ -94,29 +121,57 @@ impl<'a> Analyzer<'a> {
     pub fn finding_on(&self, of: Finding<'a>, value: &Valued<'a>) -> Finding<'a> {
         let cause = match (of.cause, value.occurrence) {
             (Cause::Command, Some(place)) => Cause::Options(self.arena.alloc([place])),
-            (Cause::Options(others), Some(place)) => Cause::Options(self.list(others.iter().copied().chain([place])).into_bump_slice()),
+            (Cause::Options(others), Some(place)) => {
+                Cause::Options(self.list(others.iter().copied().chain([place])).into_bump_slice())
+            }
             (cause, _) => cause,
         };
-        Finding { cause, span: if value.is_literal { of.span } else { value.arg.span }, ..of }.certain_if(value.certain)
+        Finding { cause, span: if value.is_literal { of.span } else { value.arg.span }, ..of }
+            .certain_if(value.certain)
     }
 
     fn enter(&mut self, call: &Invocation<'a>, clause: &'a Clause, value: &'a Value, scope: Scope) {
         let holds = call.reading.holds(&clause.guards, scope);
-        for value in self.values(call.reading, value, scope).iter().filter(|value| holds.is_possible() && !value.arg.text.is_empty()) {
-            self.touch(self.finding_on(Finding { kind: EffectKind::Read, ..call.of }, value), value.arg.text, Reach::Names);
+        for value in self
+            .values(call.reading, value, scope)
+            .iter()
+            .filter(|value| holds.is_possible() && !value.arg.text.is_empty())
+        {
+            self.touch(
+                self.finding_on(Finding { kind: EffectKind::Read, ..call.of }, value),
+                value.arg.text,
+                Reach::Names,
+            );
             let stays = if holds.is_certain() && value.certain { &[] } else { self.state.folders };
-            self.state.folders = super::state::join_folders(stays, self.folders_at(value.arg.text, false), self.arena);
+            self.state.folders =
+                super::state::join_folders(stays, self.folders_at(value.arg.text, false), self.arena);
         }
     }
 
-    fn does(&mut self, call: &mut Invocation<'a>, of: Finding<'a>, manner: Manner, value: Option<&'a Value>, destination: Option<&'a Destination>, scope: Scope) {
-        let has_target = of.kind.has_path() || matches!(of.kind, EffectKind::Network | EffectKind::Env | EffectKind::Tool);
+    fn does(
+        &mut self,
+        call: &mut Invocation<'a>,
+        of: Finding<'a>,
+        manner: Manner,
+        value: Option<&'a Value>,
+        destination: Option<&'a Destination>,
+        scope: Scope,
+    ) {
+        let has_target =
+            of.kind.has_path() || matches!(of.kind, EffectKind::Network | EffectKind::Env | EffectKind::Tool);
         let values = match value {
             Some(value) => self.values(call.reading, value, scope),
             None if has_target => self.list([Valued::literal(UNKNOWN)]),
-            None => return self.record(of.noting(if of.kind == EffectKind::Opaque { "hides what it runs" } else { "" })),
+            None => {
+                return self.record(of.noting(if of.kind == EffectKind::Opaque {
+                    "hides what it runs"
+                } else {
+                    ""
+                }));
+            }
         };
-        let destinations = destination.map(|destination| (self.values(call.reading, &destination.value, scope), destination.exact));
+        let destinations = destination
+            .map(|destination| (self.values(call.reading, &destination.value, scope), destination.exact));
         for value in &values {
             let (of, text) = (self.finding_on(of, value), value.arg.text);
             if !self.spend(1, of.span) {
@@ -125,13 +180,16 @@ impl<'a> Analyzer<'a> {
             match (of.kind, &destinations) {
                 (EffectKind::Network, _) => self.reach_host(of, text),
                 (EffectKind::Env, _) => {
-                    let (name, held) = text.split_once('=').map_or((text, super::state::Held::Unknown), |(name, value)| (name, self.one(value)));
+                    let (name, held) = text
+                        .split_once('=')
+                        .map_or((text, super::state::Held::Unknown), |(name, value)| (name, self.one(value)));
                     self.export(of, name, held);
                 }
                 (EffectKind::Tool, _) => self.record(of.on(Target::Name(text))),
                 (kind, _) if !kind.has_path() => self.record(of),
                 (_, Some((destinations, exact))) => {
-                    let landing = Landing { tree: manner == Manner::Tree, link: manner == Manner::Link, exact: *exact };
+                    let landing =
+                        Landing { tree: manner == Manner::Tree, link: manner == Manner::Link, exact: *exact };
                     for destination in destinations {
                         self.land(self.finding_on(of, destination), text, destination.arg.text, landing);
                     }
@@ -164,7 +222,14 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn scan(&mut self, call: &Invocation<'a>, of: Finding<'a>, language: Language, value: &'a Value, scope: Scope) {
+    fn scan(
+        &mut self,
+        call: &Invocation<'a>,
+        of: Finding<'a>,
+        language: Language,
+        value: &'a Value,
+        scope: Scope,
+    ) {
         let mut values = self.values(call.reading, value, scope);
         // sed joins the scripts of its `-e` options, so one may be incomplete alone.
         if let (Language::Sed, None, Some(place)) = (language, values.get(1), scope.occurrence) {
@@ -174,7 +239,10 @@ impl<'a> Analyzer<'a> {
             }
             values = all;
         }
-        if language != Language::Graphql && values.len() > 1 && values.iter().all(|value| value.occurrence.is_some()) {
+        if language != Language::Graphql
+            && values.len() > 1
+            && values.iter().all(|value| value.occurrence.is_some())
+        {
             let pieces = self.list(values.iter().flat_map(|value| ["\n", value.arg.text]).skip(1));
             let text = self.concat(&pieces);
             values.truncate(1);
@@ -183,9 +251,15 @@ impl<'a> Analyzer<'a> {
         for value in &values {
             let of = self.finding_on(of, value);
             let script = value.arg.text;
-            let digits = if partial::is_known(script) { script } else { self.arena.alloc_str(&script.replace(partial::NUMBER, "1")) };
+            let digits = if partial::is_known(script) {
+                script
+            } else {
+                self.arena.alloc_str(&script.replace(partial::NUMBER, "1"))
+            };
             if !partial::is_known(digits) {
-                self.record(Finding { cause: Cause::Lacking, ..of }.noting("is a program that is not fully known"));
+                self.record(
+                    Finding { cause: Cause::Lacking, ..of }.noting("is a program that is not fully known"),
+                );
             }
             let digits = self.keep(partial::display(digits));
             let findings = match language {
@@ -199,10 +273,16 @@ impl<'a> Analyzer<'a> {
 
     fn scanned(&mut self, of: Finding<'a>, found: scanners::Finding, is_exact: bool) {
         use scanners::Finding as Found;
-        let text = |text: Option<String>| text.filter(|_| is_exact).map_or(UNKNOWN, |text| self.arena.alloc_str(&text));
+        let text = |text: Option<String>| {
+            text.filter(|_| is_exact).map_or(UNKNOWN, |text| self.arena.alloc_str(&text))
+        };
         match found {
-            Found::Read(path) => self.touch(Finding { kind: EffectKind::Read, ..of }, text(path), Reach::Itself),
-            Found::Write(path) => self.touch(Finding { kind: EffectKind::Write, ..of }, text(path), Reach::Itself),
+            Found::Read(path) => {
+                self.touch(Finding { kind: EffectKind::Read, ..of }, text(path), Reach::Itself)
+            }
+            Found::Write(path) => {
+                self.touch(Finding { kind: EffectKind::Write, ..of }, text(path), Reach::Itself)
+            }
             Found::Shell(code) => {
                 let code = Arg::new(text(code), of.span);
                 self.record(of.noting("runs a command"));
@@ -210,20 +290,35 @@ impl<'a> Analyzer<'a> {
                 self.child_shell(&[], |this| this.run_code(code));
             }
             Found::Variable(name) => self.reveal_variable(of, text(name)),
-            Found::Network => self.record(Finding { kind: EffectKind::Network, ..of }.on(Target::Name(UNKNOWN))),
+            Found::Network => {
+                self.record(Finding { kind: EffectKind::Network, ..of }.on(Target::Name(UNKNOWN)))
+            }
             Found::Mutation => self.record(Finding { kind: EffectKind::Change, ..of }),
             Found::Exec => self.record(of),
-            Found::NotUnderstood => self.record(Finding { cause: Cause::Lacking, ..of }.noting("is a program that cannot be read, so it may do anything")),
+            Found::NotUnderstood => self.record(
+                Finding { cause: Cause::Lacking, ..of }
+                    .noting("is a program that cannot be read, so it may do anything"),
+            ),
         }
     }
 
     /// Works out what only rules ask about: what operands mean, and which values are left out.
     pub fn note_meanings(&mut self, call: &Invocation<'a>, index: usize) {
         let (reading, mut meanings, mut ambient) = (call.reading, self.list([]), self.list([]));
-        for (clause, scope) in reading.clauses().filter(|(clause, scope)| reading.holds(&clause.guards, *scope).is_possible()) {
+        for (clause, scope) in
+            reading.clauses().filter(|(clause, scope)| reading.holds(&clause.guards, *scope).is_possible())
+        {
             match &clause.action {
-                Action::Means(value) => meanings.extend(self.values(reading, value, scope).iter().map(|value| Arg { optional: !value.certain, ..value.arg })),
-                Action::Ambient { options, slots } if !clause.guards.is_empty() || scope.occurrence.is_some() || !reading.given(options, slots, scope).is_certain() => {
+                Action::Means(value) => meanings.extend(
+                    self.values(reading, value, scope)
+                        .iter()
+                        .map(|value| Arg { optional: !value.certain, ..value.arg }),
+                ),
+                Action::Ambient { options, slots }
+                    if !clause.guards.is_empty()
+                        || scope.occurrence.is_some()
+                        || !reading.given(options, slots, scope).is_certain() =>
+                {
                     ambient.extend(slots.iter().map(|slot| (scope.unit, *slot)));
                 }
                 _ => {}

@@ -23,7 +23,9 @@ impl<'a> Analyzer<'a> {
                 return self.ended(output);
             }
             CommandKind::If { branches, otherwise } => return self.run_if(branches, otherwise),
-            CommandKind::While { until, condition, body } => return self.run_while(until, condition, body, span),
+            CommandKind::While { until, condition, body } => {
+                return self.run_while(until, condition, body, span);
+            }
             CommandKind::For(for_loop) => return self.run_for(for_loop, span),
             CommandKind::CountingFor { header, body } => return self.run_counting_for(header, body, span),
             CommandKind::Case { subject, arms } => return self.run_case(subject, arms),
@@ -96,7 +98,11 @@ impl<'a> Analyzer<'a> {
             let outcome = self.pass_with_escapes(&mut pass);
             output = output.or(outcome.output, self.arena);
             let after = outcome.any(self.arena).unwrap_or(before);
-            self.state = if count < EXACT_PASSES { before.join(after, self.arena) } else { before.widen(after, self.arena) };
+            self.state = if count < EXACT_PASSES {
+                before.join(after, self.arena)
+            } else {
+                before.widen(after, self.arena)
+            };
             if self.state == before || !self.spend(1, span) {
                 break;
             }
@@ -114,11 +120,18 @@ impl<'a> Analyzer<'a> {
         Outcome { success: state, failure: state, ..outcome }
     }
 
-    fn run_while(&mut self, until: bool, condition: &'a [Chain<'a>], body: &'a [Chain<'a>], span: Span) -> Outcome<'a> {
+    fn run_while(
+        &mut self,
+        until: bool,
+        condition: &'a [Chain<'a>],
+        body: &'a [Chain<'a>],
+        span: Span,
+    ) -> Outcome<'a> {
         let mut left = None;
         let output = self.repeat(span, |this| {
             let tested = this.run_list(condition);
-            let (enters, leaves) = if until { (tested.failure, tested.success) } else { (tested.success, tested.failure) };
+            let (enters, leaves) =
+                if until { (tested.failure, tested.success) } else { (tested.success, tested.failure) };
             left = join(left, leaves, this.arena);
             this.resume(enters.or(leaves));
             let outcome = this.run_list(body);
@@ -128,7 +141,12 @@ impl<'a> Analyzer<'a> {
         self.ended(output)
     }
 
-    fn run_counting_for(&mut self, [start, condition, step]: &'a [Word<'a>; 3], body: &'a [Chain<'a>], span: Span) -> Outcome<'a> {
+    fn run_counting_for(
+        &mut self,
+        [start, condition, step]: &'a [Word<'a>; 3],
+        body: &'a [Chain<'a>],
+        span: Span,
+    ) -> Outcome<'a> {
         self.arithmetic(start);
         let output = self.repeat(span, |this| {
             this.arithmetic(condition);
@@ -149,7 +167,11 @@ impl<'a> Analyzer<'a> {
         };
         let (mut output, mut left) = (Stream::EMPTY, None);
         for value in values {
-            let held = if for_loop.select { Held::OneOf(self.arena.alloc([value.text, ""])) } else { self.one(value.text) };
+            let held = if for_loop.select {
+                Held::OneOf(self.arena.alloc([value.text, ""]))
+            } else {
+                self.one(value.text)
+            };
             let mut pass = |this: &mut Self| {
                 this.assign(for_loop.variable, held, value.span);
                 this.run_list(for_loop.body)
@@ -199,13 +221,17 @@ impl<'a> Analyzer<'a> {
         match operator.as_bytes() {
             b"-v" | b"-R" => match operand.text.strip_suffix(']').and_then(|name| name.split_once('[')) {
                 Some((_, "@" | "*")) => {}
-                Some((name, subscript)) if super::variables::is_name(name) => self.evaluate(subscript, operand.span),
+                Some((name, subscript)) if super::variables::is_name(name) => {
+                    self.evaluate(subscript, operand.span)
+                }
                 _ if operand.text.contains(|c| c == '[' || crate::model::partial::is_hole(c)) => {
                     self.opaque(operand.span, "may hold a subscript, which bash evaluates");
                 }
                 _ => {}
             },
-            b"-nt" | b"-ot" | b"-ef" => self.touch(Finding::new(EffectKind::Read, operand.span), operand.text, Reach::Names),
+            b"-nt" | b"-ot" | b"-ef" => {
+                self.touch(Finding::new(EffectKind::Read, operand.span), operand.text, Reach::Names)
+            }
             [b'-', letter] if b"abcdefghkprsuwxGLNOS".contains(letter) => {
                 self.touch(Finding::new(EffectKind::Read, operand.span), operand.text, Reach::Names);
             }

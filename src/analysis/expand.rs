@@ -40,7 +40,8 @@ impl<'a> Analyzer<'a> {
     }
 
     pub fn expand_word(&mut self, word: &'a Word<'a>, args: &mut List<'a, Arg<'a>>) {
-        let is_plain = |text: &str| !text.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'~'));
+        let is_plain =
+            |text: &str| !text.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'~'));
         match word.parts {
             [Part::Quoted(text)] => args.push(Arg::new(text, word.span)),
             [Part::Bare(text)] if is_plain(text) => args.push(Arg::new(text, word.span)),
@@ -48,7 +49,11 @@ impl<'a> Analyzer<'a> {
             parts => match braces::expand(parts, self.arena) {
                 Ok(expansion) if self.spend(expansion.words.len(), word.span) => {
                     for parts in expansion.words {
-                        self.expand_parts(parts, Arg { many: expansion.many, ..Arg::new("", word.span) }, args);
+                        self.expand_parts(
+                            parts,
+                            Arg { many: expansion.many, ..Arg::new("", word.span) },
+                            args,
+                        );
                     }
                 }
                 _ => self.give_up(word.span, "is past the limit of 4,096 words from braces"),
@@ -61,8 +66,11 @@ impl<'a> Analyzer<'a> {
         for (place, part) in parts.iter().enumerate() {
             let (value, quoted) = match part {
                 Part::Bare(text) => {
-                    let (start, rest) = if place == 0 { self.tilde(text, parts.len() == 1, arg.span) } else { ("", *text) };
-                    fields.pieces.extend([(start, false), (rest, true)].into_iter().filter(|(text, _)| !text.is_empty()));
+                    let (start, rest) =
+                        if place == 0 { self.tilde(text, parts.len() == 1, arg.span) } else { ("", *text) };
+                    fields.pieces.extend(
+                        [(start, false), (rest, true)].into_iter().filter(|(text, _)| !text.is_empty()),
+                    );
                     continue;
                 }
                 _ => self.expand_part(part, arg.span),
@@ -80,7 +88,11 @@ impl<'a> Analyzer<'a> {
                         self.split(line, &mut fields);
                         self.end_field(&mut fields);
                     }
-                    fields.done.iter_mut().skip(first).for_each(|arg| (arg.many, arg.optional) = (true, true));
+                    fields
+                        .done
+                        .iter_mut()
+                        .skip(first)
+                        .for_each(|arg| (arg.many, arg.optional) = (true, true));
                 }
                 Yield::Lines([only]) if partial::is_token(only) => self.split(only, &mut fields),
                 Yield::Lines(_) => self.split(UNKNOWN, &mut fields),
@@ -92,10 +104,19 @@ impl<'a> Analyzer<'a> {
                         let is_loose = word.many || word.optional;
                         let text = if is_loose && parts.len() > 1 { UNKNOWN } else { word.text };
                         let first = fields.done.len();
-                        if quoted { fields.pieces.push((text, false)) } else { self.split(text, &mut fields) }
+                        if quoted {
+                            fields.pieces.push((text, false))
+                        } else {
+                            self.split(text, &mut fields)
+                        }
                         fields.arg.many |= word.many;
                         fields.arg.optional |= word.optional;
-                        fields.done.iter_mut().skip(first).filter(|_| is_loose).for_each(|arg| (arg.many, arg.optional) = (true, true));
+                        fields
+                            .done
+                            .iter_mut()
+                            .skip(first)
+                            .filter(|_| is_loose)
+                            .for_each(|arg| (arg.many, arg.optional) = (true, true));
                     }
                 }
             }
@@ -109,8 +130,12 @@ impl<'a> Analyzer<'a> {
         match *part {
             Part::Bare(text) | Part::Quoted(text) => (Yield::Text(text), true),
             Part::Bytes => (unknown, true),
-            Part::Parameter { parameter, quoted } => (self.nested(span, |this| this.parameter(parameter)).unwrap_or(unknown), quoted),
-            Part::Substitution { list, quoted } => (self.nested(span, |this| this.substitute(list)).unwrap_or(unknown), quoted),
+            Part::Parameter { parameter, quoted } => {
+                (self.nested(span, |this| this.parameter(parameter)).unwrap_or(unknown), quoted)
+            }
+            Part::Substitution { list, quoted } => {
+                (self.nested(span, |this| this.substitute(list)).unwrap_or(unknown), quoted)
+            }
             Part::Arithmetic(expression) => {
                 self.nested(span, |this| this.arithmetic(expression));
                 (Yield::Text(A_NUMBER), true)
@@ -136,7 +161,11 @@ impl<'a> Analyzer<'a> {
                 (unknown, true)
             }
             Part::Unreadable(why) => {
-                self.record(Finding::new(EffectKind::Opaque, span).on(super::Target::Name(why)).noting("cannot be read"));
+                self.record(
+                    Finding::new(EffectKind::Opaque, span)
+                        .on(super::Target::Name(why))
+                        .noting("cannot be read"),
+                );
                 (unknown, false)
             }
         }
@@ -156,11 +185,19 @@ impl<'a> Analyzer<'a> {
             Yield::Text(text) => text,
             Yield::Lines([only]) if partial::is_token(only) => only,
             // Several lines in one word name no file, unless they are the line's own text.
-            Yield::Lines(lines) if lines.iter().all(|line| !partial::is_known(line) || !line.contains(['/', '.', '-', '['])) => {
+            Yield::Lines(lines)
+                if lines
+                    .iter()
+                    .all(|line| !partial::is_known(line) || !line.contains(['/', '.', '-', '['])) =>
+            {
                 let values = self.list(lines.iter().copied().chain([""]));
                 let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.depth).into_bump_str();
                 let chosen = self.choose(key, &values);
-                if partial::is_known(chosen) && !chosen.is_empty() && !super::state::is_number(chosen) { UNKNOWN } else { chosen }
+                if partial::is_known(chosen) && !chosen.is_empty() && !super::state::is_number(chosen) {
+                    UNKNOWN
+                } else {
+                    chosen
+                }
             }
             Yield::Words(words) if words.iter().all(|word| !word.many && !word.optional) => {
                 let pieces = self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1));
@@ -175,7 +212,9 @@ impl<'a> Analyzer<'a> {
         let mut pieces = smallvec::SmallVec::<[&'a str; 4]>::new();
         for (place, part) in word.parts.iter().enumerate() {
             match part {
-                Part::Bare(text) if place == 0 => pieces.extend(<[_; 2]>::from(self.tilde(text, word.parts.len() == 1, word.span))),
+                Part::Bare(text) if place == 0 => {
+                    pieces.extend(<[_; 2]>::from(self.tilde(text, word.parts.len() == 1, word.span)))
+                }
                 _ => {
                     let value = self.expand_part(part, word.span).0;
                     pieces.push(self.flatten(value, word.span));
@@ -189,7 +228,9 @@ impl<'a> Analyzer<'a> {
     pub fn expand_held(&mut self, word: &'a Word<'a>) -> Held<'a> {
         let value = match word.parts {
             [Part::Array(items)] => return self.expand_array(items),
-            [part @ (Part::Substitution { .. } | Part::Parameter { .. })] => self.expand_part(part, word.span).0,
+            [part @ (Part::Substitution { .. } | Part::Parameter { .. })] => {
+                self.expand_part(part, word.span).0
+            }
             _ => Yield::Text(self.expand_whole(word)),
         };
         if let Yield::Lines(lines) = value {
@@ -207,7 +248,11 @@ impl<'a> Analyzer<'a> {
             }
             self.expand_word(&item.value, &mut values);
         }
-        if items.iter().any(|item| item.subscript.is_some()) { Held::Unknown } else { Held::Array(values.into_bump_slice()) }
+        if items.iter().any(|item| item.subscript.is_some()) {
+            Held::Unknown
+        } else {
+            Held::Array(values.into_bump_slice())
+        }
     }
 
     /// Splits off and expands a leading `~`, also after the `=` of a word that looks like an assignment.
@@ -225,7 +270,9 @@ impl<'a> Analyzer<'a> {
         };
         let folder = match held {
             // With `HOME` unset, bash asks the user database.
-            Held::OneOf(values) if !values.contains(&"") => self.choose(if user.is_empty() { "HOME" } else { "PWD" }, values),
+            Held::OneOf(values) if !values.contains(&"") => {
+                self.choose(if user.is_empty() { "HOME" } else { "PWD" }, values)
+            }
             _ => UNKNOWN,
         };
         (self.glue(&[before, folder], span), rest)
@@ -291,7 +338,9 @@ impl<'a> Analyzer<'a> {
         // Under zsh, `**/` goes down any number of folders.
         text = text.replace("\u{100000}\u{100000}/", &format!("{}{DEEP}/", partial::STAR));
         let text = self.arena.alloc_str(&text);
-        let folder = partial::known_prefix(text).rsplit_once('/').map(|(folder, _)| if folder.is_empty() { "/" } else { folder });
+        let folder = partial::known_prefix(text)
+            .rsplit_once('/')
+            .map(|(folder, _)| if folder.is_empty() { "/" } else { folder });
         if let Some(folder) = folder.filter(|folder| !folder.starts_with('-') && !folder.contains(':')) {
             self.touch(Finding::new(EffectKind::Read, literal.span), folder, Reach::Names);
         }
@@ -313,10 +362,12 @@ impl<'a> Analyzer<'a> {
             _ => {
                 let mut text = String::new();
                 for (place, piece) in pieces.iter().enumerate() {
-                    let is_set_off = |other: Option<&&str>, edge: fn(&str) -> bool| other.is_none_or(|other| edge(other));
+                    let is_set_off =
+                        |other: Option<&&str>, edge: fn(&str) -> bool| other.is_none_or(|other| edge(other));
                     let before = pieces.iter().take(place).rfind(|piece| !piece.is_empty());
                     let after = pieces.iter().skip(place + 1).find(|piece| !piece.is_empty());
-                    let intact = is_set_off(before, |text| text.ends_with(BLANKS)) && is_set_off(after, |text| text.starts_with(BLANKS));
+                    let intact = is_set_off(before, |text| text.ends_with(BLANKS))
+                        && is_set_off(after, |text| text.starts_with(BLANKS));
                     text.push_str(&if intact { (*piece).into() } else { derived(piece) });
                 }
                 self.arena.alloc_str(&text)

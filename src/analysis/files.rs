@@ -24,7 +24,10 @@ fn is_stream(kind: EffectKind, path: &str) -> bool {
     match path.strip_prefix("/dev/") {
         _ if kind == EffectKind::Delete => false,
         Some("null" | "stdout" | "stderr" | "tty" | "fd/1" | "fd/2" | "fd/6\u{100005}") => true,
-        Some(name) => kind == EffectKind::Read && (name == "stdin" || name.strip_prefix("fd/").is_some_and(super::state::is_number)),
+        Some(name) => {
+            kind == EffectKind::Read
+                && (name == "stdin" || name.strip_prefix("fd/").is_some_and(super::state::is_number))
+        }
         None => false,
     }
 }
@@ -35,7 +38,8 @@ impl<'a> Analyzer<'a> {
         if text.starts_with(['/', partial::ANY]) {
             return SmallVec::from_slice(&[text]);
         }
-        let mut paths: SmallVec<_> = self.state.folders.iter().map(|folder| self.beneath(folder, text)).collect();
+        let mut paths: SmallVec<_> =
+            self.state.folders.iter().map(|folder| self.beneath(folder, text)).collect();
         // A command that fails prints nothing.
         let rest = text.trim_start_matches([partial::NUMBER, partial::HASH, partial::WORD, partial::REF]);
         paths.extend(Some(rest).filter(|rest| rest.starts_with('/')));
@@ -43,24 +47,38 @@ impl<'a> Analyzer<'a> {
     }
 
     fn beneath(&self, folder: &'a str, name: &str) -> &'a str {
-        if name == "." { folder } else { self.concat(&[&derived(folder), if folder.ends_with('/') { "" } else { "/" }, name]) }
+        if name == "." {
+            folder
+        } else {
+            self.concat(&[&derived(folder), if folder.ends_with('/') { "" } else { "/" }, name])
+        }
     }
 
     /// Whether the file system shows that nothing is at `text`.
     pub fn is_absent(&self, text: &'a str) -> bool {
-        self.setting.disk.is_present() && !self.placed.has_written && self.kinds_at(text).all(|kind| kind == Some(None))
+        self.setting.disk.is_present()
+            && !self.placed.has_written
+            && self.kinds_at(text).all(|kind| kind == Some(None))
     }
 
     /// What is at each path that `text` may be, if that can be known.
     fn kinds_at(&self, text: &'a str) -> impl Iterator<Item = Option<Option<FileKind>>> {
         let disk = self.setting.disk;
-        let kind = move |path: &str| Some(disk.resolve(Some(path).filter(|path| partial::is_known(path) && disk.is_present())?).ok()?.kind);
+        let kind = move |path: &str| {
+            Some(
+                disk.resolve(Some(path).filter(|path| partial::is_known(path) && disk.is_present())?)
+                    .ok()?
+                    .kind,
+            )
+        };
         self.absolute(text).into_iter().map(kind)
     }
 
     /// Records the effect `of` on the file that `text` names.
     pub fn touch(&mut self, of: Finding<'a>, text: &'a str, reach: Reach<'a>) {
-        if text.is_empty() || (matches!(reach, Reach::Itself | Reach::Names | Reach::Tree(_)) && is_stream(of.kind, text)) {
+        if text.is_empty()
+            || (matches!(reach, Reach::Itself | Reach::Names | Reach::Tree(_)) && is_stream(of.kind, text))
+        {
             return;
         }
         let (root, reach) = self.found_set(text, reach);
@@ -86,13 +104,18 @@ impl<'a> Analyzer<'a> {
         match (found, reach) {
             _ if partial::is_known(text) => (text, reach),
             (Some(_), Reach::Names) => (chars.as_str(), reach),
-            (Some(found), Reach::Itself) => (chars.as_str(), Reach::Tree(self.arena.alloc(Tree { links: found.links.max(Links::Opened), ..*found }))),
+            (Some(found), Reach::Itself) => (
+                chars.as_str(),
+                Reach::Tree(self.arena.alloc(Tree { links: found.links.max(Links::Opened), ..*found })),
+            ),
             (Some(found), Reach::Tree(own)) => {
                 let links = found.links.max(own.links).max(Links::Opened);
                 (chars.as_str(), Reach::Tree(self.arena.alloc(Tree { links, recursive: true, ..*found })))
             }
             (Some(_), _) => (chars.as_str(), Reach::Beneath),
-            (None, _) if text.contains(|c| partial::tree_index(c).is_some()) => (self.keep(derived(text)), reach),
+            (None, _) if text.contains(|c| partial::tree_index(c).is_some()) => {
+                (self.keep(derived(text)), reach)
+            }
             (None, _) => (text, reach),
         }
     }
@@ -119,8 +142,10 @@ impl<'a> Analyzer<'a> {
     pub fn land(&mut self, of: Finding<'a>, source: &'a str, destination: &'a str, landing: Landing) {
         let matches = self.matches_of(source);
         for source in matches.as_deref().unwrap_or(&[source]) {
-            let is_folder = !self.placed.has_removed && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::Folder)));
-            let is_file = !self.placed.has_removed && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::File)));
+            let is_folder = !self.placed.has_removed
+                && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::Folder)));
+            let is_file = !self.placed.has_removed
+                && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::File)));
             let name = self.name_of(source);
             if landing.exact || !(is_folder || (destination.ends_with('/') && !landing.tree)) {
                 self.land_at(of, source, destination, landing);
@@ -134,7 +159,8 @@ impl<'a> Analyzer<'a> {
     }
 
     fn land_at(&mut self, of: Finding<'a>, source: &'a str, target: &'a str, landing: Landing) {
-        let is_file = !self.placed.has_placed() && self.kinds_at(source).all(|kind| kind == Some(Some(FileKind::File)));
+        let is_file =
+            !self.placed.has_placed() && self.kinds_at(source).all(|kind| kind == Some(Some(FileKind::File)));
         if landing.tree && !is_file {
             for source in self.absolute(source) {
                 let source = if self.placed.has_placed() { UNKNOWN } else { source };
@@ -151,17 +177,23 @@ impl<'a> Analyzer<'a> {
     /// The last component of a path, which may have holes.
     pub fn name_of(&self, text: &'a str) -> &'a str {
         let name = lexical::basename(self.keep(derived(text)));
-        if name.contains([partial::ANY, partial::DEEP, partial::REF]) { self.concat(&["\u{100008}", partial::known_suffix(name)]) } else { name }
+        if name.contains([partial::ANY, partial::DEEP, partial::REF]) {
+            self.concat(&["\u{100008}", partial::known_suffix(name)])
+        } else {
+            name
+        }
     }
 
     /// What a glob in the last component matches now, if the file system can tell.
     fn matches_of(&self, text: &'a str) -> Option<Vec<&'a str>> {
         let (folder, name) = text.split_at_checked(text.rfind('/').map_or(0, |slash| slash + 1))?;
-        let is_glob = !partial::is_known(name) && name.chars().all(|c| !partial::is_hole(c) || partial::is_glob_hole(c));
+        let is_glob = !partial::is_known(name)
+            && name.chars().all(|c| !partial::is_hole(c) || partial::is_glob_hole(c));
         let paths = self.absolute(if folder.is_empty() { "." } else { folder });
         let ([path], true) = (paths.as_slice(), is_glob && !self.placed.has_placed()) else { return None };
         let disk = self.setting.disk;
-        let entries = disk.list(&disk.resolve(Some(path).filter(|path| partial::is_known(path))?).ok()?.path).ok()?;
+        let entries =
+            disk.list(&disk.resolve(Some(path).filter(|path| partial::is_known(path))?).ok()?.path).ok()?;
         let matching = entries.iter().filter(|(entry, _)| glob::may_match_name(name, entry));
         let mut matches: Vec<_> = matching.map(|(entry, _)| self.concat(&[folder, entry])).collect();
         // The line may have made more.
@@ -175,7 +207,8 @@ impl<'a> Analyzer<'a> {
     pub fn globs_may_dash(&self) -> bool {
         let disk = self.setting.disk;
         let has_dash = |folder: &&str| {
-            let entries = partial::is_known(folder).then(|| disk.resolve(folder).and_then(|real| disk.list(&real.path)));
+            let entries = partial::is_known(folder)
+                .then(|| disk.resolve(folder).and_then(|real| disk.list(&real.path)));
             !matches!(entries, Some(Ok(entries)) if entries.iter().all(|(name, _)| !name.starts_with('-')))
         };
         self.placed.may_have_dash || self.state.folders.iter().any(has_dash)
@@ -199,7 +232,10 @@ impl<'a> Analyzer<'a> {
             folders.push(named);
             // Bash falls back on the physical path, which differs after a link.
             let real = |path| self.setting.disk.resolve(path).map(|real| real.path);
-            if climbs && self.setting.disk.is_present() && (real(path) != real(named) || self.placed.has_placed()) {
+            if climbs
+                && self.setting.disk.is_present()
+                && (real(path) != real(named) || self.placed.has_placed())
+            {
                 folders.push(path);
             }
         }

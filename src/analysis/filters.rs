@@ -22,7 +22,11 @@ impl<'a> Analyzer<'a> {
         let mut tree = *call.tree.get_or_insert_with(|| self.tree_of(call.reading));
         tree.printed_root = root;
         // The paths that a test sees are not known.
-        if !partial::is_known(root) && call.reading.clauses().any(|(clause, _)| matches!(clause.action, Action::Filter { role: FilterRole::KeepsPath, .. })) {
+        if !partial::is_known(root)
+            && call.reading.clauses().any(|(clause, _)| {
+                matches!(clause.action, Action::Filter { role: FilterRole::KeepsPath, .. })
+            })
+        {
             tree.filter.expression = None;
         }
         tree
@@ -42,9 +46,12 @@ impl<'a> Analyzer<'a> {
     }
 
     fn tree_of(&mut self, reading: &'a Reading<'a>) -> Tree<'a> {
-        let follows = reading.clauses().any(|(clause, scope)| matches!(clause.action, Action::Follows) && reading.holds(&clause.guards, scope).is_possible());
+        let follows = reading.clauses().any(|(clause, scope)| {
+            matches!(clause.action, Action::Follows) && reading.holds(&clause.guards, scope).is_possible()
+        });
         let links = if follows { Links::Followed } else { Links::Ignored };
-        let is_understood = reading.lacking.is_none() && reading.hidden.is_none() && reading.options.len() <= MOST_TESTS;
+        let is_understood =
+            reading.lacking.is_none() && reading.hidden.is_none() && reading.options.len() <= MOST_TESTS;
         let filter = if is_understood { self.filter_of(reading) } else { Filter::default() };
         Tree { filter, links, ..Tree::default() }
     }
@@ -58,9 +65,14 @@ impl<'a> Analyzer<'a> {
             let Action::Filter { role, value, ignore_case } = &clause.action else { continue };
             let holds = reading.holds(&clause.guards, scope);
             for value in self.values(reading, value, scope).iter().filter(|_| holds.is_possible()) {
-                let (certain, place) = (holds.is_certain() && value.certain, value.occurrence.or(scope.occurrence));
+                let (certain, place) =
+                    (holds.is_certain() && value.certain, value.occurrence.or(scope.occurrence));
                 // A spec's own `*` is a glob here.
-                let text = if value.is_literal { self.arena.alloc_str(&value.arg.text.replace(partial::NAME, "*")) } else { value.arg.text };
+                let text = if value.is_literal {
+                    self.arena.alloc_str(&value.arg.text.replace(partial::NAME, "*"))
+                } else {
+                    value.arg.text
+                };
                 match role {
                     FilterRole::Depth => {
                         let depth = text.parse().ok().filter(|_| certain).unwrap_or(usize::MAX);
@@ -74,7 +86,8 @@ impl<'a> Analyzer<'a> {
                     }
                     FilterRole::Skips | FilterRole::SkipsFiles | FilterRole::SkipsFolders => {
                         sieves.extend(self.skip_sieve(text, *role, *ignore_case).filter(|_| certain));
-                        first_skips = first_skips.min(place.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
+                        first_skips = first_skips
+                            .min(place.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
                     }
                     FilterRole::KeepsPath | FilterRole::KeepsKind => {}
                 }
@@ -99,14 +112,24 @@ impl<'a> Analyzer<'a> {
     /// Sieves that keep at least what any program would keep for this glob.
     pub fn keep_sieves(&self, text: &'a str, ignore_case: bool, sieves: &mut List<'a, Sieve<'a>>) {
         let mut globs = self.list([text]);
-        if let Some((before, (choices, after))) = text.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?))) {
-            globs.extend(choices.split(',').take(MOST_TESTS + 1).map(|choice| self.concat(&[before, choice, after])));
+        if let Some((before, (choices, after))) =
+            text.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+        {
+            globs.extend(
+                choices.split(',').take(MOST_TESTS + 1).map(|choice| self.concat(&[before, choice, after])),
+            );
         }
         for (place, text) in globs.iter().enumerate() {
             let name = text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-            let is_unclear = !partial::is_known(&name.replace(partial::is_glob_hole, "")) || (place > 0 && text.contains('{')) || (text.contains('/') && text.contains('['));
+            let is_unclear = !partial::is_known(&name.replace(partial::is_glob_hole, ""))
+                || (place > 0 && text.contains('{'))
+                || (text.contains('/') && text.contains('['));
             let test = self.name_test(name, ignore_case, false).filter(|_| !is_unclear);
-            sieves.push(Sieve::Keeps(test.unwrap_or(NameTest { glob: "\u{100000}", ignore_case: false, whole_path: false })));
+            sieves.push(Sieve::Keeps(test.unwrap_or(NameTest {
+                glob: "\u{100000}",
+                ignore_case: false,
+                whole_path: false,
+            })));
         }
     }
 
@@ -118,20 +141,37 @@ impl<'a> Analyzer<'a> {
             name = rest.strip_suffix("/**").inspect(|_| files = false).unwrap_or(rest);
         }
         let is_plain = partial::is_known(name) && !name.contains(['/', '{', '\\']);
-        Some(Sieve::Skips { test: self.name_test(name, ignore_case, false).filter(|_| is_plain)?, files, folders })
+        Some(Sieve::Skips {
+            test: self.name_test(name, ignore_case, false).filter(|_| is_plain)?,
+            files,
+            folders,
+        })
     }
 
     fn expression_of(&mut self, reading: &'a Reading<'a>) -> Option<&'a Expression<'a>> {
         let mut tokens = self.list([]);
         for (place, seen) in reading.options.iter().enumerate().filter(|(_, seen)| !seen.implied) {
-            let scope = Scope { unit: seen.unit, depth: reading.depth(), occurrence: Some(place), certain: seen.certain };
+            let scope = Scope {
+                unit: seen.unit,
+                depth: reading.depth(),
+                occurrence: Some(place),
+                certain: seen.certain,
+            };
             let token = seen.option.clauses.iter().find_map(|clause| self.token_of(reading, clause, scope));
-            tokens.push(token.filter(|_| seen.certain || matches!(token, Some(Token::Term(Expression::Action)))).unwrap_or(Token::Term(Expression::Other)));
+            tokens.push(
+                token
+                    .filter(|_| seen.certain || matches!(token, Some(Token::Term(Expression::Action))))
+                    .unwrap_or(Token::Term(Expression::Other)),
+            );
         }
         let acts = tokens.iter().any(|token| matches!(token, Token::Term(Expression::Action)));
         let mut rest = tokens.as_slice();
         let whole = self.alternatives(&mut rest).filter(|_| rest.is_empty())?;
-        Some(self.arena.alloc(if acts { whole } else { Expression::All(self.arena.alloc([whole, Expression::Action])) }))
+        Some(self.arena.alloc(if acts {
+            whole
+        } else {
+            Expression::All(self.arena.alloc([whole, Expression::Action]))
+        }))
     }
 
     fn token_of(&mut self, reading: &'a Reading<'a>, clause: &'a Clause, scope: Scope) -> Option<Token<'a>> {
@@ -148,13 +188,23 @@ impl<'a> Analyzer<'a> {
                     _ if !partial::is_known(&value.arg.text.replace(partial::is_glob_hole, "")) => None,
                     FilterRole::KeepsKind => Some(Expression::Kind(value.arg.text)),
                     FilterRole::Keeps | FilterRole::KeepsPath => {
-                        let test = Expression::Name(self.name_test(value.arg.text, *ignore_case, *role == FilterRole::KeepsPath)?);
+                        let test = Expression::Name(self.name_test(
+                            value.arg.text,
+                            *ignore_case,
+                            *role == FilterRole::KeepsPath,
+                        )?);
                         // The shell may have narrowed an unquoted glob to one name.
-                        Some(if partial::is_known(value.arg.text) { test } else { Expression::All(self.arena.alloc([test, Expression::Other])) })
+                        Some(if partial::is_known(value.arg.text) {
+                            test
+                        } else {
+                            Expression::All(self.arena.alloc([test, Expression::Other]))
+                        })
                     }
                     _ => None,
                 });
-                Expression::Any(self.list(terms.map(|term| term.unwrap_or(Expression::Other))).into_bump_slice())
+                Expression::Any(
+                    self.list(terms.map(|term| term.unwrap_or(Expression::Other))).into_bump_slice(),
+                )
             }
             _ => return None,
         }))
@@ -163,7 +213,9 @@ impl<'a> Analyzer<'a> {
     /// Terms joined by `or`, up to a closing parenthesis. `None` if they make no expression.
     fn alternatives(&self, tokens: &mut &[Token<'a>]) -> Option<Expression<'a>> {
         let (mut alternatives, mut terms, mut negated) = (self.list([]), self.list([]), false);
-        while let Some((token, rest)) = tokens.split_first().filter(|(token, _)| !matches!(token, Token::Join(Join::Close))) {
+        while let Some((token, rest)) =
+            tokens.split_first().filter(|(token, _)| !matches!(token, Token::Join(Join::Close)))
+        {
             *tokens = rest;
             let term = match token {
                 Token::Term(term) => *term,
@@ -177,13 +229,19 @@ impl<'a> Analyzer<'a> {
                     continue;
                 }
                 Token::Join(Join::Or) => {
-                    alternatives.push(Expression::All(std::mem::replace(&mut terms, self.list([])).into_bump_slice()));
+                    alternatives.push(Expression::All(
+                        std::mem::replace(&mut terms, self.list([])).into_bump_slice(),
+                    ));
                     continue;
                 }
                 Token::Join(Join::And) => continue,
                 Token::Join(Join::Then | Join::Close) => return None,
             };
-            terms.push(if std::mem::take(&mut negated) { Expression::Not(self.arena.alloc(term)) } else { term });
+            terms.push(if std::mem::take(&mut negated) {
+                Expression::Not(self.arena.alloc(term))
+            } else {
+                term
+            });
         }
         alternatives.push(Expression::All(terms.into_bump_slice()));
         Some(Expression::Any(alternatives.into_bump_slice()))

@@ -35,7 +35,10 @@ pub enum Target<'a> {
     Name(&'a str),
     /// Text given to unseen code. It is no effect of its own, and counts only if it names a path
     /// that is fenced or guarded.
-    Code { text: &'a str, folders: &'a [&'a str] },
+    Code {
+        text: &'a str,
+        folders: &'a [&'a str],
+    },
     /// Files whose names are given to unseen code.
     Handed(Place<'a>),
 }
@@ -64,6 +67,8 @@ pub struct Call<'a> {
     pub name: &'a str,
     /// Named bare or in a system folder, so that an `allow` can apply.
     pub trusted: bool,
+    /// It certainly runs in the workspace's own folder.
+    pub in_workspace: bool,
     pub reading: Option<&'a Reading<'a>>,
     /// What the operands mean besides their text.
     pub meanings: &'a [Arg<'a>],

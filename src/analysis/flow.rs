@@ -75,7 +75,11 @@ impl<'a> Analyzer<'a> {
                 self.run_list(script.list)
             }
             Some(Err(error)) => {
-                self.record(Finding::new(EffectKind::Opaque, error.span).on(super::Target::Name(error.message)).noting("cannot be read"));
+                self.record(
+                    Finding::new(EffectKind::Opaque, error.span)
+                        .on(super::Target::Name(error.message))
+                        .noting("cannot be read"),
+                );
                 self.mention(Finding::new(EffectKind::Opaque, Span::new(0, text.len())), text);
                 self.run_lines_before(text, error.span.start())
             }
@@ -117,10 +121,15 @@ impl<'a> Analyzer<'a> {
         let mut outcome = self.run_pipeline(first);
         for pipeline in rest {
             let on_success = pipeline.runs != Runs::OnFailure;
-            let (taken, skipped) = if on_success { (outcome.success, outcome.failure) } else { (outcome.failure, outcome.success) };
+            let (taken, skipped) = if on_success {
+                (outcome.success, outcome.failure)
+            } else {
+                (outcome.failure, outcome.success)
+            };
             self.resume(taken.or(skipped));
             let next = self.run_pipeline(pipeline);
-            let printed = if skipped.is_some() { next.output.or(Stream::EMPTY, self.arena) } else { next.output };
+            let printed =
+                if skipped.is_some() { next.output.or(Stream::EMPTY, self.arena) } else { next.output };
             outcome = Outcome {
                 success: join(next.success, skipped.filter(|_| !on_success), self.arena),
                 failure: join(next.failure, skipped.filter(|_| on_success), self.arena),
@@ -146,12 +155,17 @@ impl<'a> Analyzer<'a> {
                 self.ended(stream.unwrap_or(Stream::EMPTY))
             }
         };
-        if pipeline.negated { Outcome { success: outcome.failure, failure: outcome.success, ..outcome } } else { outcome }
+        if pipeline.negated {
+            Outcome { success: outcome.failure, failure: outcome.success, ..outcome }
+        } else {
+            outcome
+        }
     }
 
     /// Runs `inner` in a copy of the shell, and returns what it printed.
     pub fn subshell(&mut self, inner: impl FnOnce(&mut Self) -> Outcome<'a>) -> Stream<'a> {
-        let (state, escaped, stray) = (self.state, self.escaped.take(), std::mem::take(&mut self.stray_output));
+        let (state, escaped, stray) =
+            (self.state, self.escaped.take(), std::mem::take(&mut self.stray_output));
         let (conditional, locals) = (std::mem::take(&mut self.conditional), self.locals.clone());
         let outcome = inner(self);
         let cut_short = self.escaped.is_some() || self.stray_output;
@@ -174,7 +188,11 @@ impl<'a> Analyzer<'a> {
             CommandKind::Simple { assignments, words } if self.spend(1, command.span) => {
                 Some(self.each_choice(command.span, |this| this.run_simple(command, assignments, words)))
             }
-            _ => self.nested(command.span, |this| this.each_choice(command.span, |this| this.redirected(command, |this| this.run_compound(command)))),
+            _ => self.nested(command.span, |this| {
+                this.each_choice(command.span, |this| {
+                    this.redirected(command, |this| this.run_compound(command))
+                })
+            }),
         };
         let outcome = outcome.unwrap_or_else(|| self.ended(Stream::Unknown));
         if self.trapped.is_some() {
@@ -199,20 +217,29 @@ impl<'a> Analyzer<'a> {
     }
 
     pub fn call_function(&mut self, function: Function<'a>, args: &'a [Arg<'a>]) -> Outcome<'a> {
-        self.defined.iter_mut().filter(|(known, _)| std::ptr::eq(known.body, function.body)).for_each(|(_, called)| *called = true);
+        self.defined
+            .iter_mut()
+            .filter(|(known, _)| std::ptr::eq(known.body, function.body))
+            .for_each(|(_, called)| *called = true);
         let saved = self.list([self.state.variable("@")]);
-        let outer = (self.locals.replace(saved), self.escaped, std::mem::replace(&mut self.source, function.source));
+        let outer =
+            (self.locals.replace(saved), self.escaped, std::mem::replace(&mut self.source, function.source));
         self.escaped = None;
         self.state.set(Variable { held: Held::Array(args), ..Variable::inherited("@") }, self.arena);
         let outcome = self.run_command(function.body);
-        let output = if self.escaped.is_some() { outcome.output.loosened(self.arena) } else { outcome.output };
+        let output =
+            if self.escaped.is_some() { outcome.output.loosened(self.arena) } else { outcome.output };
         let state = join(outcome.any(self.arena), self.escaped, self.arena);
         let locals = std::mem::replace(&mut self.locals, outer.0).unwrap_or_else(|| List::new_in(self.arena));
         self.source = outer.2;
         let state = state.map(|mut state| {
             for variable in locals.iter().rev() {
                 // `local` may not have run on every way through the function.
-                let held = if variable.name == "@" { variable.held } else { variable.held.join(state.variable(variable.name).held, self.arena) };
+                let held = if variable.name == "@" {
+                    variable.held
+                } else {
+                    variable.held.join(state.variable(variable.name).held, self.arena)
+                };
                 state.set(Variable { held, ..*variable }, self.arena);
             }
             state
@@ -252,7 +279,8 @@ impl<'a> Analyzer<'a> {
 
     /// Runs a word as shell text. What is known of it counts even where the rest is `opaque`.
     pub fn run_code(&mut self, code: Arg<'a>) -> Outcome<'a> {
-        let is_readable = code.text.chars().all(|c| !partial::is_hole(c) || c == partial::NUMBER || c == partial::HASH);
+        let is_readable =
+            code.text.chars().all(|c| !partial::is_hole(c) || c == partial::NUMBER || c == partial::HASH);
         if !is_readable || code.many {
             self.opaque(code.span, "is run as shell text, and is not known");
             self.mention(Finding::new(EffectKind::Opaque, code.span), code.text);

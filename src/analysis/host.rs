@@ -13,12 +13,14 @@ pub enum Address<'a> {
 }
 
 pub fn parse(text: &str) -> Address<'_> {
-    if let Some(rest) = text.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).and(text.get(5..)) {
+    if let Some(rest) = text.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).and(text.get(5..))
+    {
         let path = rest.strip_prefix("//").map_or(Some(rest), |rest| rest.get(rest.find('/')?..));
         let path = path.and_then(|path| path.split(['?', '#', partial::ONE]).next());
         return Address::File(path.filter(|path| !path.contains(['%', '{', '['])).unwrap_or(UNKNOWN));
     }
-    let is_scheme = |scheme: &str| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+    let is_scheme =
+        |scheme: &str| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
     let after_scheme = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)).map(|(_, rest)| rest);
     let authority = after_scheme.unwrap_or(text).split('/').next().unwrap_or_default();
     let (user, place) = authority.split_once('@').unwrap_or(("", authority));
@@ -38,12 +40,17 @@ pub fn parse(text: &str) -> Address<'_> {
 /// In lower case and without a final dot.
 pub fn normalize(host: &str) -> Cow<'_, str> {
     if let Ok(address) = host.parse::<Ipv6Addr>() {
-        return Cow::Owned(address.to_ipv4_mapped().map_or(address.to_string(), |address| address.to_string()));
+        return Cow::Owned(
+            address.to_ipv4_mapped().map_or(address.to_string(), |address| address.to_string()),
+        );
     }
     let host = host.strip_suffix('.').unwrap_or(host);
-    let is_name = host.split('.').all(|label| !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)));
+    let is_name = host.split('.').all(|label| {
+        !label.is_empty() && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    });
     // `2130706433` and `0x7f.1` are other spellings of an address.
-    let is_numeric = host.rsplit('.').next().is_some_and(|label| label.starts_with(|c: char| c.is_ascii_digit()));
+    let is_numeric =
+        host.rsplit('.').next().is_some_and(|label| label.starts_with(|c: char| c.is_ascii_digit()));
     if !is_name || (is_numeric && host.parse::<Ipv4Addr>().is_err()) {
         Cow::Borrowed(UNKNOWN)
     } else if host.bytes().any(|byte| byte.is_ascii_uppercase()) {

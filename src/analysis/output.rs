@@ -15,7 +15,8 @@ impl<'a> Analyzer<'a> {
         let reading = call.reading;
         let declared = reading.clauses().find_map(|(clause, scope)| match &clause.action {
             Action::Prints { output, value } => {
-                Some((reading.holds(&clause.guards, scope), *output, value.as_ref(), scope)).filter(|found| found.0.is_possible())
+                Some((reading.holds(&clause.guards, scope), *output, value.as_ref(), scope))
+                    .filter(|found| found.0.is_possible())
             }
             _ => None,
         });
@@ -27,7 +28,13 @@ impl<'a> Analyzer<'a> {
         wrapped.map_or(own, |wrapped| own.or(wrapped, self.arena))
     }
 
-    fn output(&mut self, call: &mut Invocation<'a>, output: Output, value: Option<&'a Value>, scope: Scope) -> Stream<'a> {
+    fn output(
+        &mut self,
+        call: &mut Invocation<'a>,
+        output: Output,
+        value: Option<&'a Value>,
+        scope: Scope,
+    ) -> Stream<'a> {
         match output {
             Output::Number => return Stream::Lines(&["\u{100005}"]),
             Output::Hash => return Stream::Lines(&["\u{10000C}"]),
@@ -39,7 +46,10 @@ impl<'a> Analyzer<'a> {
             Output::Workspace => return Stream::Text(self.concat(&[self.repository_root(), "\n"])),
             _ => {}
         }
-        let Some(values) = value.map(|value| self.values(call.reading, value, scope)).filter(|values| (1..=32).contains(&values.len())) else {
+        let Some(values) = value
+            .map(|value| self.values(call.reading, value, scope))
+            .filter(|values| (1..=32).contains(&values.len()))
+        else {
             return Stream::Unknown;
         };
         let mut lines = self.list([]);
@@ -47,17 +57,30 @@ impl<'a> Analyzer<'a> {
             let text = value.arg.text;
             match output {
                 Output::Absolute => lines.extend(self.absolute(text).iter().map(|path| self.real_path(path))),
-                Output::Basename => lines.push(if text.contains(partial::ANY) { UNKNOWN } else { self.name_of(text) }),
+                Output::Basename => {
+                    lines.push(if text.contains(partial::ANY) { UNKNOWN } else { self.name_of(text) })
+                }
                 Output::Dirname => lines.push(self.folder_of(text)),
                 Output::Tree => lines.push(self.tree_word(call, text)),
-                Output::Entries => lines.extend(["\u{100008}", text].into_iter().take(if text == "." { 1 } else { 2 })),
+                Output::Entries => {
+                    lines.extend(["\u{100008}", text].into_iter().take(if text == "." { 1 } else { 2 }))
+                }
                 _ => lines.push(text),
             }
         }
-        let is_one = values.iter().all(|value| value.certain && !value.arg.many) && !matches!(output, Output::Tree | Output::Entries);
+        let is_one = values.iter().all(|value| value.certain && !value.arg.many)
+            && !matches!(output, Output::Tree | Output::Entries);
         // A path that a filter such as `grep -l` prints may also be left out.
         match lines.as_slice() {
-            [only] if is_one && (output != Output::Path || values.iter().all(|value| value.is_literal || !partial::is_known(value.arg.text))) => Stream::Text(self.concat(&[only, "\n"])),
+            [only]
+                if is_one
+                    && (output != Output::Path
+                        || values
+                            .iter()
+                            .all(|value| value.is_literal || !partial::is_known(value.arg.text))) =>
+            {
+                Stream::Text(self.concat(&[only, "\n"]))
+            }
             _ if lines.iter().any(|line| line.contains([partial::ANY, '\n'])) => Stream::Unknown,
             _ => Stream::Lines(lines.into_bump_slice()),
         }
@@ -76,7 +99,9 @@ impl<'a> Analyzer<'a> {
         let loose = self.keep(derived(text));
         match lexical::basename(loose) {
             name if name.contains(partial::ANY) => UNKNOWN,
-            name if name.contains([partial::DEEP, partial::REF]) => self.concat(&[lexical::dirname(loose), "/\u{100009}"]),
+            name if name.contains([partial::DEEP, partial::REF]) => {
+                self.concat(&[lexical::dirname(loose), "/\u{100009}"])
+            }
             _ => lexical::dirname(loose),
         }
     }
@@ -85,7 +110,11 @@ impl<'a> Analyzer<'a> {
     fn repository_root(&self) -> &'a str {
         let disk = self.setting.disk;
         let ([folder], true) = (self.state.folders, disk.is_present()) else {
-            return if self.state.folders == [self.setting.workspace] { self.setting.workspace } else { UNKNOWN };
+            return if self.state.folders == [self.setting.workspace] {
+                self.setting.workspace
+            } else {
+                UNKNOWN
+            };
         };
         let Some(Ok(real)) = partial::is_known(folder).then(|| disk.resolve(folder)) else { return UNKNOWN };
         let mut root = real.path;

@@ -25,17 +25,24 @@ impl<'a> Analyzer<'a> {
             }
             value = self.value_of(name, None, span);
         }
-        let shows_value = !matches!(parameter.operation, Operation::Length | Operation::Names | Operation::Fallback { operator: b'+', .. });
+        let shows_value = !matches!(
+            parameter.operation,
+            Operation::Length | Operation::Names | Operation::Fallback { operator: b'+', .. }
+        );
         if shows_value && matches!(self.held(name), Held::Inherited | Held::Unknown) {
             self.reveal_variable(Finding::new(EffectKind::Reveal, span), name);
         }
         match &parameter.operation {
             Operation::Value => return value,
             Operation::Length => return Yield::Text(A_NUMBER),
-            Operation::Names if matches!(self.held(name), Held::Array(_)) && parameter.subscript.is_some() => {
+            Operation::Names
+                if matches!(self.held(name), Held::Array(_)) && parameter.subscript.is_some() =>
+            {
                 return Yield::Words(self.arena.alloc([Arg { text: A_NUMBER, ..Arg::anything(span) }]));
             }
-            Operation::Fallback { operator, colon, word } => return self.fall_back(name, value, (*operator, *colon), word),
+            Operation::Fallback { operator, colon, word } => {
+                return self.fall_back(name, value, (*operator, *colon), word);
+            }
             Operation::Trim { suffix, longest, pattern } => {
                 let pattern = self.expand_pattern(pattern);
                 if let Yield::Text(text) = value {
@@ -43,22 +50,42 @@ impl<'a> Analyzer<'a> {
                 }
             }
             Operation::Replace { anchor, pattern, replacement } => {
-                let (pattern, replacement) = (self.expand_pattern(pattern), self.maybe(|this| this.expand_whole(replacement)));
-                let is_plain = [pattern, replacement].iter().all(|text| partial::is_known(text) && !text.contains(['&', '\\'])) && !pattern.is_empty();
+                let (pattern, replacement) =
+                    (self.expand_pattern(pattern), self.maybe(|this| this.expand_whole(replacement)));
+                let is_plain = [pattern, replacement]
+                    .iter()
+                    .all(|text| partial::is_known(text) && !text.contains(['&', '\\']))
+                    && !pattern.is_empty();
                 if let (Yield::Text(text), None | Some(b'/'), true) = (value, anchor, is_plain) {
-                    if partial::is_known(text) && text.len() <= LONGEST_TRIMMED && replacement.len() <= LONGEST_TRIMMED {
-                        return Yield::Text(self.arena.alloc_str(&text.replacen(pattern, replacement, anchor.map_or(1, |_| usize::MAX))));
+                    if partial::is_known(text)
+                        && text.len() <= LONGEST_TRIMMED
+                        && replacement.len() <= LONGEST_TRIMMED
+                    {
+                        return Yield::Text(self.arena.alloc_str(&text.replacen(
+                            pattern,
+                            replacement,
+                            anchor.map_or(1, |_| usize::MAX),
+                        )));
                     }
                 }
             }
             Operation::Slice { offset, length } => {
-                self.maybe(|this| [Some(offset), length.as_ref()].into_iter().flatten().for_each(|word| this.arithmetic(word)));
-                if let Yield::Text(text @ ("\u{100005}" | "\u{10000C}")) | Yield::Lines([text @ ("\u{100005}" | "\u{10000C}")]) = value {
+                self.maybe(|this| {
+                    [Some(offset), length.as_ref()]
+                        .into_iter()
+                        .flatten()
+                        .for_each(|word| this.arithmetic(word))
+                });
+                if let Yield::Text(text @ ("\u{100005}" | "\u{10000C}"))
+                | Yield::Lines(&[text @ ("\u{100005}" | "\u{10000C}")]) = value
+                {
                     return Yield::Text(text);
                 }
             }
             Operation::ChangeCase { pattern } => drop(self.expand_pattern(pattern)),
-            Operation::Transform(b'P') => self.opaque(span, "is expanded as a prompt, which runs the substitutions in it"),
+            Operation::Transform(b'P') => {
+                self.opaque(span, "is expanded as a prompt, which runs the substitutions in it")
+            }
             Operation::Transform(_) | Operation::Names => {}
         }
         let is_list = matches!(value, Yield::Words(_)) || matches!(parameter.operation, Operation::Names);
@@ -81,9 +108,13 @@ impl<'a> Analyzer<'a> {
         match (held, subscript) {
             _ if held == Held::NUMBER => Yield::Text(A_NUMBER),
             (Held::Array(items), Some(Subscript::Each)) => Yield::Words(items),
-            (Held::Array(items), Some(Subscript::Joined)) => Yield::Text(self.flatten(Yield::Words(items), span)),
+            (Held::Array(items), Some(Subscript::Joined)) => {
+                Yield::Text(self.flatten(Yield::Words(items), span))
+            }
             (_, Some(Subscript::Each)) => Yield::Words(self.arena.alloc([Arg::anything(span)])),
-            (Held::Array(items), _) => match index.filter(|index| items.iter().take(index + 1).all(|item| !item.many && !item.optional)) {
+            (Held::Array(items), _) => match index
+                .filter(|index| items.iter().take(index + 1).all(|item| !item.many && !item.optional))
+            {
                 Some(index) => Yield::Text(items.get(index).map_or("", |item| item.text)),
                 None => {
                     let values = self.list(items.iter().map(|item| item.text).chain([""]));
@@ -97,21 +128,31 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn fall_back(&mut self, name: &'a str, value: Yield<'a>, (operator, colon): (u8, bool), word: &'a Word<'a>) -> Yield<'a> {
+    fn fall_back(
+        &mut self,
+        name: &'a str,
+        value: Yield<'a>,
+        (operator, colon): (u8, bool),
+        word: &'a Word<'a>,
+    ) -> Yield<'a> {
         let mut other = self.maybe(|this| this.expand_whole(word));
         // Its own quotes and lists would decide how it splits.
         let splits_oddly = |part: &Part<'_>| matches!(part, Part::Parameter { parameter, .. } if parameter.name == "@" || parameter.subscript.is_some());
         if word.parts.iter().any(splits_oddly) {
             return Yield::Words(self.arena.alloc([Arg::anything(word.span)]));
         }
-        if other.contains([' ', '\t', '\n', '*', '?', '[']) && word.parts.iter().any(|part| !matches!(part, Part::Bare(_))) {
+        if other.contains([' ', '\t', '\n', '*', '?', '['])
+            && word.parts.iter().any(|part| !matches!(part, Part::Bare(_)))
+        {
             other = UNKNOWN;
         }
         if operator == b'=' {
             self.maybe(|this| this.assign(name, this.one(other), word.span));
         }
         let text = match value {
-            Yield::Words(_) if operator != b'+' => return Yield::Words(self.arena.alloc([Arg::anything(word.span)])),
+            Yield::Words(_) if operator != b'+' => {
+                return Yield::Words(self.arena.alloc([Arg::anything(word.span)]));
+            }
             _ => self.flatten(value, word.span),
         };
         let is_set = text.contains(|c| !partial::is_hole(c));
@@ -142,14 +183,28 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn trim(&mut self, text: &'a str, pattern: &str, suffix: bool, longest: bool, span: Span) -> Option<&'a str> {
-        if pattern.contains([partial::ANY, partial::CLASS]) || text.len().max(pattern.len()) > LONGEST_TRIMMED {
+    fn trim(
+        &mut self,
+        text: &'a str,
+        pattern: &str,
+        suffix: bool,
+        longest: bool,
+        span: Span,
+    ) -> Option<&'a str> {
+        if pattern.contains([partial::ANY, partial::CLASS]) || text.len().max(pattern.len()) > LONGEST_TRIMMED
+        {
             return None;
         }
         if partial::is_known(text) {
             self.spend(text.len() * pattern.len() / 8, span);
-            let cuts = text.char_indices().map(|(at, _)| at).chain([text.len()]).filter_map(|at| text.split_at_checked(at));
-            let mut matching = cuts.map(|(start, end)| if suffix { (end, start) } else { (start, end) }).filter(|(cut, _)| glob::compare(pattern, cut, true).is_possible());
+            let cuts = text
+                .char_indices()
+                .map(|(at, _)| at)
+                .chain([text.len()])
+                .filter_map(|at| text.split_at_checked(at));
+            let mut matching = cuts
+                .map(|(start, end)| if suffix { (end, start) } else { (start, end) })
+                .filter(|(cut, _)| glob::compare(pattern, cut, true).is_possible());
             let kept = if suffix == longest { matching.next() } else { matching.next_back() };
             return Some(kept.map_or(text, |(_, kept)| kept));
         }
@@ -160,10 +215,21 @@ impl<'a> Analyzer<'a> {
                 Some(if is_one_name { lexical::basename(loose) } else { "\u{100008}" })
             }
             ("\u{100000}", _) => None,
-            (_, false) => text.strip_prefix(pattern).filter(|_| partial::is_known(pattern)).map(|rest| self.keep(derived(rest))),
-            (_, true) if partial::is_known(pattern) && loose.ends_with(pattern) => loose.strip_suffix(pattern),
+            (_, false) => text
+                .strip_prefix(pattern)
+                .filter(|_| partial::is_known(pattern))
+                .map(|rest| self.keep(derived(rest))),
+            (_, true) if partial::is_known(pattern) && loose.ends_with(pattern) => {
+                loose.strip_suffix(pattern)
+            }
             // Some end of the last name goes, or nothing does.
-            (_, true) if !longest && is_one_name && !pattern.contains('/') && (partial::is_known(pattern) || partial::known_suffix(loose).contains('.') && pattern == ".\u{100000}") => {
+            (_, true)
+                if !longest
+                    && is_one_name
+                    && !pattern.contains('/')
+                    && (partial::is_known(pattern)
+                        || partial::known_suffix(loose).contains('.') && pattern == ".\u{100000}") =>
+            {
                 let name = lexical::basename(loose);
                 let start = if name.starts_with(partial::STEM) { partial::STEM } else { NAME };
                 Some(self.concat(&[loose.strip_suffix(name)?, start.encode_utf8(&mut [0; 4])]))

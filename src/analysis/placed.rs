@@ -39,7 +39,15 @@ pub struct Placed<'a> {
 impl<'a> Placed<'a> {
     pub fn new(arena: &'a Bump) -> Self {
         let spots = List::new_in(arena);
-        Self { spots, unordered: false, concurrent: false, repeated: false, has_written: false, has_removed: false, may_have_dash: false }
+        Self {
+            spots,
+            unordered: false,
+            concurrent: false,
+            repeated: false,
+            has_written: false,
+            has_removed: false,
+            may_have_dash: false,
+        }
     }
 
     pub fn has_placed(&self) -> bool {
@@ -52,7 +60,12 @@ impl<'a> Placed<'a> {
         if kind == EffectKind::Write {
             self.has_written = true;
             self.may_have_dash |= matches!(place.reach, Reach::Beneath | Reach::CopyOf(_))
-                || lexical::basename(place.path).starts_with(['-', partial::ANY, partial::NAME, partial::DEEP]);
+                || lexical::basename(place.path).starts_with([
+                    '-',
+                    partial::ANY,
+                    partial::NAME,
+                    partial::DEEP,
+                ]);
         }
     }
 }
@@ -61,10 +74,16 @@ impl<'a> Analyzer<'a> {
     /// Notes that the effect `of` puts something at `text` whose content is not on disk yet.
     pub fn place(&mut self, of: Finding<'a>, text: &'a str, link: bool) {
         let placed = &self.placed;
-        let from = if placed.unordered || placed.concurrent || placed.repeated { 0 } else { self.findings.len() };
+        let from =
+            if placed.unordered || placed.concurrent || placed.repeated { 0 } else { self.findings.len() };
         for path in self.absolute(text) {
             for path in self.spellings(path) {
-                self.placed.spots.push(Spot { path, link, from, call: of.call.filter(|_| !self.placed.repeated) });
+                self.placed.spots.push(Spot {
+                    path,
+                    link,
+                    from,
+                    call: of.call.filter(|_| !self.placed.repeated),
+                });
             }
         }
         if self.placed.spots.len() > 2 * MOST_PLACED {
@@ -75,7 +94,11 @@ impl<'a> Analyzer<'a> {
     /// The path as it is named and as it resolves.
     fn spellings(&self, path: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
         let fold = |path: &str| &*self.arena.alloc_str(&normal_form(&lexical::normalize(path), Case::Folded));
-        let cut = if partial::is_known(path) { path.len() } else { partial::known_prefix(path).rfind('/').unwrap_or(0) };
+        let cut = if partial::is_known(path) {
+            path.len()
+        } else {
+            partial::known_prefix(path).rfind('/').unwrap_or(0)
+        };
         let (known, rest) = path.split_at_checked(cut).unwrap_or((path, ""));
         let real = self.setting.disk.resolve(known).ok().map(|real| fold(&(real.path + rest)));
         let named = fold(path);
@@ -87,18 +110,31 @@ impl<'a> Analyzer<'a> {
             return;
         }
         for index in 0..self.findings.len() {
-            let Some(finding @ Finding { target: Target::Place(place), .. }) = self.findings.get(index).copied() else { continue };
+            let Some(finding @ Finding { target: Target::Place(place), .. }) =
+                self.findings.get(index).copied()
+            else {
+                continue;
+            };
             if !self.spend(self.placed.spots.len() / 16, finding.span) {
                 return;
             }
-            let spots = || self.placed.spots.iter().filter(|spot| index >= spot.from && (spot.call.is_none() || spot.call != finding.call));
+            let spots = || {
+                self.placed
+                    .spots
+                    .iter()
+                    .filter(|spot| index >= spot.from && (spot.call.is_none() || spot.call != finding.call))
+            };
             // `a/../b` passes through `a`.
             let passed = place.path.match_indices("/..").take(8).filter_map(|(at, _)| place.path.get(..at));
-            let passes = passed.flat_map(|path| self.spellings(path)).any(|path| spots().any(|spot| meets(path, Reach::Beneath, spot) == Meeting::Inside));
+            let passes = passed
+                .flat_map(|path| self.spellings(path))
+                .any(|path| spots().any(|spot| meets(path, Reach::Beneath, spot) == Meeting::Inside));
             let lands = |path| spots().any(|spot| meets(path, place.reach, spot) != Meeting::Apart);
             if passes || self.spellings(place.path).any(lands) {
                 let note = "lies beneath something that this line copies, unpacks, links or moves";
-                self.findings.push(finding.on(Target::Place(Place { path: UNKNOWN, reach: Reach::Itself })).noting(note));
+                self.findings.push(
+                    finding.on(Target::Place(Place { path: UNKNOWN, reach: Reach::Itself })).noting(note),
+                );
             }
         }
     }
@@ -118,10 +154,19 @@ fn meets(path: &str, reach: Reach<'_>, spot: &Spot<'_>) -> Meeting {
         Reach::Beneath | Reach::CopyOf(_) => true,
         Reach::Itself | Reach::Names => false,
     };
-    let (mut names, mut spot_names) = (path.split('/').filter(|name| !name.is_empty()), spot.path.split('/').filter(|name| !name.is_empty()));
+    let (mut names, mut spot_names) = (
+        path.split('/').filter(|name| !name.is_empty()),
+        spot.path.split('/').filter(|name| !name.is_empty()),
+    );
     loop {
         return match (names.next(), spot_names.next()) {
-            (Some(name), Some(other)) if [name, other].iter().any(|name| name.contains([partial::DEEP, partial::REF, partial::ANY])) => Meeting::Inside,
+            (Some(name), Some(other))
+                if [name, other]
+                    .iter()
+                    .any(|name| name.contains([partial::DEEP, partial::REF, partial::ANY])) =>
+            {
+                Meeting::Inside
+            }
             (Some(name), Some(other)) if may_be_same(name, other) => continue,
             (Some(_), Some(_)) => Meeting::Apart,
             (Some(_), None) => Meeting::Inside,

@@ -18,7 +18,11 @@ pub struct Streams<'a> {
 
 impl<'a> Analyzer<'a> {
     /// Runs `inner` under the command's redirections.
-    pub fn redirected(&mut self, command: &'a Command<'a>, inner: impl FnOnce(&mut Self) -> Outcome<'a>) -> Outcome<'a> {
+    pub fn redirected(
+        &mut self,
+        command: &'a Command<'a>,
+        inner: impl FnOnce(&mut Self) -> Outcome<'a>,
+    ) -> Outcome<'a> {
         if command.redirects.is_empty() {
             return inner(self);
         }
@@ -33,7 +37,9 @@ impl<'a> Analyzer<'a> {
         }
         // A redirection that fails keeps the command from running.
         let can_fail = command.redirects.iter().any(|redirect| match redirect.kind {
-            RedirectKind::Write(word) | RedirectKind::WriteBoth(word) => !matches!(word.parts, [Part::Bare("/dev/null")]),
+            RedirectKind::Write(word) | RedirectKind::WriteBoth(word) => {
+                !matches!(word.parts, [Part::Bare("/dev/null")])
+            }
             RedirectKind::DuplicateOutput(word) => !matches!(word.parts, [Part::Bare("1" | "2")]),
             RedirectKind::Heredoc(_) | RedirectKind::HereString(_) => false,
             _ => true,
@@ -48,7 +54,8 @@ impl<'a> Analyzer<'a> {
 
     fn redirect(&mut self, redirect: &'a Redirect<'a>, streams: &mut Streams<'a>) {
         use RedirectKind::*;
-        let is_input = matches!(redirect.kind, Read(_) | ReadWrite(_) | DuplicateInput(_) | HereString(_) | Heredoc(_));
+        let is_input =
+            matches!(redirect.kind, Read(_) | ReadWrite(_) | DuplicateInput(_) | HereString(_) | Heredoc(_));
         let descriptor = match redirect.descriptor {
             Descriptor::Default => u32::from(!is_input),
             Descriptor::Number(number) => number,
@@ -59,7 +66,13 @@ impl<'a> Analyzer<'a> {
         };
         let (mut input, mut silent) = (Stream::Unknown, true);
         match &redirect.kind {
-            Heredoc(index) => input = self.source.heredocs.get(*index).map_or(Stream::Unknown, |body| Stream::Text(self.expand_whole(body))),
+            Heredoc(index) => {
+                input = self
+                    .source
+                    .heredocs
+                    .get(*index)
+                    .map_or(Stream::Unknown, |body| Stream::Text(self.expand_whole(body)))
+            }
             HereString(word) => {
                 input = match self.expand_held(word) {
                     Held::OneOf([text]) => Stream::Text(self.concat(&[text, "\n"])),
@@ -69,7 +82,11 @@ impl<'a> Analyzer<'a> {
             }
             Read(word) => {
                 // The file can be opened again for writing, as `/dev/stdout` or a process substitution.
-                let kinds: &[_] = if matches!(descriptor, 1 | 2 | 60..) { &[EffectKind::Read, EffectKind::Write] } else { &[EffectKind::Read] };
+                let kinds: &[_] = if matches!(descriptor, 1 | 2 | 60..) {
+                    &[EffectKind::Read, EffectKind::Write]
+                } else {
+                    &[EffectKind::Read]
+                };
                 self.open(word, kinds, false);
                 if let [Part::Process { .. }] = word.parts {
                     input = self.last_process;
@@ -80,7 +97,12 @@ impl<'a> Analyzer<'a> {
             DuplicateInput(word) | DuplicateOutput(word) => {
                 self.open(word, &[EffectKind::Write], true);
                 let is_usual = matches!(word.parts, [Part::Bare("1" | "2" | "-")]);
-                if matches!(descriptor, 1 | 2 | 60..) && !is_usual && self.findings.iter().any(|found| found.kind == EffectKind::Read && matches!(found.cause, super::Cause::Line)) {
+                if matches!(descriptor, 1 | 2 | 60..)
+                    && !is_usual
+                    && self.findings.iter().any(|found| {
+                        found.kind == EffectKind::Read && matches!(found.cause, super::Cause::Line)
+                    })
+                {
                     self.opaque(redirect.span, "may make a file that is open for reading an output");
                 }
                 silent = matches!(word.parts, [Part::Bare("-")]);
@@ -107,11 +129,24 @@ impl<'a> Analyzer<'a> {
             if may_be_descriptor && (text.contains(['$', '`', '<', '>']) || !partial::is_known(text)) {
                 self.opaque(word.span, "is expanded a second time by bash");
             }
-            silent &= text == "/dev/null" || (partial::is_known(text) && !text.contains("dev/") && !text.contains("proc/") && !text.starts_with("std"));
-            let socket = Truth::any(["/dev/tcp/*", "/dev/udp/*"].map(|pattern| wildcard::compare(pattern, text)));
+            silent &= text == "/dev/null"
+                || (partial::is_known(text)
+                    && !text.contains("dev/")
+                    && !text.contains("proc/")
+                    && !text.starts_with("std"));
+            let socket =
+                Truth::any(["/dev/tcp/*", "/dev/udp/*"].map(|pattern| wildcard::compare(pattern, text)));
             if socket.is_possible() {
-                let name = text.split('/').nth(3).filter(|_| socket.is_certain()).map_or(partial::UNKNOWN, |name| self.keep(host::normalize(name)));
-                self.record(Finding::new(EffectKind::Network, word.span).on(Target::Name(name)).certain_if(socket.is_certain()));
+                let name = text
+                    .split('/')
+                    .nth(3)
+                    .filter(|_| socket.is_certain())
+                    .map_or(partial::UNKNOWN, |name| self.keep(host::normalize(name)));
+                self.record(
+                    Finding::new(EffectKind::Network, word.span)
+                        .on(Target::Name(name))
+                        .certain_if(socket.is_certain()),
+                );
             }
             for kind in kinds.iter().filter(|_| !socket.is_certain()) {
                 self.touch(Finding::new(*kind, word.span), text, Reach::Itself);

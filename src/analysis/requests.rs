@@ -52,16 +52,35 @@ impl<'a> Analyzer<'a> {
             Request::Search { path, glob } => {
                 let mut sieves = self.list([]);
                 // Tools differ on lists of globs and on negation, so those leave nothing out.
-                let is_one_glob = |glob: &&String| !glob.is_empty() && !glob.contains(['!', ' ']) && (glob.contains('{') || !glob.contains(','));
+                let is_one_glob = |glob: &&String| {
+                    !glob.is_empty()
+                        && !glob.contains(['!', ' '])
+                        && (glob.contains('{') || !glob.contains(','))
+                };
                 glob.iter().filter(is_one_glob).for_each(|glob| self.keep_sieves(glob, true, &mut sieves));
-                let filter = Filter { only_kept: !sieves.is_empty(), sieves: sieves.into_bump_slice(), ..Filter::default() };
-                self.touch_file(by_tool(EffectKind::Read), path, Reach::Tree(self.arena.alloc(Tree { filter, ..Tree::default() })));
+                let filter = Filter {
+                    only_kept: !sieves.is_empty(),
+                    sieves: sieves.into_bump_slice(),
+                    ..Filter::default()
+                };
+                self.touch_file(
+                    by_tool(EffectKind::Read),
+                    path,
+                    Reach::Tree(self.arena.alloc(Tree { filter, ..Tree::default() })),
+                );
             }
-            Request::Create(path) | Request::Edit(path) => self.touch_file(by_tool(EffectKind::Write), path, Reach::Itself),
+            Request::Create(path) | Request::Edit(path) => {
+                self.touch_file(by_tool(EffectKind::Write), path, Reach::Itself)
+            }
             Request::Delete(path) => self.touch_file(by_tool(EffectKind::Delete), path, whole_tree),
             Request::Move { from, to } => {
                 let (source, destination) = (self.file_path(from), self.file_path(to));
-                self.land(by_tool(EffectKind::Write), source, destination, Landing { tree: true, link: false, exact: true });
+                self.land(
+                    by_tool(EffectKind::Write),
+                    source,
+                    destination,
+                    Landing { tree: true, link: false, exact: true },
+                );
                 self.placed = super::placed::Placed::new(self.arena);
                 self.touch_file(by_tool(EffectKind::Write), from, whole_tree);
             }
@@ -75,7 +94,10 @@ impl<'a> Analyzer<'a> {
                         Value::String(text) if self.spend(text.len() / 16, whole) => self.mention(of, text),
                         Value::Array(items) => pending.extend(items),
                         Value::Object(fields) => {
-                            fields.keys().filter(|key| key.contains(['/', '.'])).for_each(|key| self.mention(of, key));
+                            fields
+                                .keys()
+                                .filter(|key| key.contains(['/', '.']))
+                                .for_each(|key| self.mention(of, key));
                             pending.extend(fields.values());
                         }
                         _ => {}
@@ -87,7 +109,9 @@ impl<'a> Analyzer<'a> {
 
     fn file_path(&self, path: &'a Path) -> &'a str {
         match path.to_str().map(|text| (text, text.strip_prefix('~'))) {
-            Some((_, Some(rest))) if rest.is_empty() || rest.starts_with(['/', '\\']) => self.concat(&[self.setting.home, rest]),
+            Some((_, Some(rest))) if rest.is_empty() || rest.starts_with(['/', '\\']) => {
+                self.concat(&[self.setting.home, rest])
+            }
             Some(("", _)) => ".",
             Some((text, _)) => text,
             None => UNKNOWN,

@@ -12,18 +12,30 @@ use crate::model::{EffectKind, Span};
 const DECLARATIONS: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
 
 impl<'a> Analyzer<'a> {
-    pub fn run_simple(&mut self, command: &'a Command<'a>, assignments: &'a [Assignment<'a>], words: &'a [Word<'a>]) -> Outcome<'a> {
+    pub fn run_simple(
+        &mut self,
+        command: &'a Command<'a>,
+        assignments: &'a [Assignment<'a>],
+        words: &'a [Word<'a>],
+    ) -> Outcome<'a> {
         let declares = matches!(words.first().map(|word| word.parts), Some([Part::Bare(name)]) if DECLARATIONS.contains(name));
         let mut arrays = self.list([]);
-        let args = if declares { self.expand_declaration(words, &mut arrays) } else { self.expand_words(words) };
+        let args =
+            if declares { self.expand_declaration(words, &mut arrays) } else { self.expand_words(words) };
         self.spend(args.len() / 4, command.span);
         if args.is_empty() {
             assignments.iter().for_each(|assignment| self.run_assignment(assignment));
-            let is_literal = |word: &Word<'_>| word.parts.iter().all(|part| matches!(part, Part::Bare(_) | Part::Quoted(_)));
-            let can_fail = !words.is_empty() || !assignments.iter().all(|assignment| is_literal(&assignment.value));
+            let is_literal = |word: &Word<'_>| {
+                word.parts.iter().all(|part| matches!(part, Part::Bare(_) | Part::Quoted(_)))
+            };
+            let can_fail =
+                !words.is_empty() || !assignments.iter().all(|assignment| is_literal(&assignment.value));
             // `$(< file)` prints the file.
             let output = if command.redirects.is_empty() { Stream::EMPTY } else { Stream::Unknown };
-            return self.redirected(command, |this| Outcome { failure: can_fail.then_some(this.state), ..this.ended(output) });
+            return self.redirected(command, |this| Outcome {
+                failure: can_fail.then_some(this.state),
+                ..this.ended(output)
+            });
         }
         let before = self.state;
         self.redirected(command, |this| {
@@ -31,13 +43,33 @@ impl<'a> Analyzer<'a> {
             assignments.iter().for_each(|assignment| this.run_prefix(assignment, args));
             let outcome = this.dispatch(args, true);
             // After a special builtin, `sh` keeps the assignments.
-            let lasts = args.first().is_some_and(|name| matches!(name.text, ":" | "." | "eval" | "exec" | "export" | "readonly" | "set" | "shift" | "trap" | "unset" | "times"));
+            let lasts = args.first().is_some_and(|name| {
+                matches!(
+                    name.text,
+                    ":" | "."
+                        | "eval"
+                        | "exec"
+                        | "export"
+                        | "readonly"
+                        | "set"
+                        | "shift"
+                        | "trap"
+                        | "unset"
+                        | "times"
+                )
+            });
             let arena = this.arena;
             let restore = |mut state: State<'a>| {
                 for assignment in assignments {
                     let (old, new) = (before.variable(assignment.name), state.variable(assignment.name));
                     let may_stay = lasts || !state.functions.is_empty();
-                    state.set(Variable { held: if may_stay { old.held.join(new.held, arena) } else { old.held }, ..old }, arena);
+                    state.set(
+                        Variable {
+                            held: if may_stay { old.held.join(new.held, arena) } else { old.held },
+                            ..old
+                        },
+                        arena,
+                    );
                 }
                 state
             };
@@ -65,7 +97,9 @@ impl<'a> Analyzer<'a> {
     /// What `name+=value` makes the variable hold.
     pub fn appended(&mut self, name: &'a str, value: Held<'a>, span: Span) -> Held<'a> {
         match (self.held(name), value) {
-            (Held::Array(old), Held::Array(new)) => Held::Array(self.list(old.iter().chain(new).copied()).into_bump_slice()),
+            (Held::Array(old), Held::Array(new)) => {
+                Held::Array(self.list(old.iter().chain(new).copied()).into_bump_slice())
+            }
             (Held::OneOf(old), Held::OneOf([new])) => {
                 let old = self.choose(name, old);
                 let text = self.glue(&[old, new], span);
@@ -79,7 +113,8 @@ impl<'a> Analyzer<'a> {
     fn run_prefix(&mut self, assignment: &'a Assignment<'a>, args: &[Arg<'a>]) {
         let held = self.assigned_value(assignment);
         let variable = Variable { held, exported: true, ..self.state.variable(assignment.name) };
-        let is_read = args.first().is_some_and(|name| name.text == "read") && self.state.functions.iter().all(|function| function.name != "read");
+        let is_read = args.first().is_some_and(|name| name.text == "read")
+            && self.state.functions.iter().all(|function| function.name != "read");
         if assignment.name == "IFS" && is_read {
             return self.state.set(variable, self.arena);
         }
@@ -87,7 +122,11 @@ impl<'a> Analyzer<'a> {
         self.store(variable, assignment.span);
     }
 
-    fn expand_declaration(&mut self, words: &'a [Word<'a>], values: &mut List<'a, (Span, Held<'a>)>) -> &'a [Arg<'a>] {
+    fn expand_declaration(
+        &mut self,
+        words: &'a [Word<'a>],
+        values: &mut List<'a, (Span, Held<'a>)>,
+    ) -> &'a [Arg<'a>] {
         let mut args = self.list([]);
         for word in words {
             let name = match word.parts {
@@ -95,12 +134,16 @@ impl<'a> Analyzer<'a> {
                 _ => None,
             };
             match (name, word.parts) {
-                (Some((name, "")), [Part::Bare(start), rest @ ..]) if super::variables::is_name(name.trim_end_matches('+')) => {
+                (Some((name, "")), [Part::Bare(start), rest @ ..])
+                    if super::variables::is_name(name.trim_end_matches('+')) =>
+                {
                     let value = self.arena.alloc(Word { parts: rest, span: word.span });
                     values.push((word.span, self.expand_held(value)));
                     args.push(Arg::new(start, word.span));
                 }
-                (Some((name, _)), _) if super::variables::is_name(name.trim_end_matches('+')) => args.push(Arg::new(self.expand_whole(word), word.span)),
+                (Some((name, _)), _) if super::variables::is_name(name.trim_end_matches('+')) => {
+                    args.push(Arg::new(self.expand_whole(word), word.span))
+                }
                 _ => self.expand_word(word, &mut args),
             }
         }

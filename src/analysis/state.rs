@@ -79,15 +79,26 @@ impl<'a> Held<'a> {
     pub fn join(self, other: Self, arena: &'a Bump) -> Self {
         match (self, other) {
             _ if self == other => self,
-            (Self::OneOf(first), Self::OneOf(second)) if first.len() + second.len() <= MOST_VALUES => Self::OneOf(union(first, second, arena)),
-            (Self::OneOf(first), Self::OneOf(second)) if second.iter().all(|value| first.contains(value)) => self,
-            (Self::Lines(first) | Self::OneOf(first), Self::Lines(second)) | (Self::Lines(first), Self::OneOf(second))
+            (Self::OneOf(first), Self::OneOf(second)) if first.len() + second.len() <= MOST_VALUES => {
+                Self::OneOf(union(first, second, arena))
+            }
+            (Self::OneOf(first), Self::OneOf(second)) if second.iter().all(|value| first.contains(value)) => {
+                self
+            }
+            (Self::Lines(first) | Self::OneOf(first), Self::Lines(second))
+            | (Self::Lines(first), Self::OneOf(second))
                 if first.len() + second.len() <= MOST_VALUES =>
             {
                 Self::Lines(union(first, second, arena))
             }
             (Self::Array(first), Self::Array(second)) if first.len() + second.len() <= 4 * MOST_VALUES => {
-                let loose = |items: &[Arg<'a>]| List::from_iter_in(items.iter().map(|item| Arg { many: true, optional: true, ..*item }), arena).into_bump_slice();
+                let loose = |items: &[Arg<'a>]| {
+                    List::from_iter_in(
+                        items.iter().map(|item| Arg { many: true, optional: true, ..*item }),
+                        arena,
+                    )
+                    .into_bump_slice()
+                };
                 Self::Array(union(loose(first), loose(second), arena))
             }
             _ => self.widen(other),
@@ -117,12 +128,17 @@ impl<'a> State<'a> {
     }
 
     pub fn variable(&self, name: &'a str) -> Variable<'a> {
-        self.variables.iter().find(|variable| variable.name == name).copied().unwrap_or(Variable::inherited(name))
+        self.variables
+            .iter()
+            .find(|variable| variable.name == name)
+            .copied()
+            .unwrap_or(Variable::inherited(name))
     }
 
     pub fn set(&mut self, variable: Variable<'a>, arena: &'a Bump) {
         let mut variables = List::with_capacity_in(self.variables.len() + 1, arena);
-        variables.extend(self.variables.iter().map(|old| if old.name == variable.name { variable } else { *old }));
+        variables
+            .extend(self.variables.iter().map(|old| if old.name == variable.name { variable } else { *old }));
         if self.variables.iter().all(|old| old.name != variable.name) {
             variables.push(variable);
         }
@@ -152,19 +168,28 @@ impl<'a> State<'a> {
         }
     }
 
-    fn merge_variables(self, other: Self, arena: &'a Bump, merge: impl Fn(Held<'a>, Held<'a>) -> Held<'a>) -> &'a [Variable<'a>] {
+    fn merge_variables(
+        self,
+        other: Self,
+        arena: &'a Bump,
+        merge: impl Fn(Held<'a>, Held<'a>) -> Held<'a>,
+    ) -> &'a [Variable<'a>] {
         if std::ptr::eq(self.variables, other.variables) {
             return self.variables;
         }
-        let added = other.variables.iter().filter(|new| self.variables.iter().all(|old| old.name != new.name));
+        let added =
+            other.variables.iter().filter(|new| self.variables.iter().all(|old| old.name != new.name));
         let pairs = self.variables.iter().map(|old| (*old, other.variable(old.name)));
-        let merged = pairs.chain(added.map(|new| (Variable::inherited(new.name), *new))).map(|(first, second)| Variable {
-            name: first.name,
-            held: merge(first.held, second.held),
-            // A child shell trusts an exported value, so it must be exported on both ways.
-            exported: first.exported && second.exported,
-            read_only: first.read_only || second.read_only,
-        });
+        let merged =
+            pairs.chain(added.map(|new| (Variable::inherited(new.name), *new))).map(|(first, second)| {
+                Variable {
+                    name: first.name,
+                    held: merge(first.held, second.held),
+                    // A child shell trusts an exported value, so it must be exported on both ways.
+                    exported: first.exported && second.exported,
+                    read_only: first.read_only || second.read_only,
+                }
+            });
         List::from_iter_in(merged, arena).into_bump_slice()
     }
 }
@@ -174,15 +199,30 @@ pub fn join_folders<'a>(first: &'a [&'a str], second: &'a [&'a str], arena: &'a 
         return first;
     }
     let folders = union(first, second, arena);
-    if folders.len() > MOST_FOLDERS || (first.len() == 1 && first.iter().any(|folder| folder.starts_with(partial::ANY))) { &[UNKNOWN] } else { folders }
+    if folders.len() > MOST_FOLDERS
+        || (first.len() == 1 && first.iter().any(|folder| folder.starts_with(partial::ANY)))
+    {
+        &[UNKNOWN]
+    } else {
+        folders
+    }
 }
 
-fn join_functions<'a>(first: &'a [Function<'a>], second: &'a [Function<'a>], arena: &'a Bump) -> &'a [Function<'a>] {
+fn join_functions<'a>(
+    first: &'a [Function<'a>],
+    second: &'a [Function<'a>],
+    arena: &'a Bump,
+) -> &'a [Function<'a>] {
     if first == second {
         return first;
     }
-    let is_defined = |side: &[Function<'_>], name: &str| side.iter().any(|function| function.name == name && function.certain);
+    let is_defined = |side: &[Function<'_>], name: &str| {
+        side.iter().any(|function| function.name == name && function.certain)
+    };
     let added = second.iter().filter(|new| first.iter().all(|old| !std::ptr::eq(old.body, new.body)));
-    let all = first.iter().chain(added).map(|function| Function { certain: is_defined(first, function.name) && is_defined(second, function.name), ..*function });
+    let all = first.iter().chain(added).map(|function| Function {
+        certain: is_defined(first, function.name) && is_defined(second, function.name),
+        ..*function
+    });
     List::from_iter_in(all, arena).into_bump_slice()
 }

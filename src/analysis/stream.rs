@@ -63,7 +63,9 @@ impl<'a> Stream<'a> {
 
     fn mixed(self, other: Self, arena: &'a Bump) -> Self {
         match (self.loosened(arena).lines(arena), other.loosened(arena).lines(arena)) {
-            (Some(first), Some(second)) if first.len() + second.len() <= MOST_SHAPES => Self::Lines(union(first, second, arena)),
+            (Some(first), Some(second)) if first.len() + second.len() <= MOST_SHAPES => {
+                Self::Lines(union(first, second, arena))
+            }
             _ => Self::Unknown,
         }
     }

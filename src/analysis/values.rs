@@ -18,7 +18,13 @@ pub struct Valued<'a> {
 
 impl<'a> Valued<'a> {
     pub fn literal(text: &'a str) -> Self {
-        Self { arg: Arg::new(text, Span::default()), occurrence: None, position: usize::MAX, certain: true, is_literal: true }
+        Self {
+            arg: Arg::new(text, Span::default()),
+            occurrence: None,
+            position: usize::MAX,
+            certain: true,
+            is_literal: true,
+        }
     }
 
     fn with(self, text: &'a str, holds: Truth) -> Self {
@@ -54,21 +60,42 @@ impl<'a> Analyzer<'a> {
             Some(rest) => self.concat(&[self.setting.home, rest]),
             None => text,
         };
-        if wildcard::is_literal(text) { text } else { self.arena.alloc_str(&text.replace('*', "\u{100008}").replace(partial::LITERAL_STAR, "*")) }
+        if wildcard::is_literal(text) {
+            text
+        } else {
+            self.arena.alloc_str(&text.replace('*', "\u{100008}").replace(partial::LITERAL_STAR, "*"))
+        }
     }
 
-    fn step(&mut self, mut values: List<'a, Valued<'a>>, step: &'a Step, reading: &Reading<'a>, scope: Scope) -> List<'a, Valued<'a>> {
+    fn step(
+        &mut self,
+        mut values: List<'a, Valued<'a>>,
+        step: &'a Step,
+        reading: &Reading<'a>,
+        scope: Scope,
+    ) -> List<'a, Valued<'a>> {
         match step {
             Step::Or(source) if values.iter().all(|value| value.arg.optional || !value.certain) => {
                 let certain = values.is_empty();
-                values.extend(self.source_values(reading, source, scope).iter().map(|other| Valued { certain: other.certain && certain, ..*other }));
+                values.extend(
+                    self.source_values(reading, source, scope)
+                        .iter()
+                        .map(|other| Valued { certain: other.certain && certain, ..*other }),
+                );
                 values
             }
             Step::Or(_) => values,
             Step::Split(separator) => {
                 let mut pieces = self.list([]);
                 for value in &values {
-                    pieces.extend(value.arg.text.split(separator.as_str()).filter(|piece| !piece.is_empty()).map(|piece| value.with(piece, Truth::Yes)));
+                    pieces.extend(
+                        value
+                            .arg
+                            .text
+                            .split(separator.as_str())
+                            .filter(|piece| !piece.is_empty())
+                            .map(|piece| value.with(piece, Truth::Yes)),
+                    );
                     pieces.extend(value.arg.text.contains(ANY).then(|| value.with(UNKNOWN, Truth::Maybe)));
                 }
                 pieces
@@ -87,8 +114,12 @@ impl<'a> Analyzer<'a> {
                 picked
             }
             Step::Except(patterns) => {
-                let kept = values.iter().map(|value| (value, !wildcard::compare_any(patterns, value.arg.text)));
-                self.list(kept.filter(|(_, holds)| holds.is_possible()).map(|(value, holds)| value.with(value.arg.text, holds)))
+                let kept =
+                    values.iter().map(|value| (value, !wildcard::compare_any(patterns, value.arg.text)));
+                self.list(
+                    kept.filter(|(_, holds)| holds.is_possible())
+                        .map(|(value, holds)| value.with(value.arg.text, holds)),
+                )
             }
             Step::As(template) => {
                 let (before, after) = template.split_once("{}").unwrap_or((template, ""));
@@ -115,7 +146,11 @@ impl<'a> Analyzer<'a> {
         let mut from = |this: &mut Self, chain: &'a str| {
             let is_absolute = chain.is_empty() || value.arg.text.starts_with(['/', ANY]);
             // A tree's hole survives, since its filter still holds.
-            let text = if is_absolute { value.arg.text } else { this.concat(&[&super::expand::derived(chain), "/", value.arg.text]) };
+            let text = if is_absolute {
+                value.arg.text
+            } else {
+                this.concat(&[&super::expand::derived(chain), "/", value.arg.text])
+            };
             placed.push(value.with(text, Truth::Yes));
         };
         for folder in folders {
@@ -126,7 +161,11 @@ impl<'a> Analyzer<'a> {
                 from(self, chain);
             }
             let text = folder.arg.text;
-            chain = if chain.is_empty() || text.starts_with('/') { text } else { self.glue(&[chain, "/", text], span) };
+            chain = if chain.is_empty() || text.starts_with('/') {
+                text
+            } else {
+                self.glue(&[chain, "/", text], span)
+            };
         }
         from(self, chain);
     }
@@ -134,20 +173,34 @@ impl<'a> Analyzer<'a> {
 
 /// Whether `text` matches, and the part under the pattern's `{}`.
 fn pick<'t>(pattern: &str, text: &'t str) -> (Truth, &'t str) {
-    let Some((before, after)) = pattern.split_once("{}") else { return (wildcard::compare(pattern, text), text) };
+    let Some((before, after)) = pattern.split_once("{}") else {
+        return (wildcard::compare(pattern, text), text);
+    };
     let mut pieces = before.split('*');
     let start = text.strip_prefix(pieces.next().unwrap_or_default());
-    let rest = start.and_then(|start| pieces.try_fold(start, |rest, piece| rest.split_once(piece).map(|(_, rest)| rest)));
+    let rest = start
+        .and_then(|start| pieces.try_fold(start, |rest, piece| rest.split_once(piece).map(|(_, rest)| rest)));
     let part = rest.and_then(|rest| match after.split_once('*') {
         None => rest.strip_suffix(after),
-        Some((closer, _)) => rest.match_indices(closer).take(64).find_map(|(at, _)| wildcard::matches(after, rest.get(at..)?).then(|| rest.get(..at))?),
+        Some((closer, _)) => rest
+            .match_indices(closer)
+            .take(64)
+            .find_map(|(at, _)| wildcard::matches(after, rest.get(at..)?).then(|| rest.get(..at))?),
     });
     match part {
         // The separator could also lie inside what is not known.
-        Some(part) if text.contains(ANY) && !part.contains(ANY) && partial::known_prefix(text).len() < text.len() - rest.unwrap_or_default().len() => (Truth::Yes, UNKNOWN),
+        Some(part)
+            if text.contains(ANY)
+                && !part.contains(ANY)
+                && partial::known_prefix(text).len() < text.len() - rest.unwrap_or_default().len() =>
+        {
+            (Truth::Yes, UNKNOWN)
+        }
         Some(part) => (Truth::Yes, part),
         // Hashes, numbers and the names of files that exist are taken not to hold a separator.
-        None if text.contains(ANY) && wildcard::compare(&format!("{before}*{after}"), text).is_possible() => (Truth::Maybe, UNKNOWN),
+        None if text.contains(ANY) && wildcard::compare(&format!("{before}*{after}"), text).is_possible() => {
+            (Truth::Maybe, UNKNOWN)
+        }
         None => (Truth::No, text),
     }
 }
@@ -158,7 +211,13 @@ mod tests {
 
     #[test]
     fn a_pattern_picks_its_part() {
-        for (pattern, text, part) in [("@{}", "@f", "f"), ("*=@{}", "a=@b=@c", "b=@c"), ("{}:*", "h:a:b", "h"), ("*:{}", "HEAD:a:b", "a:b"), ("*:*", "a:b", "a:b")] {
+        for (pattern, text, part) in [
+            ("@{}", "@f", "f"),
+            ("*=@{}", "a=@b=@c", "b=@c"),
+            ("{}:*", "h:a:b", "h"),
+            ("*:{}", "HEAD:a:b", "a:b"),
+            ("*:*", "a:b", "a:b"),
+        ] {
             assert_eq!(pick(pattern, text), (Truth::Yes, part), "{pattern} {text}");
         }
         assert_eq!(pick("@{}", "f").0, Truth::No);

@@ -13,13 +13,43 @@ const MOST_COMBINATIONS: usize = 64;
 
 /// Setting one of these changes how bash reads or finds what follows, or runs text later.
 const READ_BY_BASH: [&str; 17] = [
-    "IFS", "CDPATH", "GLOBIGNORE", "EXECIGNORE", "BASH_ALIASES", "BASH_CMDS", "BASH_COMPAT", "BASHOPTS", "SHELLOPTS",
-    "POSIXLY_CORRECT", "PS4", "PS0", "PROMPT_COMMAND", "OLDPWD", "DIRSTACK", "BASH_ARGV0", "BASH_XTRACEFD",
+    "IFS",
+    "CDPATH",
+    "GLOBIGNORE",
+    "EXECIGNORE",
+    "BASH_ALIASES",
+    "BASH_CMDS",
+    "BASH_COMPAT",
+    "BASHOPTS",
+    "SHELLOPTS",
+    "POSIXLY_CORRECT",
+    "PS4",
+    "PS0",
+    "PROMPT_COMMAND",
+    "OLDPWD",
+    "DIRSTACK",
+    "BASH_ARGV0",
+    "BASH_XTRACEFD",
 ];
 /// Bash keeps these as numbers, and evaluates what is assigned to some.
 const NUMBERS: [&str; 17] = [
-    "?", "$", "#", "!", "RANDOM", "SRANDOM", "SECONDS", "LINENO", "OPTIND", "HISTCMD", "BASHPID", "PPID", "UID", "EUID",
-    "EPOCHSECONDS", "PIPESTATUS", "MAILCHECK",
+    "?",
+    "$",
+    "#",
+    "!",
+    "RANDOM",
+    "SRANDOM",
+    "SECONDS",
+    "LINENO",
+    "OPTIND",
+    "HISTCMD",
+    "BASHPID",
+    "PPID",
+    "UID",
+    "EUID",
+    "EPOCHSECONDS",
+    "PIPESTATUS",
+    "MAILCHECK",
 ];
 /// Bash sets these by itself, so what the line assigned does not last.
 const SET_BY_BASH: [&str; 7] = ["_", "REPLY", "OPTARG", "FUNCNAME", "GROUPS", "EPOCHREALTIME", "MAPFILE"];
@@ -61,7 +91,10 @@ impl<'a> Analyzer<'a> {
         let chosen = match made.iter().find(|(known, _, count)| *known == key && *count == values.len()) {
             _ if values.len() < 2 => Some(0),
             Some((_, chosen, _)) => Some(*chosen),
-            None if self.choices.open && made.iter().map(|choice| choice.2).product::<usize>() * values.len() <= MOST_COMBINATIONS => {
+            None if self.choices.open
+                && made.iter().map(|choice| choice.2).product::<usize>() * values.len()
+                    <= MOST_COMBINATIONS =>
+            {
                 made.push((key, 0, values.len()));
                 Some(0)
             }
@@ -97,7 +130,9 @@ impl<'a> Analyzer<'a> {
     /// Records that programs will see `name`.
     pub fn export(&mut self, of: Finding<'a>, name: &'a str, held: Held<'a>) {
         let values = if let Held::OneOf(values) = held { values } else { &[UNKNOWN] };
-        if values.iter().all(|value| matches!(*value, "" | "cat")) && self.in_table("PAGER_VARIABLES", name).is_certain() {
+        if values.iter().all(|value| matches!(*value, "" | "cat"))
+            && self.in_table("PAGER_VARIABLES", name).is_certain()
+        {
             return;
         }
         let finding = Finding { kind: EffectKind::Env, ..of };
@@ -130,7 +165,8 @@ impl<'a> Analyzer<'a> {
             variable.held = variable.held.join(old.held, self.arena);
         } else if let (Held::Array(_), Held::OneOf(_) | Held::Lines(_)) = (old.held, variable.held) {
             // This sets only the first element.
-            variable.held = if old.held.is_number() && variable.held.is_number() { Held::NUMBER } else { Held::Unknown };
+            variable.held =
+                if old.held.is_number() && variable.held.is_number() { Held::NUMBER } else { Held::Unknown };
         }
         if self.state.variables.len() >= MOST_VARIABLES {
             return self.give_up(span, "is past the limit of 256 variables");

@@ -12,15 +12,31 @@ use crate::model::{EffectKind, Span};
 
 impl<'a> Analyzer<'a> {
     /// Returns what the wrapped command prints; `None` if there is none.
-    pub fn run_wrapped(&mut self, call: &mut Invocation<'a>, of: Finding<'a>, runs: &'a Runs, scope: Scope) -> Option<Stream<'a>> {
+    pub fn run_wrapped(
+        &mut self,
+        call: &mut Invocation<'a>,
+        of: Finding<'a>,
+        runs: &'a Runs,
+        scope: Scope,
+    ) -> Option<Stream<'a>> {
         let words = runs.command.as_ref().map(|command| self.values(call.reading, command, scope));
-        let words = words.map(|words| self.list(words.iter().map(|word| if word.is_literal { Arg { span: of.span, ..word.arg } } else { word.arg })));
+        let words = words.map(|words| {
+            self.list(
+                words
+                    .iter()
+                    .map(|word| if word.is_literal { Arg { span: of.span, ..word.arg } } else { word.arg }),
+            )
+        });
         if words.as_ref().is_some_and(|words| words.is_empty()) {
             return None;
         }
         let inputs = self.inputs(call, runs, scope, of.span);
-        let markers = runs.replacing.as_ref().map_or_else(|| List::new_in(self.setting.arena), |value| self.values(call.reading, value, scope));
-        let markers = self.list(markers.iter().map(|marker| marker.arg.text).filter(|marker| !marker.is_empty()));
+        let markers = runs.replacing.as_ref().map_or_else(
+            || List::new_in(self.setting.arena),
+            |value| self.values(call.reading, value, scope),
+        );
+        let markers =
+            self.list(markers.iter().map(|marker| marker.arg.text).filter(|marker| !marker.is_empty()));
         let arguments = runs.arguments.as_ref().map(|value| self.values(call.reading, value, scope));
         let arguments = self.list(arguments.iter().flatten().map(|value| value.arg)).into_bump_slice();
         let outer = (self.standing, self.environment_lost, self.placed.repeated, self.placed.clone());
@@ -28,7 +44,8 @@ impl<'a> Analyzer<'a> {
             self.record(of.noting("runs a command elsewhere"));
             self.standing = self.standing.max(Standing::Elsewhere);
         }
-        self.environment_lost |= runs.elsewhere || (runs.assignments && call.reading.options.iter().any(|seen| !seen.implied));
+        self.environment_lost |=
+            runs.elsewhere || (runs.assignments && call.reading.options.iter().any(|seen| !seen.implied));
         self.placed.repeated |= inputs.is_some();
         let output = self.subshell(|this| {
             let inputs = inputs.map(|inputs| if runs.inside { this.anchored(inputs) } else { inputs });
@@ -56,7 +73,13 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The words that the wrapper adds to the command, each any number of times.
-    fn inputs(&mut self, call: &mut Invocation<'a>, runs: &'a Runs, scope: Scope, span: Span) -> Option<&'a [Arg<'a>]> {
+    fn inputs(
+        &mut self,
+        call: &mut Invocation<'a>,
+        runs: &'a Runs,
+        scope: Scope,
+        span: Span,
+    ) -> Option<&'a [Arg<'a>]> {
         let mut words = self.list([]);
         if let Some(roots) = &runs.tree {
             for root in self.values(call.reading, roots, scope) {
@@ -65,13 +88,23 @@ impl<'a> Analyzer<'a> {
             }
         } else if !runs.stdin {
             return None;
-        } else if let Some(lines) = self.state.stdin.lines(self.arena).filter(|lines| lines.iter().all(|line| !line.contains(['\'', '"', '\\']))) {
+        } else if let Some(lines) = self
+            .state
+            .stdin
+            .lines(self.arena)
+            .filter(|lines| lines.iter().all(|line| !line.contains(['\'', '"', '\\'])))
+        {
             // Whether lines are split at blanks depends on options, so both count.
-            let pieces = lines.iter().flat_map(|line| line.split_ascii_whitespace().chain(line.contains([' ', '\t']).then_some(*line)));
+            let pieces = lines.iter().flat_map(|line| {
+                line.split_ascii_whitespace().chain(line.contains([' ', '\t']).then_some(*line))
+            });
             words.extend(pieces.map(|text| Arg { text, ..Arg::anything(span) }));
             // With `-0` the whole text is one word.
             if let Stream::Text(text) = self.state.stdin {
-                words.extend((lines.len() > 1 && partial::is_known(text)).then_some(Arg { text, ..Arg::anything(span) }));
+                words.extend(
+                    (lines.len() > 1 && partial::is_known(text))
+                        .then_some(Arg { text, ..Arg::anything(span) }),
+                );
             }
         } else {
             words.push(Arg::anything(span));
@@ -81,11 +114,22 @@ impl<'a> Analyzer<'a> {
 
     /// The inputs as absolute paths, for a command that runs somewhere else.
     fn anchored(&self, inputs: &'a [Arg<'a>]) -> &'a [Arg<'a>] {
-        self.list(inputs.iter().flat_map(|input| self.absolute(input.text).into_iter().map(|path| input.with_text(path)))).into_bump_slice()
+        self.list(
+            inputs
+                .iter()
+                .flat_map(|input| self.absolute(input.text).into_iter().map(|path| input.with_text(path))),
+        )
+        .into_bump_slice()
     }
 
     /// Each form that the command takes once the inputs are in it.
-    fn command_lines(&mut self, words: Option<List<'a, Arg<'a>>>, inputs: Option<&'a [Arg<'a>]>, markers: &[&'a str], span: Span) -> List<'a, Option<&'a [Arg<'a>]>> {
+    fn command_lines(
+        &mut self,
+        words: Option<List<'a, Arg<'a>>>,
+        inputs: Option<&'a [Arg<'a>]>,
+        markers: &[&'a str],
+        span: Span,
+    ) -> List<'a, Option<&'a [Arg<'a>]>> {
         let Some(mut words) = words else { return self.list([None]) };
         let (Some((marker, others)), Some(inputs)) = (markers.split_first(), inputs) else {
             words.extend(inputs.unwrap_or_default());
@@ -99,9 +143,17 @@ impl<'a> Analyzer<'a> {
             let mut line = self.list([]);
             for (place, word) in words.iter().enumerate() {
                 let pieces = self.list(word.text.split(marker).flat_map(|piece| [input.text, piece]).skip(1));
-                let text = if others.iter().any(|other| word.text.contains(other)) { UNKNOWN } else { self.glue(&pieces, word.span) };
+                let text = if others.iter().any(|other| word.text.contains(other)) {
+                    UNKNOWN
+                } else {
+                    self.glue(&pieces, word.span)
+                };
                 // Only at the end can one marker become several words.
-                line.push(Arg { text, many: word.many || (place + 1 == words.len() && word.text == *marker && !input.optional), ..*word });
+                line.push(Arg {
+                    text,
+                    many: word.many || (place + 1 == words.len() && word.text == *marker && !input.optional),
+                    ..*word
+                });
             }
             if !self.spend(words.len(), span) {
                 break;
@@ -111,10 +163,20 @@ impl<'a> Analyzer<'a> {
         lines
     }
 
-    fn run_words(&mut self, words: Option<&'a [Arg<'a>]>, runs: &Runs, arguments: &'a [Arg<'a>], of: Finding<'a>) -> Stream<'a> {
+    fn run_words(
+        &mut self,
+        words: Option<&'a [Arg<'a>]>,
+        runs: &Runs,
+        arguments: &'a [Arg<'a>],
+        of: Finding<'a>,
+    ) -> Stream<'a> {
         let Some(mut words) = words else { return self.run_stdin(arguments, of) };
         while let Some((first, rest)) = words.split_first().filter(|_| runs.assignments) {
-            let Some((name, value)) = first.text.split_once('=').filter(|(name, _)| partial::is_known(name) && !first.optional) else { break };
+            let Some((name, value)) =
+                first.text.split_once('=').filter(|(name, _)| partial::is_known(name) && !first.optional)
+            else {
+                break;
+            };
             let held = self.one(value);
             self.export(Finding::new(EffectKind::Env, first.span), name, held);
             self.store(Variable { name, held, exported: true, read_only: false }, first.span);
@@ -138,23 +200,37 @@ impl<'a> Analyzer<'a> {
             self.opaque(of.span, "runs shell text from a pipe");
         }
         self.state.stdin = Stream::Unknown;
-        let arguments = self.list([Arg::new("sh", of.span)].into_iter().chain(arguments.iter().copied())).into_bump_slice();
+        let arguments = self
+            .list([Arg::new("sh", of.span)].into_iter().chain(arguments.iter().copied()))
+            .into_bump_slice();
         self.child_shell(arguments, |this| this.run_code(Arg::new(text, of.span)))
     }
 
     /// Runs `inner` in a new shell, whose `$0`, `$1` and so on are `arguments`.
-    pub fn child_shell(&mut self, arguments: &'a [Arg<'a>], inner: impl FnOnce(&mut Self) -> Outcome<'a>) -> Stream<'a> {
+    pub fn child_shell(
+        &mut self,
+        arguments: &'a [Arg<'a>],
+        inner: impl FnOnce(&mut Self) -> Outcome<'a>,
+    ) -> Stream<'a> {
         self.subshell(|this| {
             let lost = this.environment_lost;
             let passed = this.state.variables.iter().map(|variable| match variable.held {
-                Held::OneOf(_) | Held::Lines(_) if variable.exported && !lost && variable.name != "PWD" => Variable { read_only: false, ..*variable },
+                Held::OneOf(_) | Held::Lines(_) if variable.exported && !lost && variable.name != "PWD" => {
+                    Variable { read_only: false, ..*variable }
+                }
                 _ => Variable { held: Held::Unknown, read_only: false, ..*variable },
             });
             this.state.variables = this.list(passed).into_bump_slice();
             let (zero, positional) = match arguments {
                 [first, rest @ ..] if !first.many && !first.optional => (this.one(first.text), rest),
-                [only] => (Held::OneOf(this.arena.alloc([only.text, "sh"])), this.arena.alloc([Arg { optional: true, ..*only }]).as_slice()),
-                _ => (Held::Unknown, this.list(arguments.iter().map(|arg| Arg { optional: true, ..*arg })).into_bump_slice()),
+                [only] => (
+                    Held::OneOf(this.arena.alloc([only.text, "sh"])),
+                    this.arena.alloc([Arg { optional: true, ..*only }]).as_slice(),
+                ),
+                _ => (
+                    Held::Unknown,
+                    this.list(arguments.iter().map(|arg| Arg { optional: true, ..*arg })).into_bump_slice(),
+                ),
             };
             let home = lost.then_some(("HOME", Held::Unknown));
             for (name, held) in [("0", zero), ("@", Held::Array(positional))].into_iter().chain(home) {

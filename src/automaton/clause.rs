@@ -13,22 +13,40 @@ pub struct Clause {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Action {
-    Does { kind: EffectKind, manner: Manner, value: Option<Value>, destination: Option<Box<Destination>> },
+    Does {
+        kind: EffectKind,
+        manner: Manner,
+        value: Option<Value>,
+        destination: Option<Box<Destination>>,
+    },
     Enters(Value),
-    Scans { language: Language, value: Value },
+    Scans {
+        language: Language,
+        value: Value,
+    },
     Runs(Box<Runs>),
-    Filter { role: FilterRole, value: Value, ignore_case: bool },
+    Filter {
+        role: FilterRole,
+        value: Value,
+        ignore_case: bool,
+    },
     Follows,
     Prunes,
     Joins(Join),
-    Prints { output: Output, value: Option<Value> },
+    Prints {
+        output: Output,
+        value: Option<Value>,
+    },
     Implies(OptionId),
     Cancels(OptionId),
     Stops,
     Means(Value),
     /// `ambient --context` names the option and its slots; `ambient refspec` names slots, and the
     /// options that hold them.
-    Ambient { options: Vec<OptionId>, slots: Vec<SlotId> },
+    Ambient {
+        options: Vec<OptionId>,
+        slots: Vec<SlotId>,
+    },
 }
 
 impl Action {
@@ -161,9 +179,18 @@ pub struct Guard {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Condition {
     /// An option is named by its id, even if it takes a value; a slot name gives slots.
-    Given { options: Vec<OptionId>, slots: Vec<SlotId> },
-    Is { slots: Vec<SlotId>, patterns: Vec<String> },
-    Mentions { slots: Vec<SlotId>, words: Vec<String> },
+    Given {
+        options: Vec<OptionId>,
+        slots: Vec<SlotId>,
+    },
+    Is {
+        slots: Vec<SlotId>,
+        patterns: Vec<String>,
+    },
+    Mentions {
+        slots: Vec<SlotId>,
+        words: Vec<String>,
+    },
     Subcommand,
     Piped,
 }

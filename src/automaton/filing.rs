@@ -115,7 +115,8 @@ impl Rule {
     fn groups(&self) -> Vec<Group> {
         use EffectKind::{Delete, Read, Write};
         let grants = self.decision == Decision::Allow;
-        let of = |kinds: &[EffectKind]| kinds.iter().map(|kind| Group::effect(*kind, grants)).collect::<Vec<_>>();
+        let of =
+            |kinds: &[EffectKind]| kinds.iter().map(|kind| Group::effect(*kind, grants)).collect::<Vec<_>>();
         match &self.subject {
             Subject::Paths { access, .. } => match access {
                 Access::Read => of(&[Read]),
@@ -149,7 +150,9 @@ pub(super) fn file(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
                 Subject::Named { names, .. } if !names.is_empty() => {
                     keys.extend(names.iter().map(|name| name_key(group, name, &mut summary)));
                 }
-                Subject::Run(patterns) => patterns.iter().for_each(|pattern| run_keys(group, pattern, &mut keys)),
+                Subject::Run(patterns) => {
+                    patterns.iter().for_each(|pattern| run_keys(group, pattern, &mut keys))
+                }
                 _ => keys.push(group.general()),
             }
             entries.extend(keys.into_iter().map(|key| (key, id)));
@@ -165,8 +168,10 @@ fn plain_suffix(pattern: &str) -> Option<&str> {
 fn path_keys(group: Group, path: &PathPattern, keys: &mut Vec<Key>) {
     let mut key = group.path(path.anchor);
     if path.anchor == Anchor::Anywhere {
-        let component = path.folded.iter().find(|name| wildcard::is_literal(name)).map(|name| group.component(name));
-        let suffix = || path.folded.iter().find_map(|name| plain_suffix(name)).map(|suffix| group.suffix(suffix));
+        let component =
+            path.folded.iter().find(|name| wildcard::is_literal(name)).map(|name| group.component(name));
+        let suffix =
+            || path.folded.iter().find_map(|name| plain_suffix(name)).map(|suffix| group.suffix(suffix));
         keys.extend([Group::beneath(key), component.or_else(suffix).unwrap_or(key)]);
         return;
     }
@@ -205,7 +210,9 @@ fn run_keys(group: Group, pattern: &RunPattern, keys: &mut Vec<Key>) {
         _ => None,
     });
     // A dash or slash can be respelled, so such a word is not looked up by its text.
-    let plain = |word: &String| wildcard::is_literal(word) && !word.starts_with(['-', '.', '/', '~']) && !word.ends_with('/');
+    let plain = |word: &String| {
+        wildcard::is_literal(word) && !word.starts_with(['-', '.', '/', '~']) && !word.ends_with('/')
+    };
     match values.chain(&words.operands).rfind(|any_of| !any_of.is_empty() && any_of.iter().all(plain)) {
         Some(any_of) => keys.extend(any_of.iter().map(|word| Group::word(command, Some(word)))),
         None => keys.push(Group::word(command, None)),

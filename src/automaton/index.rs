@@ -71,7 +71,8 @@ impl Index {
         let bound = |place| number_at(&self.encoded, place).unwrap_or(0) as usize;
         let pairs = self.encoded.get((self.buckets + 2) * 4..).unwrap_or_default().as_chunks::<8>().0;
         let pairs = pairs.get(bound(bucket + 1)..bound(bucket + 2)).unwrap_or_default();
-        let split = |pair: &[u8; 8]| (u64::from_le_bytes(*pair) as u32, (u64::from_le_bytes(*pair) >> 32) as u32);
+        let split =
+            |pair: &[u8; 8]| (u64::from_le_bytes(*pair) as u32, (u64::from_le_bytes(*pair) >> 32) as u32);
         let first = pairs.partition_point(|pair| split(pair).0 < hash);
         pairs.iter().skip(first).map(split).take_while(move |pair| pair.0 == hash).map(|pair| pair.1)
     }

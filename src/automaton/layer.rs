@@ -106,7 +106,12 @@ impl Layer {
         }
         let program = |id| {
             let Program { names, extends, origin, states } = self.program(id)?;
-            Some(ProgramData { names: names.clone(), extends: *extends, origin: *origin, states: owned(states.all())? })
+            Some(ProgramData {
+                names: names.clone(),
+                extends: *extends,
+                origin: *origin,
+                states: owned(states.all())?,
+            })
         };
         Some(LayerData {
             files: owned(self.files.all())?,

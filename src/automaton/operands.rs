@@ -13,7 +13,8 @@ impl<'a> Stepper<'_, 'a> {
         if let Some(frame) = frame {
             let mut first = true;
             for line in &frame.state.operands {
-                let mut scope = Scope { unit: frame.unit, depth: frame.depth, occurrence: None, certain: true };
+                let mut scope =
+                    Scope { unit: frame.unit, depth: frame.depth, occurrence: None, certain: true };
                 let start = self.reading.values.len();
                 let left_over = self.fill(line, frame.unit);
                 let holds = self.reading.holds(&line.guards, scope);
@@ -45,12 +46,24 @@ impl<'a> Stepper<'_, 'a> {
         surplus.or(self.fill_slots(&line.after_dashes, cut..count, unit))
     }
 
-    fn fill_slots(&mut self, mut slots: &[Slot], range: std::ops::Range<usize>, unit: usize) -> Option<Arg<'a>> {
+    fn fill_slots(
+        &mut self,
+        mut slots: &[Slot],
+        range: std::ops::Range<usize>,
+        unit: usize,
+    ) -> Option<Arg<'a>> {
         let reading = &mut self.reading;
         let mut words = reading.operands.get(range).unwrap_or_default();
         let start = reading.values.len();
         let mut bind = |(arg, position): &(Arg<'a>, usize), slot: &Slot, certain: bool| {
-            reading.values.push(Bound { arg: *arg, slot: *slot, unit, occurrence: None, position: *position, certain });
+            reading.values.push(Bound {
+                arg: *arg,
+                slot: *slot,
+                unit,
+                occurrence: None,
+                position: *position,
+                certain,
+            });
         };
         let is_one = |(arg, _): &(Arg<'_>, usize)| !arg.many && !arg.optional;
         while let ([word, later_words @ ..], [slot, later_slots @ ..]) = (words, slots) {
@@ -89,15 +102,22 @@ impl<'a> Stepper<'_, 'a> {
             let after = words.len() - place - 1;
             for (index, slot) in slots.iter().enumerate() {
                 let from_end = slots.len() - index - 1;
-                let too_late = !slot.many && slots.iter().take(index).all(|slot| !slot.many) && words.iter().take(place).filter(|word| !word.0.optional).nth(index).is_some();
-                let too_early = !slot.many && slots.iter().take(index).any(|slot| slot.many) && after > 0 && words.iter().skip(place + 1).filter(|word| !word.0.optional).nth(from_end).is_some();
+                let too_late = !slot.many
+                    && slots.iter().take(index).all(|slot| !slot.many)
+                    && words.iter().take(place).filter(|word| !word.0.optional).nth(index).is_some();
+                let too_early = !slot.many
+                    && slots.iter().take(index).any(|slot| slot.many)
+                    && after > 0
+                    && words.iter().skip(place + 1).filter(|word| !word.0.optional).nth(from_end).is_some();
                 if !too_late && !too_early {
                     bind(word, slot, slots.len() == 1 && !word.0.optional);
                 }
             }
         }
-        let overflows = words.len() > slots.len() || words.iter().any(|word| word.0.many && !partial::is_token(word.0.text));
-        let surplus = words.get(slots.len()).or(words.last()).filter(|_| !is_open && overflows).map(|word| word.0);
+        let overflows = words.len() > slots.len()
+            || words.iter().any(|word| word.0.many && !partial::is_token(word.0.text));
+        let surplus =
+            words.get(slots.len()).or(words.last()).filter(|_| !is_open && overflows).map(|word| word.0);
         if let Some(values) = reading.values.get_mut(start..) {
             values.sort_by_key(|bound| bound.position);
         }
@@ -111,13 +131,27 @@ impl<'a> Stepper<'_, 'a> {
             let implied = reading.clauses().find_map(|(clause, scope)| {
                 let Action::Implies(id) = clause.action else { return None };
                 let holds = reading.holds(&clause.guards, scope);
-                let known = Truth::any(reading.occurrences(&[id], scope.unit).map(|seen| Truth::yes_or_maybe(seen.certain)));
-                let mut frames = reading.frames.iter().filter(|frame| holds > known && frame.unit == scope.unit);
-                let (option, frame) = frames.find_map(|frame| Some((frame.state.options.iter().find(|option| option.id == id)?, frame)))?;
-                let cause = scope.occurrence.and_then(|place| reading.options.get(place)).map(|seen| seen.span);
+                let known = Truth::any(
+                    reading.occurrences(&[id], scope.unit).map(|seen| Truth::yes_or_maybe(seen.certain)),
+                );
+                let mut frames =
+                    reading.frames.iter().filter(|frame| holds > known && frame.unit == scope.unit);
+                let (option, frame) = frames.find_map(|frame| {
+                    Some((frame.state.options.iter().find(|option| option.id == id)?, frame))
+                })?;
+                let cause =
+                    scope.occurrence.and_then(|place| reading.options.get(place)).map(|seen| seen.span);
                 let span = cause.or(reading.operands.last().map(|(arg, _)| arg.span)).unwrap_or_default();
                 let local = frame.state.style.local;
-                Some(Seen { option, unit: scope.unit, local, span, values: 0..0, certain: holds.is_certain(), implied: true })
+                Some(Seen {
+                    option,
+                    unit: scope.unit,
+                    local,
+                    span,
+                    values: 0..0,
+                    certain: holds.is_certain(),
+                    implied: true,
+                })
             });
             let Some(seen) = implied else { break };
             self.reading.options.push(seen);

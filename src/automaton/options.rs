@@ -34,7 +34,9 @@ impl<'a> Stepper<'_, 'a> {
     fn find_by_pattern(&self, word: &'a str) -> Option<(Found<'a>, &'a str)> {
         self.reading.visible().find_map(|frame| {
             let (option, spelling) = frame.state.option_by_pattern(word)?;
-            let value = spelling.split_once('*').and_then(|(before, after)| word.strip_prefix(before)?.strip_suffix(after));
+            let value = spelling
+                .split_once('*')
+                .and_then(|(before, after)| word.strip_prefix(before)?.strip_suffix(after));
             Some(((option, *frame), value.unwrap_or(word)))
         })
     }
@@ -55,7 +57,9 @@ impl<'a> Stepper<'_, 'a> {
         } else if let Some((found, value)) = self.find_by_pattern(text) {
             self.accept(found, arg, Some(value).filter(|_| !found.0.slots.is_empty()), certain);
         } else if !dashed {
-            let is_bundle = self.style.bare_first && self.next == 1 && arg.exact().is_some_and(|word| !word.is_empty() && word != "-");
+            let is_bundle = self.style.bare_first
+                && self.next == 1
+                && arg.exact().is_some_and(|word| !word.is_empty() && word != "-");
             if self.style.bare_first && self.next == 1 && !partial::is_known(text) {
                 self.hide(arg);
             }
@@ -73,8 +77,10 @@ impl<'a> Stepper<'_, 'a> {
 
     /// `--name=value`, `-NUM`, and the other dash count of `style words`.
     fn named(&mut self, arg: Arg<'a>, certain: bool) -> bool {
-        let (name, value) = arg.text.split_once('=').map_or((arg.text, None), |(name, value)| (name, Some(value)));
-        let digits = arg.text.get(1..).filter(|digits| digits.chars().all(|c| c.is_ascii_digit() || c == NUMBER));
+        let (name, value) =
+            arg.text.split_once('=').map_or((arg.text, None), |(name, value)| (name, Some(value)));
+        let digits =
+            arg.text.get(1..).filter(|digits| digits.chars().all(|c| c.is_ascii_digit() || c == NUMBER));
         let found = if let Some(digits) = digits {
             self.find("-NUM").map(|found| (found, Some(digits).filter(|_| !found.0.slots.is_empty())))
         } else if name.len() > 2 || self.style.words || self.style.booleans {
@@ -86,11 +92,14 @@ impl<'a> Stepper<'_, 'a> {
     }
 
     fn undeclared_long(&mut self, arg: Arg<'a>, certain: bool) {
-        let (name, value) = arg.text.split_once('=').map_or((arg.text, None), |(name, value)| (name, Some(value)));
+        let (name, value) =
+            arg.text.split_once('=').map_or((arg.text, None), |(name, value)| (name, Some(value)));
         if !partial::is_known(name) {
             return self.hide(arg);
         }
-        let opposite = name.strip_prefix("--no-").map_or_else(|| format!("--no-{}", name.trim_start_matches('-')), |rest| format!("--{rest}"));
+        let opposite = name
+            .strip_prefix("--no-")
+            .map_or_else(|| format!("--no-{}", name.trim_start_matches('-')), |rest| format!("--{rest}"));
         if self.style.negatable && value.is_none() {
             if let Some((option, frame)) = self.find(&opposite) {
                 self.cancel(option.id, frame.unit);
@@ -100,7 +109,11 @@ impl<'a> Stepper<'_, 'a> {
         let mut candidates: smallvec::SmallVec<[Found<'a>; 4]> = smallvec::SmallVec::new();
         if self.style.abbreviations && name.len() > 2 {
             for frame in self.reading.visible() {
-                let abbreviated = frame.state.options.iter().filter(|option| option.spellings.iter().any(|spelling| spelling.starts_with(name)));
+                let abbreviated = frame
+                    .state
+                    .options
+                    .iter()
+                    .filter(|option| option.spellings.iter().any(|spelling| spelling.starts_with(name)));
                 candidates.extend(abbreviated.map(|option| (option, *frame)));
             }
         }
@@ -138,14 +151,19 @@ impl<'a> Stepper<'_, 'a> {
             let rest = letters.as_str();
             let number = || self.find("-NUM").filter(|_| letter.is_ascii_digit() || letter == NUMBER);
             match self.find_letter(letter) {
-                Some(found) if found.0.slots.is_empty() && !(self.style.booleans && rest.starts_with('=')) => {
+                Some(found)
+                    if found.0.slots.is_empty() && !(self.style.booleans && rest.starts_with('=')) =>
+                {
                     self.accept(found, arg, None, certain);
                 }
                 Some(found) => {
                     let value = rest.strip_prefix('=').filter(|_| self.style.booleans);
                     self.accept(found, arg, value.or(Some(rest).filter(|rest| !rest.is_empty())), certain);
                     // If the attached text is empty after all, the next word is the value.
-                    if !rest.is_empty() && rest.chars().all(|c| c == partial::ANY) && found.0.arity == Arity::Fixed {
+                    if !rest.is_empty()
+                        && rest.chars().all(|c| c == partial::ANY)
+                        && found.0.arity == Arity::Fixed
+                    {
                         self.may_be_value = true;
                     }
                     // Some parsers drop the `=` of `-o=file`, and getopt keeps it.
@@ -156,7 +174,12 @@ impl<'a> Stepper<'_, 'a> {
                 }
                 None if partial::is_hole(letter) && letter != NUMBER => return self.hide(arg),
                 None => match number() {
-                    Some(found) => self.accept(found, arg, Some(partial::UNKNOWN).filter(|_| !found.0.slots.is_empty()), certain),
+                    Some(found) => self.accept(
+                        found,
+                        arg,
+                        Some(partial::UNKNOWN).filter(|_| !found.0.slots.is_empty()),
+                        certain,
+                    ),
                     None => {
                         let name = bumpalo::format!(in self.arena, "-{}", letter).into_bump_str();
                         self.unknown(arg, name, rest.is_empty());
@@ -185,11 +208,22 @@ impl<'a> Stepper<'_, 'a> {
         let reading = &mut self.reading;
         for seen in reading.options.iter_mut().filter(|seen| seen.unit == unit && seen.option.id == id) {
             seen.certain = false;
-            reading.values.get_mut(seen.values.clone()).into_iter().flatten().for_each(|bound| bound.certain = false);
+            reading
+                .values
+                .get_mut(seen.values.clone())
+                .into_iter()
+                .flatten()
+                .for_each(|bound| bound.certain = false);
         }
     }
 
-    fn accept(&mut self, (option, frame): Found<'a>, arg: Arg<'a>, attached: Option<&'a str>, mut certain: bool) {
+    fn accept(
+        &mut self,
+        (option, frame): Found<'a>,
+        arg: Arg<'a>,
+        attached: Option<&'a str>,
+        mut certain: bool,
+    ) {
         if let (Some(value), true) = (attached, option.slots.is_empty()) {
             if !self.style.booleans && !self.style.words && !self.style.open {
                 self.lack(arg);
@@ -199,20 +233,30 @@ impl<'a> Stepper<'_, 'a> {
                 certain = false;
             }
         }
-        let (occurrence, first, mut span) = (Some(self.reading.options.len()), self.reading.values.len(), arg.span);
+        let (occurrence, first, mut span) =
+            (Some(self.reading.options.len()), self.reading.values.len(), arg.span);
         let mut attached = attached.map(|text| Arg { text, many: false, optional: false, ..arg });
         let mut spilled = None;
         for slot in &option.slots {
             let mut previous = "";
-            while let Some(value) = attached.take().or_else(|| if option.arity == Arity::Attached { None } else { self.take() }) {
+            while let Some(value) =
+                attached.take().or_else(|| if option.arity == Arity::Attached { None } else { self.take() })
+            {
                 span = span.to(value.span);
                 if let Arity::Until(closers) = &option.arity {
-                    let closes = |closer: &String| closer.split_once(' ').map_or(closer == value.text, |pair| pair == (previous, value.text));
+                    let closes = |closer: &String| {
+                        closer
+                            .split_once(' ')
+                            .map_or(closer == value.text, |pair| pair == (previous, value.text))
+                    };
                     if closers.iter().any(closes) {
                         break;
                     }
                     // An unknown word could close the list, and the rest would be options again.
-                    if value.text.contains(partial::ANY) && partial::known_prefix(value.text).len() + partial::known_suffix(value.text).len() <= 1 {
+                    if value.text.contains(partial::ANY)
+                        && partial::known_prefix(value.text).len() + partial::known_suffix(value.text).len()
+                            <= 1
+                    {
                         self.hide(value);
                         self.may_be_value = false;
                     }
@@ -220,7 +264,14 @@ impl<'a> Stepper<'_, 'a> {
                 } else if value.many {
                     spilled = Some(value);
                 }
-                self.reading.values.push(Bound { arg: value, slot: *slot, unit: frame.unit, occurrence, position: self.next, certain });
+                self.reading.values.push(Bound {
+                    arg: value,
+                    slot: *slot,
+                    unit: frame.unit,
+                    occurrence,
+                    position: self.next,
+                    certain,
+                });
                 if !matches!(option.arity, Arity::Until(_)) {
                     break;
                 }
@@ -232,7 +283,15 @@ impl<'a> Stepper<'_, 'a> {
             }
         }
         let values = first..self.reading.values.len();
-        self.reading.options.push(Seen { option, unit: frame.unit, local: frame.state.style.local, span, values, certain, implied: false });
+        self.reading.options.push(Seen {
+            option,
+            unit: frame.unit,
+            local: frame.state.style.local,
+            span,
+            values,
+            certain,
+            implied: false,
+        });
         // What a value splits into beyond its first word is read as further words.
         if let Some(value) = spilled {
             if self.hides_option(value) {

@@ -38,7 +38,10 @@ impl<'a> Arg<'a> {
 
     /// Whether its unknown start could be a dash.
     pub fn may_hide_option(&self) -> bool {
-        let mut chars = self.text.chars().skip_while(|c| *c != '-' && partial::is_hole(*c) && !partial::hole_may_start_with(*c, '-'));
+        let mut chars = self
+            .text
+            .chars()
+            .skip_while(|c| *c != '-' && partial::is_hole(*c) && !partial::hole_may_start_with(*c, '-'));
         self.text.starts_with(partial::is_hole) && chars.next().is_some_and(partial::is_hole)
     }
 }
@@ -137,7 +140,10 @@ impl<'a> Reading<'a> {
     }
 
     pub fn command_clauses(&self) -> impl Iterator<Item = (&'a Clause, Scope)> + '_ {
-        let of_lines = self.lines.iter().flat_map(|(line, scope)| line.clauses.iter().map(move |clause| (clause, *scope)));
+        let of_lines = self
+            .lines
+            .iter()
+            .flat_map(|(line, scope)| line.clauses.iter().map(move |clause| (clause, *scope)));
         of_lines.chain(self.frames.iter().rev().flat_map(|frame| {
             let scope = Scope { unit: frame.unit, depth: frame.depth, occurrence: None, certain: true };
             frame.state.clauses.iter().map(move |clause| (clause, scope))
@@ -145,9 +151,14 @@ impl<'a> Reading<'a> {
     }
 
     /// The words in these slots. After an option, its own slots hold only that occurrence's.
-    pub fn values_of<'r>(&'r self, slots: &'r [SlotId], scope: Scope) -> impl Iterator<Item = &'r Bound<'a>> + Clone {
+    pub fn values_of<'r>(
+        &'r self,
+        slots: &'r [SlotId],
+        scope: Scope,
+    ) -> impl Iterator<Item = &'r Bound<'a>> + Clone {
         let seen = scope.occurrence.and_then(|place| self.options.get(place));
-        let own = seen.filter(|seen| slots.iter().all(|id| seen.option.slots.iter().any(|slot| slot.id == *id)));
+        let own =
+            seen.filter(|seen| slots.iter().all(|id| seen.option.slots.iter().any(|slot| slot.id == *id)));
         let values = own.and_then(|seen| self.values.get(seen.values.clone())).unwrap_or(&self.values);
         values.iter().filter(move |bound| bound.unit == scope.unit && slots.contains(&bound.slot.id))
     }
@@ -161,7 +172,8 @@ impl<'a> Reading<'a> {
         let of_options = self.occurrences(options, scope.unit).map(|seen| Truth::yes_or_maybe(seen.certain));
         let mut given = Truth::any(of_options);
         if !slots.is_empty() {
-            given = given.or(Truth::any(self.values_of(slots, scope).map(|bound| Truth::yes_or_maybe(bound.certain))));
+            given = given
+                .or(Truth::any(self.values_of(slots, scope).map(|bound| Truth::yes_or_maybe(bound.certain))));
         }
         given.or(self.may_be_hidden(!options.is_empty(), slots, scope))
     }
@@ -169,9 +181,17 @@ impl<'a> Reading<'a> {
     /// Whether an unknown word could be the option, or one that fills these slots.
     fn may_be_hidden(&self, is_option: bool, slots: &[SlotId], scope: Scope) -> Truth {
         let fills = |frame: &Frame<'_>| {
-            frame.unit == scope.unit && frame.state.options.iter().flat_map(|option| &option.slots).any(|slot| slots.contains(&slot.id))
+            frame.unit == scope.unit
+                && frame
+                    .state
+                    .options
+                    .iter()
+                    .flat_map(|option| &option.slots)
+                    .any(|slot| slots.contains(&slot.id))
         };
-        if self.hidden.is_some() && (is_option || (scope.occurrence.is_none() && self.frames.iter().any(fills))) {
+        if self.hidden.is_some()
+            && (is_option || (scope.occurrence.is_none() && self.frames.iter().any(fills)))
+        {
             Truth::Maybe
         } else {
             Truth::No
@@ -181,7 +201,9 @@ impl<'a> Reading<'a> {
     /// Whether a clause with these guards applies.
     pub fn holds(&self, guards: &[Guard], scope: Scope) -> Truth {
         let guards = guards.iter().map(|guard| {
-            let holds = Truth::all(guard.conditions.iter().map(|condition| self.condition(condition, guard.unless, scope)));
+            let holds = Truth::all(
+                guard.conditions.iter().map(|condition| self.condition(condition, guard.unless, scope)),
+            );
             if guard.unless { !holds } else { holds }
         });
         Truth::all(guards).and(Truth::yes_or_maybe(scope.certain))
@@ -192,15 +214,27 @@ impl<'a> Reading<'a> {
             let values = self.values_of(slots, scope);
             let present = |bound: &Bound<'_>| Truth::yes_or_maybe(bound.certain);
             let hidden = self.may_be_hidden(false, slots, scope);
-            let some = Truth::any(values.clone().map(|bound| test(bound.arg.text).and(present(bound)))).or(hidden);
-            if every { some.and(!hidden).and(Truth::all(values.map(|bound| test(bound.arg.text).or(!present(bound))))) } else { some }
+            let some =
+                Truth::any(values.clone().map(|bound| test(bound.arg.text).and(present(bound)))).or(hidden);
+            if every {
+                some.and(!hidden)
+                    .and(Truth::all(values.map(|bound| test(bound.arg.text).or(!present(bound)))))
+            } else {
+                some
+            }
         };
         match condition {
             Condition::Given { options, slots } => self.given(options, slots, scope),
             Condition::Is { slots, patterns } => over(slots, &|text| wildcard::compare_any(patterns, text)),
             Condition::Mentions { slots, words } => over(slots, &|text| mentions(text, words)),
             Condition::Subcommand if self.depth() > scope.depth => Truth::Yes,
-            Condition::Subcommand => if self.lost { Truth::Maybe } else { Truth::No },
+            Condition::Subcommand => {
+                if self.lost {
+                    Truth::Maybe
+                } else {
+                    Truth::No
+                }
+            }
             Condition::Piped => self.piped.into(),
         }
     }
@@ -212,7 +246,9 @@ fn mentions(text: &str, words: &[String]) -> Truth {
     let has = |word: &String| {
         bytes.windows(word.len().max(1)).enumerate().any(|(at, window)| {
             window.eq_ignore_ascii_case(word.as_bytes())
-                && !at.checked_sub(1).and_then(|before| bytes.get(before)).is_some_and(|byte| word.as_bytes().first().is_some_and(in_word) && (in_word(byte) || *byte == b'.'))
+                && !at.checked_sub(1).and_then(|before| bytes.get(before)).is_some_and(|byte| {
+                    word.as_bytes().first().is_some_and(in_word) && (in_word(byte) || *byte == b'.')
+                })
                 && !bytes.get(at + word.len()).is_some_and(in_word)
         })
     };

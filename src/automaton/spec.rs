@@ -172,7 +172,8 @@ impl State {
     }
 
     fn effects_of_options(&self) -> KindSet {
-        let operand_slots = || self.operands.iter().flat_map(|line| line.slots.iter().chain(&line.after_dashes));
+        let operand_slots =
+            || self.operands.iter().flat_map(|line| line.slots.iter().chain(&line.after_dashes));
         let is_option_slot = |id: &SlotId| operand_slots().all(|slot| slot.id != *id);
         let takes_option_value = |clause: &&Clause| {
             clause.action.value().is_some_and(|value| value.source.slots().iter().any(is_option_slot))
@@ -215,12 +216,15 @@ impl State {
 
     /// The subcommand with exactly this spelling.
     pub fn edge(&self, word: &str) -> Option<&Edge> {
-        places(&self.tokens.edges, word).filter_map(|place| self.edges.get(place)).find(|edge| edge.word == word)
+        places(&self.tokens.edges, word)
+            .filter_map(|place| self.edges.get(place))
+            .find(|edge| edge.word == word)
     }
 
     /// The subcommand with the longest pattern that matches `word`.
     pub fn edge_by_pattern(&self, word: &str) -> Option<&Edge> {
-        let matching = self.edges.iter().filter(|edge| edge.word.contains('*') && wildcard::matches(&edge.word, word));
+        let matching =
+            self.edges.iter().filter(|edge| edge.word.contains('*') && wildcard::matches(&edge.word, word));
         matching.max_by_key(|edge| edge.word.len())
     }
 }

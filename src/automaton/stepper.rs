@@ -51,8 +51,18 @@ pub fn read<'a>(
         reading.frames.push(Frame { state: program.state(0)?, unit, depth: 0 });
     }
     let style = reading.frames.last()?.state.style;
-    let mut stepper =
-        Stepper { reading, arena, units, args, next: 0, style, options_ended: false, dashes: None, may_be_value: false, globs_may_dash };
+    let mut stepper = Stepper {
+        reading,
+        arena,
+        units,
+        args,
+        next: 0,
+        style,
+        options_ended: false,
+        dashes: None,
+        may_be_value: false,
+        globs_may_dash,
+    };
     while let Some(arg) = stepper.take() {
         stepper.step(arg)?;
     }
@@ -111,7 +121,10 @@ impl<'a> Stepper<'_, 'a> {
                 self.hide(arg);
                 arg.optional = true;
             }
-        } else if arg.text == "--" && self.dashes.is_none() && self.line_so_far().is_some_and(|line| !line.after_dashes.is_empty()) {
+        } else if arg.text == "--"
+            && self.dashes.is_none()
+            && self.line_so_far().is_some_and(|line| !line.after_dashes.is_empty())
+        {
             self.dashes = Some(self.reading.operands.len());
             return Some(());
         }
@@ -143,8 +156,11 @@ impl<'a> Stepper<'_, 'a> {
     fn subcommand(&mut self, arg: Arg<'a>) -> Option<bool> {
         let takes_operands = self.current().any(|frame| !frame.state.operands.is_empty());
         let Some(word) = arg.exact() else {
-            let may_match = |word: &String| word.contains('*') || wildcard::compare(word, arg.text).is_possible();
-            if !takes_operands || self.current().flat_map(|frame| &frame.state.edges).any(|edge| may_match(&edge.word)) {
+            let may_match =
+                |word: &String| word.contains('*') || wildcard::compare(word, arg.text).is_possible();
+            if !takes_operands
+                || self.current().flat_map(|frame| &frame.state.edges).any(|edge| may_match(&edge.word))
+            {
                 self.reading.lost = true;
                 self.lack(arg);
             }
@@ -154,11 +170,17 @@ impl<'a> Stepper<'_, 'a> {
         let mut targets = Vec::new_in(self.arena);
         targets.extend(self.current().filter_map(|frame| Some((frame.unit, frame.state.edge(word)?))));
         if targets.is_empty() {
-            if self.current().flat_map(|frame| &frame.state.groups).any(|group| wildcard::matches(group, word)) {
+            if self
+                .current()
+                .flat_map(|frame| &frame.state.groups)
+                .any(|group| wildcard::matches(group, word))
+            {
                 self.reading.commands.push(word);
                 return Some(true);
             }
-            targets.extend(self.current().find_map(|frame| Some((frame.unit, frame.state.edge_by_pattern(word)?))));
+            targets.extend(
+                self.current().find_map(|frame| Some((frame.unit, frame.state.edge_by_pattern(word)?))),
+            );
         }
         let Some((_, edge)) = targets.first().copied() else {
             if !takes_operands {
@@ -169,7 +191,8 @@ impl<'a> Stepper<'_, 'a> {
         let name = if edge.word.contains('*') { word } else { edge.name.as_str() };
         // An extension knows a subcommand by its name, whichever spelling was given.
         let others = self.current().filter(|frame| targets.iter().all(|(unit, _)| *unit != frame.unit));
-        let others: smallvec::SmallVec<[_; 2]> = others.filter_map(|frame| Some((frame.unit, frame.state.edge(name)?))).collect();
+        let others: smallvec::SmallVec<[_; 2]> =
+            others.filter_map(|frame| Some((frame.unit, frame.state.edge(name)?))).collect();
         for (unit, edge) in others.iter().chain(targets.iter().rev()) {
             let state = self.units.get(*unit)?.state(edge.target)?;
             self.reading.frames.push(Frame { state, unit: *unit, depth });

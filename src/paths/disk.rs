@@ -46,6 +46,10 @@ impl<'a> Disk<'a> {
         Self { file_system, settled, budget: Cell::new(BUDGET) }
     }
 
+    pub fn file_system(&self) -> Option<&'a dyn FileSystem> {
+        self.file_system
+    }
+
     pub fn is_present(&self) -> bool {
         self.file_system.is_some()
     }
@@ -63,7 +67,9 @@ impl<'a> Disk<'a> {
         match file_system.kind(Path::new(path)) {
             Ok(kind) => Ok(Some(kind)),
             // Through links or `cd`, a program can reach what is too deep to name from the root.
-            Err(_) if path.len() >= LONGEST_PATH / 4 && lexical::basename(path).len() < 256 => Err(Doubt::Unreadable),
+            Err(_) if path.len() >= LONGEST_PATH / 4 && lexical::basename(path).len() < 256 => {
+                Err(Doubt::Unreadable)
+            }
             Err(error) if is_absent(&error) => Ok(None),
             Err(_) => Err(Doubt::Unreadable),
         }
@@ -93,9 +99,13 @@ impl<'a> Disk<'a> {
 
     /// Follows `..` and links in a known, absolute path.
     pub fn resolve(&self, path: &str) -> Result<Resolved, Doubt> {
-        let settled = self.settled.iter().find_map(|link| Some((link.real.as_str(), lexical::within(path, &link.named)?)));
+        let settled = self
+            .settled
+            .iter()
+            .find_map(|link| Some((link.real.as_str(), lexical::within(path, &link.named)?)));
         let (start, rest) = settled.unwrap_or(("", path));
-        let mut resolved = Resolved { path: String::with_capacity(path.len() + 16), kind: self.folder_kind() };
+        let mut resolved =
+            Resolved { path: String::with_capacity(path.len() + 16), kind: self.folder_kind() };
         resolved.path.push_str(start);
         self.follow(&mut resolved, rest, &mut 0)?;
         if resolved.path.is_empty() {
@@ -129,7 +139,8 @@ impl<'a> Disk<'a> {
             if let (Some(FileKind::Link), Some(file_system)) = (at.kind, self.file_system) {
                 *links += 1;
                 let target = file_system.read_link(Path::new(&at.path)).ok().filter(|_| *links <= MOST_LINKS);
-                let target = target.as_deref().and_then(Path::to_str).filter(|target| partial::is_known(target));
+                let target =
+                    target.as_deref().and_then(Path::to_str).filter(|target| partial::is_known(target));
                 let target = target.ok_or(Doubt::Unreadable)?;
                 lexical::pop(&mut at.path);
                 if target.starts_with('/') {
@@ -146,7 +157,9 @@ impl<'a> Disk<'a> {
 /// Whether the path leads to a process's folder, root or open files.
 fn depends_on_process(path: &str) -> bool {
     if let Some(rest) = path.strip_prefix("/proc/") {
-        return rest.split_once('/').is_some_and(|(_, rest)| matches!(lexical::basename(rest), "cwd" | "root" | "fd" | "map_files"));
+        return rest
+            .split_once('/')
+            .is_some_and(|(_, rest)| matches!(lexical::basename(rest), "cwd" | "root" | "fd" | "map_files"));
     }
     matches!(path, "/dev/fd" | "/dev/stdin" | "/dev/stdout" | "/dev/stderr")
 }

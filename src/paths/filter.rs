@@ -77,17 +77,24 @@ impl NameTest<'_> {
 impl Filter<'_> {
     pub(super) fn select(&self, entry: &Entry<'_>) -> Selection {
         let is_folder = entry.kind.map_or(Truth::Maybe, |kind| (kind == FileKind::Folder).into());
-        let kept = self.sieves.iter().any(|sieve| matches!(sieve, Sieve::Keeps(test) if test.test(entry).is_possible()));
+        let kept = self
+            .sieves
+            .iter()
+            .any(|sieve| matches!(sieve, Sieve::Keeps(test) if test.test(entry).is_possible()));
         let skipped = self.sieves.iter().any(|sieve| match sieve {
             Sieve::Skips { test, files, folders } => {
-                (*files || is_folder == Truth::Yes) && (*folders || is_folder == Truth::No) && test.test(entry).is_certain()
+                (*files || is_folder == Truth::Yes)
+                    && (*folders || is_folder == Truth::No)
+                    && test.test(entry).is_certain()
             }
             Sieve::Keeps(_) => false,
         });
         let passes = kept || !skipped;
         let outcome = self.expression.map(|expression| expression.evaluate(entry));
         Selection {
-            touched: passes && (kept || !self.only_kept) && outcome.as_ref().is_none_or(|outcome| outcome.acts),
+            touched: passes
+                && (kept || !self.only_kept)
+                && outcome.as_ref().is_none_or(|outcome| outcome.acts),
             entered: passes
                 && self.depth.is_none_or(|depth| entry.depth < depth)
                 && outcome.is_none_or(|outcome| !outcome.prunes),

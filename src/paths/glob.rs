@@ -54,9 +54,11 @@ fn class_length(text: &str) -> Option<usize> {
             [b']', ..] => return Some(at),
             [] | [b'/', ..] => return None,
             [b'\\', ..] => 2,
-            [b'[', mark @ (b':' | b'=' | b'.'), rest @ ..] => {
-                rest.windows(2).take(LONGEST_CLASS).position(|end| end == [*mark, b']']).map_or(1, |end| end + 4)
-            }
+            [b'[', mark @ (b':' | b'=' | b'.'), rest @ ..] => rest
+                .windows(2)
+                .take(LONGEST_CLASS)
+                .position(|end| end == [*mark, b']'])
+                .map_or(1, |end| end + 4),
             _ => 1,
         };
     }
@@ -65,7 +67,11 @@ fn class_length(text: &str) -> Option<usize> {
 
 /// Whether the class holds `c`. What depends on the locale or the program is a maybe.
 fn class_holds(members: &str, c: char) -> Truth {
-    if members.contains(['[', '\\']) || members.starts_with('^') || !c.is_ascii() || !partial::is_known(members) {
+    if members.contains(['[', '\\'])
+        || members.starts_with('^')
+        || !c.is_ascii()
+        || !partial::is_known(members)
+    {
         return Truth::Maybe;
     }
     let (negated, members) = members.strip_prefix('!').map_or((false, members), |rest| (true, rest));
@@ -94,7 +100,8 @@ pub fn compare(glob: &str, text: &str, slashes: bool) -> Truth {
     reached.iter_mut().take(1).for_each(|start| *start = Truth::Yes);
     let mut holes = glob.chars();
     while let Some(g) = holes.next() {
-        let members: String = if g == CLASS { holes.by_ref().take_while(|c| *c != CLASS_END).collect() } else { String::new() };
+        let members: String =
+            if g == CLASS { holes.by_ref().take_while(|c| *c != CLASS_END).collect() } else { String::new() };
         let stretches = partial::is_hole(g) && g != ONE && g != CLASS;
         let mut carry = Truth::No;
         for (slot, c) in reached.iter_mut().zip(text.iter().copied().map(Some).chain([None])) {
@@ -102,7 +109,9 @@ pub fn compare(glob: &str, text: &str, slashes: bool) -> Truth {
             *slot = if stretches { here.or(carry) } else { carry };
             let admits = |c| partial::hole_admits(g, c) || (slashes && c == '/');
             carry = match c {
-                Some(c) if stretches => carry.and(admits(c).into()).or(here.and((admits(c) && (c == '/' || partial::hole_may_start_with(g, c))).into())),
+                Some(c) if stretches => carry
+                    .and(admits(c).into())
+                    .or(here.and((admits(c) && (c == '/' || partial::hole_may_start_with(g, c))).into())),
                 Some(c) if g == CLASS => here.and(admits(c).into()).and(class_holds(&members, c)),
                 Some(c) => here.and((g == c || (g == ONE && admits(c))).into()),
                 None => Truth::No,
@@ -117,7 +126,8 @@ pub fn compare(glob: &str, text: &str, slashes: bool) -> Truth {
 
 /// Whether bash could expand the glob to this file name: a leading dot must be spelled out.
 pub fn may_match_name(glob: &str, name: &str) -> bool {
-    let skips_dot = glob.starts_with([STAR, ONE, CLASS]) || glob.strip_prefix(STEM).is_some_and(|rest| !rest.starts_with('.'));
+    let skips_dot = glob.starts_with([STAR, ONE, CLASS])
+        || glob.strip_prefix(STEM).is_some_and(|rest| !rest.starts_with('.'));
     // Without a UTF-8 locale, `?` is one byte.
     let by_bytes = !name.is_ascii() && glob.contains([ONE, CLASS]);
     !(skips_dot && name.starts_with('.')) && (by_bytes || compare(glob, name, false).is_possible())

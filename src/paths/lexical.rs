@@ -18,6 +18,17 @@ pub fn normalize(path: &str) -> Cow<'_, str> {
     if normal.is_empty() { Cow::Borrowed("/") } else { Cow::Owned(normal) }
 }
 
+/// The same for a relative path, whose leading `..` stay.
+pub fn normalize_relative(path: &str) -> String {
+    let mut names = Vec::new();
+    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        if name != ".." || names.pop_if(|last| *last != "..").is_none() {
+            names.push(name);
+        }
+    }
+    if names.is_empty() { ".".to_owned() } else { names.join("/") }
+}
+
 fn is_normal(path: &str) -> bool {
     let Some(rest) = path.strip_prefix('/') else { return false };
     rest.as_bytes().split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
@@ -74,14 +85,19 @@ mod tests {
 
     #[test]
     fn dots_and_slashes_go() {
-        for (path, normal) in [("/a//b/./c/", "/a/b/c"), ("/a/../../b", "/b"), ("/..", "/"), ("/", "/"), ("/a/...", "/a/...")] {
+        for (path, normal) in
+            [("/a//b/./c/", "/a/b/c"), ("/a/../../b", "/b"), ("/..", "/"), ("/", "/"), ("/a/...", "/a/...")]
+        {
             assert_eq!(normalize(path), normal);
         }
     }
 
     #[test]
     fn within_respects_components() {
-        assert_eq!((within("/a/b", "/a"), within("/a", "/a"), within("/a", "/")), (Some("b"), Some(""), Some("a")));
+        assert_eq!(
+            (within("/a/b", "/a"), within("/a", "/a"), within("/a", "/")),
+            (Some("b"), Some(""), Some("a"))
+        );
         assert_eq!(within("/ab", "/a"), None);
     }
 

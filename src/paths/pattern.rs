@@ -39,7 +39,9 @@ pub enum PatternError {
     NoAnchor,
     #[error("a path in a policy cannot climb with `..`")]
     Climbs,
-    #[error("a path in a policy may have at most {MOST_COMPONENTS} components, and 4 that join `**` to a name")]
+    #[error(
+        "a path in a policy may have at most {MOST_COMPONENTS} components, and 4 that join `**` to a name"
+    )]
     TooComplex,
 }
 
@@ -58,7 +60,9 @@ pub fn normal_form(text: &str, case: Case) -> Cow<'_, str> {
             // Through upper case, so that `ſ` and `ς` fold as file systems fold them.
             Cow::Owned(text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect())
         }
-        Case::Folded if text.bytes().any(|byte| byte.is_ascii_uppercase()) => Cow::Owned(text.to_ascii_lowercase()),
+        Case::Folded if text.bytes().any(|byte| byte.is_ascii_uppercase()) => {
+            Cow::Owned(text.to_ascii_lowercase())
+        }
         Case::Folded => Cow::Borrowed(text),
     }
 }
@@ -128,7 +132,10 @@ impl PathPattern {
         let components = if case == Case::Exact { &self.components } else { &self.folded };
         let numbered = || components.iter().take(MOST_COMPONENTS).enumerate();
         let close = |positions: Positions| {
-            numbered().fold(positions, |all, (at, name)| if name == "**" { all | (all & 1 << at) << 1 } else { all })
+            numbered().fold(
+                positions,
+                |all, (at, name)| if name == "**" { all | (all & 1 << at) << 1 } else { all },
+            )
         };
         let mut positions = close(1);
         for name in path.split('/').filter(|name| !name.is_empty()) {

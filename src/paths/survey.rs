@@ -195,10 +195,11 @@ impl Survey<'_, '_> {
                 self.expand_deep(&folder, pattern, reach)?;
                 continue;
             }
-            let entries = match self.disk.resolve(&folder).and_then(|real| self.list_for_glob(&real.path, name)) {
-                Ok(entries) => entries,
-                Err(doubt) => return self.anywhere(doubt),
-            };
+            let entries =
+                match self.disk.resolve(&folder).and_then(|real| self.list_for_glob(&real.path, name)) {
+                    Ok(entries) => entries,
+                    Err(doubt) => return self.anywhere(doubt),
+                };
             let needs_folder = pattern.len() > name.len();
             for (entry, kind) in entries {
                 if self.disk.spend(name.len() as u32 / 16).is_err() {
@@ -229,7 +230,11 @@ impl Survey<'_, '_> {
     fn expand_deep(&mut self, folder: &str, pattern: &str, reach: Reach<'_>) -> ControlFlow<()> {
         let last = lexical::basename(pattern);
         let sieves = [Sieve::Keeps(NameTest { glob: last, ignore_case: false, whole_path: false })];
-        let filter = if last.contains([DEEP, REF]) { Filter::default() } else { Filter { sieves: &sieves, only_kept: true, ..Filter::default() } };
+        let filter = if last.contains([DEEP, REF]) {
+            Filter::default()
+        } else {
+            Filter { sieves: &sieves, only_kept: true, ..Filter::default() }
+        };
         let recursive = !matches!(reach, Reach::Itself | Reach::Names);
         let tree = Tree { filter, printed_root: folder, links: Links::Followed, recursive };
         self.known(folder, Reach::Tree(&tree), Extent::Possible)
@@ -238,9 +243,14 @@ impl Survey<'_, '_> {
     /// A name that reaches a program unquoted falls apart at its blanks, and a piece could be an
     /// option or another file.
     pub(super) fn odd_name(&mut self, name: &str) -> ControlFlow<()> {
-        let is_odd = |piece: &str| piece.len() > 1 && piece.starts_with(['-', '.']) && piece.contains(char::is_alphabetic) || piece == "..";
+        let is_odd = |piece: &str| {
+            piece.len() > 1 && piece.starts_with(['-', '.']) && piece.contains(char::is_alphabetic)
+                || piece == ".."
+        };
         let mut pieces = name.split([' ', '\t', '\n']).skip(1);
-        if pieces.any(|piece| piece.is_empty() && name.ends_with([' ', '\t', '\n']) || is_odd(piece)) || name.contains('\n') {
+        if pieces.any(|piece| piece.is_empty() && name.ends_with([' ', '\t', '\n']) || is_odd(piece))
+            || name.contains('\n')
+        {
             return self.anywhere(Doubt::OddName);
         }
         Continue(())

@@ -22,14 +22,27 @@ impl Survey<'_, '_> {
         self.watcher.cares_beneath(real) || (named != real && self.watcher.cares_beneath(named))
     }
 
-    pub(super) fn walk(&mut self, named: &str, real_root: &str, tree: &Tree<'_>, extent: Extent) -> ControlFlow<()> {
+    pub(super) fn walk(
+        &mut self,
+        named: &str,
+        real_root: &str,
+        tree: &Tree<'_>,
+        extent: Extent,
+    ) -> ControlFlow<()> {
         let printed = tree.printed_root;
-        let root = Entry { name: lexical::basename(printed), printed, kind: Some(FileKind::Folder), depth: 0 };
+        let root =
+            Entry { name: lexical::basename(printed), printed, kind: Some(FileKind::Folder), depth: 0 };
         if tree.filter.depth == Some(0) && !tree.recursive {
             return Continue(());
         }
         let whole = tree.recursive && tree.filter.select(&root).touched;
-        let mut pending = vec![Folder { named: named.into(), real: real_root.into(), printed: printed.into(), depth: 0, whole }];
+        let mut pending = vec![Folder {
+            named: named.into(),
+            real: real_root.into(),
+            printed: printed.into(),
+            depth: 0,
+            whole,
+        }];
         let mut followed = HashSet::new();
         while let Some(folder) = pending.pop() {
             let cares = self.cares_beneath(&folder.named, &folder.real);
@@ -54,9 +67,17 @@ impl Survey<'_, '_> {
                 printed.clone_from(&folder.printed);
                 lexical::push(&mut printed, name);
                 let follows = *kind == FileKind::Link && tree.links == Links::Followed;
-                let entry = Entry { name, printed: &printed, kind: Some(*kind).filter(|_| !follows), depth: folder.depth + 1 };
-                let Selection { touched, entered } =
-                    if folder.whole { Selection { touched: true, entered: true } } else { tree.filter.select(&entry) };
+                let entry = Entry {
+                    name,
+                    printed: &printed,
+                    kind: Some(*kind).filter(|_| !follows),
+                    depth: folder.depth + 1,
+                };
+                let Selection { touched, entered } = if folder.whole {
+                    Selection { touched: true, entered: true }
+                } else {
+                    tree.filter.select(&entry)
+                };
                 let whole = touched && tree.recursive;
                 if !touched && (!entered || *kind == FileKind::File) {
                     continue;
@@ -82,8 +103,13 @@ impl Survey<'_, '_> {
                         self.watcher.see(&target.path, extent)?;
                     }
                     // A test of the whole path can answer differently by another way in.
-                    let way = if tree.filter.expression.is_some() || tree.filter.depth.is_some() { printed.clone() } else { String::new() };
-                    let is_loop = lexical::within(&folder.real, &target.path).is_some() && lexical::within(&target.path, real_root).is_some();
+                    let way = if tree.filter.expression.is_some() || tree.filter.depth.is_some() {
+                        printed.clone()
+                    } else {
+                        String::new()
+                    };
+                    let is_loop = lexical::within(&folder.real, &target.path).is_some()
+                        && lexical::within(&target.path, real_root).is_some();
                     is_folder = target.kind == Some(FileKind::Folder)
                         && (follows || whole)
                         && !is_loop
@@ -99,8 +125,18 @@ impl Survey<'_, '_> {
     }
 
     /// Surveys where each name beneath `source` lands beneath the destination.
-    pub(super) fn copy(&mut self, source: &str, named: &str, real: &Resolved, extent: Extent) -> ControlFlow<()> {
-        let source = if partial::is_known(source) && source.starts_with('/') { self.disk.resolve(source) } else { Err(Doubt::Unknown) };
+    pub(super) fn copy(
+        &mut self,
+        source: &str,
+        named: &str,
+        real: &Resolved,
+        extent: Extent,
+    ) -> ControlFlow<()> {
+        let source = if partial::is_known(source) && source.starts_with('/') {
+            self.disk.resolve(source)
+        } else {
+            Err(Doubt::Unknown)
+        };
         let mut pending = vec![(source.map(|source| source.path), named.to_owned(), real.clone())];
         while let Some((source, named, real)) = pending.pop() {
             // Where nothing is yet, no link can lead a write elsewhere.
@@ -129,7 +165,12 @@ impl Survey<'_, '_> {
                 match kind {
                     FileKind::Folder => pending.push((Ok(lexical::join(&source, &name)), named, landing)),
                     // A link that is copied, or followed, brings names of its own.
-                    FileKind::Link if self.disk.resolve(&lexical::join(&source, &name)).is_ok_and(|to| to.kind == Some(FileKind::Folder)) => {
+                    FileKind::Link
+                        if self
+                            .disk
+                            .resolve(&lexical::join(&source, &name))
+                            .is_ok_and(|to| to.kind == Some(FileKind::Folder)) =>
+                    {
                         self.known(&landing.path, Reach::Beneath, extent)?;
                     }
                     _ => {}

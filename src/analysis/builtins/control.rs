@@ -17,14 +17,21 @@ impl<'a> Analyzer<'a> {
             }
         }
         let outcome = self.ended(Stream::EMPTY);
-        Some(if matches!(builtin.text, "true" | ":") { Outcome { failure: None, ..outcome } } else { outcome })
+        Some(if matches!(builtin.text, "true" | ":") {
+            Outcome { failure: None, ..outcome }
+        } else {
+            outcome
+        })
     }
 
     /// Words as one text, as `eval` joins them.
     pub fn joined(&mut self, args: &[Arg<'a>]) -> Option<Arg<'a>> {
         let span = args.first()?.span.to(args.last()?.span);
         let pieces = self.list(args.iter().flat_map(|arg| [" ", arg.text]).skip(1));
-        Some(Arg { many: args.iter().any(|arg| arg.many || arg.optional), ..Arg::new(self.glue(&pieces, span), span) })
+        Some(Arg {
+            many: args.iter().any(|arg| arg.many || arg.optional),
+            ..Arg::new(self.glue(&pieces, span), span)
+        })
     }
 
     pub(super) fn eval(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
@@ -34,12 +41,18 @@ impl<'a> Analyzer<'a> {
     }
 
     pub(super) fn source(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
-        let of = Finding { call: self.calls.len().checked_sub(1), cause: crate::analysis::Cause::Command, ..Finding::new(EffectKind::Exec, builtin.span) };
+        let of = Finding {
+            call: self.calls.len().checked_sub(1),
+            cause: crate::analysis::Cause::Command,
+            ..Finding::new(EffectKind::Exec, builtin.span)
+        };
         self.record(of);
         args.iter().for_each(|arg| self.mention(Finding { span: arg.span, ..of }, arg.text));
         if let Some(file) = args.iter().find(|arg| arg.text != "--") {
             self.touch(Finding { kind: EffectKind::Read, span: file.span, ..of }, file.text, Reach::Itself);
-            if file.text.starts_with("/dev/") && file.text != "/dev/null" || file.text.starts_with(partial::ANY) {
+            if file.text.starts_with("/dev/") && file.text != "/dev/null"
+                || file.text.starts_with(partial::ANY)
+            {
                 self.opaque(file.span, "is run as shell text, and is not known");
             }
         }
@@ -50,7 +63,9 @@ impl<'a> Analyzer<'a> {
         let options = Options::parse(args, "")?;
         if let ([code, signals @ ..], false) = (options.rest, options.has("lp")) {
             if code.many || (!signals.is_empty() && code.text != "-") {
-                let at_exit = signals.iter().all(|signal| signal.text.eq_ignore_ascii_case("EXIT") || signal.text == "0");
+                let at_exit = signals
+                    .iter()
+                    .all(|signal| signal.text.eq_ignore_ascii_case("EXIT") || signal.text == "0");
                 let code = Arg { span: self.source.span.unwrap_or(code.span), ..*code };
                 if self.traps.iter().all(|trap| trap.code != code || trap.at_exit != at_exit) {
                     self.spend(self.traps.len(), code.span);
@@ -66,8 +81,14 @@ impl<'a> Analyzer<'a> {
     pub(super) fn leave(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         self.escaped = join(self.escaped, Some(self.state), self.arena);
         // With a bad argument, or outside a loop or function, the shell goes on.
-        let leaves = builtin.text == "exit" && args.len() <= 1 && args.iter().all(|code| !code.many && crate::analysis::state::is_number(code.text));
-        Some(if leaves { Outcome { success: None, failure: None, output: Stream::EMPTY } } else { self.ended(Stream::EMPTY) })
+        let leaves = builtin.text == "exit"
+            && args.len() <= 1
+            && args.iter().all(|code| !code.many && crate::analysis::state::is_number(code.text));
+        Some(if leaves {
+            Outcome { success: None, failure: None, output: Stream::EMPTY }
+        } else {
+            self.ended(Stream::EMPTY)
+        })
     }
 
     /// `command`, `builtin` and `exec`, which pass over functions.

@@ -11,8 +11,19 @@ use crate::model::{EffectKind, partial};
 
 /// Options of `set` that do not change how later words are read.
 const PLAIN_LETTERS: &str = "euxvECTmbh";
-const PLAIN_OPTIONS: [&str; 11] =
-    ["errexit", "nounset", "xtrace", "verbose", "pipefail", "errtrace", "functrace", "noclobber", "monitor", "notify", "hashall"];
+const PLAIN_OPTIONS: [&str; 11] = [
+    "errexit",
+    "nounset",
+    "xtrace",
+    "verbose",
+    "pipefail",
+    "errtrace",
+    "functrace",
+    "noclobber",
+    "monitor",
+    "notify",
+    "hashall",
+];
 
 impl<'a> Analyzer<'a> {
     pub(super) fn declare(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
@@ -24,7 +35,9 @@ impl<'a> Analyzer<'a> {
             }
             return Some(self.ended(Stream::Unknown));
         }
-        if options.rest.is_empty() || (options.has("p") && builtin.text != "export" && builtin.text != "readonly") {
+        if options.rest.is_empty()
+            || (options.has("p") && builtin.text != "export" && builtin.text != "readonly")
+        {
             let finding = Finding::new(EffectKind::Reveal, builtin.span);
             options.rest.iter().for_each(|name| self.reveal_variable(finding, name.text));
             if options.rest.is_empty() {
@@ -32,12 +45,20 @@ impl<'a> Analyzer<'a> {
             }
             return Some(self.ended(Stream::Unknown));
         }
-        if options.letters.iter().any(|(letter, _)| !"aAgprx".contains(*letter) && (builtin.text, *letter) != ("export", 'n')) {
-            self.opaque(builtin.span, "gives a variable an attribute by which bash evaluates or alters its values");
+        if options
+            .letters
+            .iter()
+            .any(|(letter, _)| !"aAgprx".contains(*letter) && (builtin.text, *letter) != ("export", 'n'))
+        {
+            self.opaque(
+                builtin.span,
+                "gives a variable an attribute by which bash evaluates or alters its values",
+            );
         }
         let declared = std::mem::take(&mut self.declared);
         for arg in options.rest {
-            let (target, value) = arg.text.split_once('=').map_or((arg.text, None), |(target, value)| (target, Some(value)));
+            let (target, value) =
+                arg.text.split_once('=').map_or((arg.text, None), |(target, value)| (target, Some(value)));
             let name = target.trim_end_matches('+');
             if !is_name(name) {
                 self.assign_named(name, Held::Unknown, arg.span);
@@ -45,11 +66,18 @@ impl<'a> Analyzer<'a> {
             }
             let is_local = !matches!(builtin.text, "export" | "readonly") && !options.has("g");
             let old = self.state.variable(name);
-            let mut held = value.map(|value| declared.iter().find(|(span, _)| *span == arg.span).map_or(self.one(value), |(_, held)| *held));
+            let mut held = value.map(|value| {
+                declared.iter().find(|(span, _)| *span == arg.span).map_or(self.one(value), |(_, held)| *held)
+            });
             // For an array, bash reads a value in parentheses as a list of words, and expands them.
             let may_be_array = options.has("aA") || matches!(old.held, Held::Array(_) | Held::Unknown);
-            let may_be_list = |values: &[&str]| values.iter().any(|value| value.starts_with(['(', partial::ANY]));
-            if may_be_array && held.is_some_and(|held| matches!(held, Held::OneOf(values) | Held::Lines(values) if may_be_list(values))) {
+            let may_be_list =
+                |values: &[&str]| values.iter().any(|value| value.starts_with(['(', partial::ANY]));
+            if may_be_array
+                && held.is_some_and(
+                    |held| matches!(held, Held::OneOf(values) | Held::Lines(values) if may_be_list(values)),
+                )
+            {
                 self.opaque(arg.span, "may be read again as an array");
             }
             if options.has("aA") && !matches!(held, Some(Held::Array(_))) || options.has("A") {
@@ -64,14 +92,19 @@ impl<'a> Analyzer<'a> {
                     held = held.or(Some(old.held.join(Held::OneOf(&[""]), self.arena)));
                 }
                 // Outside a function `local` fails, and inside one `-g` passes over a local.
-                _ if builtin.text == "local" || (options.has("g") && self.locals.is_some()) => held = held.map(|held| held.join(old.held, self.arena)),
+                locals if builtin.text == "local" || (options.has("g") && locals.is_some()) => {
+                    held = held.map(|held| held.join(old.held, self.arena))
+                }
                 _ => {}
             }
             if let Some(held) = held {
                 self.assign(name, held, arg.span);
             }
             let variable = self.state.variable(name);
-            if exports && (held.is_none() || !old.exported && !self.in_table("STEERING_VARIABLES", name).is_possible()) {
+            if exports
+                && (held.is_none()
+                    || !old.exported && !self.in_table("STEERING_VARIABLES", name).is_possible())
+            {
                 self.export(Finding::new(EffectKind::Env, arg.span), name, variable.held);
             }
             let read_only = variable.read_only || options.has("r") || builtin.text == "readonly";
@@ -86,7 +119,10 @@ impl<'a> Analyzer<'a> {
     pub(super) fn unset(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         let options = Options::parse(args, "")?;
         for arg in options.rest {
-            let functions = self.state.functions.iter().map(|function| Function { certain: function.certain && function.name != arg.text, ..*function });
+            let functions = self.state.functions.iter().map(|function| Function {
+                certain: function.certain && function.name != arg.text,
+                ..*function
+            });
             self.state.functions = self.list(functions).into_bump_slice();
             // Unsetting a local can uncover the variable behind it.
             let held = if self.locals.is_some() { Held::Unknown } else { Held::OneOf(&[""]) };
@@ -140,7 +176,11 @@ impl<'a> Analyzer<'a> {
     pub(super) fn shift(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         let count = args.first().map_or(Some(1), |count| count.exact()?.parse().ok());
         let held = match (self.held("@"), count) {
-            (Held::Array(items), Some(count)) if items.iter().take(count).all(|item| !item.many && !item.optional) => Held::Array(items.get(count..).unwrap_or(items)),
+            (Held::Array(items), Some(count))
+                if items.iter().take(count).all(|item| !item.many && !item.optional) =>
+            {
+                Held::Array(items.get(count..).unwrap_or(items))
+            }
             (held @ Held::Array(_), _) => held.join(Held::Array(&[]), self.arena),
             _ => Held::Unknown,
         };
@@ -161,7 +201,9 @@ impl<'a> Analyzer<'a> {
             "hash" => options.has("p"),
             _ => false,
         };
-        if let Some(arg) = options.rest.iter().find(|arg| sets || arg.text.contains('=') || !partial::is_known(arg.text)) {
+        if let Some(arg) =
+            options.rest.iter().find(|arg| sets || arg.text.contains('=') || !partial::is_known(arg.text))
+        {
             self.opaque(builtin.span.to(arg.span), "changes how bash reads what follows");
         }
         Some(self.ended(Stream::Unknown))

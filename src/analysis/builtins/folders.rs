@@ -6,8 +6,8 @@ use crate::analysis::state::{Held, Variable, join_folders};
 use crate::analysis::stream::Stream;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
-use crate::model::partial::{self, UNKNOWN};
 use crate::model::EffectKind;
+use crate::model::partial::{self, UNKNOWN};
 use crate::paths::Reach;
 
 impl<'a> Analyzer<'a> {
@@ -15,7 +15,8 @@ impl<'a> Analyzer<'a> {
         let before = self.state;
         // No option of these evaluates anything, so an unknown one only makes the folder unknown.
         let options = Options::parse(args, "");
-        let (rest, logical) = options.as_ref().map_or((args, true), |options| (options.rest, !options.has("P")));
+        let (rest, logical) =
+            options.as_ref().map_or((args, true), |options| (options.rest, !options.has("P")));
         let is_cd = matches!(name.text, "cd" | "chdir");
         let home = match self.held("HOME") {
             Held::OneOf([home]) if !home.is_empty() => home,
@@ -23,20 +24,35 @@ impl<'a> Analyzer<'a> {
         };
         let mut folders: &[&str] = &[];
         let earlier = if before.earlier_folders.is_empty() { &[UNKNOWN] } else { before.earlier_folders };
-        let rotates = !is_cd && (rest.len() < args.len() || rest.first().is_none_or(|arg| arg.text.starts_with('+')));
+        let rotates =
+            !is_cd && (rest.len() < args.len() || rest.first().is_none_or(|arg| arg.text.starts_with('+')));
         let targets = rest.iter().take(2).map(|arg| (arg.text, arg.span));
-        for (text, span) in targets.chain(Some((home, name.span)).filter(|_| is_cd && rest.iter().all(|arg| arg.optional))) {
+        for (text, span) in
+            targets.chain(Some((home, name.span)).filter(|_| is_cd && rest.iter().all(|arg| arg.optional)))
+        {
             if text == "-" || rotates {
                 folders = join_folders(folders, earlier, self.arena);
                 continue;
             }
             self.touch(Finding::new(EffectKind::Read, span), text, Reach::Names);
             // zsh takes two words as a replacement in the current path.
-            let text = if rest.len() > 1 || (options.is_none() && !text.starts_with(partial::is_hole)) { UNKNOWN } else { text };
-            folders = join_folders(folders, self.folders_at(if text.is_empty() { "." } else { text }, logical), self.arena);
+            let text = if rest.len() > 1 || (options.is_none() && !text.starts_with(partial::is_hole)) {
+                UNKNOWN
+            } else {
+                text
+            };
+            folders = join_folders(
+                folders,
+                self.folders_at(if text.is_empty() { "." } else { text }, logical),
+                self.arena,
+            );
         }
         if rotates {
-            folders = join_folders(join_folders(folders, earlier, self.arena), if args.is_empty() { &[] } else { before.folders }, self.arena);
+            folders = join_folders(
+                join_folders(folders, earlier, self.arena),
+                if args.is_empty() { &[] } else { before.folders },
+                self.arena,
+            );
         }
         // A missing `earlier` folder stays unknown only until the line itself has moved.
         self.state.earlier_folders = join_folders(before.earlier_folders, before.folders, self.arena);
@@ -47,7 +63,8 @@ impl<'a> Analyzer<'a> {
         if before.variable("PWD").held != Held::Inherited {
             self.state.set(Variable::inherited("PWD"), self.arena);
         }
-        let output = if is_cd && rest.iter().all(|arg| arg.text != "-") { Stream::EMPTY } else { Stream::Unknown };
+        let output =
+            if is_cd && rest.iter().all(|arg| arg.text != "-") { Stream::EMPTY } else { Stream::Unknown };
         Some(Outcome { success: Some(self.state), failure: Some(before), output })
     }
 
@@ -55,7 +72,8 @@ impl<'a> Analyzer<'a> {
         let mut folder = self.choose("PWD", self.state.folders);
         // The physical path names the same files, until something is cut off it.
         if args.iter().any(|arg| arg.text != "-L") && partial::is_known(folder) {
-            folder = self.setting.disk.resolve(folder).map_or(UNKNOWN, |real| self.arena.alloc_str(&real.path));
+            folder =
+                self.setting.disk.resolve(folder).map_or(UNKNOWN, |real| self.arena.alloc_str(&real.path));
         }
         Some(self.ended(Stream::Text(self.concat(&[folder, "\n"]))))
     }

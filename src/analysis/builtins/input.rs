@@ -11,7 +11,9 @@ use crate::model::partial;
 impl<'a> Analyzer<'a> {
     /// The lines that the builtin reads whole from the standard input.
     fn whole_lines(&mut self, options: &Options<'a>) -> Option<&'a [&'a str]> {
-        let by_line = options.value('d').is_none_or(|delimiter| delimiter.text.is_empty() && matches!(self.state.stdin, Stream::Lines(_)));
+        let by_line = options.value('d').is_none_or(|delimiter| {
+            delimiter.text.is_empty() && matches!(self.state.stdin, Stream::Lines(_))
+        });
         let lines = self.state.stdin.lines(self.arena).filter(|_| by_line && !options.has("nNutk"));
         // What is left of the input is now a tail of it.
         if self.state.stdin != Stream::Inherited {
@@ -28,7 +30,9 @@ impl<'a> Analyzer<'a> {
         let before = self.state;
         for name in options.rest.iter().copied().chain(options.value('a')) {
             let held = match lines {
-                Some(lines @ [_, ..]) if plain && options.rest.len() == 1 && !options.has("a") => Held::OneOf(lines),
+                Some(lines @ [_, ..]) if plain && options.rest.len() == 1 && !options.has("a") => {
+                    Held::OneOf(lines)
+                }
                 _ => Held::Unknown,
             };
             self.assign_named(name.text, held, name.span);
@@ -36,7 +40,10 @@ impl<'a> Analyzer<'a> {
         let success = self.state;
         for name in options.rest.iter().filter(|name| crate::analysis::variables::is_name(name.text)) {
             let variable = success.variable(name.text);
-            let held = variable.held.join(Held::OneOf(&[""]), self.arena).join(before.variable(name.text).held, self.arena);
+            let held = variable
+                .held
+                .join(Held::OneOf(&[""]), self.arena)
+                .join(before.variable(name.text).held, self.arena);
             self.state.set(crate::analysis::state::Variable { held, ..variable }, self.arena);
         }
         Some(Outcome { success: Some(success), failure: Some(self.state), output: Stream::EMPTY })
@@ -50,7 +57,9 @@ impl<'a> Analyzer<'a> {
         }
         let lines = self.whole_lines(&options).filter(|_| options.has("t") && !options.has("O"));
         for name in options.rest {
-            let items = |lines: &[&'a str]| self.list(lines.iter().map(|text| Arg { text, ..Arg::anything(name.span) })).into_bump_slice();
+            let items = |lines: &[&'a str]| {
+                self.list(lines.iter().map(|text| Arg { text, ..Arg::anything(name.span) })).into_bump_slice()
+            };
             let held = lines.map_or(Held::Unknown, |lines| Held::Array(items(lines)));
             self.assign_named(name.text, held, name.span);
         }

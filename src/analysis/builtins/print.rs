@@ -14,13 +14,15 @@ impl<'a> Analyzer<'a> {
             _ => ("\n", args),
         };
         // Shells disagree about other options and about backslashes.
-        let is_unclear = words.first().is_some_and(|first| first.text.starts_with('-')) || words.iter().any(|word| word.text.contains('\\'));
+        let is_unclear = words.first().is_some_and(|first| first.text.starts_with('-'))
+            || words.iter().any(|word| word.text.contains('\\'));
         let output = match words {
             _ if is_unclear => Stream::Unknown,
             [only] if only.many && !ending.is_empty() => Stream::Lines(self.arena.alloc([only.text])),
             _ if words.iter().any(|word| word.many && !partial::is_token(word.text)) => Stream::Unknown,
             _ => {
-                let pieces = self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1).chain([ending]));
+                let pieces =
+                    self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1).chain([ending]));
                 Stream::Text(self.glue(&pieces, name.span))
             }
         };
@@ -34,29 +36,47 @@ impl<'a> Analyzer<'a> {
             return Some(self.ended(Stream::Unknown));
         }
         let options = super::Options::parse(args, "v")?;
-        let Some((format, values)) = options.rest.split_first() else { return Some(self.ended(Stream::EMPTY)) };
-        let conversions = format.text.split('%').skip(1).map(|rest| rest.trim_start_matches(|c: char| "-+ #'.*hlLjzt".contains(c) || c.is_ascii_digit()));
-        if (conversions.clone().any(|rest| rest.starts_with('n')) || format.text.contains(partial::ANY)) && !values.is_empty() {
+        let Some((format, values)) = options.rest.split_first() else {
+            return Some(self.ended(Stream::EMPTY));
+        };
+        let conversions =
+            format.text.split('%').skip(1).map(|rest| {
+                rest.trim_start_matches(|c: char| "-+ #'.*hlLjzt".contains(c) || c.is_ascii_digit())
+            });
+        if (conversions.clone().any(|rest| rest.starts_with('n')) || format.text.contains(partial::ANY))
+            && !values.is_empty()
+        {
             self.opaque(format.span, "may assign to a variable through `%n`");
         }
         let output = match (format.text, values) {
             ("%s\\n", _) if values.iter().all(|value| !value.text.contains('\n')) => {
-                Stream::Lines(self.list(values.iter().map(|value| value.text).take(65)).into_bump_slice()).or(Stream::EMPTY, self.arena)
+                Stream::Lines(self.list(values.iter().map(|value| value.text).take(65)).into_bump_slice())
+                    .or(Stream::EMPTY, self.arena)
             }
             ("%s", [only]) if !only.many => Stream::Text(only.text),
-            (text, _) if !text.replace("\\n", "").contains(['%', '\\']) => Stream::Text(self.arena.alloc_str(&text.replace("\\n", "\n"))),
+            (text, _) if !text.replace("\\n", "").contains(['%', '\\']) => {
+                Stream::Text(self.arena.alloc_str(&text.replace("\\n", "\n")))
+            }
             _ => Stream::Unknown,
         };
         if !options.has("v") {
             return Some(self.ended(output));
         }
         let held = if let Stream::Text(text) = output { self.one(text) } else { Held::Unknown };
-        self.assign_named(options.value('v').map_or("", |variable| variable.text), held, options.value('v').map_or(name.span, |variable| variable.span));
+        self.assign_named(
+            options.value('v').map_or("", |variable| variable.text),
+            held,
+            options.value('v').map_or(name.span, |variable| variable.span),
+        );
         Some(self.ended(Stream::EMPTY))
     }
 
     pub(super) fn test(&mut self, name: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
-        let args = if name.text == "[" { args.split_last().filter(|(last, _)| last.text == "]").map_or(args, |(_, args)| args) } else { args };
+        let args = if name.text == "[" {
+            args.split_last().filter(|(last, _)| last.text == "]").map_or(args, |(_, args)| args)
+        } else {
+            args
+        };
         // With three words, a known operator in the middle settles their roles.
         let is_comparison = matches!(args, [left, operator, right] if !left.many && !right.many && operator.exact().is_some_and(|operator| {
             matches!(operator, "=" | "==" | "!=" | "<" | ">" | "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge")
@@ -66,7 +86,13 @@ impl<'a> Analyzer<'a> {
             if arg.many && arg.text.contains(partial::ANY) {
                 self.opaque(arg.span, "may split into `-v` and a subscript, which bash evaluates");
             } else if let Some(next) = next {
-                let operator = if arg.text.starts_with(partial::ANY) || (arg.text.starts_with('-') && !partial::is_known(arg.text)) { "-v" } else { arg.text };
+                let operator = if arg.text.starts_with(partial::ANY)
+                    || (arg.text.starts_with('-') && !partial::is_known(arg.text))
+                {
+                    "-v"
+                } else {
+                    arg.text
+                };
                 self.test_operand(operator, next);
                 if matches!(next.text, "-nt" | "-ot" | "-ef") {
                     self.test_operand(next.text, *arg);

@@ -34,8 +34,9 @@ pub const JOINERS: [&str; 18] = [
     "ignoring",
 ];
 
-const OUTPUTS: [(&str, Output); 13] = [
+const OUTPUTS: [(&str, Output); 14] = [
     ("number", Output::Number),
+    ("hash", Output::Hash),
     ("word", Output::Word),
     ("ref", Output::Ref),
     ("stdin", Output::Stdin),

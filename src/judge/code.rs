@@ -1,0 +1,97 @@
+//! The paths that text given to unseen code names.
+
+use crate::model::partial;
+
+const LONGEST_PATH: usize = 4096;
+
+fn ends_token(c: char) -> bool {
+    c.is_whitespace()
+        || matches!(
+            c,
+            '"' | '\''
+                | '`'
+                | '('
+                | ')'
+                | '['
+                | ']'
+                | '{'
+                | '}'
+                | '<'
+                | '>'
+                | ','
+                | ';'
+                | ':'
+                | '|'
+                | '&'
+                | '='
+                | '@'
+        )
+}
+
+/// Gives `visit` each piece of `text` that could be a path, until it returns false: the whole text, an
+/// `=` value, a quoted string, or a token with a slash.
+pub fn named_paths(text: &str, mut visit: impl FnMut(&str) -> bool) {
+    let mut offer = |piece: &str| {
+        // What comes before an unknown part still names its folder.
+        let piece = if partial::is_known(piece) {
+            piece
+        } else {
+            partial::known_prefix(piece).rsplit_once('/').map_or("", |(folder, _)| folder)
+        };
+        piece.is_empty() || piece.len() > LONGEST_PATH || piece.contains(['\n', '\0']) || visit(piece)
+    };
+    let is_short_option = text.starts_with('-') && !text.starts_with("--");
+    let values = [
+        text.split_once('=').map(|(_, value)| value.trim_start_matches('@')),
+        text.strip_prefix('@'),
+        text.get(2..).filter(|_| is_short_option),
+    ];
+    let whole = Some(text.trim_end_matches('\n')).filter(|_| !text.starts_with('-'));
+    if !values.into_iter().chain([whole]).flatten().all(&mut offer) {
+        return;
+    }
+    // An apostrophe can put the pairs out of step, so whatever lies between two marks counts.
+    for mark in ['"', '\''].into_iter().filter(|mark| text.contains(*mark)) {
+        let between = text.rsplit_once(mark).map_or("", |(before, _)| before).split(mark).skip(1);
+        let is_path_like = |piece: &&str| !piece.starts_with([' ', ')', ']', ',', ':', ';', '}']);
+        if !between.map(|piece| piece.trim_end_matches('\\')).filter(is_path_like).all(&mut offer) {
+            return;
+        }
+    }
+    if text.contains(['/', '\\']) {
+        let mut tokens =
+            text.split(ends_token).filter(|token| token.len() < text.len() && token.contains(['/', '\\']));
+        tokens.all(|token| offer(token.trim_end_matches('\\')));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn pieces(text: &str) -> Vec<String> {
+        let mut pieces = Vec::new();
+        super::named_paths(text, |piece| {
+            pieces.push(piece.to_owned());
+            true
+        });
+        pieces
+    }
+
+    #[test]
+    fn values_strings_and_tokens_with_a_slash_are_named() {
+        for (text, path) in [
+            (".env", ".env"),
+            ("--key=.env", ".env"),
+            ("-f.env", ".env"),
+            ("it's open('.env')", ".env"),
+            ("load a/b now", "a/b"),
+            ("a/b:/mnt", "a/b"),
+        ] {
+            assert!(pieces(text).contains(&path.to_owned()), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_bare_word_in_code_is_not() {
+        assert!(!pieces("import secrets").contains(&"secrets".to_owned()));
+    }
+}

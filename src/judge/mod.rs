@@ -1,0 +1,21 @@
+//! From effects to a verdict, in the order of judgement. No I/O but through the file system trait.
+//!
+//! [`Rules`] finds the few rules that could match through each layer's index; `paths`, `names` and
+//! `runs` say how surely one does; `order` turns that into a ruling for each effect and call.
+
+mod code;
+mod mode;
+mod names;
+mod order;
+mod paths;
+mod reason;
+mod rules;
+mod runs;
+mod surroundings;
+mod verdict;
+
+pub use mode::ActiveMode;
+pub use order::{Judge, Remembered};
+pub use rules::{Layers, RuleId, Rules};
+pub use surroundings::Surroundings;
+pub use verdict::{Ground, RuleSource, Ruling, Verdict};

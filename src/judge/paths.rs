@@ -1,0 +1,308 @@
+//! Comparing what an effect touches with the rules about paths.
+
+use std::ops::ControlFlow;
+
+use super::rules::{RuleId, Rules, Strictest};
+use crate::automaton::filing::Group;
+use crate::automaton::{Access, Rule, Subject};
+use crate::model::{EffectKind, Truth, partial};
+use crate::paths::{
+    Anchor, Case, Doubt, Extent, Link, PathPattern, Place, Reach, Watcher, lexical, normal_form, survey,
+};
+
+const ANCHORS: [Anchor; 3] = [Anchor::Workspace, Anchor::Home, Anchor::Root];
+
+/// The strictest rule on a place, the path that met it, and why that is not certain.
+#[derive(Default)]
+pub struct Restriction {
+    pub strictest: Strictest,
+    pub path: String,
+    pub doubt: Option<Doubt>,
+}
+
+/// The rule's paths and exceptions, if it is about this sort of effect.
+fn paths_of(rule: &Rule, by_tool: bool) -> Option<(&[PathPattern], &[PathPattern])> {
+    match &rule.subject {
+        Subject::Paths { access, paths, except } if by_tool || *access != Access::Edit => {
+            Some((paths, except))
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Rules<'a> {
+    /// Gives `visit` the rules that could cover the folded `path`, and with `beneath` those that could
+    /// cover something under it, until it breaks.
+    fn candidates(
+        &self,
+        group: Group,
+        path: &str,
+        beneath: bool,
+        visit: &mut dyn FnMut(RuleId, &'a Rule) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        for layer in self.layers_with(group) {
+            let mut under = |key| self.filed(layer, key).try_for_each(|(id, rule)| visit(id, rule));
+            under(group.general())?;
+            for anchor in ANCHORS.into_iter().filter(|anchor| layer.1.filed.has_anchor(group, *anchor)) {
+                for folder in self.surroundings.folders(anchor, Case::Folded) {
+                    let Some(rest) = lexical::within(path, folder)
+                        .or_else(|| lexical::within(folder, path).filter(|_| beneath).map(|_| ""))
+                    else {
+                        continue;
+                    };
+                    let mut key = group.path(anchor);
+                    under(key)?;
+                    for name in rest.split('/').filter(|name| !name.is_empty()) {
+                        key = key.with(name);
+                        under(key)?;
+                    }
+                    if beneath {
+                        under(Group::beneath(key))?;
+                    }
+                }
+            }
+            if !layer.1.filed.has_anchor(group, Anchor::Anywhere) {
+                continue;
+            }
+            if beneath {
+                under(Group::beneath(group.path(Anchor::Anywhere)))?;
+                continue;
+            }
+            under(group.path(Anchor::Anywhere))?;
+            for name in path.split('/').filter(|name| !name.is_empty()) {
+                under(group.component(name))?;
+                name.match_indices('.')
+                    .filter_map(|(dot, _)| name.get(dot + 1..))
+                    .try_for_each(|suffix| under(group.suffix(suffix)))?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Whether the pattern covers `path`, which is in the form that `case` asks for. With `beneath`,
+    /// it is a maybe if the pattern could cover something under it.
+    fn covers(&self, pattern: &PathPattern, path: &str, case: Case, beneath: bool) -> Truth {
+        Truth::any(self.surroundings.folders(pattern.anchor, case).map(|folder| {
+            let compare = |pattern: &PathPattern, rest: &str| match pattern.covers(rest, case) {
+                Truth::No if beneath && pattern.may_reach_beneath(rest, case) => Truth::Maybe,
+                covers => covers,
+            };
+            match lexical::within(path, folder) {
+                Some(rest) => compare(pattern, rest),
+                None if partial::is_known(path) => {
+                    if beneath && lexical::within(folder, path).is_some() {
+                        Truth::Maybe
+                    } else {
+                        Truth::No
+                    }
+                }
+                // A hole may stand for part of the anchor's own path.
+                None if folder.starts_with(partial::known_prefix(path)) => {
+                    compare(&rooted(folder, &pattern.components), path)
+                }
+                None => Truth::No,
+            }
+        }))
+    }
+
+    /// The strictest fence, `deny` or `ask` rule of `group` on anything that `place` touches. With
+    /// `named_only`, what is merely unknown does not count.
+    pub fn restriction(
+        &self,
+        group: Group,
+        place: Place<'_>,
+        creates: bool,
+        by_tool: bool,
+        named_only: bool,
+    ) -> Restriction {
+        let mut watcher = Restricting {
+            rules: self,
+            group,
+            by_tool,
+            named_only,
+            links: &[],
+            found: Restriction::default(),
+        };
+        if self.has(group) {
+            watcher.links = self.surroundings.links(group, self.layers, self.disk.file_system());
+            survey(place, creates, self.disk, &mut watcher);
+        }
+        watcher.found
+    }
+
+    /// An `allow` rule for the effect, if such rules cover every path that `place` touches.
+    pub fn path_grant(&self, kind: EffectKind, place: Place<'_>, by_tool: bool) -> Option<RuleId> {
+        let group = Group::effect(kind, true);
+        let is_unlimited = |(_, rule): &(RuleId, &Rule)| matches!(paths_of(rule, by_tool), Some(([], [])));
+        if let Some((id, _)) =
+            self.layers_with(group).flat_map(|layer| self.filed(layer, group.general())).find(is_unlimited)
+        {
+            return Some(id);
+        }
+        if self
+            .layers_with(group)
+            .all(|layer| self.filed(layer, group.all()).all(|(_, rule)| paths_of(rule, by_tool).is_none()))
+        {
+            return None;
+        }
+        let is_tree = !matches!(place.reach, Reach::Itself | Reach::Names);
+        let mut watcher = Granting { rules: self, group, by_tool, is_tree, granted: None, refused: false };
+        survey(place, true, self.disk, &mut watcher);
+        watcher.granted.filter(|_| !watcher.refused)
+    }
+}
+
+fn rooted(folder: &str, rest: &[String]) -> PathPattern {
+    let components = folder.split('/').filter(|name| !name.is_empty()).map(str::to_owned);
+    PathPattern::new(Anchor::Root, components.chain(rest.iter().cloned()).collect())
+}
+
+/// The folder in which the path's first hole lies, or the whole path.
+fn known_folder(path: &str) -> &str {
+    if partial::is_known(path) {
+        path
+    } else {
+        partial::known_prefix(path)
+            .rsplit_once('/')
+            .map(|(folder, _)| folder)
+            .filter(|folder| !folder.is_empty())
+            .unwrap_or("/")
+    }
+}
+
+struct Restricting<'r, 'a> {
+    rules: &'r Rules<'a>,
+    group: Group,
+    by_tool: bool,
+    named_only: bool,
+    links: &'r [Link],
+    found: Restriction,
+}
+
+impl Restricting<'_, '_> {
+    /// Gives `meet` each rule that matches one spelling of a path, or may, until it breaks.
+    fn matches(
+        &self,
+        path: &str,
+        beneath: bool,
+        meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (rules, folded) = (self.rules, normal_form(path, Case::Folded));
+        let is_open = beneath || !partial::is_known(path);
+        rules.candidates(self.group, known_folder(&folded), is_open, &mut |id, rule| {
+            let Some((paths, except)) = paths_of(rule, self.by_tool) else {
+                return ControlFlow::Continue(());
+            };
+            let covers =
+                Truth::any(paths.iter().map(|pattern| rules.covers(pattern, &folded, Case::Folded, beneath)))
+                    .or(paths.is_empty().into());
+            let is_lifted = || {
+                except.iter().any(|pattern| {
+                    rules.covers(pattern, &normal_form(path, Case::Exact), Case::Exact, false).is_certain()
+                })
+            };
+            if covers == Truth::No || is_lifted() {
+                return ControlFlow::Continue(());
+            }
+            let may_be_lifted = is_open && !except.is_empty();
+            meet(id, rule, covers.and(Truth::yes_or_maybe(!may_be_lifted)))
+        })
+    }
+
+    /// The same for every spelling that the rules' own links give the path.
+    fn matches_any(
+        &self,
+        path: &str,
+        beneath: bool,
+        meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.matches(path, beneath, meet)?;
+        for link in self.links {
+            let folded = normal_form(path, Case::Folded);
+            if lexical::within(&folded, &link.real).is_some() {
+                let rest = path
+                    .splitn(link.real.trim_end_matches('/').matches('/').count() + 2, '/')
+                    .last()
+                    .filter(|_| folded != link.real);
+                self.matches(&lexical::join(&link.named, rest.unwrap_or_default()), beneath, meet)?;
+            } else if lexical::within(&link.real, known_folder(&folded)).is_some()
+                && self.rules.covers(&rooted(&link.real, &[]), &folded, Case::Folded, beneath).is_possible()
+            {
+                self.matches(&link.named, true, &mut |id, rule, _| meet(id, rule, Truth::Maybe))?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl Watcher for Restricting<'_, '_> {
+    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
+        let doubt = if let Extent::Beneath(doubt) = extent { Some(doubt) } else { None };
+        // What is only a maybe cannot improve on a hit.
+        if (extent != Extent::Certain && self.found.strictest.0.is_some())
+            || (self.named_only && doubt.is_some_and(|doubt| doubt != Doubt::Budget))
+        {
+            return ControlFlow::Continue(());
+        }
+        let mut found = std::mem::take(&mut self.found);
+        let _: ControlFlow<()> = self.matches_any(path, doubt.is_some(), &mut |id, rule, matches| {
+            // A rule about every path holds wherever the effect turns out to be.
+            let is_everywhere = matches!(&rule.subject, Subject::Paths { paths, .. } if paths.is_empty());
+            let matches = matches.and(Truth::yes_or_maybe(extent == Extent::Certain || is_everywhere));
+            if found.strictest.offer(id, rule, matches) {
+                path.clone_into(&mut found.path);
+                found.doubt = doubt;
+            }
+            if found.strictest.is_final() || (extent != Extent::Certain && !is_everywhere) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        });
+        self.found = found;
+        if self.found.strictest.is_final() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn cares_beneath(&mut self, folder: &str) -> bool {
+        self.matches_any(folder, true, &mut |_, _, _| ControlFlow::Break(())).is_break()
+    }
+}
+
+struct Granting<'r, 'a> {
+    rules: &'r Rules<'a>,
+    group: Group,
+    by_tool: bool,
+    is_tree: bool,
+    granted: Option<RuleId>,
+    refused: bool,
+}
+
+impl Watcher for Granting<'_, '_> {
+    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
+        let (rules, beneath) = (self.rules, self.is_tree || matches!(extent, Extent::Beneath(_)));
+        let (exact, folded) = (normal_form(path, Case::Exact), normal_form(path, Case::Folded));
+        let found =
+            rules.candidates(self.group, known_folder(&folded), !partial::is_known(path), &mut |id, rule| {
+                let grants = paths_of(rule, self.by_tool).is_some_and(|(paths, except)| {
+                    (paths.is_empty()
+                        || paths
+                            .iter()
+                            .any(|pattern| rules.covers(pattern, &exact, Case::Exact, false).is_certain()))
+                        && except
+                            .iter()
+                            .all(|pattern| rules.covers(pattern, &folded, Case::Folded, beneath) == Truth::No)
+                });
+                if !grants {
+                    return ControlFlow::Continue(());
+                }
+                self.granted.get_or_insert(id);
+                ControlFlow::Break(())
+            });
+        self.refused |= found.is_continue();
+        if self.refused { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn cares_beneath(&mut self, _: &str) -> bool {
+        false
+    }
+}

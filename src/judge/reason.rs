@@ -1,0 +1,112 @@
+//! A ruling in words. Nothing here runs unless a reason is asked for.
+
+use super::verdict::{Ground, RuleSource, Ruling};
+use crate::automaton::{Access, Subject};
+use crate::model::{Decision, EffectKind, partial, printable};
+use crate::paths::Doubt;
+
+fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most).and_then(|(end, _)| text.get(..end)) {
+        Some(start) => format!("{start}…"),
+        None => text.to_owned(),
+    }
+}
+
+impl Ruling<'_> {
+    /// One line that names the word, what it does and what decided, safe to print.
+    pub fn reason(&self) -> String {
+        let line = match (self.ground(), self.entry.kind) {
+            (Ground::Error, _) => self.raw_target().to_owned(),
+            (_, None) => format!("`{}` {}", shortened(self.word(), 80), self.decider()),
+            (_, Some(_)) => format!("`{}` {}; {}", shortened(self.word(), 80), self.action(), self.decider()),
+        };
+        printable(&line).into_owned()
+    }
+
+    /// What the word does, as the rest of a sentence.
+    pub(crate) fn action(&self) -> String {
+        let entry = self.entry;
+        let Some(kind) = entry.kind else { return format!("runs {}", self.raw_target()) };
+        let is_unknown = self.raw_target().starts_with(partial::ANY);
+        let target = shortened(&partial::display(self.raw_target()), 200);
+        let (does, may) = match kind {
+            _ if entry.named => ("names", "name"),
+            EffectKind::Read if entry.is_listing => ("lists", "list"),
+            EffectKind::Read => ("reads", "read"),
+            EffectKind::Write => ("writes", "write"),
+            EffectKind::Delete => ("deletes", "delete"),
+            EffectKind::Query => ("queries a service", "query a service"),
+            EffectKind::Change => (
+                "changes a repository, the machine or a service",
+                "change a repository, the machine or a service",
+            ),
+            EffectKind::Network => ("reaches", "reach"),
+            EffectKind::Reveal => ("prints credentials", "print credentials"),
+            EffectKind::Exec => ("runs code that is not on the line", "run code that is not on the line"),
+            EffectKind::Env => ("sets", "set"),
+            EffectKind::Tool => ("calls the tool", "call the tool"),
+            EffectKind::Opaque => ("hides what it runs", "run any command"),
+        };
+        let verb = if entry.certain || entry.named { does.to_owned() } else { format!("may {may}") };
+        let object = match kind {
+            EffectKind::Opaque if !entry.named && !target.is_empty() => {
+                return format!("{}: {target}", entry.note);
+            }
+            EffectKind::Network if is_unknown => " an unknown host".to_owned(),
+            EffectKind::Env if is_unknown => " an unknown variable".to_owned(),
+            EffectKind::Reveal => String::new(),
+            _ if is_unknown => " an unknown path".to_owned(),
+            _ if entry.named => format!(" {target} to code that cannot be seen into"),
+            _ if entry.is_tree
+                && (entry.rule.is_none() || entry.doubt.is_some() || entry.decision == Decision::Allow) =>
+            {
+                format!(" the tree {target}")
+            }
+            _ if target.is_empty() => String::new(),
+            _ => format!(" {target}"),
+        };
+        match kind {
+            _ if entry.note.is_empty() => verb + &object,
+            EffectKind::Exec | EffectKind::Opaque if entry.certain || !entry.note.ends_with("option") => {
+                entry.note.to_owned()
+            }
+            _ => format!("{}, so it {verb}{object}", entry.note),
+        }
+    }
+
+    /// What decided, as a clause.
+    pub(crate) fn decider(&self) -> String {
+        let (entry, mode) = (self.entry, self.verdict.mode());
+        let decider = match (entry.ground, self.rule()) {
+            (Ground::Rule | Ground::Maybe, Some(rule)) => self.by_rule(rule),
+            (Ground::ReadOnly, _) => format!("mode {mode} is read only"),
+            (Ground::Opaque, _) => "nothing can allow that ahead of time".to_owned(),
+            (Ground::Remembered, _) => "the owner approved that before".to_owned(),
+            _ if entry.decision == Decision::Allow => format!("mode {mode} allows what no rule restricts"),
+            _ => format!("no rule allows that in mode {mode}"),
+        };
+        if entry.unasked { format!("{decider}, and mode {mode} never asks") } else { decider }
+    }
+
+    fn by_rule(&self, source: RuleSource<'_>) -> String {
+        let is_certain = self.entry.ground == Ground::Rule;
+        let subject = if self.entry.kind.is_some() { "that " } else { "" };
+        let statement = shortened(source.text(), 80);
+        let what = match (&source.rule.subject, is_certain) {
+            (Subject::Paths { access: Access::Fence, .. }, true) => "that is fenced".to_owned(),
+            (Subject::Paths { access: Access::Guard, .. }, true) => "that is guarded".to_owned(),
+            (_, true) if source.rule.decision == Decision::Allow => format!("`{statement}` allows that"),
+            (_, true) => format!("{subject}matches `{statement}`"),
+            (_, false) => format!("{subject}may match `{statement}`"),
+        };
+        let doubt = match self.entry.doubt {
+            Some(Doubt::Budget) => " (the look-up is past its limit of 200,000 entries)",
+            Some(Doubt::Unreadable) => " (a folder or link on the way cannot be read)",
+            Some(Doubt::NoFileSystem) => " (there is no file system to look in)",
+            Some(Doubt::OddName) => " (a file's name there could be split into other words)",
+            Some(Doubt::Unknown) | None => "",
+        };
+        let because = source.because().map(|because| format!(": {because}")).unwrap_or_default();
+        format!("{what}{doubt}{because} ({}:{})", source.file(), source.line())
+    }
+}

@@ -1,0 +1,88 @@
+//! Finding rules through the layers' indexes, and ranking those that match.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use super::{ActiveMode, Surroundings};
+use crate::automaton::filing::Group;
+use crate::automaton::{Key, Layer, Rule};
+use crate::model::{Decision, Truth};
+use crate::paths::Disk;
+
+/// A policy's layers, the earliest first. The first is the built-in one.
+pub type Layers = Arc<[Arc<Layer>]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RuleId {
+    pub layer: usize,
+    pub rule: u32,
+}
+
+/// A fence, `deny` or `ask` rule that matches, or may.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub id: RuleId,
+    pub decision: Decision,
+    pub certain: bool,
+}
+
+/// The strictest hit so far.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Strictest(pub Option<Hit>);
+
+impl Strictest {
+    /// Keeps the rule if it is stricter than the one held. Returns whether it did.
+    pub fn offer(&mut self, id: RuleId, rule: &Rule, matches: Truth) -> bool {
+        let hit = Hit { id, decision: rule.decision, certain: matches.is_certain() };
+        let is_stricter = matches.is_possible()
+            && self.0.is_none_or(|old| (hit.certain, hit.decision) > (old.certain, old.decision));
+        if is_stricter {
+            self.0 = Some(hit);
+        }
+        is_stricter
+    }
+
+    /// Nothing could be stricter.
+    pub fn is_final(self) -> bool {
+        self.0.is_some_and(|hit| hit.certain && hit.decision == Decision::Deny)
+    }
+}
+
+/// The rules in force for one request.
+#[derive(Clone, Copy)]
+pub struct Rules<'a> {
+    pub layers: &'a [Arc<Layer>],
+    pub mode: &'a ActiveMode<'a>,
+    pub surroundings: &'a Surroundings,
+    pub disk: &'a Disk<'a>,
+    /// Only the mode's own rules count.
+    pub own_only: bool,
+    /// Set when a rule could not be decoded.
+    pub damaged: &'a Cell<bool>,
+}
+
+impl<'a> Rules<'a> {
+    pub fn has(&self, group: Group) -> bool {
+        self.layers.iter().any(|layer| layer.filed.has(group))
+    }
+
+    /// The layers that have rules in `group`.
+    pub fn layers_with(&self, group: Group) -> impl Iterator<Item = (usize, &'a Layer)> + use<'a> {
+        self.layers.iter().map(|layer| &**layer).enumerate().filter(move |(_, layer)| layer.filed.has(group))
+    }
+
+    /// One layer's rules under `key` that hold in this mode.
+    pub fn filed(
+        &self,
+        (place, layer): (usize, &'a Layer),
+        key: Key,
+    ) -> impl Iterator<Item = (RuleId, &'a Rule)> + use<'a> {
+        let Self { mode, own_only, damaged, .. } = *self;
+        layer.filed_under(key).filter_map(move |id| {
+            let rule = layer.rule(id);
+            damaged.set(damaged.get() || rule.is_none());
+            let holds = rule?.mode.as_deref().map_or(!own_only, |name| mode.chain.contains(&name));
+            holds.then_some((RuleId { layer: place, rule: id }, rule?))
+        })
+    }
+}

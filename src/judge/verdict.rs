@@ -1,0 +1,340 @@
+//! The answer to a request, and the ruling on each of its parts.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::rules::{Layers, RuleId};
+use crate::analysis::{Cause, Finding, Target};
+use crate::automaton::Rule;
+use crate::model::{Decision, EffectKind, Span, partial};
+use crate::paths::{Doubt, Reach};
+
+/// What kind of thing decided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ground {
+    /// A fence or rule certainly matches.
+    Rule,
+    /// A fence, `deny` or `ask` rule may match.
+    Maybe,
+    /// The mode is `read only`.
+    ReadOnly,
+    /// The request hides what it runs.
+    Opaque,
+    /// No rule matches, so the mode's `otherwise` decides.
+    Otherwise,
+    /// The owner approved it before.
+    Remembered,
+    /// The request could not be judged, as with an unknown mode.
+    Error,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Entry {
+    pub kind: Option<EffectKind>,
+    pub span: Span,
+    /// In the verdict's text.
+    pub target: Range<usize>,
+    pub decision: Decision,
+    pub ground: Ground,
+    pub rule: Option<RuleId>,
+    pub note: &'static str,
+    pub doubt: Option<Doubt>,
+    pub command: Option<Box<[String]>>,
+    pub certain: bool,
+    pub by_tool: bool,
+    pub is_tree: bool,
+    pub is_listing: bool,
+    /// The target is a path that unseen code names.
+    pub named: bool,
+    /// It would be asked, but the mode never asks.
+    pub unasked: bool,
+}
+
+impl Entry {
+    pub fn of_call(span: Span) -> Self {
+        Self {
+            kind: None,
+            span,
+            target: 0..0,
+            decision: Decision::Deny,
+            ground: Ground::Error,
+            rule: None,
+            note: "",
+            doubt: None,
+            command: None,
+            certain: true,
+            by_tool: false,
+            is_tree: false,
+            is_listing: false,
+            named: false,
+            unasked: false,
+        }
+    }
+
+    pub fn of_effect(finding: &Finding<'_>) -> Self {
+        let reach = if let Target::Place(place) = finding.target { place.reach } else { Reach::Itself };
+        Self {
+            kind: Some(finding.kind),
+            note: finding.note,
+            certain: finding.certain,
+            by_tool: matches!(finding.cause, Cause::FileTool),
+            is_tree: !matches!(reach, Reach::Itself | Reach::Names),
+            is_listing: matches!(reach, Reach::Names),
+            ..Self::of_call(finding.span)
+        }
+    }
+
+    /// Of rulings with one decision, a rule says more than the mode, and the mode's `otherwise` least.
+    fn rank(&self) -> (Decision, bool, u8) {
+        let telling = match self.ground {
+            Ground::Error => 6,
+            Ground::Rule if self.decision == Decision::Allow && self.kind == Some(EffectKind::Read) => 0,
+            Ground::Rule => 5,
+            Ground::Opaque => 4,
+            Ground::ReadOnly if self.kind == Some(EffectKind::Opaque) => 4,
+            Ground::Maybe | Ground::Remembered => 3,
+            Ground::ReadOnly => 2 + u8::from(self.certain),
+            Ground::Otherwise => 1,
+        };
+        (self.decision, !self.unasked, telling)
+    }
+}
+
+/// The answer to a request: the strictest of the rulings on its effects and calls.
+///
+/// It serialises as the JSON that `tollgate check --json` prints.
+#[derive(Clone)]
+pub struct Verdict {
+    layers: Layers,
+    /// The request's text, the mode's name, then the rulings' targets.
+    text: String,
+    mode: Range<usize>,
+    entries: Vec<Entry>,
+    deciding: usize,
+}
+
+impl Verdict {
+    pub(crate) fn new(layers: Layers, request: &str, mode: &str) -> Self {
+        let mut text = String::with_capacity(request.len() + 256);
+        text.extend([request, mode]);
+        Self { layers, mode: request.len()..text.len(), text, entries: Vec::new(), deciding: 0 }
+    }
+
+    /// Denies the request because it could not be judged.
+    pub(crate) fn fail(&mut self, why: &str) {
+        self.add(Entry::of_call(Span::new(0, self.mode.start)), why);
+    }
+
+    pub(super) fn add(&mut self, mut entry: Entry, target: &str) {
+        // A loop's passes repeat their rulings.
+        for old in self
+            .entries
+            .iter()
+            .rev()
+            .take(16)
+            .filter(|old| old.span == entry.span && self.text.get(old.target.clone()) == Some(target))
+        {
+            entry.target = old.target.clone();
+            if entry == *old {
+                return;
+            }
+        }
+        entry.target = self.text.len()..self.text.len() + target.len();
+        self.text.push_str(target);
+        if self.entries.get(self.deciding).is_some_and(|deciding| entry.rank() > deciding.rank()) {
+            self.deciding = self.entries.len();
+        }
+        self.entries.push(entry);
+    }
+
+    /// Allow, ask or deny.
+    pub fn decision(&self) -> Decision {
+        self.entries.get(self.deciding).map_or(Decision::Allow, |entry| entry.decision)
+    }
+
+    /// The name of the mode in which the request was judged.
+    pub fn mode(&self) -> &str {
+        self.text.get(self.mode.clone()).unwrap_or_default()
+    }
+
+    /// One line that says why, safe to print.
+    pub fn reason(&self) -> String {
+        self.deciding().map_or_else(|| "nothing in it has an effect".to_owned(), |ruling| ruling.reason())
+    }
+
+    /// The ruling that decided; `None` if the request has no effect. Its ground is
+    /// [`Ground::Otherwise`] only if no ruling as strict has another.
+    pub fn deciding(&self) -> Option<Ruling<'_>> {
+        self.entries.get(self.deciding).map(|entry| Ruling { verdict: self, entry })
+    }
+
+    /// The ruling on each effect, and on each call that a `deny` or `ask` rule is about.
+    pub fn rulings(&self) -> impl Iterator<Item = Ruling<'_>> {
+        self.entries.iter().map(|entry| Ruling { verdict: self, entry })
+    }
+}
+
+/// The ruling on one effect or call.
+#[derive(Clone, Copy)]
+pub struct Ruling<'v> {
+    pub(super) verdict: &'v Verdict,
+    pub(super) entry: &'v Entry,
+}
+
+impl<'v> Ruling<'v> {
+    /// The effect; `None` for a call as a whole.
+    pub fn effect(&self) -> Option<EffectKind> {
+        self.entry.kind
+    }
+
+    /// The path, host, variable, tool or program, with `…` for what is not known.
+    pub fn target(&self) -> Option<Cow<'v, str>> {
+        let is_message = self.entry.ground == Ground::Error
+            || (self.entry.kind == Some(EffectKind::Opaque) && !self.entry.named);
+        Some(self.raw_target()).filter(|target| !target.is_empty() && !is_message).map(partial::display)
+    }
+
+    /// The target with its holes.
+    pub(crate) fn raw_target(&self) -> &'v str {
+        self.verdict.text.get(self.entry.target.clone()).unwrap_or_default()
+    }
+
+    /// The bytes of [`Request::text`](crate::Request::text) that cause it.
+    pub fn span(&self) -> Span {
+        self.entry.span
+    }
+
+    /// The text at [`span`](Self::span).
+    pub fn word(&self) -> &'v str {
+        self.verdict
+            .text
+            .get(..self.verdict.mode.start)
+            .and_then(|request| request.get(self.entry.span.range()))
+            .unwrap_or_default()
+    }
+
+    /// The decision on this part alone.
+    pub fn decision(&self) -> Decision {
+        self.entry.decision
+    }
+
+    /// What kind of thing decided.
+    pub fn ground(&self) -> Ground {
+        self.entry.ground
+    }
+
+    /// The fence or rule that decided.
+    pub fn rule(&self) -> Option<RuleSource<'v>> {
+        let id = self.entry.rule?;
+        let layer = self.verdict.layers.get(id.layer)?;
+        layer.rule(id.rule).map(|rule| RuleSource { file: layer.file(rule.origin), rule })
+    }
+
+    /// Which rule that is, among the policy's layers.
+    pub(crate) fn rule_id(&self) -> Option<RuleId> {
+        self.entry.rule
+    }
+
+    /// For an `otherwise ask`: the program and subcommands that an `allow run` could grant it by.
+    pub(crate) fn grantable_command(&self) -> Option<&'v [String]> {
+        self.entry.command.as_deref()
+    }
+
+    /// Whether a file tool, and not a command, has the effect.
+    pub(crate) fn is_by_file_tool(&self) -> bool {
+        self.entry.by_tool
+    }
+}
+
+/// A fence or rule, and where it stands.
+#[derive(Clone, Copy)]
+pub struct RuleSource<'v> {
+    file: &'v str,
+    pub(super) rule: &'v Rule,
+}
+
+impl<'v> RuleSource<'v> {
+    /// The policy file.
+    pub fn file(&self) -> &'v str {
+        self.file
+    }
+
+    /// The line, counted from 1.
+    pub fn line(&self) -> usize {
+        self.rule.origin.line as usize
+    }
+
+    /// The statement, without its `because`.
+    pub fn text(&self) -> &'v str {
+        &self.rule.text
+    }
+
+    /// The reason that its author gave.
+    pub fn because(&self) -> Option<&'v str> {
+        self.rule.because.as_deref()
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("decision", &self.decision())?;
+        map.serialize_entry("reason", &self.reason())?;
+        map.serialize_entry("mode", self.mode())?;
+        map.serialize_entry("ground", &self.deciding().map(|ruling| ruling.ground()))?;
+        map.serialize_entry("rule", &self.deciding().and_then(|ruling| ruling.rule()))?;
+        map.serialize_entry("effects", &self.rulings().collect::<Vec<_>>())?;
+        map.end()
+    }
+}
+
+impl Serialize for Ruling<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let whole = if self.ground() == Ground::Error { "error" } else { "run" };
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("effect", self.effect().map_or(whole, EffectKind::as_str))?;
+        map.serialize_entry("target", &self.target())?;
+        map.serialize_entry("span", &self.span())?;
+        map.serialize_entry("decision", &self.decision())?;
+        map.serialize_entry("ground", &self.ground())?;
+        map.serialize_entry("rule", &self.rule())?;
+        map.end()
+    }
+}
+
+impl Serialize for RuleSource<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("file", self.file())?;
+        map.serialize_entry("line", &self.line())?;
+        map.serialize_entry("text", self.text())?;
+        map.serialize_entry("because", &self.because())?;
+        map.end()
+    }
+}
+
+impl fmt::Debug for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Verdict")
+            .field("decision", &self.decision())
+            .field("rulings", &self.rulings().collect::<Vec<_>>())
+            .finish()
+    }
+}
+
+impl fmt::Debug for Ruling<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.decision(), self.reason())
+    }
+}
+
+impl fmt::Debug for RuleSource<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}:{})", self.text(), self.file(), self.line())
+    }
+}

@@ -1,0 +1,167 @@
+//! Stacking layers on the built-in one.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::{Policy, PolicyError};
+use crate::automaton::{Access, Layer, LayerData, Origin, Rule, Subject};
+#[cfg(feature = "compiler")]
+use crate::compiler::{self, Expectation, Source, Trust};
+use crate::model::Decision;
+use crate::model::partial::LITERAL_STAR;
+use crate::paths::{Anchor, PathPattern, lexical};
+
+const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/built_in.layer"));
+const STARTER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/starter.layer"));
+
+/// What the compiler said about a layer, beyond the layer itself.
+#[cfg(feature = "compiler")]
+#[derive(Debug)]
+pub(crate) struct Text {
+    /// Its place among the policy's layers.
+    pub layer: usize,
+    pub sources: Vec<Source>,
+    pub expectations: Vec<Expectation>,
+    pub left_out: Vec<Origin>,
+}
+
+/// Builds a [`Policy`] layer by layer, on top of the built-in specs and modes. No layer can loosen a
+/// fence, `deny` or `ask` of an earlier one.
+#[derive(Debug)]
+pub struct PolicyBuilder {
+    layers: Vec<Arc<Layer>>,
+    guarded: Vec<PathBuf>,
+    #[cfg(feature = "compiler")]
+    texts: Vec<Text>,
+    /// The first failure; later layers would only repeat it.
+    error: Option<PolicyError>,
+}
+
+impl PolicyBuilder {
+    pub(super) fn new() -> Self {
+        Self::empty().embedded(BUILT_IN)
+    }
+
+    pub(super) fn empty() -> Self {
+        Self {
+            layers: Vec::new(),
+            guarded: Vec::new(),
+            #[cfg(feature = "compiler")]
+            texts: Vec::new(),
+            error: None,
+        }
+    }
+
+    fn embedded(self, encoded: &'static [u8]) -> Self {
+        self.layer(
+            Layer::open(&Bytes::from_static(encoded))
+                .ok_or_else(|| PolicyError::load("the built-in rules", "they are damaged")),
+        )
+    }
+
+    pub(crate) fn layer(mut self, layer: Result<Layer, PolicyError>) -> Self {
+        match layer {
+            Ok(layer) => self.layers.push(Arc::new(layer)),
+            Err(error) => self.error = self.error.or(Some(error)),
+        }
+        self
+    }
+
+    /// Adds the built-in starter policy, which fences the usual credential folders.
+    #[must_use]
+    pub fn starter(self) -> Self {
+        self.embedded(STARTER)
+    }
+
+    /// Adds a layer of policy text, which cannot import. `name` stands for it in reasons and errors.
+    #[cfg(feature = "compiler")]
+    #[must_use]
+    pub fn text(self, name: &str, text: &str) -> Self {
+        self.sources(Ok(vec![Source::new(name, text)]), Trust::Full)
+    }
+
+    /// Adds one layer made of these policy files and their imports, and guards them all.
+    #[cfg(feature = "compiler")]
+    #[must_use]
+    pub fn files(self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        self.sources(paths.into_iter().map(|path| Source::read(path.as_ref())).collect(), Trust::Full)
+    }
+
+    #[cfg(feature = "compiler")]
+    pub(crate) fn sources(
+        self,
+        sources: Result<Vec<Source>, compiler::CompileError>,
+        trust: Trust<'_>,
+    ) -> Self {
+        if self.error.is_some() || sources.as_ref().is_ok_and(Vec::is_empty) {
+            return self;
+        }
+        let earlier: Vec<&Layer> = self.layers.iter().map(|layer| &**layer).collect();
+        let compiled = sources.and_then(|sources| compiler::compile(sources, &earlier, trust));
+        self.compiled(compiled)
+    }
+
+    #[cfg(feature = "compiler")]
+    pub(crate) fn compiled(mut self, compiled: Result<compiler::Compiled, compiler::CompileError>) -> Self {
+        let layer = compiled.map_err(PolicyError::compile).map(
+            |compiler::Compiled { data, expectations, sources, left_out }| {
+                self.guarded.extend(sources.iter().filter_map(|source| source.path.clone()));
+                self.texts.push(Text { layer: self.layers.len(), sources, expectations, left_out });
+                Layer::new(data)
+            },
+        );
+        self.layer(layer)
+    }
+
+    /// Never allows a change to this file or folder unasked, as for an audit log or the host's own binary.
+    #[must_use]
+    pub fn guard(mut self, path: impl AsRef<Path>) -> Self {
+        self.guarded.push(path.as_ref().to_owned());
+        self
+    }
+
+    /// The policy, or the first layer's error. A layer that does not compile is never skipped.
+    pub fn build(mut self) -> Result<Policy, PolicyError> {
+        if let Some(error) = self.error {
+            return Err(error);
+        }
+        let own_layers = self.layers.len();
+        if !self.guarded.is_empty() {
+            self.layers.push(Arc::new(guard_layer(&self.guarded)));
+        }
+        Ok(Policy {
+            layers: self.layers.into(),
+            own_layers,
+            #[cfg(feature = "compiler")]
+            texts: self.texts.into(),
+        })
+    }
+}
+
+fn guard_layer(paths: &[PathBuf]) -> Layer {
+    let pattern = |path: PathBuf| {
+        let text = path.to_string_lossy().replace('*', &LITERAL_STAR.to_string()).replace('\\', "/");
+        PathPattern::new(
+            Anchor::Root,
+            lexical::normalize(&text).split('/').filter(|name| !name.is_empty()).map(str::to_owned).collect(),
+        )
+    };
+    let spellings = paths.iter().flat_map(|path| [std::path::absolute(path).ok(), path.canonicalize().ok()]);
+    let mut paths: Vec<_> = spellings.flatten().map(pattern).collect();
+    paths.dedup();
+    let rule = Rule {
+        decision: Decision::Ask,
+        subject: Subject::Paths { access: Access::Guard, paths, except: Vec::new() },
+        mode: None,
+        because: Some("tollgate's own files".to_owned()),
+        text: "guard".to_owned(),
+        origin: Origin { line: 1, ..Origin::default() },
+    };
+    Layer::new(LayerData {
+        files: vec!["files in force".to_owned()],
+        rules: vec![rule],
+        ..LayerData::default()
+    })
+}

@@ -1,0 +1,178 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, RwLock, Weak};
+use std::time::{Duration, Instant};
+
+use crate::automaton::Layer;
+use crate::judge::{Layers, Surroundings};
+use crate::model::partial;
+use crate::paths::{FileSystem, RealFileSystem, lexical};
+
+/// How long the places that a policy's own paths lead to are taken as known. A path that a fence comes
+/// to point at was not fenced a moment before, so the delay opens nothing.
+const FRESH_FOR: Duration = Duration::from_secs(1);
+
+/// Where and in which mode requests are judged. Clones are cheap, and share what was looked up.
+///
+/// ```
+/// let context = tollgate::Context::new("/work/app").with_cwd("/work/app/src").with_mode("plan");
+/// assert_eq!(context.mode(), "plan");
+/// ```
+#[derive(Clone)]
+pub struct Context {
+    workspace: Folder,
+    cwd: Folder,
+    home: Option<Folder>,
+    mode: Arc<str>,
+    file_system: Option<Arc<dyn FileSystem>>,
+    looked_up: Arc<RwLock<Option<LookedUp>>>,
+}
+
+/// An absolute path, and the same as normalised text if it is usable.
+#[derive(Clone)]
+struct Folder {
+    path: Arc<Path>,
+    text: Option<Arc<str>>,
+}
+
+struct LookedUp {
+    layers: Weak<[Arc<Layer>]>,
+    at: Instant,
+    surroundings: Arc<Surroundings>,
+}
+
+impl Folder {
+    fn new(path: &Path) -> Self {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        // Only the kernel knows where `..` leads after a link.
+        let climbs = path.to_str().is_some_and(lexical::climbs);
+        let path = if climbs { path.canonicalize().unwrap_or(path) } else { path };
+        let text = path
+            .to_str()
+            .filter(|text| text.starts_with('/') && partial::is_known(text) && !text.contains('\0'));
+        Self { text: text.map(|text| lexical::normalize(text).into()), path: path.into() }
+    }
+}
+
+/// The context's folders as text.
+pub(super) struct Folders<'a> {
+    pub home: &'a str,
+    pub workspace: &'a str,
+    pub cwd: &'a str,
+}
+
+impl Context {
+    /// Requests come from `workspace`, in the mode `default`, on this machine's file system. Home is
+    /// `$HOME`.
+    pub fn new(workspace: impl AsRef<Path>) -> Self {
+        let workspace = Folder::new(workspace.as_ref());
+        let home = std::env::var_os("HOME").map(PathBuf::from).filter(|home| home.is_absolute());
+        Self {
+            cwd: workspace.clone(),
+            workspace,
+            home: home.as_deref().map(Folder::new),
+            mode: "default".into(),
+            file_system: Some(Arc::new(RealFileSystem)),
+            looked_up: Arc::default(),
+        }
+    }
+
+    /// Sets the working directory. A relative one starts from the workspace.
+    #[must_use]
+    pub fn with_cwd(self, cwd: impl AsRef<Path>) -> Self {
+        Self { cwd: Folder::new(&self.workspace.path.join(cwd)), ..self }
+    }
+
+    /// Sets the mode. In one that the policy lacks, every request is denied.
+    #[must_use]
+    pub fn with_mode(self, mode: &str) -> Self {
+        Self { mode: mode.into(), ..self }
+    }
+
+    /// Sets the folder that `~` stands for.
+    #[must_use]
+    pub fn with_home(self, home: impl AsRef<Path>) -> Self {
+        Self { home: Some(Folder::new(home.as_ref())), looked_up: Arc::default(), ..self }
+    }
+
+    /// Looks links, globs and trees up in another file system.
+    #[must_use]
+    pub fn with_file_system(self, file_system: Arc<dyn FileSystem>) -> Self {
+        Self { file_system: Some(file_system), looked_up: Arc::default(), ..self }
+    }
+
+    /// Looks nothing up: paths are taken to hold no links, and a glob or tree that may reach a fence is asked.
+    #[must_use]
+    pub fn without_file_system(self) -> Self {
+        Self { file_system: None, looked_up: Arc::default(), ..self }
+    }
+
+    /// The folder that `./` stands for in a policy.
+    pub fn workspace(&self) -> &Path {
+        &self.workspace.path
+    }
+
+    /// The working directory.
+    pub fn cwd(&self) -> &Path {
+        &self.cwd.path
+    }
+
+    /// The folder that `~` stands for. Without one, every request is denied.
+    pub fn home(&self) -> Option<&Path> {
+        self.home.as_ref().map(|home| &*home.path)
+    }
+
+    /// The mode's name, as it was given.
+    pub fn mode(&self) -> &str {
+        &self.mode
+    }
+
+    pub(super) fn file_system(&self) -> Option<&dyn FileSystem> {
+        self.file_system.as_deref()
+    }
+
+    pub(super) fn folders(&self) -> Result<Folders<'_>, &'static str> {
+        let home = self.home.as_ref().ok_or("HOME is not set to an absolute path, so `~` has no meaning")?;
+        Ok(Folders {
+            home: home.text.as_deref().ok_or("the home folder is not an absolute path in UTF-8")?,
+            workspace: self
+                .workspace
+                .text
+                .as_deref()
+                .ok_or("the workspace is not an absolute path in UTF-8")?,
+            cwd: self.cwd.text.as_deref().ok_or("the working directory is not an absolute path in UTF-8")?,
+        })
+    }
+
+    pub(super) fn surroundings(&self, layers: &Layers, folders: &Folders<'_>) -> Arc<Surroundings> {
+        let is_fresh = |known: &&LookedUp| {
+            std::ptr::eq(known.layers.as_ptr(), Arc::as_ptr(layers))
+                && (self.file_system.is_none() || known.at.elapsed() < FRESH_FOR)
+        };
+        let known = self
+            .looked_up
+            .read()
+            .ok()
+            .and_then(|known| Some(known.as_ref().filter(is_fresh)?.surroundings.clone()));
+        known.unwrap_or_else(|| {
+            let surroundings =
+                Arc::new(Surroundings::new(folders.home, folders.workspace, self.file_system()));
+            if let Ok(mut known) = self.looked_up.write() {
+                *known = Some(LookedUp {
+                    layers: Arc::downgrade(layers),
+                    at: Instant::now(),
+                    surroundings: surroundings.clone(),
+                });
+            }
+            surroundings
+        })
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Context");
+        fields.field("workspace", &self.workspace()).field("cwd", &self.cwd()).field("home", &self.home());
+        fields.field("mode", &self.mode).finish_non_exhaustive()
+    }
+}

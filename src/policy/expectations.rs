@@ -1,0 +1,101 @@
+//! Running a policy's `expect` lines, with the same result on any machine.
+
+use super::{Context, Policy};
+use crate::analysis::{Analysis, Finding, Target};
+use crate::compiler::{Expectation, ExpectedRequest, Outcome};
+use crate::judge::Verdict;
+use crate::model::{EffectKind, Request, partial, printable};
+use crate::paths::lexical;
+
+const HOME: &str = "/home/user";
+const WORKSPACE: &str = "/home/user/project";
+
+impl Context {
+    /// The machine that expectations are judged on: it has no disk.
+    pub(crate) fn imaginary() -> Self {
+        Self::new(WORKSPACE).with_home(HOME).without_file_system()
+    }
+}
+
+impl Policy {
+    /// The verdict on the expectation's request, and what is wrong if it does not hold.
+    pub(crate) fn check_expectation(&self, expectation: &Expectation) -> (Verdict, Option<String>) {
+        let text = expectation.text.clone();
+        let request = match expectation.subject {
+            ExpectedRequest::Command => Request::Command(text),
+            ExpectedRequest::Read => Request::Read(text.into()),
+            ExpectedRequest::Write => Request::Edit(text.into()),
+            ExpectedRequest::Delete => Request::Delete(text.into()),
+            ExpectedRequest::Fetch => Request::Fetch(text),
+            ExpectedRequest::Tool => Request::tool(text, serde_json::Value::Null),
+        };
+        let context = Context::imaginary().with_mode(expectation.mode.as_deref().unwrap_or("default"));
+        let verdict = self.decide(&request, &context);
+        let fault = match &expectation.outcome {
+            Outcome::Decision(wanted) if *wanted == verdict.decision() => None,
+            Outcome::Decision(wanted) => {
+                Some(format!("expected {wanted}, got {}: {}", verdict.decision(), verdict.reason()))
+            }
+            Outcome::Does { kind, target } => {
+                let compared =
+                    self.analyze(&request, &context, |analysis| compare(analysis, *kind, target.as_deref()));
+                compared.unwrap_or_else(|why| Some(why.to_owned()))
+            }
+        };
+        (verdict, fault)
+    }
+}
+
+fn compare(analysis: &Analysis<'_>, kind: EffectKind, target: Option<&str>) -> Option<String> {
+    let effects = || {
+        analysis
+            .findings
+            .iter()
+            .filter(|finding| !matches!(finding.target, Target::Code { .. } | Target::Handed(_)))
+    };
+    let wanted = target.map(|target| match target.strip_prefix('~') {
+        _ if !kind.has_path() => target.to_owned(),
+        Some(rest) => lexical::normalize(&format!("{HOME}{rest}")).into_owned(),
+        None if target.starts_with('/') => lexical::normalize(target).into_owned(),
+        None => lexical::normalize(&format!("{WORKSPACE}/{target}")).into_owned(),
+    });
+    let is_there = effects().any(|finding| {
+        finding.kind == kind && wanted.as_ref().is_none_or(|wanted| *wanted == target_of(finding))
+    });
+    // What is expected to run unseen code may do so on any ground, but not for a misspelt word.
+    let is_surprise = |finding: &&Finding<'_>| match finding.kind {
+        EffectKind::Opaque => kind != EffectKind::Opaque,
+        EffectKind::Exec => {
+            kind != EffectKind::Opaque
+                && (kind != EffectKind::Exec || finding.note.contains("not in the program's spec"))
+        }
+        _ => false,
+    };
+    if is_there && !effects().any(|finding| is_surprise(&finding)) {
+        return None;
+    }
+    let found: Vec<_> = effects()
+        .map(|finding| {
+            format!("{} {} {}", finding.kind, target_of(finding), finding.note).trim_end().to_owned()
+        })
+        .collect();
+    let found = if found.is_empty() { "no effect".to_owned() } else { found.join(", ") };
+    Some(
+        printable(&format!(
+            "expected {kind} {}and no other exec or opaque, got {found}",
+            wanted.map(|wanted| wanted + " ").unwrap_or_default()
+        ))
+        .into_owned(),
+    )
+}
+
+fn target_of(finding: &Finding<'_>) -> String {
+    match finding.target {
+        Target::Place(place) if place.path.starts_with('/') => {
+            partial::display(&lexical::normalize(place.path)).into_owned()
+        }
+        Target::Place(place) => partial::display(place.path).into_owned(),
+        Target::Name(name) => partial::display(name).into_owned(),
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,198 @@
+//! The public [`Policy`]: layers, compiled or loaded, that decide requests.
+
+mod builder;
+mod context;
+mod error;
+#[cfg(feature = "compiler")]
+mod expectations;
+
+use std::cell::Cell;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+pub use builder::PolicyBuilder;
+use bumpalo::Bump;
+pub use context::Context;
+pub use error::PolicyError;
+
+use crate::analysis::{self, Analysis, Setting};
+use crate::automaton::Layer;
+use crate::judge::{ActiveMode, Judge, Layers, Remembered, Rules, Verdict};
+use crate::model::Request;
+use crate::paths::Disk;
+
+/// A compiled policy. It is immutable, cheap to clone, and can be shared between threads.
+///
+/// ```
+/// use tollgate::{Context, Decision, Policy, Request};
+///
+/// let policy = Policy::builder().starter().build()?;
+/// let context = Context::new("/work/app").with_home("/home/dev");
+/// let verdict = policy.decide(&Request::command("ls && cat ~/.ssh/id_rsa"), &context);
+/// assert_eq!(verdict.decision(), Decision::Deny);
+/// # Ok::<(), tollgate::PolicyError>(())
+/// ```
+#[derive(Clone)]
+pub struct Policy {
+    layers: Layers,
+    /// How many layers there are without the last one, which only guards the files in force.
+    own_layers: usize,
+    #[cfg(feature = "compiler")]
+    texts: Arc<[builder::Text]>,
+}
+
+impl Policy {
+    /// Starts from the built-in specs and modes, with no fences.
+    pub fn builder() -> PolicyBuilder {
+        PolicyBuilder::new()
+    }
+
+    /// Compiles policy text on top of the built-in specs and modes.
+    #[cfg(feature = "compiler")]
+    pub fn compile(text: &str) -> Result<Self, PolicyError> {
+        Self::builder().text("policy", text).build()
+    }
+
+    /// The names of its modes, without their other spellings.
+    pub fn modes(&self) -> Vec<&str> {
+        let mut seen = std::collections::HashSet::new();
+        self.layers
+            .iter()
+            .flat_map(|layer| &layer.modes)
+            .map(|mode| mode.name.as_str())
+            .filter(|name| seen.insert(*name))
+            .collect()
+    }
+
+    /// The name of the mode spelled `mode`, if there is one.
+    pub fn mode_named(&self, mode: &str) -> Option<&str> {
+        ActiveMode::find(&self.layers, mode).map(|mode| mode.name)
+    }
+
+    /// Judges a request. Whatever goes wrong in doing so gives a deny that says why.
+    pub fn decide(&self, request: &Request, context: &Context) -> Verdict {
+        self.decide_remembering(request, context, Remembered::default())
+    }
+
+    /// The same, where `remembered` answers the mode's `otherwise ask`.
+    pub(crate) fn decide_remembering(
+        &self,
+        request: &Request,
+        context: &Context,
+        remembered: Remembered<'_>,
+    ) -> Verdict {
+        let text = request.text();
+        let mode = ActiveMode::find(&self.layers, context.mode());
+        let mut verdict =
+            Verdict::new(self.layers.clone(), &text, mode.as_ref().map_or(context.mode(), |mode| mode.name));
+        let Some(mode) = mode else {
+            verdict.fail(&format!(
+                "there is no mode `{}`; the modes are {}",
+                context.mode(),
+                self.modes().join(", ")
+            ));
+            return verdict;
+        };
+        // An embedder's file system may panic.
+        let judged = catch_unwind(AssertUnwindSafe(|| {
+            self.judge(request, &text, context, &mode, remembered, &mut verdict)
+        }));
+        if let Err(why) = judged.unwrap_or(Err("judging the request panicked")) {
+            verdict.fail(why);
+        }
+        verdict
+    }
+
+    fn judge(
+        &self,
+        request: &Request,
+        text: &str,
+        context: &Context,
+        mode: &ActiveMode<'_>,
+        remembered: Remembered<'_>,
+        verdict: &mut Verdict,
+    ) -> Result<(), &'static str> {
+        let folders = context.folders()?;
+        let surroundings = context.surroundings(&self.layers, &folders);
+        let disk = Disk::new(context.file_system(), &surroundings.settled);
+        let (arena, damaged) = (Bump::with_capacity(8 << 10), Cell::new(false));
+        let context::Folders { home, workspace, cwd } = folders;
+        let mut judge_with = |layers: &[Arc<Layer>], restrictions_only| {
+            let setting = Setting {
+                layers: &self.layers,
+                spec_layers: layers.len(),
+                home,
+                workspace,
+                cwd,
+                disk: &disk,
+                arena: &arena,
+            };
+            let analysis = &*arena.alloc(analysis::analyze(request, text, setting));
+            let rules = Rules {
+                layers,
+                mode,
+                surroundings: &surroundings,
+                disk: &disk,
+                own_only: false,
+                damaged: &damaged,
+            };
+            Judge { rules, remembered, restrictions_only, verdict }.judge(analysis);
+            analysis.layers_used
+        };
+        let used = judge_with(&self.layers, false);
+        // A later layer's spec must not talk a program out of an earlier layer's rules.
+        for layer in (1..self.layers.len()).filter(|layer| used & 1 << (*layer).min(63) != 0) {
+            judge_with(self.layers.get(..layer).unwrap_or_default(), true);
+        }
+        if damaged.get() { Err("a rule of the compiled policy is damaged") } else { Ok(()) }
+    }
+
+    /// Gives `look` the request's effects and calls, without judging them.
+    #[cfg(any(feature = "compiler", feature = "unstable"))]
+    pub(crate) fn analyze<T>(
+        &self,
+        request: &Request,
+        context: &Context,
+        look: impl FnOnce(&Analysis<'_>) -> T,
+    ) -> Result<T, &'static str> {
+        let (context::Folders { home, workspace, cwd }, text) = (context.folders()?, request.text());
+        let (disk, arena) = (Disk::new(context.file_system(), &[]), Bump::new());
+        let setting = Setting {
+            layers: &self.layers,
+            spec_layers: self.layers.len(),
+            home,
+            workspace,
+            cwd,
+            disk: &disk,
+            arena: &arena,
+        };
+        Ok(look(&analysis::analyze(request, &text, setting)))
+    }
+
+    /// The built-in layer and those that were added, without the one that guards the files in force.
+    pub(crate) fn layers(&self) -> &[Arc<Layer>] {
+        self.layers.get(..self.own_layers).unwrap_or_default()
+    }
+
+    /// The sources, expectations and left-out statements of the layers that were compiled from text.
+    #[cfg(feature = "compiler")]
+    pub(crate) fn texts(&self) -> &[builder::Text] {
+        &self.texts
+    }
+
+    /// Starts from the rules in `folder` instead of the embedded ones.
+    #[cfg(all(feature = "compiler", feature = "unstable"))]
+    pub(crate) fn builder_on(folder: &std::path::Path) -> PolicyBuilder {
+        PolicyBuilder::empty().compiled(crate::compiler::compile_built_in(folder))
+    }
+}
+
+impl fmt::Debug for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Policy")
+            .field("layers", &self.own_layers)
+            .field("modes", &self.modes())
+            .finish_non_exhaustive()
+    }
+}
