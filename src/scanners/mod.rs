@@ -13,3 +13,23 @@ pub use awk::awk;
 pub use finding::Finding;
 pub use graphql::graphql;
 pub use sed::sed;
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_nul_is_not_understood_wherever_it_stands(start in r#"[ -~\né]{0,24}"#) {
+            // Each prefix also shows that a text cut off anywhere causes no panic.
+            for (end, _) in start.char_indices() {
+                let prefix = format!("{}\0", &start[..end]);
+                prop_assert!(sed(&prefix).contains(&Finding::NotUnderstood));
+                prop_assert!(awk(&prefix).contains(&Finding::NotUnderstood));
+                prop_assert!(graphql(&prefix).contains(&Finding::NotUnderstood));
+            }
+        }
+    }
+}

@@ -112,6 +112,11 @@ impl<'a> Reader<'a, '_> {
         matches!(self.cursor.peek(), None | Some(b'\n' | b';' | b'}' | b'#')).then_some(())
     }
 
+    fn skip_space(&mut self) {
+        let space: &[u8] = if self.dialect == Dialect::Gnu { b" \t" } else { b" \t\r\x0b\x0c" };
+        self.cursor.take_while(|byte| space.contains(&byte));
+    }
+
     fn comment(&mut self) {
         let ends_at_return = self.dialect == Dialect::Busybox;
         self.cursor.take_while(|byte| byte != b'\n' && !(ends_at_return && byte == b'\r'));
@@ -119,20 +124,20 @@ impl<'a> Reader<'a, '_> {
 
     fn label(&mut self) {
         let ends: &[u8] = match self.dialect {
-            Dialect::Gnu => b"\n\r\x0b\x0c\t ;}#",
+            Dialect::Gnu => b"\n\t ;}#",
             Dialect::Bsd => b"\n",
             Dialect::Busybox => b"\n\r\x0b\x0c\t ;",
         };
-        self.cursor.skip_blanks();
+        self.skip_space();
         self.cursor.take_while(|byte| !ends.contains(&byte));
     }
 
     /// The text of `a`, `i`, `c` or `e`, which runs to a line feed that is not escaped.
     fn text(&mut self) -> &'a str {
-        self.cursor.skip_blanks();
+        self.skip_space();
         let start = self.cursor;
         if self.dialect == Dialect::Bsd && self.cursor.eat("\\") {
-            self.cursor.take_while(|byte| b" \t\r\x0b\x0c".contains(&byte));
+            self.skip_space();
             if !self.cursor.eat("\n") {
                 self.cursor = start;
             }
@@ -263,7 +268,16 @@ mod tests {
 
     #[test]
     fn a_command_in_any_dialect_counts() {
-        for script in [":a;w out", ":a w out", ":a;i\\\nw out", ":a#;w out", "# note\rw out", "a\\ \nw out"] {
+        for script in [
+            ":a;w out",
+            ":a w out",
+            "b\r#;w out",
+            ":a\ri;w out",
+            ":a;i\\\nw out",
+            ":a#;w out",
+            "# note\rw out",
+            "a\\ \nw out",
+        ] {
             assert_eq!(sed(script), [Write(text("out"))], "{script:?}");
         }
         assert_eq!(sed("s/[[:alpha:]/]/w out/"), [Write(text("out/"))]);
