@@ -7,6 +7,9 @@
 mod analysis;
 mod automaton;
 mod bash;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 #[cfg(feature = "compiler")]
 mod compiler;
 mod judge;

@@ -96,7 +96,8 @@ fn first_group<'w, 'a>(
                         Some(choices) => return Some((word.get(..open)?, choices, word.get(at + 1..)?)),
                         // Bash passes over a `}` that comes before the first comma, but not in a leading `{}`.
                         None if open == 0 && at == 1 => break,
-                        None if matches!(word.get(open + 1), Some(Piece::Part(Part::Bare(text))) if text.contains("..")) => {
+                        None if matches!(word.get(open + 1), Some(Piece::Part(Part::Bare(text))) if text.contains("..")) =>
+                        {
                             break;
                         }
                         None => choices.last_mut()?.push(*piece),

@@ -68,7 +68,7 @@ impl<'a> Analyzer<'a> {
         let mut entry = self.state;
         for arm in arms {
             self.state = entry;
-            self.maybe(|this| arm.patterns.iter().for_each(|pattern| drop(this.expand_whole(pattern))));
+            self.maybe(|this| arm.patterns.iter().for_each(|pattern| _ = this.expand_whole(pattern)));
             entry = self.state;
             let body = self.run_list(arm.body);
             if let (true, Some(after)) = (arm.continues, body.any(self.arena)) {

@@ -82,7 +82,7 @@ impl<'a> Analyzer<'a> {
                     return Yield::Text(text);
                 }
             }
-            Operation::ChangeCase { pattern } => drop(self.expand_pattern(pattern)),
+            Operation::ChangeCase { pattern } => _ = self.expand_pattern(pattern),
             Operation::Transform(b'P') => {
                 self.opaque(span, "is expanded as a prompt, which runs the substitutions in it")
             }

@@ -8,6 +8,7 @@ mod file_system;
 mod filter;
 pub mod glob;
 pub mod lexical;
+pub mod own;
 mod pattern;
 mod survey;
 mod walk;

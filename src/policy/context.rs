@@ -1,5 +1,5 @@
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, RwLock, Weak};
 use std::time::{Duration, Instant};
 
@@ -66,7 +66,7 @@ impl Context {
     /// `$HOME`.
     pub fn new(workspace: impl AsRef<Path>) -> Self {
         let workspace = Folder::new(workspace.as_ref());
-        let home = std::env::var_os("HOME").map(PathBuf::from).filter(|home| home.is_absolute());
+        let home = crate::paths::own::home();
         Self {
             cwd: workspace.clone(),
             workspace,

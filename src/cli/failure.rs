@@ -1,0 +1,83 @@
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+use std::{env, fmt};
+
+use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
+
+use crate::PolicyError;
+use crate::model::printable;
+
+/// Why a subcommand could not do its work. The exit status is 2.
+#[derive(Debug)]
+pub enum Failure {
+    Policy(PolicyError),
+    Message(String),
+    /// Whoever read the output has gone, so there is nothing more to say.
+    ClosedPipe,
+}
+
+/// Whether `stream` is a terminal on which colour is wanted.
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// A diagnostic with its marked text.
+pub fn render(diagnostic: &dyn Diagnostic, colour: bool) -> String {
+    let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+    let mut text = String::new();
+    match GraphicalReportHandler::new_themed(theme).with_width(110).render_report(&mut text, diagnostic) {
+        Ok(()) => text,
+        Err(fmt::Error) => format!("{diagnostic}\n"),
+    }
+}
+
+impl Failure {
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self::Message(message.to_string())
+    }
+
+    pub fn report(self) -> ExitCode {
+        let mut stderr = io::stderr();
+        let text = match &self {
+            Self::ClosedPipe => String::new(),
+            Self::Policy(error) if error.related().is_some() => error
+                .related()
+                .into_iter()
+                .flatten()
+                .map(|problem| render(problem, has_colour(&stderr)))
+                .collect(),
+            _ => format!("tollgate: {self}\n"),
+        };
+        // With the error stream closed too, the exit status is all that is left.
+        let _ = stderr.write_all(text.as_bytes());
+        ExitCode::from(2)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Policy(error) => error.fmt(f),
+            Self::Message(message) => f.write_str(&printable(message)),
+            Self::ClosedPipe => f.write_str("the output was closed"),
+        }
+    }
+}
+
+impl From<PolicyError> for Failure {
+    fn from(error: PolicyError) -> Self {
+        Self::Policy(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::BrokenPipe { Self::ClosedPipe } else { Self::new(error) }
+    }
+}
+
+impl From<serde_json::Error> for Failure {
+    fn from(error: serde_json::Error) -> Self {
+        io::Error::from(error).into()
+    }
+}

@@ -1,0 +1,47 @@
+//! The command line: arguments, policy discovery and printing, with one file for each subcommand.
+
+mod batch;
+mod check;
+mod discovery;
+mod failure;
+mod setup;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::failure::Failure;
+use crate::Decision;
+
+/// Decides whether a coding agent's command, file change, fetch or tool call is allowed, asked or denied
+#[derive(Parser)]
+#[command(name = "tollgate", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Judge a command, or a batch of requests. Exits 0 for allow, 1 for deny, 3 for ask
+    Check(check::Check),
+}
+
+/// What a subcommand ends with.
+type Outcome = Result<ExitCode, Failure>;
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Check(check) => check.run(),
+    };
+    outcome.unwrap_or_else(Failure::report)
+}
+
+fn exit_code(decision: Decision) -> ExitCode {
+    ExitCode::from(match decision {
+        Decision::Allow => 0,
+        Decision::Deny => 1,
+        Decision::Ask => 3,
+    })
+}

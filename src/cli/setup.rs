@@ -1,0 +1,52 @@
+//! The arguments that every deciding subcommand shares, and the policy and context that they give.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use super::{Failure, discovery};
+use crate::{Context, Policy};
+
+#[derive(clap::Args, Clone, Default)]
+pub struct PolicyArgs {
+    /// Use this policy instead of the user's and the project's; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub policy: Vec<PathBuf>,
+    /// The mode to judge in [default: default]
+    #[arg(long, value_name = "NAME")]
+    pub mode: Option<String>,
+    /// The folder that `./` means in a policy [default: the enclosing repository, else the working directory]
+    #[arg(long, value_name = "DIR")]
+    pub workspace: Option<PathBuf>,
+}
+
+pub struct Setup {
+    pub policy: Policy,
+    pub context: Context,
+}
+
+/// The nearest folder around `cwd` that is a repository, else `cwd`.
+pub fn enclosing_workspace(cwd: &Path) -> &Path {
+    cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd)
+}
+
+impl PolicyArgs {
+    /// The policy in force for requests made in `cwd`, which defaults to this process's own.
+    pub fn load(&self, cwd: Option<&Path>) -> Result<Setup, Failure> {
+        let cwd = cwd
+            .map_or_else(env::current_dir, std::path::absolute)
+            .map_err(|cause| Failure::new(format!("there is no working directory: {cause}")))?;
+        let workspace = self.workspace.as_deref().unwrap_or_else(|| enclosing_workspace(&cwd));
+        let mut context = Context::new(workspace).with_cwd(&cwd);
+        let policy = discovery::discover(&self.policy, context.workspace())?;
+        if let Some(mode) = &self.mode {
+            let unknown = || {
+                Failure::new(format!(
+                    "there is no mode `{mode}`; the modes are {}",
+                    policy.modes().join(", ")
+                ))
+            };
+            context = context.with_mode(policy.mode_named(mode).ok_or_else(unknown)?);
+        }
+        Ok(Setup { policy, context })
+    }
+}
