@@ -23,4 +23,4 @@ pub mod unstable;
 pub use judge::{Ground, RuleSource, Ruling, Verdict};
 pub use model::{Decision, EffectKind, Request, Span};
 pub use paths::{FileKind, FileSystem};
-pub use policy::{Context, Policy, PolicyBuilder, PolicyError};
+pub use policy::{ArtifactForm, Context, Policy, PolicyBuilder, PolicyError};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::index::{Index, Key};
 use super::shelf::{Shelf, pack, unpack};
 use super::{Mode, Origin, Program, ProgramData, ProgramName, Rule, filing};
+use crate::model::Decision;
 
 const PROGRAM: Key = Key::new(b'p');
 const TABLE: Key = Key::new(b'T');
@@ -39,6 +40,8 @@ pub struct Layer {
     rules: Shelf<Rule>,
     programs: Shelf<Program>,
     index: Index,
+    /// For an artifact: the modes that it defines, and so may have an `allow` in.
+    pub(super) grants_only_in: Option<Vec<String>>,
 }
 
 type ProgramHead = (Vec<ProgramName>, bool, Origin);
@@ -63,6 +66,7 @@ impl Layer {
             rules: Shelf::of(rules),
             programs: Shelf::of(programs),
             index: Index::new(&entries),
+            grants_only_in: None,
         }
     }
 
@@ -96,6 +100,7 @@ impl Layer {
             tables: Shelf::open(part(3)?)?,
             files: Shelf::open(part(4)?)?,
             programs: Shelf::open(part(5)?)?,
+            grants_only_in: None,
         })
     }
 
@@ -140,6 +145,10 @@ impl Layer {
         (0..self.programs.count()).filter_map(|id| self.program(id))
     }
 
+    pub fn program_count(&self) -> u32 {
+        self.programs.count()
+    }
+
     pub fn has_programs(&self) -> bool {
         self.programs.count() > 0
     }
@@ -158,7 +167,10 @@ impl Layer {
 
     /// The rule, or `None` if it is damaged, which must never lead to an allow.
     pub fn rule(&self, id: u32) -> Option<&Rule> {
-        self.rules.get(id)
+        self.rules.get(id).filter(|rule| match (&rule.mode, &self.grants_only_in) {
+            (Some(mode), Some(own)) if rule.decision == Decision::Allow => own.contains(mode),
+            _ => true,
+        })
     }
 
     pub fn rule_count(&self) -> u32 {

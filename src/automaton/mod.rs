@@ -3,6 +3,7 @@
 //! A [`Layer`] holds rules, modes and programs. Each [`Program`] is an automaton whose states are
 //! its subcommands. Everything is decoded on first use, so a request pays only for what it names.
 
+mod admission;
 mod clause;
 pub mod filing;
 mod index;
@@ -15,6 +16,7 @@ mod shelf;
 mod spec;
 mod stepper;
 
+pub use admission::admit;
 pub use clause::*;
 pub use index::Key;
 pub use layer::{Layer, LayerData, Table};

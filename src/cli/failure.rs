@@ -1,4 +1,5 @@
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fmt};
 
@@ -34,6 +35,11 @@ pub fn render(diagnostic: &dyn Diagnostic, colour: bool) -> String {
 impl Failure {
     pub fn new(message: impl fmt::Display) -> Self {
         Self::Message(message.to_string())
+    }
+
+    /// What went wrong with a file.
+    pub fn at(path: &Path, cause: impl fmt::Display) -> Self {
+        Self::new(format_args!("{}: {cause}", path.display()))
     }
 
     pub fn report(self) -> ExitCode {

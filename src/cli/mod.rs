@@ -2,6 +2,7 @@
 
 mod batch;
 mod check;
+mod compile;
 mod discovery;
 mod failure;
 mod setup;
@@ -25,6 +26,8 @@ struct Arguments {
 enum Command {
     /// Judge a command, or a batch of requests. Exits 0 for allow, 1 for deny, 3 for ask
     Check(check::Check),
+    /// Write a policy as an artifact, which `--policy` and the library load without compiling
+    Compile(compile::Compile),
 }
 
 /// What a subcommand ends with.
@@ -34,6 +37,7 @@ type Outcome = Result<ExitCode, Failure>;
 pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Check(check) => check.run(),
+        Command::Compile(compile) => compile.run(),
     };
     outcome.unwrap_or_else(Failure::report)
 }

@@ -187,7 +187,15 @@ fn grant<'a>(rules: Rules<'a>, finding: &Finding<'a>, call: Option<&Call<'a>>) -
         Target::Name(name) => rules.name_grant(finding.kind, name),
         _ => rules.name_grant(finding.kind, ""),
     };
-    by_effect.or_else(|| rules.run_grant(call?, finding))
+    // An artifact's index may file a restriction among the grants.
+    let allows = |id: &RuleId| {
+        rules
+            .layers
+            .get(id.layer)
+            .and_then(|layer| layer.rule(id.rule))
+            .is_some_and(|rule| rule.decision == Decision::Allow)
+    };
+    by_effect.or_else(|| rules.run_grant(call?, finding)).filter(allows)
 }
 
 /// The program and subcommands that an `allow run` would have to name to grant this effect.

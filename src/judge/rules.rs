@@ -33,7 +33,8 @@ pub struct Strictest(pub Option<Hit>);
 impl Strictest {
     /// Keeps the rule if it is stricter than the one held. Returns whether it did.
     pub fn offer(&mut self, id: RuleId, rule: &Rule, matches: Truth) -> bool {
-        let hit = Hit { id, decision: rule.decision, certain: matches.is_certain() };
+        // An artifact's index may file an `allow` among the restrictions.
+        let hit = Hit { id, decision: rule.decision.max(Decision::Ask), certain: matches.is_certain() };
         let is_stricter = matches.is_possible()
             && self.0.is_none_or(|old| (hit.certain, hit.decision) > (old.certain, old.decision));
         if is_stricter {

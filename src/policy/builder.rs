@@ -1,12 +1,13 @@
 //! Stacking layers on the built-in one.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Policy, PolicyError};
-use crate::automaton::{Access, Layer, LayerData, Origin, Rule, Subject};
+use super::{Policy, PolicyError, artifact};
+use crate::automaton::{self, Access, Layer, LayerData, Origin, Rule, Subject};
 #[cfg(feature = "compiler")]
 use crate::compiler::{self, Expectation, Source, Trust};
 use crate::model::Decision;
@@ -82,11 +83,57 @@ impl PolicyBuilder {
         self.sources(Ok(vec![Source::new(name, text)]), Trust::Full)
     }
 
-    /// Adds one layer made of these policy files and their imports, and guards them all.
-    #[cfg(feature = "compiler")]
+    /// Adds a layer that `tollgate compile` or [`Policy::to_artifact`] wrote, in either form. The bytes,
+    /// a `Vec` or a `'static` slice, are not copied.
+    ///
+    /// It is an error if the artifact is damaged or of a later format, or would redefine a spec or mode.
     #[must_use]
-    pub fn files(self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        self.sources(paths.into_iter().map(|path| Source::read(path.as_ref())).collect(), Trust::Full)
+    pub fn artifact(self, artifact: impl Into<Cow<'static, [u8]>>) -> Self {
+        let bytes = match artifact.into() {
+            Cow::Borrowed(bytes) => Bytes::from_static(bytes),
+            Cow::Owned(bytes) => bytes.into(),
+        };
+        self.named_artifact("cannot load the policy", &bytes)
+    }
+
+    fn named_artifact(self, name: impl std::fmt::Display, bytes: &Bytes) -> Self {
+        let layer = artifact::open(bytes).and_then(|layer| automaton::admit(layer, &self.earlier()));
+        self.layer(layer.map_err(|cause| PolicyError::load(name, cause)))
+    }
+
+    fn earlier(&self) -> Vec<&Layer> {
+        self.layers.iter().map(|layer| &**layer).collect()
+    }
+
+    /// Adds these files, and guards them all. Each artifact among them is a layer. The policy texts and
+    /// their imports are one more, after those, and need the `compiler` feature.
+    #[must_use]
+    pub fn files(mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        let mut texts = Vec::new();
+        for given in paths {
+            let path = given.as_ref();
+            match artifact::read(path) {
+                Ok(Some(bytes)) => self = self.named_artifact(path.display(), &bytes.into()).guard(path),
+                Ok(None) => texts.push(given),
+                Err(cause) => {
+                    let cause = format!("cannot read this policy: {cause}");
+                    return self.layer(Err(PolicyError::load(path.display(), cause)));
+                }
+            }
+        }
+        self.text_files(&texts)
+    }
+
+    #[cfg(feature = "compiler")]
+    fn text_files(self, paths: &[impl AsRef<Path>]) -> Self {
+        self.sources(paths.iter().map(|path| Source::read(path.as_ref())).collect(), Trust::Full)
+    }
+
+    #[cfg(not(feature = "compiler"))]
+    fn text_files(self, paths: &[impl AsRef<Path>]) -> Self {
+        let Some(path) = paths.first() else { return self };
+        let cause = "it is not an artifact, and policy text needs the `compiler` feature";
+        self.layer(Err(PolicyError::load(path.as_ref().display(), cause)))
     }
 
     #[cfg(feature = "compiler")]
@@ -98,9 +145,18 @@ impl PolicyBuilder {
         if self.error.is_some() || sources.as_ref().is_ok_and(Vec::is_empty) {
             return self;
         }
-        let earlier: Vec<&Layer> = self.layers.iter().map(|layer| &**layer).collect();
-        let compiled = sources.and_then(|sources| compiler::compile(sources, &earlier, trust));
+        let compiled = sources.and_then(|sources| self.compile(sources, trust));
         self.compiled(compiled)
+    }
+
+    /// What the sources would be as the next layer.
+    #[cfg(feature = "compiler")]
+    pub(crate) fn compile(
+        &self,
+        sources: Vec<Source>,
+        trust: Trust<'_>,
+    ) -> Result<compiler::Compiled, compiler::CompileError> {
+        compiler::compile(sources, &self.earlier(), trust)
     }
 
     #[cfg(feature = "compiler")]

@@ -1,16 +1,19 @@
 //! The public [`Policy`]: layers, compiled or loaded, that decide requests.
 
+mod artifact;
 mod builder;
 mod context;
 mod error;
 #[cfg(feature = "compiler")]
 mod expectations;
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+pub use artifact::ArtifactForm;
 pub use builder::PolicyBuilder;
 use bumpalo::Bump;
 pub use context::Context;
@@ -52,6 +55,11 @@ impl Policy {
     #[cfg(feature = "compiler")]
     pub fn compile(text: &str) -> Result<Self, PolicyError> {
         Self::builder().text("policy", text).build()
+    }
+
+    /// Loads an artifact on top of the built-in specs and modes. See [`PolicyBuilder::artifact`].
+    pub fn load(artifact: impl Into<Cow<'static, [u8]>>) -> Result<Self, PolicyError> {
+        Self::builder().artifact(artifact).build()
     }
 
     /// The names of its modes, without their other spellings.

@@ -1,0 +1,8 @@
+//! The `tollgate` binary as its users meet it, always under a scratch home.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
+#![cfg(all(unix, feature = "cli"))]
+
+mod artifacts;
+mod crafted;
+mod scratch;
