@@ -190,8 +190,11 @@ impl<'a> Analyzer<'a> {
 
     /// Whether `word` is in one of the built-in tables that describe the shell's surroundings.
     pub fn in_table(&self, table: &str, word: &str) -> Truth {
-        let table = self.setting.layers.first().and_then(|layer| layer.table(table));
-        table.map_or(Truth::Maybe, |table| wildcard::compare_any(&table.words, word))
+        self.table(table).map_or(Truth::Maybe, |patterns| wildcard::compare_any(patterns, word))
+    }
+
+    pub fn table(&self, name: &str) -> Option<&'a [String]> {
+        Some(&self.setting.layers.first()?.table(name)?.words)
     }
 
     pub fn concat(&self, pieces: &[&str]) -> &'a str {

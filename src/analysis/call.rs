@@ -98,9 +98,12 @@ impl<'a> Analyzer<'a> {
         }
         let mut trusted = folder.is_none_or(|folder| self.in_table("SYSTEM_FOLDERS", folder).is_certain());
         let mut units = self.spec_of(word);
-        // Where file names ignore case, `GIT` runs git.
-        if units.is_empty() && (word.contains(|c: char| c.is_ascii_uppercase()) || word.ends_with(".exe")) {
-            let lower = &*self.arena.alloc_str(word.to_ascii_lowercase().trim_end_matches(".exe"));
+        // Where file names ignore case, `GIT` runs git; and a package runner takes `npm@12` for npm.
+        if units.is_empty()
+            && (word.contains(|c: char| c.is_ascii_uppercase() || c == '@') || word.ends_with(".exe"))
+        {
+            let unversioned = word.split('@').next().unwrap_or(word);
+            let lower = &*self.arena.alloc_str(unversioned.to_ascii_lowercase().trim_end_matches(".exe"));
             units = self.spec_of(lower);
             if !units.is_empty() || self.is_restricted(lower) {
                 (word, trusted) = (lower, false);

@@ -32,6 +32,7 @@ impl<'a> Analyzer<'a> {
     /// Records the call's effects, and returns what it prints.
     pub fn apply_spec(&mut self, call: &mut Invocation<'a>) -> Stream<'a> {
         let (reading, folders) = (call.reading, self.state.folders);
+        self.placed.before_call = self.placed.so_far;
         let mut stops = false;
         for (clause, scope) in reading.clauses() {
             match &clause.action {
@@ -286,7 +287,7 @@ impl<'a> Analyzer<'a> {
             Found::Shell(code) => {
                 let code = Arg::new(text(code), of.span);
                 self.record(of.noting("runs a command"));
-                self.state.stdin = Stream::Unknown;
+                self.state.stdin = Stream::Inherited;
                 self.child_shell(&[], |this| this.run_code(code));
             }
             Found::Variable(name) => self.reveal_variable(of, text(name)),

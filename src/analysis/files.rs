@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::expand::derived;
 use super::{Analyzer, Finding, Target};
 use crate::model::partial::{self, UNKNOWN};
-use crate::model::{EffectKind, Truth};
+use crate::model::{EffectKind, Truth, wildcard};
 use crate::paths::{FileKind, Links, Place, Reach, Tree, glob, lexical};
 
 /// A glob with more matches is copied as a whole, into unknown names.
@@ -57,8 +57,15 @@ impl<'a> Analyzer<'a> {
     /// Whether the file system shows that nothing is at `text`.
     pub fn is_absent(&self, text: &'a str) -> bool {
         self.setting.disk.is_present()
-            && !self.placed.has_written
+            && !self.placed.so_far.written
             && self.kinds_at(text).all(|kind| kind == Some(None))
+    }
+
+    /// Whether the file system shows that `text` is no folder, and the line has put nothing there.
+    pub fn is_file(&self, text: &'a str) -> bool {
+        !self.placed.before_call.removed
+            && self.kinds_at(text).all(|kind| kind == Some(Some(FileKind::File)))
+            && !self.absolute(text).iter().any(|path| self.holds_placed(path, None))
     }
 
     /// What is at each path that `text` may be, if that can be known.
@@ -122,29 +129,41 @@ impl<'a> Analyzer<'a> {
 
     fn reveal_file(&mut self, of: Finding<'a>, place: Place<'a>) {
         let is_tree = matches!(place.reach, Reach::Tree(_));
-        if !is_tree && partial::is_known(place.path) && !place.path.contains("proc") {
-            return;
-        }
         let path = lexical::normalize(place.path);
         let reveals = if is_tree && (path == "/" || path == "/proc" || path.starts_with("/proc/")) {
             Truth::Maybe
         } else if is_tree && partial::is_known(&path) {
             Truth::No
         } else {
-            self.in_table("REVEALING_FILES", &path)
+            self.names_revealing_file(&path)
         };
         if reveals.is_possible() {
             self.record(Finding { kind: EffectKind::Reveal, ..of }.certain_if(reveals.is_certain()));
         }
     }
 
+    /// A pattern that starts with `*` counts only for a path that is known, since nearly every glob
+    /// could match it.
+    fn names_revealing_file(&self, path: &str) -> Truth {
+        let is_known = partial::is_known(path);
+        let Some(patterns) = self.table("REVEALING_FILES") else { return Truth::Maybe };
+        let patterns = patterns.iter().filter(|pattern| {
+            if is_known {
+                pattern.as_bytes().last() == path.as_bytes().last() || pattern.ends_with('*')
+            } else {
+                !pattern.starts_with('*')
+            }
+        });
+        Truth::any(patterns.map(|pattern| wildcard::compare(pattern, path)))
+    }
+
     /// Records the writes of copying, moving or linking `source` to `destination`.
     pub fn land(&mut self, of: Finding<'a>, source: &'a str, destination: &'a str, landing: Landing) {
         let matches = self.matches_of(source);
         for source in matches.as_deref().unwrap_or(&[source]) {
-            let is_folder = !self.placed.has_removed
+            let is_folder = !self.placed.before_call.removed
                 && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::Folder)));
-            let is_file = !self.placed.has_removed
+            let is_file = !self.placed.before_call.removed
                 && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::File)));
             let name = self.name_of(source);
             if landing.exact || !(is_folder || (destination.ends_with('/') && !landing.tree)) {
@@ -159,11 +178,10 @@ impl<'a> Analyzer<'a> {
     }
 
     fn land_at(&mut self, of: Finding<'a>, source: &'a str, target: &'a str, landing: Landing) {
-        let is_file =
-            !self.placed.has_placed() && self.kinds_at(source).all(|kind| kind == Some(Some(FileKind::File)));
+        let is_file = self.is_file(source);
         if landing.tree && !is_file {
             for source in self.absolute(source) {
-                let source = if self.placed.has_placed() { UNKNOWN } else { source };
+                let source = if self.holds_placed(source, of.call) { UNKNOWN } else { source };
                 self.touch(of, target, Reach::CopyOf(source));
             }
         } else {
@@ -185,7 +203,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// What a glob in the last component matches now, if the file system can tell.
-    fn matches_of(&self, text: &'a str) -> Option<Vec<&'a str>> {
+    pub fn matches_of(&self, text: &'a str) -> Option<Vec<&'a str>> {
         let (folder, name) = text.split_at_checked(text.rfind('/').map_or(0, |slash| slash + 1))?;
         let is_glob = !partial::is_known(name)
             && name.chars().all(|c| !partial::is_hole(c) || partial::is_glob_hole(c));
@@ -197,7 +215,7 @@ impl<'a> Analyzer<'a> {
         let matching = entries.iter().filter(|(entry, _)| glob::may_match_name(name, entry));
         let mut matches: Vec<_> = matching.map(|(entry, _)| self.concat(&[folder, entry])).collect();
         // The line may have made more.
-        if matches.is_empty() || self.placed.has_written {
+        if matches.is_empty() || self.placed.before_call.written {
             matches.push(text);
         }
         (matches.len() <= MOST_COPIED).then_some(matches)

@@ -43,7 +43,12 @@ impl<'a> Analyzer<'a> {
             Output::Stdin => return self.state.stdin.loosened(self.arena),
             Output::Nothing => return Stream::EMPTY,
             Output::Unknown => return Stream::Unknown,
-            Output::Workspace => return Stream::Text(self.concat(&[self.repository_root(), "\n"])),
+            Output::Workspace => {
+                let folder = self.choose("PWD", self.state.folders);
+                return self
+                    .repository_root(folder)
+                    .map_or(Stream::Unknown, |root| Stream::Text(self.concat(&[root, "\n"])));
+            }
             _ => {}
         }
         let Some(values) = value
@@ -62,6 +67,13 @@ impl<'a> Analyzer<'a> {
                 }
                 Output::Dirname => lines.push(self.folder_of(text)),
                 Output::Tree => lines.push(self.tree_word(call, text)),
+                Output::Entries
+                    if self.matches_of(text).is_some_and(|all| {
+                        all.iter().all(|name| self.is_file(name) || self.is_absent_glob(name))
+                    }) || self.is_file(text) =>
+                {
+                    lines.push(text);
+                }
                 Output::Entries => {
                     lines.extend(["\u{100008}", text].into_iter().take(if text == "." { 1 } else { 2 }))
                 }
@@ -86,6 +98,11 @@ impl<'a> Analyzer<'a> {
         }
     }
 
+    /// Whether this is the glob itself, which [`Self::matches_of`] gives when nothing matches.
+    fn is_absent_glob(&self, name: &str) -> bool {
+        !partial::is_known(name) && !self.placed.before_call.written
+    }
+
     fn real_path(&self, path: &'a str) -> &'a str {
         match partial::is_known(path).then(|| self.setting.disk.resolve(path)) {
             Some(Ok(real)) if !self.placed.has_placed() => self.arena.alloc_str(&real.path),
@@ -106,25 +123,23 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    /// The nearest folder around the working directory that holds a `.git`.
-    fn repository_root(&self) -> &'a str {
+    /// The nearest folder around `folder` that holds a `.git`; `None` if there is none.
+    pub fn repository_root(&self, folder: &'a str) -> Option<&'a str> {
         let disk = self.setting.disk;
-        let ([folder], true) = (self.state.folders, disk.is_present()) else {
-            return if self.state.folders == [self.setting.workspace] {
-                self.setting.workspace
-            } else {
-                UNKNOWN
-            };
+        if !disk.is_present() {
+            return lexical::within(folder, self.setting.workspace).map(|_| self.setting.workspace);
+        }
+        let Some(Ok(real)) = partial::is_known(folder).then(|| disk.resolve(folder)) else {
+            return Some(UNKNOWN);
         };
-        let Some(Ok(real)) = partial::is_known(folder).then(|| disk.resolve(folder)) else { return UNKNOWN };
         let mut root = real.path;
         while !root.is_empty() {
             match disk.kind(&lexical::join(&root, ".git")) {
-                Ok(Some(FileKind::Folder | FileKind::File)) => return self.arena.alloc_str(&root),
+                Ok(Some(_)) => return Some(self.arena.alloc_str(&root)),
                 Ok(None) => lexical::pop(&mut root),
-                _ => break,
+                Err(_) => return Some(UNKNOWN),
             }
         }
-        UNKNOWN
+        None
     }
 }

@@ -1,7 +1,7 @@
 //! `$name` and `${…}`.
 
 use super::expand::{Yield, derived};
-use super::state::{A_NUMBER, Held};
+use super::state::{A_HASH, A_NUMBER, Held};
 use super::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::bash::{Operation, Parameter, Part, Subscript, Word};
@@ -70,16 +70,18 @@ impl<'a> Analyzer<'a> {
                 }
             }
             Operation::Slice { offset, length } => {
-                self.maybe(|this| {
-                    [Some(offset), length.as_ref()]
-                        .into_iter()
-                        .flatten()
-                        .for_each(|word| this.arithmetic(word))
-                });
-                if let Yield::Text(text @ ("\u{100005}" | "\u{10000C}"))
-                | Yield::Lines(&[text @ ("\u{100005}" | "\u{10000C}")]) = value
-                {
-                    return Yield::Text(text);
+                let (offset, length) = (self.bound(offset), length.as_ref().map(|length| self.bound(length)));
+                match (value, offset, length.unwrap_or(Some(usize::MAX))) {
+                    (Yield::Text(text) | Yield::Lines(&[text]), ..) if matches!(text, A_NUMBER | A_HASH) => {
+                        return Yield::Text(text);
+                    }
+                    (Yield::Text(text), Some(offset), Some(length))
+                        if text.is_ascii() && name != "*" && parameter.subscript.is_none() =>
+                    {
+                        let rest = text.get(offset..).unwrap_or_default();
+                        return Yield::Text(rest.get(..length).unwrap_or(rest));
+                    }
+                    _ => {}
                 }
             }
             Operation::ChangeCase { pattern } => _ = self.expand_pattern(pattern),
@@ -90,6 +92,13 @@ impl<'a> Analyzer<'a> {
         }
         let is_list = matches!(value, Yield::Words(_)) || matches!(parameter.operation, Operation::Names);
         if is_list { Yield::Words(self.arena.alloc([Arg::anything(span)])) } else { Yield::Text(UNKNOWN) }
+    }
+
+    /// An offset or length, if it is a plain decimal number.
+    fn bound(&mut self, word: &'a Word<'a>) -> Option<usize> {
+        let text = self.maybe(|this| this.expand_whole(word));
+        self.maybe(|this| this.evaluate(text, word.span));
+        text.parse().ok().filter(|_| text == "0" || !text.starts_with(['0', '+']))
     }
 
     fn value_of(&mut self, name: &'a str, subscript: Option<&'a Subscript<'a>>, span: Span) -> Yield<'a> {

@@ -21,6 +21,13 @@ struct Spot<'a> {
     call: Option<usize>,
 }
 
+/// How the line has made the disk's answers stale.
+#[derive(Clone, Copy, Default)]
+pub struct Changes {
+    pub written: bool,
+    pub removed: bool,
+}
+
 #[derive(Clone)]
 pub struct Placed<'a> {
     spots: List<'a, Spot<'a>>,
@@ -30,8 +37,9 @@ pub struct Placed<'a> {
     pub concurrent: bool,
     /// Inside a loop that is not unrolled.
     pub repeated: bool,
-    pub has_written: bool,
-    pub has_removed: bool,
+    pub so_far: Changes,
+    /// The same when the call at hand began.
+    pub before_call: Changes,
     /// The line may have made a name that starts with a dash.
     pub may_have_dash: bool,
 }
@@ -44,8 +52,8 @@ impl<'a> Placed<'a> {
             unordered: false,
             concurrent: false,
             repeated: false,
-            has_written: false,
-            has_removed: false,
+            so_far: Changes::default(),
+            before_call: Changes::default(),
             may_have_dash: false,
         }
     }
@@ -56,9 +64,9 @@ impl<'a> Placed<'a> {
 
     pub fn note_change(&mut self, kind: EffectKind, place: Place<'_>) {
         let moves = matches!(place.reach, Reach::Tree(_));
-        self.has_removed |= kind == EffectKind::Delete || moves;
+        self.so_far.removed |= kind == EffectKind::Delete || moves;
         if kind == EffectKind::Write {
-            self.has_written = true;
+            self.so_far.written = true;
             self.may_have_dash |= matches!(place.reach, Reach::Beneath | Reach::CopyOf(_))
                 || lexical::basename(place.path).starts_with([
                     '-',
@@ -89,6 +97,15 @@ impl<'a> Analyzer<'a> {
         if self.placed.spots.len() > 2 * MOST_PLACED {
             self.give_up(of.span, "is past the limit of 128 copied, linked or moved trees");
         }
+    }
+
+    /// Whether another call than `own` puts something at, in or around the tree at `path`.
+    pub fn holds_placed(&self, path: &'a str, own: Option<usize>) -> bool {
+        let others = || self.placed.spots.iter().filter(|spot| spot.call.is_none() || spot.call != own);
+        others().next().is_some()
+            && self
+                .spellings(path)
+                .any(|path| others().any(|spot| meets(path, Reach::Beneath, spot) != Meeting::Apart))
     }
 
     /// The path as it is named and as it resolves.

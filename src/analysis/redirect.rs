@@ -6,7 +6,7 @@ use super::stream::Stream;
 use super::{Analyzer, Finding, Target, host};
 use crate::bash::{Command, Descriptor, Part, Redirect, RedirectKind, Word};
 use crate::model::{EffectKind, Truth, partial, wildcard};
-use crate::paths::Reach;
+use crate::paths::{FileKind, Reach};
 
 /// What a command's redirections do to its streams.
 #[derive(Clone, Copy, Default)]
@@ -64,7 +64,8 @@ impl<'a> Analyzer<'a> {
                 10
             }
         };
-        let (mut input, mut silent) = (Stream::Unknown, true);
+        // A device or a closed descriptor is no input, so a search falls back on its folder.
+        let (mut input, mut silent) = (Stream::Inherited, true);
         match &redirect.kind {
             Heredoc(index) => {
                 input = self
@@ -88,9 +89,11 @@ impl<'a> Analyzer<'a> {
                     &[EffectKind::Read]
                 };
                 self.open(word, kinds, false);
-                if let [Part::Process { .. }] = word.parts {
-                    input = self.last_process;
-                }
+                input = match word.parts {
+                    [Part::Process { .. }] => self.last_process,
+                    [Part::Bare(name) | Part::Quoted(name)] if self.is_regular_file(name) => Stream::Unknown,
+                    _ => Stream::Inherited,
+                };
             }
             ReadWrite(word) => silent = self.open(word, &[EffectKind::Read, EffectKind::Write], false),
             Write(word) | WriteBoth(word) => silent = self.open(word, &[EffectKind::Write], false),
@@ -116,6 +119,16 @@ impl<'a> Analyzer<'a> {
         } else if descriptor == 1 {
             streams.stdout.get_or_insert(Stream::EMPTY);
         }
+    }
+
+    fn is_regular_file(&self, name: &'a str) -> bool {
+        let is_device = |path: &&str| {
+            let real = Some(*path)
+                .filter(|path| partial::is_known(path))
+                .and_then(|path| self.setting.disk.resolve(path).ok());
+            real.is_none_or(|real| real.path.starts_with("/dev/") || real.kind == Some(FileKind::Folder))
+        };
+        !name.contains(['*', '?', '[', '{', '~']) && !self.absolute(name).iter().any(is_device)
     }
 
     /// Records the effects of opening `word`. Returns whether nothing written there can come back out.

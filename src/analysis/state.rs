@@ -12,6 +12,7 @@ use crate::model::partial::{self, NUMBER, UNKNOWN};
 const MOST_FOLDERS: usize = 16;
 const MOST_VALUES: usize = 8;
 pub const A_NUMBER: &str = "\u{100005}";
+pub const A_HASH: &str = "\u{10000C}";
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct State<'a> {
@@ -152,7 +153,12 @@ impl<'a> State<'a> {
             earlier_folders: join_folders(self.earlier_folders, other.earlier_folders, arena),
             variables: self.merge_variables(other, arena, |first, second| first.join(second, arena)),
             functions: join_functions(self.functions, other.functions, arena),
-            stdin: if self.stdin == other.stdin { self.stdin } else { Stream::Unknown },
+            stdin: match (self.stdin, other.stdin) {
+                (first, second) if first == second => first,
+                (Stream::Inherited, _) | (_, Stream::Inherited) => Stream::Inherited,
+                (Stream::Text(_) | Stream::Lines(_), Stream::Lines(_)) => self.stdin.or(other.stdin, arena),
+                _ => Stream::Unknown,
+            },
         }
     }
 

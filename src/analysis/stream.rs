@@ -10,7 +10,7 @@ const LONGEST_TEXT: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stream<'a> {
-    /// The request's own standard input.
+    /// The request's own standard input, or something else that need not be a pipe or file.
     Inherited,
     Unknown,
     /// Exactly this text, which may have holes.

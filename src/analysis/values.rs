@@ -41,7 +41,12 @@ impl<'a> Analyzer<'a> {
         values
     }
 
-    fn source_values(&self, reading: &Reading<'a>, source: &'a Source, scope: Scope) -> List<'a, Valued<'a>> {
+    fn source_values(
+        &mut self,
+        reading: &Reading<'a>,
+        source: &'a Source,
+        scope: Scope,
+    ) -> List<'a, Valued<'a>> {
         match source {
             Source::Slots(slots) => self.list(reading.values_of(slots, scope).map(|bound| Valued {
                 arg: bound.arg,
@@ -50,12 +55,19 @@ impl<'a> Analyzer<'a> {
                 certain: bound.certain,
                 is_literal: false,
             })),
-            Source::Text(texts) => self.list(texts.iter().map(|text| Valued::literal(self.spec_text(text)))),
+            Source::Text(texts) => {
+                let arena = self.arena;
+                List::from_iter_in(texts.iter().map(|text| Valued::literal(self.spec_text(text))), arena)
+            }
         }
     }
 
     /// A spec's own text, in which `~/` is home and `*` an unknown part of a name.
-    fn spec_text(&self, text: &'a str) -> &'a str {
+    fn spec_text(&mut self, text: &'a str) -> &'a str {
+        if text == "<repository>" {
+            let folder = self.choose("PWD", self.state.folders);
+            return self.repository_root(folder).unwrap_or(folder);
+        }
         let text = match text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
             Some(rest) => self.concat(&[self.setting.home, rest]),
             None => text,
@@ -130,6 +142,7 @@ impl<'a> Analyzer<'a> {
                 }
                 values
             }
+            Step::Under(_) if values.is_empty() => values,
             Step::Under(source) => {
                 let folders = self.source_values(reading, source, scope);
                 let mut placed = self.list([]);

@@ -199,7 +199,7 @@ impl<'a> Analyzer<'a> {
         if self.placed.concurrent && partial::is_known(text) {
             self.opaque(of.span, "runs shell text from a pipe");
         }
-        self.state.stdin = Stream::Unknown;
+        self.state.stdin = Stream::Inherited;
         let arguments = self
             .list([Arg::new("sh", of.span)].into_iter().chain(arguments.iter().copied()))
             .into_bump_slice();

@@ -146,6 +146,7 @@ impl<'a> Stepper<'_, 'a> {
                 Some(Seen {
                     option,
                     unit: scope.unit,
+                    depth: frame.depth,
                     local,
                     span,
                     values: 0..0,

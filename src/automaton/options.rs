@@ -225,7 +225,10 @@ impl<'a> Stepper<'_, 'a> {
         mut certain: bool,
     ) {
         if let (Some(value), true) = (attached, option.slots.is_empty()) {
-            if !self.style.booleans && !self.style.words && !self.style.open {
+            if !self.style.booleans
+                && !self.style.open
+                && !(self.style.words && matches!(value, "true" | "false"))
+            {
                 self.lack(arg);
             }
             if value != "true" {
@@ -286,6 +289,7 @@ impl<'a> Stepper<'_, 'a> {
         self.reading.options.push(Seen {
             option,
             unit: frame.unit,
+            depth: frame.depth,
             local: frame.state.style.local,
             span,
             values,

@@ -60,6 +60,8 @@ pub struct Frame<'a> {
 pub struct Seen<'a> {
     pub option: &'a Opt,
     pub unit: usize,
+    /// The depth of the command that declares it.
+    pub depth: usize,
     /// Declared by a command with `style local`.
     pub local: bool,
     pub span: Span,
@@ -132,9 +134,9 @@ impl<'a> Reading<'a> {
     }
 
     pub fn option_clauses(&self) -> impl Iterator<Item = (&'a Clause, Scope)> + '_ {
-        let depth = self.depth();
         self.options.iter().enumerate().filter(|(_, seen)| !seen.implied).flat_map(move |(place, seen)| {
-            let scope = Scope { unit: seen.unit, depth, occurrence: Some(place), certain: seen.certain };
+            let scope =
+                Scope { unit: seen.unit, depth: seen.depth, occurrence: Some(place), certain: seen.certain };
             seen.option.clauses.iter().map(move |clause| (clause, scope))
         })
     }

@@ -166,6 +166,14 @@ impl<'a> Stepper<'_, 'a> {
             }
             return Some(false);
         };
+        // After `--`, programs differ on whether a word can still be a subcommand.
+        if self.options_ended && takes_operands {
+            if self.current().any(|frame| frame.state.edge(word).is_some()) {
+                self.reading.lost = true;
+                self.lack(arg);
+            }
+            return Some(false);
+        }
         let depth = self.reading.depth() + 1;
         let mut targets = Vec::new_in(self.arena);
         targets.extend(self.current().filter_map(|frame| Some((frame.unit, frame.state.edge(word)?))));

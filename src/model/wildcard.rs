@@ -66,18 +66,22 @@ fn may_match(pattern: &str, text: &str) -> bool {
             chars.by_ref().take_while(|member| *member != CLASS_END).for_each(drop);
         }
         let stretches = partial::is_hole(c) && c != ONE && c != CLASS;
-        let mut carry = false;
+        let (mut carry, mut previous) = (false, ' ');
         for (index, slot) in next.iter_mut().enumerate() {
             let (here, p) = (reached.get(index) == Some(&true), pattern.get(index).copied());
             *slot = carry || (here && (stretches || p == Some('*')));
             carry = match p.map(|p| (p, literal(p))) {
                 Some(('*', _)) => *slot,
                 Some((_, p)) if stretches => {
-                    (carry && partial::hole_admits(c, p)) || (here && partial::hole_may_start_with(c, p))
+                    (carry
+                        && partial::hole_admits(c, p)
+                        && !(c == partial::REF && p == '.' && "/.".contains(previous)))
+                        || (here && partial::hole_may_start_with(c, p))
                 }
                 Some((_, p)) => here && (p == c || (partial::is_hole(c) && p != '/')),
                 None => false,
             };
+            previous = p.unwrap_or(previous);
         }
         std::mem::swap(&mut reached, &mut next);
     }

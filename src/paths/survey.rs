@@ -229,12 +229,18 @@ impl Survey<'_, '_> {
 
     fn expand_deep(&mut self, folder: &str, pattern: &str, reach: Reach<'_>) -> ControlFlow<()> {
         let last = lexical::basename(pattern);
-        let sieves = [Sieve::Keeps(NameTest { glob: last, ignore_case: false, whole_path: false })];
-        let filter = if last.contains([DEEP, REF]) {
-            Filter::default()
+        let ending = format!("{}{}", partial::STAR, partial::known_suffix(last));
+        let test = |glob| NameTest { glob, ignore_case: false, whole_path: false };
+        let keeps = Sieve::Keeps(test(if last.contains([DEEP, REF]) { &ending } else { last }));
+        // No part of a branch's name starts with a dot.
+        let is_ref = last.ends_with(REF)
+            && pattern.strip_suffix(REF).is_some_and(|start| !start.contains(['.', DEEP]));
+        let sieves = [if is_ref {
+            Sieve::Skips { test: test(".\u{100000}"), files: true, folders: true }
         } else {
-            Filter { sieves: &sieves, only_kept: true, ..Filter::default() }
-        };
+            keeps
+        }];
+        let filter = Filter { sieves: &sieves, only_kept: !is_ref, ..Filter::default() };
         let recursive = !matches!(reach, Reach::Itself | Reach::Names);
         let tree = Tree { filter, printed_root: folder, links: Links::Followed, recursive };
         self.known(folder, Reach::Tree(&tree), Extent::Possible)

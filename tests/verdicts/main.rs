@@ -1,0 +1,10 @@
+//! Verdicts through the public API, in a small home folder on the real disk. No command is ever run.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
+
+mod cases;
+mod fences;
+mod home;
+mod requests;
+mod rules;
+mod shell;
