@@ -5,6 +5,8 @@
 //! [`decide`](Policy::decide) each [`Request`]. The [`Verdict`] says why.
 
 mod analysis;
+#[cfg(feature = "cli")]
+mod authoring;
 mod automaton;
 mod bash;
 #[cfg(feature = "cli")]

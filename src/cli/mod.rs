@@ -5,7 +5,11 @@ mod check;
 mod compile;
 mod discovery;
 mod failure;
+mod fmt;
+mod lint;
 mod setup;
+mod test;
+mod under_review;
 
 use std::process::ExitCode;
 
@@ -28,6 +32,12 @@ enum Command {
     Check(check::Check),
     /// Write a policy as an artifact, which `--policy` and the library load without compiling
     Compile(compile::Compile),
+    /// Run a policy's `expect` lines. Exits 1 if one fails
+    Test(test::Test),
+    /// Find rules that do not do what they seem to. Exits 1 if there are any
+    Lint(lint::Lint),
+    /// Lay policy files out in the one standard way
+    Fmt(fmt::Fmt),
 }
 
 /// What a subcommand ends with.
@@ -38,6 +48,9 @@ pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Check(check) => check.run(),
         Command::Compile(compile) => compile.run(),
+        Command::Test(test) => test.run(),
+        Command::Lint(lint) => lint.run(),
+        Command::Fmt(fmt) => fmt.run(),
     };
     outcome.unwrap_or_else(Failure::report)
 }

@@ -83,7 +83,7 @@ fn escaped(text: &str) -> String {
 }
 
 /// The text made safe to print, with every byte still at its offset.
-fn masked(text: &str) -> String {
+pub fn masked(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
         match c {

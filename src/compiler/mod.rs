@@ -29,6 +29,8 @@ pub mod syntax;
 mod tables;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "cli")]
+mod written;
 
 use std::path::Path;
 
@@ -36,6 +38,12 @@ pub use built_in::compile_built_in;
 pub use error::CompileError;
 pub use expectation::{Expectation, ExpectedRequest, Outcome};
 pub use source::Source;
+#[cfg(feature = "cli")]
+pub use {
+    error::masked,
+    problem::{nearest, quote},
+    written::Written,
+};
 
 use self::limits::Room;
 use self::load::Loaded;

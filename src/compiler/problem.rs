@@ -82,7 +82,7 @@ pub fn quote(word: &str) -> String {
     format!("`{}{cut}`", crate::model::partial::display(&shown))
 }
 
-fn nearest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
+pub fn nearest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {
     if word.len() > LONGEST_QUOTED {
         return None;
     }

@@ -18,6 +18,13 @@ impl Context {
 }
 
 impl Policy {
+    /// Only its first `count` layers, and no guard on its files, whose places depend on the machine.
+    #[cfg(feature = "cli")]
+    pub(crate) fn first_layers(&self, count: usize) -> Self {
+        let layers: crate::judge::Layers = self.layers().iter().take(count).cloned().collect();
+        Self { own_layers: layers.len(), layers, ..self.clone() }
+    }
+
     /// The verdict on the expectation's request, and what is wrong if it does not hold.
     pub(crate) fn check_expectation(&self, expectation: &Expectation) -> (Verdict, Option<String>) {
         let text = expectation.text.clone();

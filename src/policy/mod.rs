@@ -190,7 +190,7 @@ impl Policy {
     }
 
     /// Starts from the rules in `folder` instead of the embedded ones.
-    #[cfg(all(feature = "compiler", feature = "unstable"))]
+    #[cfg(any(feature = "cli", all(feature = "compiler", feature = "unstable")))]
     pub(crate) fn builder_on(folder: &std::path::Path) -> PolicyBuilder {
         PolicyBuilder::empty().compiled(crate::compiler::compile_built_in(folder))
     }

@@ -13,6 +13,8 @@ mod tree;
 mod word;
 
 pub use scan::one_line;
+#[cfg(feature = "cli")]
+pub use tokens::{Line, Token, lines};
 pub use tree::*;
 
 use super::limits::Budget;

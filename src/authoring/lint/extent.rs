@@ -1,0 +1,94 @@
+//! Whether one pattern includes another, or has nothing in common with it. In doubt, neither.
+
+use crate::automaton::{OptionPattern, RunWords};
+use crate::model::partial::{LITERAL_STAR, UNKNOWN};
+use crate::model::wildcard;
+use crate::paths::{Anchor, Case, PathPattern};
+
+pub fn word_includes(wide: &str, narrow: &str) -> bool {
+    if wildcard::is_literal(narrow) {
+        return wildcard::matches(wide, narrow);
+    }
+    wildcard::matches(wide, &narrow.replace('*', UNKNOWN).replace(LITERAL_STAR, "*"))
+}
+
+pub fn words_are_apart(one: &str, other: &str) -> bool {
+    let ends =
+        |word: &'_ str| Some((word.split_once('*')?.0.to_owned(), word.rsplit_once('*')?.1.to_owned()));
+    match (ends(one), ends(other)) {
+        (Some((start, end)), Some((other_start, other_end))) => {
+            !(start.starts_with(&other_start) || other_start.starts_with(&start))
+                || !(end.ends_with(&other_end) || other_end.ends_with(&end))
+        }
+        _ => !word_includes(one, other) && !word_includes(other, one),
+    }
+}
+
+fn components(path: &PathPattern, case: Case) -> impl Iterator<Item = &str> + Clone {
+    if case == Case::Exact { &path.components } else { &path.folded }.iter().map(String::as_str)
+}
+
+pub fn path_includes(wide: &PathPattern, narrow: &PathPattern, case: Case) -> bool {
+    let is_from_root = matches!(wide.anchor, Anchor::Root | Anchor::Anywhere);
+    if wide.anchor != narrow.anchor && !is_from_root {
+        return false;
+    }
+    // Seen from the root, every other anchor is some folders.
+    let lead = |path: &PathPattern| (is_from_root && path.anchor != Anchor::Root).then_some("**");
+    let names: Vec<_> = lead(narrow).into_iter().chain(components(narrow, case)).collect();
+    // How many of those names the components so far can have matched, in rising order.
+    let mut matched = vec![0];
+    for component in lead(wide).into_iter().chain(components(wide, case)) {
+        let fits = |count: &usize| {
+            names.get(*count).is_some_and(|name| *name != "**" && word_includes(component, name))
+        };
+        matched = match matched.first() {
+            Some(least) if component == "**" => (*least..=names.len()).collect(),
+            _ => matched.into_iter().filter(fits).map(|count| count + 1).collect(),
+        };
+    }
+    !matched.is_empty()
+}
+
+pub fn paths_are_apart(one: &PathPattern, other: &PathPattern) -> bool {
+    let pairs = components(one, Case::Folded).zip(components(other, Case::Folded));
+    let mut aligned = pairs.take_while(|(one, other)| *one != "**" && *other != "**");
+    one.anchor == other.anchor
+        && one.anchor != Anchor::Anywhere
+        && aligned.any(|(one, other)| words_are_apart(one, other))
+}
+
+fn any_of_includes(wide: &[String], narrow: &[String]) -> bool {
+    narrow.iter().all(|narrow| wide.iter().any(|wide| word_includes(wide, narrow)))
+}
+
+fn option_includes(wide: &OptionPattern, narrow: &OptionPattern) -> bool {
+    (&wide.spelling, wide.local) == (&narrow.spelling, narrow.local)
+        && (wide.values.is_empty()
+            || (!narrow.values.is_empty() && any_of_includes(&wide.values, &narrow.values)))
+}
+
+/// With `in_order`, operands count from the first, as in an `allow`.
+pub fn run_includes(wide: &RunWords, narrow: &RunWords, in_order: bool) -> bool {
+    let has_option = |wide: &Vec<OptionPattern>| {
+        narrow
+            .options
+            .iter()
+            .any(|any_of| any_of.iter().all(|option| wide.iter().any(|wide| option_includes(wide, option))))
+    };
+    let has_operand = |(place, wide): (usize, &Vec<String>)| {
+        narrow
+            .operands
+            .iter()
+            .enumerate()
+            .any(|(at, narrow)| (at == place || !in_order) && any_of_includes(wide, narrow))
+    };
+    wide.commands.len() <= narrow.commands.len()
+        && wide.commands.iter().zip(&narrow.commands).all(|(wide, narrow)| word_includes(wide, narrow))
+        && wide.options.iter().all(has_option)
+        && wide.operands.iter().enumerate().all(has_operand)
+}
+
+pub fn runs_are_apart(one: &RunWords, other: &RunWords) -> bool {
+    one.commands.iter().zip(&other.commands).any(|(one, other)| words_are_apart(one, other))
+}

@@ -1,0 +1,222 @@
+//! A rule as parts that can be compared: one for each of its paths, names or `run` patterns.
+
+use super::extent::{
+    path_includes, paths_are_apart, run_includes, runs_are_apart, word_includes, words_are_apart,
+};
+use super::spec::Spec;
+use crate::automaton::{Access, Rule, RunPattern, Subject};
+use crate::judge::RuleId;
+use crate::model::{EffectKind, KindSet, wildcard};
+use crate::paths::{Anchor, Case, PathPattern};
+use crate::{Decision, Policy};
+
+pub struct Part<'p> {
+    pub id: RuleId,
+    pub rule: &'p Rule,
+    target: Target<'p>,
+}
+
+enum Target<'p> {
+    Path {
+        access: Access,
+        path: PathPattern,
+        except: &'p [PathPattern],
+    },
+    Name {
+        kind: EffectKind,
+        name: &'p str,
+        except: &'p [String],
+    },
+    /// `certain` holds the effects that all its calls have.
+    Run {
+        pattern: RunPattern,
+        certain: KindSet,
+    },
+}
+
+/// Where a part is filed. The parts that could include another are under its shelf's ancestors.
+pub type Shelf = Vec<String>;
+
+impl<'p> Part<'p> {
+    pub fn all_of(policy: &Policy, id: RuleId, rule: &'p Rule) -> Vec<Self> {
+        let targets: Vec<_> = match &rule.subject {
+            Subject::Paths { access, paths, except } => {
+                let everywhere = paths.is_empty().then(|| PathPattern::new(Anchor::Root, Vec::new()));
+                paths
+                    .iter()
+                    .cloned()
+                    .chain(everywhere)
+                    .map(|path| Target::Path { access: *access, path, except })
+                    .collect()
+            }
+            Subject::Named { kind, names, except } => {
+                let names = names.iter().map(String::as_str).chain(names.is_empty().then_some("*"));
+                names.map(|name| Target::Name { kind: *kind, name, except }).collect()
+            }
+            Subject::Run(patterns) => patterns.iter().map(|pattern| run_target(policy, pattern)).collect(),
+        };
+        targets.into_iter().map(|target| Self { id, rule, target }).collect()
+    }
+
+    fn grants(&self) -> bool {
+        self.rule.decision == Decision::Allow
+    }
+
+    pub fn shelf(&self) -> Shelf {
+        let steps: Vec<&str> = match &self.target {
+            Target::Path { path, .. } => {
+                let anchor = match path.anchor {
+                    Anchor::Home => "~",
+                    Anchor::Workspace => ".",
+                    Anchor::Root | Anchor::Anywhere => return Shelf::new(),
+                };
+                [anchor].into_iter().chain(path.folded.iter().map(String::as_str)).collect()
+            }
+            Target::Name { kind: EffectKind::Network, name, .. } => name.rsplit('.').collect(),
+            Target::Name { name, .. } => vec![name],
+            Target::Run { pattern, .. } => vec![file_name(&pattern.program)],
+        };
+        steps.into_iter().take_while(|step| wildcard::is_literal(step)).map(str::to_owned).collect()
+    }
+
+    /// The part as it would be written.
+    pub fn label(&self) -> String {
+        match &self.target {
+            Target::Path { path, .. } => {
+                let anchor = match path.anchor {
+                    Anchor::Root => "",
+                    Anchor::Home => "~",
+                    Anchor::Workspace => ".",
+                    Anchor::Anywhere => "**",
+                };
+                format!("{anchor}/{}", path.components.join("/"))
+            }
+            Target::Name { name, .. } => (*name).to_owned(),
+            Target::Run { pattern, .. } => {
+                let words = &pattern.words;
+                let options = words.options.iter().filter_map(|any_of| Some(&any_of.first()?.spelling));
+                let operands = words.operands.iter().filter_map(|any_of| any_of.first());
+                [&pattern.program]
+                    .into_iter()
+                    .chain(&words.commands)
+                    .chain(options)
+                    .chain(operands)
+                    .cloned()
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            }
+        }
+    }
+
+    /// Whether the rule's own exceptions leave nothing of it.
+    pub fn is_excepted(&self) -> bool {
+        let case = if self.grants() { Case::Folded } else { Case::Exact };
+        match &self.target {
+            Target::Path { path, except, .. } => {
+                except.iter().any(|except| path_includes(except, path, case))
+            }
+            Target::Name { name, except, .. } => except.iter().any(|except| word_includes(except, name)),
+            // On a restriction, an exception with operands or values does not lift a call that has others too.
+            Target::Run { pattern, .. } => pattern.except.iter().any(|except| {
+                let has_values = !except.operands.is_empty()
+                    || except.options.iter().flatten().any(|option| !option.values.is_empty());
+                run_includes(except, &pattern.words, false)
+                    && (self.grants()
+                        || !has_values
+                        || (!pattern.raw
+                            && except.operands == pattern.words.operands
+                            && except.options == pattern.words.options))
+            }),
+        }
+    }
+
+    /// Whether this part matches wherever `other` does, and is about as much.
+    pub fn includes(&self, other: &Self) -> bool {
+        // What one rule excepts, the other excepts too only if both take exceptions the same way.
+        let alike = self.grants() == other.grants();
+        match (&self.target, &other.target) {
+            (
+                Target::Path { access, path, except },
+                Target::Path { access: its_access, path: its_path, except: its_except },
+            ) => {
+                let spares = |except: &PathPattern| {
+                    paths_are_apart(except, its_path)
+                        || its_except.iter().any(|its| path_includes(its, except, Case::Exact))
+                };
+                access_includes((*access, self.grants()), (*its_access, other.grants()))
+                    && path_includes(path, its_path, if self.grants() { Case::Exact } else { Case::Folded })
+                    && except.iter().all(spares)
+            }
+            (
+                Target::Name { kind, name, except },
+                Target::Name { kind: its_kind, name: its_name, except: its_except },
+            ) => {
+                let spares = |except: &String| {
+                    words_are_apart(except, its_name)
+                        || its_except.iter().any(|its| word_includes(its, except))
+                };
+                kind == its_kind && word_includes(name, its_name) && except.iter().all(spares)
+            }
+            (Target::Name { kind, name: "*", except: [] }, Target::Run { pattern, certain }) => {
+                !alike && (certain.contains(*kind) || pattern.when == [*kind])
+            }
+            (Target::Run { pattern, .. }, Target::Run { pattern: its, certain }) => {
+                let program = if self.grants() { &its.program } else { file_name(&its.program) };
+                let has_effect = pattern.when.is_empty()
+                    || pattern.when.iter().any(|kind| certain.contains(*kind))
+                    || (!its.when.is_empty() && its.when.iter().all(|kind| pattern.when.contains(kind)));
+                // An `allow` grants more for each option that it names, and a path only by naming one.
+                let grants_as_much = pattern.words.options.len() == its.words.options.len()
+                    && pattern.program.contains('/') == its.program.contains('/');
+                word_includes(&pattern.program, program)
+                    && (pattern.raw == its.raw || pattern.words == Default::default())
+                    && run_includes(&pattern.words, &its.words, self.grants())
+                    && has_effect
+                    && (!self.grants() || grants_as_much)
+                    && pattern.except.iter().all(|except| {
+                        runs_are_apart(except, &its.words)
+                            || (its.except.contains(except) && (!alike || pattern.words == its.words))
+                    })
+            }
+            _ => false,
+        }
+    }
+}
+
+fn run_target<'p>(policy: &Policy, pattern: &RunPattern) -> Target<'p> {
+    let mut certain = KindSet::default();
+    if pattern.raw {
+        // A program in a system folder, or one that a `*` matches, may have a spec after all.
+        let has_spec = policy
+            .layers()
+            .iter()
+            .any(|layer| layer.programs_named(file_name(&pattern.program)).next().is_some());
+        if !has_spec && !pattern.program.contains('*') {
+            certain.insert(EffectKind::Exec);
+        }
+        return Target::Run { pattern: pattern.clone(), certain };
+    }
+    let spec = |commands| Spec::find(policy, &pattern.program, commands);
+    let except = pattern.except.iter().map(|except| spec(&except.commands).respell(except)).collect();
+    let spec = spec(&pattern.words.commands);
+    Target::Run {
+        pattern: RunPattern { words: spec.respell(&pattern.words), except, ..pattern.clone() },
+        certain: spec.certain_effects(),
+    }
+}
+
+fn file_name(program: &str) -> &str {
+    program.rsplit('/').next().unwrap_or_default()
+}
+
+/// Each access comes with whether its rule is an `allow`, since only a restriction on `write` covers
+/// `delete`.
+fn access_includes((wide, grants): (Access, bool), (narrow, narrow_grants): (Access, bool)) -> bool {
+    use Access::{Delete, Edit, Fence, Guard, Write};
+    match (wide, narrow) {
+        (Write, Write) => !grants || narrow_grants,
+        (Fence, _) | (Guard, Write | Edit | Delete) | (Write, Edit) => true,
+        (Write, Delete) => !grants,
+        _ => wide == narrow,
+    }
+}

@@ -1,0 +1,14 @@
+//! Tools for those who write a policy.
+//!
+//! `test`, `coverage` and `lint` examine one layer, a [`Draft`], and point into its text with
+//! [`Notice`]s. `format` needs only one file's syntax.
+
+pub mod coverage;
+mod draft;
+pub mod format;
+pub mod lint;
+mod notice;
+pub mod test;
+
+pub use draft::Draft;
+pub use notice::Notice;
