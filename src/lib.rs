@@ -4,6 +4,7 @@
 //! Build a [`Policy`], say where and in which mode the agent works with a [`Context`], and
 //! [`decide`](Policy::decide) each [`Request`]. The [`Verdict`] says why.
 
+mod agents;
 mod analysis;
 #[cfg(feature = "cli")]
 mod authoring;
@@ -22,6 +23,7 @@ mod scanners;
 #[cfg(feature = "unstable")]
 pub mod unstable;
 
+pub use agents::app_server as codex;
 pub use judge::{Ground, RuleSource, Ruling, Verdict};
 pub use model::{Decision, EffectKind, Request, Span};
 pub use paths::{FileKind, FileSystem};

@@ -6,10 +6,14 @@ mod compile;
 mod discovery;
 mod failure;
 mod fmt;
+mod hook;
+mod install;
 mod lint;
+mod proxy;
 mod setup;
 mod test;
 mod under_review;
+mod uninstall;
 
 use std::process::ExitCode;
 
@@ -38,6 +42,14 @@ enum Command {
     Lint(lint::Lint),
     /// Lay policy files out in the one standard way
     Fmt(fmt::Fmt),
+    /// Judge the tool call that an agent gives its hook on the standard input
+    Hook(hook::Hook),
+    /// Register the hook in an agent's settings
+    Install(install::Install),
+    /// Take the hook out of an agent's settings
+    Uninstall(uninstall::Uninstall),
+    /// Run `codex app-server`, and answer the approval requests that the policy decides
+    Proxy(proxy::Proxy),
 }
 
 /// What a subcommand ends with.
@@ -45,8 +57,17 @@ type Outcome = Result<ExitCode, Failure>;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    // The hook runs before every tool call, so it does not wait for the other subcommands' parsers.
+    let mut words = std::env::args_os().skip(1).peekable();
+    if words.peek().is_some_and(|word| word == "hook") {
+        return hook::Hook::parse_from(words).run().unwrap_or_else(Failure::report);
+    }
     let outcome = match Arguments::parse().command {
         Command::Check(check) => check.run(),
+        Command::Hook(hook) => hook.run(),
+        Command::Install(install) => install.run(),
+        Command::Uninstall(uninstall) => uninstall.run(),
+        Command::Proxy(proxy) => proxy.run(),
         Command::Compile(compile) => compile.run(),
         Command::Test(test) => test.run(),
         Command::Lint(lint) => lint.run(),

@@ -1,0 +1,271 @@
+//! One question from the server, as requests to judge and a card to show.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{Context, Request};
+
+const SYSTEM_FOLDERS: [&str; 5] = ["", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
+
+/// The kinds of question, which differ in the shape of their answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Command,
+    FileChange,
+    McpTool,
+    Permissions,
+}
+
+impl Kind {
+    /// The line that refuses, or that grants `granted` once.
+    pub fn reply(self, id: &Value, granted: Option<&Value>) -> String {
+        let word = if granted.is_some() { "accept" } else { "decline" };
+        let result = match self {
+            Self::Command | Self::FileChange => json!({"decision": word}),
+            Self::McpTool => json!({"action": word, "content": granted.map(|_| json!({}))}),
+            Self::Permissions => json!({"permissions": granted.unwrap_or(&json!({}))}),
+        };
+        format!("{}\n", json!({"id": id, "result": result}))
+    }
+}
+
+/// Codex asks whether it may run a command, change files, call an MCP tool or widen its sandbox.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Approval {
+    pub(super) id: Value,
+    pub(super) kind: Kind,
+    pub(super) thread: String,
+    pub(super) thread_folder: Option<PathBuf>,
+    pub(super) permissions: Value,
+    tool: String,
+    requests: Vec<Request>,
+    cwd: Option<PathBuf>,
+    reason: Option<String>,
+    needs_owner: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Params {
+    thread_id: String,
+    pub item_id: Option<String>,
+    reason: Option<String>,
+    kind: Option<String>,
+    command: Option<String>,
+    cwd: Option<PathBuf>,
+    network_approval_context: Option<Network>,
+    additional_permissions: Option<Value>,
+    grant_root: Option<PathBuf>,
+    server_name: Option<String>,
+    #[serde(default, rename = "_meta")]
+    meta: Value,
+    #[serde(default)]
+    permissions: Value,
+}
+
+#[derive(Deserialize)]
+struct Network {
+    host: String,
+}
+
+impl Params {
+    pub fn thread(&self) -> &str {
+        &self.thread_id
+    }
+}
+
+/// One file of a `fileChange` item.
+#[derive(Deserialize)]
+pub(super) struct Change {
+    path: PathBuf,
+    kind: ChangeKind,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum ChangeKind {
+    Add,
+    Delete,
+    Update {
+        #[serde(alias = "movePath")]
+        move_path: Option<PathBuf>,
+    },
+}
+
+impl Change {
+    pub fn into_request(self) -> Request {
+        match self.kind {
+            ChangeKind::Add => Request::Create(self.path),
+            ChangeKind::Delete => Request::Delete(self.path),
+            ChangeKind::Update { move_path: None } => Request::Edit(self.path),
+            ChangeKind::Update { move_path: Some(to) } => Request::rename(self.path, to),
+        }
+    }
+}
+
+/// The script, if a system's shell is given nothing else; otherwise the words as they are.
+pub fn command_request(words: Vec<String>) -> Request {
+    let is_shell = |program: &str| {
+        let (folder, name) = program.rsplit_once('/').unwrap_or(("", program));
+        SYSTEM_FOLDERS.contains(&folder)
+            && matches!(name, "bash" | "sh" | "zsh")
+            && program.rfind('/') != Some(0)
+    };
+    match words.as_slice() {
+        [program, flag, script]
+            if is_shell(program)
+                && matches!(flag.as_str(), "-c" | "-lc")
+                && !script.starts_with(['-', '+']) =>
+        {
+            Request::command(script)
+        }
+        _ => Request::Argv(words),
+    }
+}
+
+impl Approval {
+    /// `changes` are those of the item that `params` names, if it was announced.
+    pub(super) fn new(
+        id: Value,
+        kind: Kind,
+        params: Params,
+        changes: Option<&[Request]>,
+    ) -> Result<Self, String> {
+        let mut approval = Self {
+            id,
+            kind,
+            thread: params.thread_id.clone(),
+            thread_folder: None,
+            permissions: params.permissions.clone(),
+            tool: String::new(),
+            requests: Vec::new(),
+            cwd: params.cwd.clone(),
+            reason: params.reason.clone(),
+            needs_owner: false,
+        };
+        match kind {
+            Kind::Command => approval.read_command(params)?,
+            Kind::FileChange => {
+                let changes = changes.filter(|changes| !changes.is_empty());
+                approval.requests = changes.ok_or("the files of this change were not announced")?.to_vec();
+                let only_adds = approval.requests.iter().all(|change| matches!(change, Request::Create(_)));
+                approval.tool = if only_adds { "Write" } else { "Edit" }.to_owned();
+                approval.needs_owner = params.grant_root.is_some();
+                approval.requests.extend(params.grant_root.map(Request::Edit));
+            }
+            Kind::McpTool => {
+                let tool = params.meta.get("tool_name").and_then(Value::as_str);
+                let (server, tool) = params.server_name.zip(tool).ok_or("the MCP tool is not named")?;
+                approval.tool = format!("mcp__{server}__{tool}");
+                let input = params.meta.get("tool_params").cloned().unwrap_or_default();
+                approval.requests.push(Request::tool(&approval.tool, input));
+            }
+            Kind::Permissions => {
+                approval.tool = "request_permissions".to_owned();
+                approval.requests.push(Request::tool(&approval.tool, params.permissions));
+                approval.needs_owner = true;
+            }
+        }
+        Ok(approval)
+    }
+
+    fn read_command(&mut self, params: Params) -> Result<(), String> {
+        self.tool = "Bash".to_owned();
+        let split = |command: String| {
+            shlex::split(&command)
+                .filter(|words| !words.is_empty())
+                .ok_or("the command is not a list of quoted words")
+        };
+        match (params.command.map(split).transpose()?, params.kind.as_deref()) {
+            (None, _) if params.network_approval_context.is_some() => {}
+            (None, _) => return Err("the command is missing".to_owned()),
+            // The terminal may hold a shell or anything else, so the text must pass as both.
+            (Some(words), Some("writeStdin")) => {
+                let typed = words.last().cloned().unwrap_or_default();
+                self.requests.push(Request::command(&typed));
+                self.requests.push(Request::tool("write_stdin", json!({"chars": typed})));
+            }
+            (Some(words), kind) => {
+                self.needs_owner = kind.is_some_and(|kind| kind != "command");
+                self.requests.push(command_request(words));
+            }
+        }
+        if let Some(Network { host }) = params.network_approval_context {
+            let is_bare_address = host.contains(':') && host.parse::<std::net::Ipv6Addr>().is_ok();
+            let url = if is_bare_address { format!("https://[{host}]/") } else { format!("https://{host}/") };
+            self.requests.push(Request::Fetch(url));
+        }
+        self.requests
+            .extend(params.additional_permissions.map(|rights| Request::tool("request_permissions", rights)));
+        self.requests.extend(params.cwd.map(Request::List));
+        Ok(())
+    }
+
+    /// The JSON-RPC id of the server's request.
+    pub fn id(&self) -> &Value {
+        &self.id
+    }
+
+    /// The thread that waits.
+    pub fn thread_id(&self) -> &str {
+        &self.thread
+    }
+
+    /// The card's title: `Bash`, `Write` if files are only added, `Edit` for other changes, an MCP
+    /// tool's `mcp__SERVER__TOOL`, or `request_permissions`.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+
+    /// All that must be allowed. There is at least one, and the first is the main one.
+    pub fn requests(&self) -> &[Request] {
+        &self.requests
+    }
+
+    /// The command, without the `bash -lc` around it.
+    pub fn command(&self) -> Option<String> {
+        match self.requests.first()? {
+            Request::Command(script) => Some(script.clone()),
+            Request::Argv(words) => shlex::try_join(words.iter().map(String::as_str)).ok(),
+            _ => None,
+        }
+    }
+
+    /// The command's folder, else the thread's.
+    pub fn cwd(&self) -> Option<&Path> {
+        self.cwd.as_deref().or(self.thread_folder())
+    }
+
+    /// The folder that the thread was started in, if the decoder saw that.
+    pub fn thread_folder(&self) -> Option<&Path> {
+        self.thread_folder.as_deref()
+    }
+
+    /// Every path of a file change, deleted ones and the targets of renames included.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let both = self.requests.iter().flat_map(|request| match request {
+            Request::Create(path) | Request::Edit(path) | Request::Delete(path) => [Some(path), None],
+            Request::Move { from, to } => [Some(from), Some(to)],
+            _ => [None, None],
+        });
+        both.flatten().map(PathBuf::as_path)
+    }
+
+    /// The model's own words on why it asks.
+    pub fn reason(&self) -> Option<&str> {
+        self.reason.as_deref()
+    }
+
+    /// Whether only a person may accept it, since it grants more than its requests or Codex says so.
+    /// A policy can still decline it.
+    pub fn needs_owner(&self) -> bool {
+        self.needs_owner
+    }
+
+    /// `base`, moved to the folder in which the requests are made.
+    pub fn context(&self, base: &Context) -> Context {
+        self.cwd().map_or_else(|| base.clone(), |cwd| base.clone().with_cwd(cwd))
+    }
+}

@@ -1,0 +1,96 @@
+//! `tollgate hook`: one tool call on the standard input, and at most one JSON object on the output.
+//!
+//! Agents let a call through when their hook fails in most ways, so every failure here ends as the one
+//! that they all honour: status 2, with a message on the error stream.
+
+use std::io::{self, Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::Value;
+
+use super::setup::{PolicyArgs, enclosing_workspace};
+use super::{Failure, Outcome};
+use crate::agents::AGENTS;
+use crate::agents::hook::{Agent, Answer};
+
+/// Judge the tool call that an agent gives its hook on the standard input
+#[derive(clap::Parser)]
+#[command(name = "tollgate hook", bin_name = "tollgate hook")]
+#[command(mut_arg("mode", |mode| mode.help("The mode to judge in [default: the agent's own]")))]
+pub struct Hook {
+    /// The agent that calls
+    #[arg(value_parser = agent_parser())]
+    agent: &'static dyn Agent,
+    #[command(flatten)]
+    policy: PolicyArgs,
+}
+
+pub fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
+    PossibleValuesParser::new(AGENTS.iter().map(|agent| agent.name()))
+        .try_map(|name| AGENTS.iter().copied().find(|agent| agent.name() == name).ok_or("no such agent"))
+}
+
+impl Hook {
+    pub fn run(self) -> Outcome {
+        let message = without_panic(read_message)?;
+        let reply = match without_panic(|| self.answer(&message)) {
+            Ok(answer) => self.agent.encode(&message, &answer),
+            Err(failure) => {
+                Some(self.agent.encode_failure(&message, &format!("tollgate: {failure}")).ok_or(failure)?)
+            }
+        };
+        if let Some(reply) = reply {
+            // Even a closed pipe needs a message, or the call goes ahead.
+            io::stdout().write_all(format!("{reply}\n").as_bytes()).map_err(Failure::new)?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn answer(&self, message: &Value) -> Result<Answer, Failure> {
+        let call = self.agent.decode(message).map_err(unreadable)?;
+        if call.requests.is_empty() {
+            return Ok(Answer::NoOpinion);
+        }
+        let mut arguments = self.policy.clone();
+        arguments.workspace.get_or_insert_with(|| enclosing_workspace(&call.project).to_owned());
+        let setup = arguments.load(Some(&call.cwd))?;
+        let (context, is_agents_mode) = match arguments.mode {
+            _ if call.is_plan => (setup.context.with_mode("default"), true),
+            None => (setup.context.with_mode(call.mode), true),
+            Some(_) => (setup.context, false),
+        };
+        let verdicts: Vec<_> =
+            call.requests.iter().map(|request| setup.policy.decide(request, &context)).collect();
+        Ok(Answer::of(&call, &verdicts, is_agents_mode))
+    }
+}
+
+fn read_message() -> Result<Value, Failure> {
+    let mut bytes = Vec::with_capacity(4 << 10);
+    io::stdin().lock().read_to_end(&mut bytes).map_err(unreadable)?;
+    serde_json::from_slice(&bytes).map_err(unreadable)
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> Failure {
+    Failure::new(format!("the call is blocked, because it cannot be read: {cause}"))
+}
+
+fn without_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Failure::new("the call is blocked, because judging it panicked")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[allow(clippy::panic, reason = "the panic is the input")]
+    fn a_panic_ends_in_the_status_that_blocks() {
+        let failure = without_panic::<()>(|| panic!("a fault")).unwrap_err();
+        assert!(failure.to_string().contains("blocked"));
+        assert_eq!(failure.report(), ExitCode::from(2));
+    }
+}
