@@ -8,7 +8,9 @@ mod agents;
 mod analysis;
 #[cfg(feature = "cli")]
 mod authoring;
+#[cfg_attr(feature = "unstable", allow(missing_docs, reason = "only `unstable` opens its plain data"))]
 mod automaton;
+#[cfg_attr(feature = "unstable", allow(missing_docs, reason = "only `unstable` opens its plain data"))]
 mod bash;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -16,6 +18,7 @@ pub mod cli;
 #[cfg(feature = "compiler")]
 mod compiler;
 mod judge;
+#[cfg_attr(feature = "unstable", allow(missing_docs, reason = "only `unstable` opens its plain data"))]
 mod model;
 mod paths;
 mod policy;

@@ -1,7 +1,63 @@
 //! The internals, for fuzzers, benchmarks and tests. Nothing here is promised to last.
 
 #[cfg(feature = "compiler")]
-use crate::{Policy, PolicyBuilder};
+use crate::PolicyBuilder;
+use crate::{Context, EffectKind, Policy, Request};
+
+/// The bash parser and its tree.
+pub mod bash {
+    pub use crate::bash::*;
+}
+
+/// The holes in text that is only partly known.
+pub mod partial {
+    pub use crate::model::partial::*;
+}
+
+/// The scanners of sed, awk and GraphQL.
+pub mod scanners {
+    pub use crate::scanners::*;
+}
+
+/// Compiled specs as plain data.
+pub mod specs {
+    pub use crate::automaton::{Action, Arity, Clause, Language, Opt, ProgramData, Slot, State, Style};
+
+    /// The specs of all the policy's layers, or `None` if one is damaged.
+    pub fn of(policy: &crate::Policy) -> Option<Vec<ProgramData>> {
+        let layers = policy.layers().iter().map(|layer| Some(layer.to_data()?.programs));
+        Some(layers.collect::<Option<Vec<_>>>()?.concat())
+    }
+}
+
+/// One word of a call that analysis predicts.
+#[derive(Clone, Debug)]
+pub struct PredictedWord {
+    /// It may have [holes](partial).
+    pub text: String,
+    /// It may stand for several words.
+    pub many: bool,
+    /// It may stand for no word.
+    pub optional: bool,
+}
+
+/// The argument vectors that a request may run, or `None` if it is `opaque` or cannot be analysed.
+pub fn predicted_calls(
+    policy: &Policy,
+    request: &Request,
+    context: &Context,
+) -> Option<Vec<Vec<PredictedWord>>> {
+    let word = |arg: &crate::automaton::Arg<'_>| PredictedWord {
+        text: arg.text.to_owned(),
+        many: arg.many,
+        optional: arg.optional,
+    };
+    let predicted = policy.analyze(request, context, |analysis| {
+        let is_clear = analysis.findings.iter().all(|finding| finding.kind != EffectKind::Opaque);
+        is_clear.then(|| analysis.calls.iter().map(|call| call.args.iter().map(word).collect()).collect())
+    });
+    predicted.ok()?
+}
 
 /// Starts a policy from the rules in `folder` instead of the embedded ones.
 #[cfg(feature = "compiler")]
