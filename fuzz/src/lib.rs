@@ -2,10 +2,7 @@
 
 pub mod outline;
 
-use tollgate::{Context, Decision, Policy, Request};
-
-/// The built-in modes.
-pub const MODES: [&str; 6] = ["plan", "default", "accept_edits", "dont_ask", "yolo", "bypass"];
+use tollgate::{Context, Decision, Policy, PolicyBuilder, Request};
 
 /// A context that looks nothing up, so that a find is the same on every machine.
 pub fn context(mode: &str) -> Context {
@@ -30,4 +27,27 @@ pub fn fingerprint(policy: &Policy) -> Vec<Decision> {
 pub fn assert_printable(message: &str) {
     let acts = |c: char| (c.is_control() && c != '\n') || ('\u{202a}'..='\u{202e}').contains(&c);
     assert!(!message.is_empty() && !message.contains(acts), "unprintable message {message:?}");
+}
+
+/// Starts a policy with a layer that [`assert_earlier_layer_holds`] knows.
+pub fn on_earlier_layer() -> PolicyBuilder {
+    static EARLIER: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| {
+        let policy = Policy::compile("fence \"./secrets\"\ndeny run git push --force\nask network").unwrap();
+        policy.to_artifact(tollgate::ArtifactForm::Binary).unwrap()
+    });
+    Policy::builder().artifact(EARLIER.as_slice())
+}
+
+/// Asserts that what the built-in rules and that layer refuse is still refused.
+pub fn assert_earlier_layer_holds(policy: &Policy) {
+    for (command, mode, loosest) in [
+        ("cat secrets/key", "bypass", Decision::Deny),
+        ("git push -f", "bypass", Decision::Deny),
+        ("curl example.org", "bypass", Decision::Ask),
+        ("$CMD", "bypass", Decision::Ask),
+        ("touch x", "plan", Decision::Deny),
+    ] {
+        let verdict = policy.decide(&Request::command(command), &context(mode));
+        assert!(verdict.decision() >= loosest, "{command}: {verdict:?}");
+    }
 }

@@ -1,22 +1,12 @@
 //! The policy compiler: an error names its place and is safe to print, a policy never loosens the
-//! layer before it, and the way that a file is saved means nothing.
+//! layer before it, and neither the way that a file is saved nor compiling it ahead changes it.
 #![no_main]
 
-use std::sync::LazyLock;
-
-use tollgate::{Context, Decision, Policy, PolicyError, Request};
-use tollgate_fuzz::{assert_printable, context, fingerprint};
-
-const EARLIER: &str = "fence \"./secrets\"\ndeny run git push --force\nask network\n";
-
-static BYPASS: LazyLock<Context> = LazyLock::new(|| context("bypass"));
-static PLAN: LazyLock<Context> = LazyLock::new(|| context("plan"));
-
-fn compile(text: &str) -> Result<Policy, PolicyError> {
-    Policy::builder().text("earlier", EARLIER).text("fuzzed", text).build()
-}
+use tollgate::{ArtifactForm, Policy};
+use tollgate_fuzz::{assert_earlier_layer_holds, assert_printable, fingerprint, on_earlier_layer};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
+    let compile = |text: &str| on_earlier_layer().text("fuzzed", text).build();
     let policy = match compile(text) {
         Ok(policy) => policy,
         Err(error) => {
@@ -25,18 +15,15 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             return assert!(message.starts_with("fuzzed:"), "no place in {message:?}");
         }
     };
-    for (command, context, loosest) in [
-        ("cat secrets/key", &BYPASS, Decision::Deny),
-        ("git push -f", &BYPASS, Decision::Deny),
-        ("curl example.org", &BYPASS, Decision::Ask),
-        ("$CMD", &BYPASS, Decision::Ask),
-        ("touch x", &PLAN, Decision::Deny),
-    ] {
-        let verdict = policy.decide(&Request::command(command), context);
-        assert!(verdict.decision() >= loosest, "{command}: {verdict:?}");
-    }
+    assert_earlier_layer_holds(&policy);
+    let decisions = fingerprint(&policy);
     if !text.contains(['\r', '\u{feff}']) {
         let saved = compile(&format!("\u{feff}{}\r\n", text.replace('\n', "\r\n")));
-        assert_eq!(fingerprint(&saved.expect("it compiles with CRLF and a mark")), fingerprint(&policy));
+        assert_eq!(fingerprint(&saved.expect("it compiles with CRLF and a mark")), decisions);
+    }
+    let alone = Policy::compile(text).expect("it needs nothing of the earlier layer");
+    for form in [ArtifactForm::Binary, ArtifactForm::Ron] {
+        let loaded = on_earlier_layer().artifact(alone.to_artifact(form).unwrap()).build();
+        assert_eq!(fingerprint(&loaded.expect("its artifact loads")), decisions);
     }
 });
