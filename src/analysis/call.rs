@@ -125,7 +125,7 @@ impl<'a> Analyzer<'a> {
             self.arena,
         );
         let reading = reading.map(|reading| &*self.arena.alloc(reading));
-        let mut output = Stream::Unknown;
+        let (mut output, mut wrapped_from) = (Stream::Unknown, None);
         if let Some(reading) = reading {
             let name = units.first().and_then(|spec| spec.name_of(word)).unwrap_or(word);
             let call = self.calls.get_mut(index)?;
@@ -137,6 +137,7 @@ impl<'a> Analyzer<'a> {
                 self.note_meanings(&invocation, index);
             }
             output = self.apply_spec(&mut invocation);
+            wrapped_from = invocation.wrapped_from.filter(|_| reading.lacking.is_none());
             self.doubt_words(reading, of);
         }
         if !trusted {
@@ -148,7 +149,12 @@ impl<'a> Analyzer<'a> {
         if call.effects.union(call.possible_effects).contains(EffectKind::Exec)
             || call.effects.contains(EffectKind::Opaque)
         {
-            self.give_to_unseen_code(of, args, reading.filter(|_| trusted));
+            // The words of a wrapped command have been judged as that command's.
+            let own = args.get(..wrapped_from.filter(|_| trusted).unwrap_or(args.len()))?;
+            self.give_to_unseen_code(of, own, reading.filter(|_| trusted));
+            if reading.is_none() {
+                self.guess_subcommand(word, args);
+            }
         }
         self.consume_stdin(index);
         Some(output).filter(|_| {
@@ -232,12 +238,6 @@ impl<'a> Analyzer<'a> {
                 is_text.get_mut(bound.position).into_iter().for_each(|is_text| *is_text = true);
             }
         }
-        let is_run = |place: usize| {
-            reading.is_some_and(|reading| {
-                reading.lacking.is_none()
-                    && reading.values.iter().any(|bound| bound.slot.runs && bound.position <= place)
-            })
-        };
         let first_operand =
             reading.and_then(|reading| reading.operands.first()).map_or(1, |(_, position)| *position);
         let mut guesses = 0;
@@ -261,11 +261,7 @@ impl<'a> Analyzer<'a> {
                     Reach::Itself,
                 );
             }
-            if place > 0
-                && self.standing != Standing::Guessed
-                && self.names_restricted_program(arg.text)
-                && !is_run(place)
-            {
+            if place > 0 && self.standing != Standing::Guessed && self.names_restricted_program(arg.text) {
                 guesses += 1;
                 if guesses > MOST_GUESSES {
                     return self.give_up(arg.span, "is past the limit of 32 words that may be commands");
@@ -295,6 +291,19 @@ impl<'a> Analyzer<'a> {
                             .and_then(|spec| spec.name_of(word))
                             .is_some_and(|name| self.is_restricted(name)))
             })
+    }
+
+    /// `git-push` may be `git push`.
+    fn guess_subcommand(&mut self, word: &'a str, args: &'a [Arg<'a>]) {
+        if let (Some((program, command)), [first, rest @ ..]) = (word.split_once('-'), args)
+            && self.standing != Standing::Guessed
+            && self.is_restricted(program)
+            && self.spec_of(program).first().and_then(|spec| spec.state(0)?.edge(command)).is_some()
+        {
+            let words =
+                [first.with_text(program), first.with_text(command)].into_iter().chain(rest.iter().copied());
+            self.guess(self.list(words).into_bump_slice());
+        }
     }
 
     /// Takes words as a command that may be run.

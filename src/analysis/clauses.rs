@@ -20,11 +20,13 @@ pub struct Invocation<'a> {
     pub of: Finding<'a>,
     /// Its filters, once a tree has needed them.
     pub tree: Option<Tree<'a>>,
+    /// Where, among the call's words, the command begins that it certainly runs on this machine.
+    pub wrapped_from: Option<usize>,
 }
 
 impl<'a> Invocation<'a> {
     pub fn new(reading: &'a Reading<'a>, of: Finding<'a>) -> Self {
-        Self { reading, of, tree: None }
+        Self { reading, of, tree: None, wrapped_from: None }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::Analyzer;
 use super::clauses::Invocation;
 use super::expand::derived;
+use super::state::{A_NUMBER, is_number};
 use super::stream::Stream;
 use crate::automaton::{Action, Output, Scope, Value};
 use crate::model::Truth;
@@ -36,11 +37,18 @@ impl<'a> Analyzer<'a> {
         scope: Scope,
     ) -> Stream<'a> {
         match output {
-            Output::Number => return Stream::Lines(&["\u{100005}"]),
+            Output::Number => return Stream::Lines(&[A_NUMBER]),
             Output::Hash => return Stream::Lines(&["\u{10000C}"]),
             Output::Word => return Stream::Lines(&["\u{100006}"]),
             Output::Ref => return Stream::Lines(&["\u{100007}"]),
             Output::Stdin => return self.state.stdin.loosened(self.arena),
+            Output::Numbered => return Stream::Lines(&["\u{100005}:\u{10000A}"]),
+            Output::Digits => {
+                let lines = self.state.stdin.lines(self.arena);
+                let is_numbers = lines
+                    .is_some_and(|lines| lines.iter().all(|line| is_number(line) && !line.contains('-')));
+                return if is_numbers { Stream::Lines(&[A_NUMBER]) } else { Stream::Unknown };
+            }
             Output::Nothing => return Stream::EMPTY,
             Output::Unknown => return Stream::Unknown,
             Output::Workspace => {
@@ -57,6 +65,11 @@ impl<'a> Analyzer<'a> {
         else {
             return Stream::Unknown;
         };
+        if output == Output::Before {
+            return self.first_fields(
+                values.first().and_then(|value| value.arg.exact()).filter(|_| values.len() == 1),
+            );
+        }
         let mut lines = self.list([]);
         for value in &values {
             let text = value.arg.text;
@@ -101,6 +114,18 @@ impl<'a> Analyzer<'a> {
     /// Whether this is the glob itself, which [`Self::matches_of`] gives when nothing matches.
     fn is_absent_glob(&self, name: &str) -> bool {
         !partial::is_known(name) && !self.placed.before_call.written
+    }
+
+    /// Each line of the input up to `separator`, where that is certainly a number.
+    fn first_fields(&self, separator: Option<&str>) -> Stream<'a> {
+        let starts_with_number = |line: &&str| {
+            separator
+                .and_then(|separator| line.split_once(separator))
+                .is_some_and(|(field, _)| field == A_NUMBER)
+        };
+        let is_numbers =
+            self.state.stdin.lines(self.arena).is_some_and(|lines| lines.iter().all(starts_with_number));
+        if is_numbers { Stream::Lines(&[A_NUMBER]) } else { Stream::Unknown }
     }
 
     fn real_path(&self, path: &'a str) -> &'a str {

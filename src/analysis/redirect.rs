@@ -41,6 +41,7 @@ impl<'a> Analyzer<'a> {
                 !matches!(word.parts, [Part::Bare("/dev/null")])
             }
             RedirectKind::DuplicateOutput(word) => !matches!(word.parts, [Part::Bare("1" | "2")]),
+            RedirectKind::Read(word) => !matches!(word.parts, [Part::Process { .. }]),
             RedirectKind::Heredoc(_) | RedirectKind::HereString(_) => false,
             _ => true,
         });

@@ -20,6 +20,15 @@ impl<'a> Analyzer<'a> {
         scope: Scope,
     ) -> Option<Stream<'a>> {
         let words = runs.command.as_ref().map(|command| self.values(call.reading, command, scope));
+        if let Some([first, .., last] | [first @ last]) =
+            words.as_deref().filter(|_| of.certain && !runs.elsewhere && !runs.shell)
+            && first.occurrence.is_none()
+            && !first.is_literal
+            && call.reading.values.iter().all(|bound| bound.position <= last.position)
+            && words.as_ref().is_some_and(|words| words.len() + first.position == last.position + 1)
+        {
+            call.wrapped_from = Some(first.position);
+        }
         let words = words.map(|words| {
             self.list(
                 words
@@ -92,7 +101,7 @@ impl<'a> Analyzer<'a> {
             .state
             .stdin
             .lines(self.arena)
-            .filter(|lines| lines.iter().all(|line| !line.contains(['\'', '"', '\\'])))
+            .filter(|lines| lines.iter().all(|line| !line.contains(['\'', '"', '\\', partial::ANY])))
         {
             // Whether lines are split at blanks depends on options, so both count.
             let pieces = lines.iter().flat_map(|line| {

@@ -136,6 +136,9 @@ pub enum Output {
     Workspace,
     Nothing,
     Unknown,
+    Numbered,
+    Digits,
+    Before,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

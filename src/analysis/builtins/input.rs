@@ -9,12 +9,12 @@ use crate::automaton::Arg;
 use crate::model::partial;
 
 impl<'a> Analyzer<'a> {
-    /// The lines that the builtin reads whole from the standard input.
-    fn whole_lines(&mut self, options: &Options<'a>) -> Option<&'a [&'a str]> {
+    /// The lines that the builtin reads from the standard input, unless it has a `cutting` option.
+    fn whole_lines(&mut self, options: &Options<'a>, cutting: &str) -> Option<&'a [&'a str]> {
         let by_line = options.value('d').is_none_or(|delimiter| {
             delimiter.text.is_empty() && matches!(self.state.stdin, Stream::Lines(_))
         });
-        let lines = self.state.stdin.lines(self.arena).filter(|_| by_line && !options.has("nNutk"));
+        let lines = self.state.stdin.lines(self.arena).filter(|_| by_line && !options.has(cutting));
         // What is left of the input is now a tail of it.
         if self.state.stdin != Stream::Inherited {
             self.state.stdin = lines.map_or(Stream::Unknown, Stream::Lines);
@@ -24,7 +24,7 @@ impl<'a> Analyzer<'a> {
 
     pub(super) fn read(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         let options = Options::parse(args, "adinNptu")?;
-        let lines = self.whole_lines(&options);
+        let lines = self.whole_lines(&options, "nNutk");
         // With one name, `IFS` only trims a separator from the end.
         let plain = matches!(self.state.variable("IFS").held, Held::Inherited | Held::OneOf([""]));
         let before = self.state;
@@ -55,7 +55,7 @@ impl<'a> Analyzer<'a> {
             self.opaque(callback.span, "is run with each line that is read");
             self.run_code(callback);
         }
-        let lines = self.whole_lines(&options).filter(|_| options.has("t") && !options.has("O"));
+        let lines = self.whole_lines(&options, "u").filter(|_| options.has("t") && !options.has("O"));
         for name in options.rest {
             let items = |lines: &[&'a str]| {
                 self.list(lines.iter().map(|text| Arg { text, ..Arg::anything(name.span) })).into_bump_slice()

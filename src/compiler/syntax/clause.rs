@@ -34,8 +34,11 @@ pub const JOINERS: [&str; 18] = [
     "ignoring",
 ];
 
-const OUTPUTS: [(&str, Output); 14] = [
+const OUTPUTS: [(&str, Output); 17] = [
     ("number", Output::Number),
+    ("numbered", Output::Numbered),
+    ("digits", Output::Digits),
+    ("before", Output::Before),
     ("hash", Output::Hash),
     ("word", Output::Word),
     ("ref", Output::Ref),
@@ -109,9 +112,9 @@ fn action(line: &mut Cursor) -> Fallible<Action> {
         "prunes" => Action::Prunes,
         "joins" => Action::Joins(line.choose("an operator", &JOINS)?),
         "prints" => {
-            use Output::{Absolute, Basename, Dirname, Entries, Path, Tree};
+            use Output::{Absolute, Basename, Before, Dirname, Entries, Path, Tree};
             let output = line.choose("a kind of output", &OUTPUTS)?;
-            let has_value = matches!(output, Path | Absolute | Basename | Dirname | Tree | Entries);
+            let has_value = matches!(output, Path | Absolute | Basename | Before | Dirname | Tree | Entries);
             Action::Prints { output, value: has_value.then(|| value(line)).transpose()? }
         }
         "implies" => Action::Implies(name(line, "an option")?),
