@@ -4,6 +4,7 @@
 //! [`Notice`]s. `format` needs only one file's syntax.
 
 pub mod coverage;
+pub mod diff;
 mod draft;
 pub mod format;
 pub mod lint;

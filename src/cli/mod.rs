@@ -3,6 +3,7 @@
 mod batch;
 mod check;
 mod compile;
+mod diff;
 mod discovery;
 mod failure;
 mod fmt;
@@ -36,6 +37,8 @@ enum Command {
     Check(check::Check),
     /// Write a policy as an artifact, which `--policy` and the library load without compiling
     Compile(compile::Compile),
+    /// Show requests that two policies decide differently. Exits 1 if the new one is, or may be, looser
+    Diff(diff::Diff),
     /// Run a policy's `expect` lines. Exits 1 if one fails
     Test(test::Test),
     /// Find rules that do not do what they seem to. Exits 1 if there are any
@@ -69,6 +72,7 @@ pub fn main() -> ExitCode {
         Command::Uninstall(uninstall) => uninstall.run(),
         Command::Proxy(proxy) => proxy.run(),
         Command::Compile(compile) => compile.run(),
+        Command::Diff(diff) => diff.run(),
         Command::Test(test) => test.run(),
         Command::Lint(lint) => lint.run(),
         Command::Fmt(fmt) => fmt.run(),

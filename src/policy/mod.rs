@@ -183,6 +183,12 @@ impl Policy {
         self.layers.get(..self.own_layers).unwrap_or_default()
     }
 
+    /// The same policy without the guard on the files that it was read from.
+    #[cfg(feature = "cli")]
+    pub(crate) fn without_guard(&self) -> Self {
+        Self { layers: self.layers().into(), ..self.clone() }
+    }
+
     /// The sources, expectations and left-out statements of the layers that were compiled from text.
     #[cfg(feature = "compiler")]
     pub(crate) fn texts(&self) -> &[builder::Text] {

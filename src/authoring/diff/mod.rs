@@ -1,0 +1,178 @@
+//! What two compiled policies decide differently.
+//!
+//! `atom` brings both to a normal form. `proof` sets aside each change that provably loosens nothing,
+//! with `words`, `paths`, `runs` and `specs` to say what includes what. For the changes that are left,
+//! `probes` and `calls` make up requests, and the evaluator confirms them. Tightenings are the
+//! loosenings from the new policy to the old.
+
+mod atom;
+mod calls;
+mod facts;
+mod machine;
+mod paths;
+mod probes;
+mod proof;
+mod runs;
+mod specs;
+mod words;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use self::atom::{Side, View};
+use self::machine::Machine;
+pub use self::probes::Probe;
+use self::proof::{Change, Suspect};
+use crate::{Decision, Policy};
+
+/// A request that the two policies decide differently.
+#[derive(Debug)]
+pub struct Difference {
+    pub request: Probe,
+    pub mode: String,
+    pub before: Decision,
+    pub after: Decision,
+    /// The change that led to this request.
+    pub change: String,
+}
+
+/// A change that may loosen the policy, with neither a request that shows it nor a proof that it does not.
+#[derive(Debug)]
+pub struct Doubt {
+    pub change: String,
+    pub modes: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Report {
+    pub looser: Vec<Difference>,
+    pub doubts: Vec<Doubt>,
+    pub stricter: Vec<Difference>,
+    /// Some change may tighten the policy, though no request was found to show it.
+    pub may_be_stricter: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a compiled policy is damaged")]
+pub struct Damaged;
+
+pub fn compare(old: &Policy, new: &Policy) -> Result<Report, Damaged> {
+    let (old, new) = (Side::of(old)?, Side::of(new)?);
+    let (looser, doubts) = Search::new(&old, &new, false).run();
+    let (stricter, unshown) = Search::new(&new, &old, true).run();
+    Ok(Report { looser, doubts, stricter, may_be_stricter: !unshown.is_empty() })
+}
+
+/// A mode by one of its spellings, and the mode of the other policy that it is held against.
+#[derive(Clone, Copy, PartialEq)]
+struct Pairing<'p> {
+    mode: &'p str,
+    /// The same, unless only one policy has the mode; then its nearest ancestor that both have.
+    baseline: &'p str,
+}
+
+/// Looks for requests that `to` decides more loosely than `from`.
+struct Search<'s> {
+    from: &'s Side,
+    to: &'s Side,
+    /// `from` is the new policy.
+    is_reversed: bool,
+    machines: [Machine; 2],
+}
+
+impl<'s> Search<'s> {
+    fn new(from: &'s Side, to: &'s Side, is_reversed: bool) -> Self {
+        Self { from, to, is_reversed, machines: [Machine::apart(), Machine::nested()] }
+    }
+
+    fn run(&self) -> (Vec<Difference>, Vec<Doubt>) {
+        let (mut found, mut doubts, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+        for suspects in self.suspects() {
+            let mut shown: Vec<Pairing<'_>> = Vec::new();
+            for (suspect, pairings) in &suspects {
+                let open: Vec<_> = pairings.iter().filter(|pairing| !shown.contains(pairing)).collect();
+                let probes =
+                    if open.is_empty() { Vec::new() } else { probes::around(suspect, self.from, self.to) };
+                for pairing in open {
+                    let Some(difference) = self.witness(suspect, &probes, *pairing) else { continue };
+                    shown.push(*pairing);
+                    if seen.insert((difference.request.clone(), pairing.mode)) {
+                        found.push(difference);
+                    }
+                }
+            }
+            // A change that is shown in one mode is already under review, and so is all of a new mode.
+            let mut modes = Vec::new();
+            for pairing in suspects.iter().flat_map(|(_, pairings)| pairings) {
+                if pairing.mode == pairing.baseline && !modes.iter().any(|mode| mode == pairing.mode) {
+                    modes.push(pairing.mode.to_owned());
+                }
+            }
+            if let Some((suspect, _)) = suspects.first().filter(|_| shown.is_empty() && !modes.is_empty()) {
+                doubts.push(Doubt { change: suspect.describe(self.is_reversed), modes });
+            }
+        }
+        let mut changes = HashMap::new();
+        for (place, difference) in found.iter().enumerate() {
+            changes.entry(difference.change.clone()).or_insert(place);
+        }
+        found.sort_by_key(|difference| changes.get(&difference.change).copied());
+        (found, doubts)
+    }
+
+    /// The changes without a proof and the modes that they hold in, grouped by what was written.
+    fn suspects(&self) -> Vec<Vec<(Suspect<'s>, Vec<Pairing<'s>>)>> {
+        let specs = facts::changes(self.from, self.to);
+        let mut groups: BTreeMap<_, BTreeMap<_, (Suspect<'s>, Vec<Pairing<'s>>)>> = BTreeMap::new();
+        let mut compared = HashSet::new();
+        for mode in self.to.mode_spellings() {
+            let Some(to) = View::of(self.to, mode) else { continue };
+            if !compared.insert((self.from.policy.mode_named(mode), to.mode.name)) {
+                continue;
+            }
+            let mut lineage = [mode].into_iter().chain(to.mode.chain.iter().copied());
+            let from = lineage.find_map(|name| Some((name, View::of(self.from, name)?)));
+            let mut suspects = Vec::new();
+            if self.from.policy.mode_named(mode).is_none() {
+                suspects.push((Suspect::Mode(mode, Change::Added), mode));
+            }
+            match &from {
+                Some((baseline, from)) => {
+                    let changed = specs.iter().cloned().map(Suspect::Spec);
+                    suspects.extend(
+                        proof::unproven(from, &to).into_iter().chain(changed).map(|it| (it, *baseline)),
+                    );
+                }
+                None => suspects.extend(to.own_grants().map(|atom| (Suspect::Rule(atom, Change::Added), ""))),
+            }
+            for (suspect, baseline) in suspects {
+                let (group, member) = suspect.rank();
+                let entry = groups.entry(group).or_default().entry(member).or_insert((suspect, Vec::new()));
+                entry.1.push(Pairing { mode, baseline });
+            }
+        }
+        groups.into_values().map(|group| group.into_values().collect()).collect()
+    }
+
+    /// The first probe that is decided more loosely, if possible one that is so on both machines.
+    fn witness(&self, suspect: &Suspect<'_>, probes: &[Probe], pairing: Pairing<'_>) -> Option<Difference> {
+        let [machine, other] = &self.machines;
+        let decide = |machine: &Machine, probe| {
+            let from = machine.decide(&self.from.policy, probe, pairing.baseline);
+            (from, machine.decide(&self.to.policy, probe, pairing.mode))
+        };
+        let mut looser =
+            probes.iter().map(|probe| (probe, decide(machine, probe))).filter(|(_, (from, to))| to < from);
+        let first = looser.next()?;
+        let steady = [first].into_iter().chain(looser).find(|(probe, pair)| decide(other, probe) == *pair);
+        let (probe, (_, to)) = steady.unwrap_or(first);
+        let from = machine.decide(&self.from.policy, probe, pairing.mode);
+        let (before, after) = if self.is_reversed { (to, from) } else { (from, to) };
+        let cause = if pairing.mode == pairing.baseline {
+            suspect
+        } else {
+            &Suspect::Mode(pairing.mode, Change::Added)
+        };
+        let change = cause.describe(self.is_reversed);
+        Some(Difference { request: probe.clone(), mode: pairing.mode.to_owned(), before, after, change })
+    }
+}

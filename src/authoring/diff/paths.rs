@@ -1,0 +1,103 @@
+//! Inclusion, overlap and instances of path patterns, wherever home and the workspace lie.
+
+use super::words::{self, FILLER};
+use crate::paths::{Anchor, Case, PathPattern};
+
+/// The same pattern without a final `**`, which a folder implies, and with `**/` as a component.
+pub fn normal(pattern: &PathPattern) -> PathPattern {
+    let mut components = pattern.components.clone();
+    if pattern.anchor == Anchor::Anywhere {
+        components.insert(0, "**".to_owned());
+    }
+    while components.pop_if(|last| last == "**").is_some() {}
+    PathPattern::new(
+        if pattern.anchor == Anchor::Anywhere { Anchor::Root } else { pattern.anchor },
+        components,
+    )
+}
+
+fn floats(pattern: &PathPattern) -> bool {
+    pattern.anchor == Anchor::Root && pattern.components.first().is_none_or(|first| first == "**")
+}
+
+/// Whether `outer` covers every path that `inner` does.
+pub fn includes(outer: &PathPattern, inner: &PathPattern, case: Case) -> bool {
+    if outer.anchor != inner.anchor && !floats(outer) {
+        return false;
+    }
+    let (outer, inner) = if case == Case::Exact {
+        (&outer.components, &inner.components)
+    } else {
+        (&outer.folded, &inner.folded)
+    };
+    // How many of the inner components the outer ones so far can have taken.
+    let mut taken = vec![0];
+    for name in outer {
+        let covers = |at: &usize| inner.get(*at).is_some_and(|own| own != "**" && words::includes(name, own));
+        taken = match taken.first() {
+            Some(least) if name == "**" => (*least..=inner.len()).collect(),
+            _ => taken.into_iter().filter(covers).map(|at| at + 1).collect(),
+        };
+    }
+    !taken.is_empty()
+}
+
+/// Whether no path is covered by both.
+pub fn are_apart(one: &PathPattern, other: &PathPattern) -> bool {
+    let mut pairs =
+        one.folded.iter().zip(&other.folded).take_while(|(one, other)| *one != "**" && *other != "**");
+    one.anchor == other.anchor && pairs.any(|(one, other)| words::overlap(one, other).is_none())
+}
+
+/// Patterns that are likely to lie within both.
+pub fn overlaps(one: &PathPattern, other: &PathPattern) -> Vec<PathPattern> {
+    let mut found = Vec::new();
+    for (first, second) in [(one, other), (other, one)] {
+        if first.anchor != second.anchor && !floats(second) {
+            continue;
+        }
+        let (head, tail) = (&first.components, second.components.as_slice());
+        let tail = if floats(second) { tail.get(1..).unwrap_or_default() } else { tail };
+        // The second is laid over the first, from each component on.
+        for start in 0..=head.len() {
+            let merged = (0..head.len().max(start + tail.len())).map(|at| {
+                match (head.get(at), at.checked_sub(start).and_then(|at| tail.get(at))) {
+                    (Some(own), Some(laid)) => words::overlap(own, laid),
+                    (own, laid) => own.or(laid).cloned(),
+                }
+            });
+            found.extend(merged.collect::<Option<_>>().map(|merged| PathPattern::new(first.anchor, merged)));
+        }
+    }
+    found
+}
+
+/// A path that the pattern covers, which means the same under any home and workspace.
+pub fn instance(pattern: &PathPattern, filler: &str, crosses: bool) -> String {
+    let start = match pattern.anchor {
+        Anchor::Home => "~",
+        Anchor::Root if !floats(pattern) => "",
+        _ => ".",
+    };
+    let names = pattern.components.iter().filter(|name| crosses || *name != "**");
+    let names = names
+        .map(|name| if name == "**" { format!("{filler}/{filler}") } else { words::instance(name, filler) });
+    [start.to_owned()].into_iter().chain(names).collect::<Vec<_>>().join("/")
+}
+
+/// Paths in the pattern, the most telling first.
+pub fn instances(pattern: &PathPattern) -> Vec<String> {
+    let (plain, deep) = (instance(pattern, FILLER, false), instance(pattern, "other", true));
+    let beneath = format!("{plain}/{FILLER}");
+    let (upper, lower) = (plain.to_uppercase(), plain.to_lowercase());
+    let mut found = vec![plain, beneath, format!("{deep}/other"), deep, upper, lower];
+    if pattern.components.is_empty() {
+        found.swap(0, 1);
+    }
+    if floats(pattern) {
+        let inside = instance(pattern, FILLER, false);
+        let inside = inside.trim_start_matches('.');
+        found.extend([format!("~/{FILLER}{inside}"), format!("/{FILLER}{inside}")]);
+    }
+    found
+}

@@ -1,0 +1,216 @@
+//! Requests that are likely to show a change, made from the patterns of both policies.
+
+use std::collections::HashSet;
+
+use super::atom::{Atom, Side, Target, Touch};
+use super::calls::Calls;
+use super::paths;
+use super::proof::Suspect;
+use super::words::{self, FILLER, quoted};
+use crate::Request;
+use crate::model::EffectKind;
+use crate::paths::{Anchor, PathPattern};
+
+/// How many requests are tried for one change.
+pub const MOST_PROBES: usize = 3000;
+
+/// A request in the batch form.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Probe {
+    Command(String),
+    Read(String),
+    Write(String),
+    Delete(String),
+    Fetch(String),
+    Tool(String),
+}
+
+impl Probe {
+    pub fn request(&self) -> Request {
+        match self.clone() {
+            Self::Command(line) => Request::Command(line),
+            Self::Read(path) => Request::Read(path.into()),
+            Self::Write(path) => Request::Edit(path.into()),
+            Self::Delete(path) => Request::Delete(path.into()),
+            Self::Fetch(url) => Request::Fetch(url),
+            Self::Tool(name) => Request::tool(name, serde_json::Value::Null),
+        }
+    }
+
+    /// Its key in the batch form, and its text.
+    pub fn parts(&self) -> (&'static str, &str) {
+        match self {
+            Self::Command(text) => ("command", text),
+            Self::Read(text) => ("read", text),
+            Self::Write(text) => ("write", text),
+            Self::Delete(text) => ("delete", text),
+            Self::Fetch(text) => ("fetch", text),
+            Self::Tool(text) => ("tool", text),
+        }
+    }
+}
+
+/// The requests to try for a change, the simplest first.
+pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Probe> {
+    let mut keys = HashSet::new();
+    // What the policies' authors wrote comes before the built-in rules.
+    let mut atoms: Vec<_> =
+        from.atoms.iter().chain(&to.atoms).filter(|atom| keys.insert(&atom.key)).collect();
+    atoms.sort_by_key(|atom| atom.place.0 == 0);
+    let calls = Calls { policies: [&to.policy, &from.policy], atoms: &atoms };
+    let commands = |lines: Vec<String>| lines.into_iter().map(Probe::Command).collect::<Vec<_>>();
+    let mut probes = match suspect {
+        Suspect::Rule(Atom { target: Target::Run(pattern), .. }, _) => {
+            commands(calls.around_pattern(pattern))
+        }
+        Suspect::Rule(atom, _) => {
+            let mut probes = of_effect(&atom.target, &atoms);
+            probes.extend(commands(calls.granted_with(&operands(&atom.target))));
+            probes
+        }
+        Suspect::Spec(change) => {
+            let targets =
+                atoms.iter().filter(|atom| atom.place.0 > 0).flat_map(|atom| operands(&atom.target));
+            let mut seen = HashSet::new();
+            let others = ["~/.bashrc", "./.tollgate", "https://example.org/"].map(str::to_owned);
+            let values: Vec<_> =
+                targets.filter(|it| seen.insert(it.clone())).take(24).chain(others).collect();
+            commands(calls.around_spec(change, &values))
+        }
+        Suspect::Mode(..) | Suspect::Setting(_) => {
+            let general = ["ls", "touch example", "eval \"$CODE\"", "true"].map(str::to_owned);
+            let mut probes = commands(general.into());
+            probes.extend(EffectKind::ALL.into_iter().flat_map(|kind| of_effect(&Target::all_of(kind), &[])));
+            for atom in &atoms {
+                match &atom.target {
+                    Target::Run(pattern) => probes.push(Probe::Command(calls.plain(pattern))),
+                    target => probes.extend(of_effect(target, &[]).into_iter().take(2)),
+                }
+            }
+            probes
+        }
+    };
+    let mut seen = HashSet::new();
+    probes.retain(|probe| seen.insert(probe.clone()));
+    probes.truncate(MOST_PROBES);
+    probes
+}
+
+/// Words by which a command could name the target.
+fn operands(target: &Target) -> Vec<String> {
+    match target {
+        Target::Path { pattern, except, .. } => {
+            pattern.iter().chain(except).map(|pattern| paths::instance(pattern, FILLER, false)).collect()
+        }
+        Target::Name { kind: EffectKind::Network, pattern, except } => {
+            [pattern].into_iter().chain(except).map(|host| url(&words::instance(host, FILLER))).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn of_effect(target: &Target, others: &[&Atom]) -> Vec<Probe> {
+    match target {
+        Target::Path { touch, pattern, .. } => {
+            let everywhere = PathPattern::new(Anchor::Root, Vec::new());
+            let points = path_points(pattern.as_ref().unwrap_or(&everywhere), others);
+            let mut probes: Vec<_> = points.iter().map(|path| touching(*touch, path)).collect();
+            probes.truncate(MOST_PROBES / 2);
+            let mut words = vec!["\"$FILE\"".to_owned()];
+            for path in points.iter().take(12) {
+                let folder = path.rsplit_once('/').map_or(".", |(folder, _)| folder);
+                words.extend([quoted(path), format!("{}/\"$(whoami)\"", quoted(folder))]);
+            }
+            probes.extend(words.iter().filter_map(|word| command_touching(*touch, word)));
+            probes
+        }
+        Target::Name { kind, pattern, .. } => {
+            let mut patterns = vec![pattern.clone()];
+            for atom in others {
+                let Target::Name { kind: other_kind, pattern: other, except } = &atom.target else {
+                    continue;
+                };
+                let names = [other].into_iter().chain(except).filter(|_| other_kind == kind);
+                patterns.extend(names.filter_map(|other| words::overlap(pattern, other)));
+            }
+            let fillers = [FILLER, "other.example", "x", ""];
+            let names =
+                fillers.iter().flat_map(|filler| patterns.iter().map(|it| words::instance(it, filler)));
+            let mut probes: Vec<_> =
+                names.filter_map(|name| naming(*kind, &name)).take(MOST_PROBES / 2).collect();
+            probes.extend(commands_with(*kind).iter().map(|line| Probe::Command((*line).to_owned())));
+            probes
+        }
+        Target::Run(_) => Vec::new(),
+    }
+}
+
+/// Paths in the pattern, and in its overlaps with every other pattern and exception.
+fn path_points(pattern: &PathPattern, others: &[&Atom]) -> Vec<String> {
+    let (mut points, mut seen) = (paths::instances(pattern), HashSet::new());
+    let mut shared = Vec::new();
+    for atom in others {
+        let Target::Path { pattern: other, except, .. } = &atom.target else { continue };
+        let others = other
+            .iter()
+            .chain(except)
+            .filter(|other| !paths::are_apart(pattern, other) && seen.insert(*other));
+        let overlaps = others.flat_map(|other| paths::overlaps(pattern, other)).map(|it| (it, atom.place.0));
+        shared.extend(overlaps.filter(|(it, _)| paths::includes(pattern, it, crate::paths::Case::Folded)));
+    }
+    for (overlap, layer) in shared {
+        points.extend(paths::instances(&overlap).into_iter().take(if layer == 0 { 1 } else { usize::MAX }));
+    }
+    let mut seen = HashSet::new();
+    points.retain(|point| seen.insert(point.clone()));
+    points
+}
+
+fn touching(touch: Touch, path: &str) -> Probe {
+    match touch {
+        Touch::Read => Probe::Read(path.to_owned()),
+        Touch::WriteByTool => Probe::Write(path.to_owned()),
+        Touch::Delete => Probe::Delete(path.to_owned()),
+        Touch::WriteByCommand => Probe::Command(format!("touch {}", quoted(path))),
+        Touch::NameInCode => Probe::Command(format!("example-program {}", quoted(path))),
+    }
+}
+
+fn command_touching(touch: Touch, word: &str) -> Option<Probe> {
+    let start = match touch {
+        Touch::Read => "true <",
+        Touch::WriteByCommand => "true >",
+        Touch::Delete => "rm --",
+        Touch::NameInCode => "python3 example.py",
+        Touch::WriteByTool => return None,
+    };
+    Some(Probe::Command(format!("{start} {word}")))
+}
+
+fn url(host: &str) -> String {
+    if host.contains(':') { format!("https://[{host}]/") } else { format!("https://{host}/") }
+}
+
+fn naming(kind: EffectKind, name: &str) -> Option<Probe> {
+    match kind {
+        _ if name.is_empty() => None,
+        EffectKind::Network => Some(Probe::Fetch(url(name))),
+        EffectKind::Tool => Some(Probe::Tool(name.to_owned())),
+        EffectKind::Env => Some(Probe::Command(format!("env {} true", quoted(&format!("{name}=1"))))),
+        _ => None,
+    }
+}
+
+/// Commands that have the effect, or may, on nothing in particular.
+fn commands_with(kind: EffectKind) -> &'static [&'static str] {
+    match kind {
+        EffectKind::Query => &["gh pr list", "kubectl get pods", "docker ps"],
+        EffectKind::Change => &["git commit -m example", "kill 1234", "git branch \"$NAME\""],
+        EffectKind::Network => &["curl -- \"$URL\"", "true < \"/dev/tcp/$HOST/80\""],
+        EffectKind::Reveal => &["printenv", "gh auth token", "true < \"$FILE\""],
+        EffectKind::Exec => &["example-program", "./example.sh", "git log \"$OPTION\"", "sort \"$OPTION\""],
+        EffectKind::Env => &["env -- \"$NAME=1\" true"],
+        _ => &[],
+    }
+}

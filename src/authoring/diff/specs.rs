@@ -1,0 +1,166 @@
+//! A command of a program, seen through its spec and extensions, and what an `allow run` can grant there.
+
+use std::collections::HashSet;
+
+use super::words;
+use crate::Policy;
+use crate::automaton::{Action, Clause, Condition, Manner, Opt, OptionPattern, Program, RunPattern, State};
+use crate::model::{EffectKind, KindSet, wildcard};
+
+#[derive(Clone)]
+pub struct Position<'p> {
+    here: Vec<(&'p Program, &'p State)>,
+    above: Vec<&'p State>,
+}
+
+impl<'p> Position<'p> {
+    /// `None` if the program has no spec. Each of `commands` may hold `*`.
+    pub fn find(policy: &'p Policy, program: &str, commands: &[String]) -> Option<Self> {
+        let units = policy.layers().iter().flat_map(|layer| layer.programs_named(program));
+        let here: Vec<_> = units.filter_map(|unit| Some((unit, unit.state(0)?))).collect();
+        let start = (!here.is_empty()).then_some(Self { here, above: Vec::new() })?;
+        Some(commands.iter().fold(start, |position, word| position.step(word)))
+    }
+
+    pub fn step(&self, word: &str) -> Self {
+        let meets = |other: &String| words::overlap(word, other).is_some();
+        let mut next = Self { here: Vec::new(), above: self.above.clone() };
+        for (unit, state) in &self.here {
+            let edges = state.edges.iter().filter(|edge| meets(&edge.word));
+            next.here.extend(edges.filter_map(|edge| Some((*unit, unit.state(edge.target)?))));
+            next.here.extend(state.groups.iter().any(meets).then_some((*unit, *state)));
+            next.above.push(state);
+        }
+        let mut seen = HashSet::new();
+        next.here.retain(|(_, state)| seen.insert(std::ptr::from_ref(*state)));
+        next
+    }
+
+    /// The states that a call of exactly this command passes, the nearest first.
+    pub fn passed(&self) -> impl Iterator<Item = &'p State> {
+        self.here.iter().map(|(_, state)| *state).chain(self.above.iter().rev().copied())
+    }
+
+    /// The states that a call of this command or one beneath it can pass.
+    fn reachable(&self) -> Vec<&'p State> {
+        let (mut states, mut pending, mut seen) = (self.above.clone(), self.here.clone(), HashSet::new());
+        while let Some((unit, state)) = pending.pop() {
+            if seen.insert(std::ptr::from_ref(state)) {
+                states.push(state);
+                pending.extend(state.edges.iter().filter_map(|edge| Some((unit, unit.state(edge.target)?))));
+            }
+        }
+        states
+    }
+
+    pub fn subcommands(&self) -> Vec<&'p str> {
+        let edges = self.here.iter().flat_map(|(_, state)| &state.edges);
+        let mut names: Vec<_> = edges.map(|edge| edge.name.as_str()).collect();
+        names.dedup();
+        names
+    }
+
+    pub fn option(&self, spelling: &str) -> Option<&'p Opt> {
+        self.passed().find_map(|state| state.option(spelling))
+    }
+
+    /// The one spelling that stands for all those that mean the same wherever the pattern holds.
+    pub fn usual_spelling(&self, spelling: &'p str) -> &'p str {
+        let states = self.reachable();
+        let id = |state: &State, spelling: &str| state.option(spelling).map(|option| option.id);
+        let spellings = self.option(spelling).into_iter().flat_map(|option| &option.spellings);
+        let same =
+            spellings.filter(|other| states.iter().all(|state| id(state, other) == id(state, spelling)));
+        same.max_by_key(|other| (wildcard::is_literal(other), other.len(), *other))
+            .map_or(spelling, String::as_str)
+    }
+
+    /// Whether some value may come from the surroundings.
+    pub fn has_ambient_values(&self) -> bool {
+        let mut clauses = self.reachable().into_iter().flat_map(|state| {
+            own_clauses(state).chain(state.options.iter().flat_map(|option| &option.clauses))
+        });
+        clauses.any(|clause| matches!(clause.action, Action::Ambient { .. }))
+    }
+
+    /// Whether an `allow run` that names the option grants no more than one that does not.
+    pub fn is_idle(&self, pattern: &OptionPattern) -> bool {
+        let states = self.reachable();
+        let mut options = states.iter().filter_map(|state| state.option(&pattern.spelling));
+        options.all(|option| {
+            let clauses = states.iter().flat_map(|state| {
+                own_clauses(state).chain(state.options.iter().flat_map(|option| &option.clauses))
+            });
+            let mut brought = clauses.filter(|clause| depends_on(clause, option)).chain(&option.clauses);
+            brought.all(|clause| effects(clause).iter().all(comes_with_any_option))
+        })
+    }
+}
+
+fn own_clauses(state: &State) -> impl Iterator<Item = &Clause> {
+    state.clauses.iter().chain(state.operands.iter().flat_map(|line| &line.clauses))
+}
+
+fn comes_with_any_option(kind: EffectKind) -> bool {
+    matches!(kind, EffectKind::Read | EffectKind::Query | EffectKind::Change)
+}
+
+fn depends_on(clause: &Clause, option: &Opt) -> bool {
+    // Values come together in too many ways to follow, so an option with one is taken to feed them all.
+    let may_feed = !option.slots.is_empty();
+    let mut conditions = clause.guards.iter().flat_map(|guard| &guard.conditions);
+    may_feed
+        || conditions.any(|it| matches!(it, Condition::Given { options, .. } if options.contains(&option.id)))
+}
+
+/// Every effect that the clause can have.
+fn effects(clause: &Clause) -> KindSet {
+    use EffectKind::{Network, Read, Reveal, Write};
+    let kinds: &[EffectKind] = match &clause.action {
+        Action::Does { kind: Read, manner: Manner::Names, destination: None, .. } | Action::Enters(_) => {
+            &[Read]
+        }
+        Action::Does { kind: Read, destination: None, .. } => &[Read, Reveal],
+        Action::Does { kind: Network, .. } => &[Network, Read, Reveal, Write, EffectKind::Exec],
+        Action::Does { kind, destination: None, .. } => &[*kind],
+        Action::Does { .. } | Action::Runs(_) | Action::Scans { .. } => &EffectKind::ALL,
+        _ => &[],
+    };
+    kinds.iter().fold(KindSet::default(), |mut all, kind| {
+        all.insert(*kind);
+        all
+    })
+}
+
+/// Every effect that an `allow run` with this pattern can grant.
+pub fn grantable(policy: &Policy, pattern: &RunPattern) -> Vec<EffectKind> {
+    let position = Position::find(policy, &pattern.program, &pattern.words.commands);
+    let mut kinds = KindSet::default();
+    match position.filter(|_| !pattern.raw) {
+        Some(position) => {
+            let names_options =
+                pattern.words.options.iter().flatten().any(|option| !position.is_idle(option));
+            for state in position.reachable() {
+                let own = own_clauses(state).map(|clause| (clause, !needs_option(clause)));
+                let attached = state.options.iter().flat_map(|option| &option.clauses).map(|it| (it, false));
+                for (clause, is_own) in own.chain(attached) {
+                    let is_granted =
+                        |kind: &EffectKind| is_own || names_options || comes_with_any_option(*kind);
+                    effects(clause).iter().filter(is_granted).for_each(|kind| kinds.insert(kind));
+                }
+            }
+        }
+        None if wildcard::is_literal(&pattern.program) && !pattern.program.contains('/') => {
+            kinds.insert(EffectKind::Exec);
+        }
+        None => EffectKind::ALL.into_iter().for_each(|kind| kinds.insert(kind)),
+    }
+    kinds.iter().filter(|kind| *kind != EffectKind::Opaque).collect()
+}
+
+/// Whether the clause holds only with an option, on which its effects are then blamed.
+fn needs_option(clause: &Clause) -> bool {
+    let mut conditions =
+        clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions);
+    conditions.any(|condition| matches!(condition, Condition::Given { slots, .. } if slots.is_empty()))
+}

@@ -1,0 +1,7 @@
+//! The tools for reviewing a policy: `diff`, `replay` and `import`.
+#![cfg(feature = "cli")]
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
+
+mod diff;
+mod diff_property;
+mod scratch;
