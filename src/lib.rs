@@ -3,6 +3,8 @@
 //!
 //! Build a [`Policy`], say where and in which mode the agent works with a [`Context`], and
 //! [`decide`](Policy::decide) each [`Request`]. The [`Verdict`] says why.
+//!
+//! A [`Gate`] adds the rest of a permission system: it asks the owner, remembers answers and keeps a log.
 
 mod agents;
 mod analysis;
@@ -17,6 +19,7 @@ mod bash;
 pub mod cli;
 #[cfg(feature = "compiler")]
 mod compiler;
+mod gate;
 mod judge;
 #[cfg_attr(feature = "unstable", allow(missing_docs, reason = "only `unstable` opens its plain data"))]
 mod model;
@@ -27,6 +30,12 @@ mod scanners;
 pub mod unstable;
 
 pub use agents::app_server as codex;
+#[cfg(feature = "compiler")]
+pub use gate::PermissionOptions;
+pub use gate::{
+    Answer, Approver, ApproverError, Card, CardItem, Gate, GateBuilder, GateError, Operation, Outcome,
+    Pending,
+};
 pub use judge::{Ground, RuleSource, Ruling, Verdict};
 pub use model::{Decision, EffectKind, Request, Span};
 pub use paths::{FileKind, FileSystem};

@@ -44,7 +44,7 @@ pub fn run(setup: &Setup) -> Outcome {
     let mut output = io::stdout().lock();
     for line in io::stdin().lock().split(b'\n') {
         let answer = match parse(&line?, &setup.context) {
-            Ok((request, context)) => serde_json::to_string(&setup.policy.decide(&request, &context))?,
+            Ok((request, context)) => serde_json::to_string(&setup.gate.check_in(&request, &context))?,
             Err(reason) => serde_json::json!({"decision": "deny", "reason": reason}).to_string(),
         };
         writeln!(output, "{answer}")?;

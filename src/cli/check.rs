@@ -27,7 +27,7 @@ impl Check {
     pub fn run(self) -> Outcome {
         let setup = self.policy.load(self.cwd.as_deref())?;
         let Some(command) = self.command else { return batch::run(&setup) };
-        let verdict = setup.policy.decide(&Request::Command(command), &setup.context);
+        let verdict = setup.gate.check(&Request::Command(command));
         let line = if self.json {
             serde_json::to_string(&verdict)?
         } else {

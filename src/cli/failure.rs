@@ -5,8 +5,8 @@ use std::{env, fmt};
 
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 
-use crate::PolicyError;
 use crate::model::printable;
+use crate::{GateError, PolicyError};
 
 /// Why a subcommand could not do its work. The exit status is 2.
 #[derive(Debug)]
@@ -73,6 +73,12 @@ impl fmt::Display for Failure {
 impl From<PolicyError> for Failure {
     fn from(error: PolicyError) -> Self {
         Self::Policy(error)
+    }
+}
+
+impl From<GateError> for Failure {
+    fn from(error: GateError) -> Self {
+        Self::new(error)
     }
 }
 

@@ -62,7 +62,7 @@ impl Hook {
             Some(_) => (setup.context, false),
         };
         let verdicts: Vec<_> =
-            call.requests.iter().map(|request| setup.policy.decide(request, &context)).collect();
+            call.requests.iter().map(|request| setup.gate.check_in(request, &context)).collect();
         Ok(Answer::of(&call, &verdicts, is_agents_mode))
     }
 }

@@ -90,11 +90,12 @@ impl Install {
 
     /// The hook's command line, which means the same in any folder.
     fn command(&self) -> Result<String, Failure> {
-        let PolicyArgs { policy, mode, workspace } = &self.policy;
+        let PolicyArgs { policy, mode, workspace, audit } = &self.policy;
         let mut words: Vec<OsString> =
             vec![own_path()?.into(), "hook".into(), self.target.agent.name().into()];
         let policies = policy.iter().map(|file| ("--policy", file));
-        for (option, file) in policies.chain(workspace.iter().map(|folder| ("--workspace", folder))) {
+        let workspace = workspace.iter().map(|folder| ("--workspace", folder));
+        for (option, file) in policies.chain(workspace).chain(audit.iter().map(|file| ("--audit", file))) {
             words.extend([option.into(), path::absolute(file)?.into()]);
         }
         words.extend(mode.iter().flat_map(|mode| ["--mode".into(), mode.into()]));

@@ -1,5 +1,6 @@
 //! The command line: arguments, policy discovery and printing, with one file for each subcommand.
 
+mod approvals;
 mod batch;
 mod check;
 mod compile;
@@ -11,6 +12,7 @@ mod hook;
 mod install;
 mod lint;
 mod proxy;
+mod serve;
 mod setup;
 mod test;
 mod under_review;
@@ -35,6 +37,10 @@ struct Arguments {
 enum Command {
     /// Judge a command, or a batch of requests. Exits 0 for allow, 1 for deny, 3 for ask
     Check(check::Check),
+    /// Decide requests and pass the owner's answers, as JSON lines on the standard streams
+    Serve(serve::Serve),
+    /// List or revoke remembered approvals
+    Approvals(approvals::Approvals),
     /// Write a policy as an artifact, which `--policy` and the library load without compiling
     Compile(compile::Compile),
     /// Show requests that two policies decide differently. Exits 1 if the new one is, or may be, looser
@@ -71,6 +77,8 @@ pub fn main() -> ExitCode {
         Command::Install(install) => install.run(),
         Command::Uninstall(uninstall) => uninstall.run(),
         Command::Proxy(proxy) => proxy.run(),
+        Command::Serve(serve) => serve.run(),
+        Command::Approvals(approvals) => approvals.run(),
         Command::Compile(compile) => compile.run(),
         Command::Diff(diff) => diff.run(),
         Command::Test(test) => test.run(),

@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::{Failure, discovery};
-use crate::{Context, Policy};
+use crate::{Context, Gate, GateBuilder, Policy};
 
 #[derive(clap::Args, Clone, Default)]
 pub struct PolicyArgs {
@@ -17,11 +17,16 @@ pub struct PolicyArgs {
     /// The folder that `./` means in a policy [default: the enclosing repository, else the working directory]
     #[arg(long, value_name = "DIR")]
     pub workspace: Option<PathBuf>,
+    /// Append a line of JSON to this file for each request; if that fails, the request is denied
+    #[arg(long, value_name = "FILE")]
+    pub audit: Option<PathBuf>,
 }
 
 pub struct Setup {
     pub policy: Policy,
     pub context: Context,
+    /// Every request is decided here, so that remembered approvals count and the audit log is kept.
+    pub gate: Gate,
 }
 
 /// The nearest folder around `cwd` that is a repository, else `cwd`.
@@ -32,6 +37,15 @@ pub fn enclosing_workspace(cwd: &Path) -> &Path {
 impl PolicyArgs {
     /// The policy in force for requests made in `cwd`, which defaults to this process's own.
     pub fn load(&self, cwd: Option<&Path>) -> Result<Setup, Failure> {
+        self.load_with(cwd, |gate| gate)
+    }
+
+    /// The same, for a subcommand that asks the owner and so has more to say about its gate.
+    pub fn load_with(
+        &self,
+        cwd: Option<&Path>,
+        adjust: impl FnOnce(GateBuilder) -> GateBuilder,
+    ) -> Result<Setup, Failure> {
         let cwd = cwd
             .map_or_else(env::current_dir, std::path::absolute)
             .map_err(|cause| Failure::new(format!("there is no working directory: {cause}")))?;
@@ -47,6 +61,8 @@ impl PolicyArgs {
             };
             context = context.with_mode(policy.mode_named(mode).ok_or_else(unknown)?);
         }
-        Ok(Setup { policy, context })
+        let gate = Gate::builder(policy, context.clone()).default_memory();
+        let gate = adjust(self.audit.iter().fold(gate, GateBuilder::audit)).build()?;
+        Ok(Setup { policy: gate.policy().clone(), context, gate })
     }
 }

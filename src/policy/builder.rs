@@ -196,6 +196,14 @@ impl PolicyBuilder {
     }
 }
 
+impl Policy {
+    /// The same policy, which also guards these paths.
+    pub(crate) fn guarding(&self, paths: &[PathBuf]) -> Self {
+        let guard = (!paths.is_empty()).then(|| Arc::new(guard_layer(paths)));
+        Self { layers: self.layers.iter().cloned().chain(guard).collect(), ..self.clone() }
+    }
+}
+
 fn guard_layer(paths: &[PathBuf]) -> Layer {
     let pattern = |path: PathBuf| {
         let text = path.to_string_lossy().replace('*', &LITERAL_STAR.to_string()).replace('\\', "/");

@@ -6,6 +6,7 @@ mod context;
 mod error;
 #[cfg(feature = "compiler")]
 mod expectations;
+mod identity;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -39,7 +40,7 @@ use crate::paths::Disk;
 #[derive(Clone)]
 pub struct Policy {
     layers: Layers,
-    /// How many layers there are without the last one, which only guards the files in force.
+    /// How many layers there are without the last ones, which only guard the files in force.
     own_layers: usize,
     #[cfg(feature = "compiler")]
     texts: Arc<[builder::Text]>,

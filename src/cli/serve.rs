@@ -1,0 +1,154 @@
+//! `serve`: a gate for any language, over JSON lines on the standard streams.
+//!
+//! Lines are judged in the order that they come. A request that waits for the owner waits on a thread of its
+//! own, so it holds no other up.
+
+use std::io::{self, BufRead, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::thread::{self, Scope};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::setup::PolicyArgs;
+use super::{Failure, Outcome};
+use crate::{Answer, Approver, Context, Gate, GateBuilder, Pending, Request};
+
+const VERSION: u32 = 1;
+
+#[derive(clap::Args)]
+pub struct Serve {
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// Deny a request whose card has had no answer for this long, such as 90s or 5min
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
+}
+
+/// A misspelt `mode` or `cwd` must not be taken for none, so unknown keys are errors.
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+enum Message {
+    Check {
+        request: Request,
+        cwd: Option<PathBuf>,
+        mode: Option<String>,
+    },
+    Decide {
+        request: Option<Request>,
+        requests: Option<Vec<Request>>,
+        cwd: Option<PathBuf>,
+        mode: Option<String>,
+    },
+    Answer {
+        card: u64,
+        answer: AnswerWord,
+        message: Option<String>,
+    },
+    Cancel {
+        card: u64,
+    },
+    Waiting {},
+    SetMode {
+        mode: String,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum AnswerWord {
+    Once,
+    Session,
+    Always,
+    No,
+}
+
+#[derive(Serialize)]
+struct Reply<'a, T> {
+    id: &'a Value,
+    r#type: &'a str,
+    #[serde(flatten)]
+    body: T,
+}
+
+fn send(id: &Value, r#type: &str, body: impl Serialize) -> Result<(), Failure> {
+    let line = serde_json::to_string(&Reply { id, r#type, body })?;
+    Ok(writeln!(io::stdout().lock(), "{line}")?)
+}
+
+impl Serve {
+    pub fn run(self) -> Outcome {
+        let by_messages = |gate: GateBuilder| {
+            self.timeout.into_iter().fold(gate, GateBuilder::timeout).approver(Approver::deferred(|_| Ok(())))
+        };
+        let gate = self.policy.load_with(None, by_messages)?.gate;
+        send(&Value::Null, "ready", json!({"version": VERSION, "mode": gate.context().mode()}))?;
+        thread::scope(|scope| {
+            let served =
+                io::stdin().lock().split(b'\n').try_for_each(|line| serve_line(&gate, &line?, scope));
+            // Nobody is left to answer. A card that timed out meanwhile needs no cancelling.
+            gate.waiting().iter().for_each(|card| drop(gate.cancel(card.id())));
+            served.map(|()| ExitCode::SUCCESS)
+        })
+    }
+}
+
+fn serve_line<'s>(gate: &Gate, line: &[u8], scope: &'s Scope<'s, '_>) -> Result<(), Failure> {
+    if line.trim_ascii().is_empty() {
+        return Ok(());
+    }
+    let mut id = Value::Null;
+    let message = serde_json::from_slice(line).and_then(|mut fields: serde_json::Map<_, _>| {
+        id = fields.remove("id").unwrap_or_default();
+        serde_json::from_value(fields.into())
+    });
+    let message = message.map_err(|cause| Failure::new(format!("the line is no message: {cause}")));
+    match message.and_then(|message| handle(gate, &id, message, scope)) {
+        Err(Failure::ClosedPipe) => Err(Failure::ClosedPipe),
+        Err(failure) => send(&id, "error", json!({"decision": "deny", "reason": failure.to_string()})),
+        Ok(()) => Ok(()),
+    }
+}
+
+fn handle<'s>(gate: &Gate, id: &Value, message: Message, scope: &'s Scope<'s, '_>) -> Result<(), Failure> {
+    let context = |cwd: Option<PathBuf>, mode: Option<String>| {
+        let context = cwd.iter().fold(gate.context(), Context::with_cwd);
+        mode.iter().fold(context, |context, mode| context.with_mode(mode))
+    };
+    match message {
+        Message::Check { request, cwd, mode } => {
+            return send(id, "verdict", gate.check_in(&request, &context(cwd, mode)));
+        }
+        Message::Decide { request, requests, cwd, mode } => {
+            let requests = match (request, requests) {
+                (Some(request), None) => vec![request],
+                (None, Some(requests)) => requests,
+                _ => return Err(Failure::new("decide takes exactly one of request and requests")),
+            };
+            return settle(id.clone(), gate.request_all_async(requests, &context(cwd, mode)), scope);
+        }
+        Message::Waiting {} => return send(id, "waiting", json!({"cards": gate.waiting()})),
+        Message::Answer { card, answer, message } => {
+            let answer = match answer {
+                AnswerWord::Once => Answer::Once,
+                AnswerWord::Session => Answer::Session,
+                AnswerWord::Always => Answer::Always,
+                AnswerWord::No => Answer::No(message.unwrap_or_default()),
+            };
+            gate.answer(card, answer)?;
+        }
+        Message::Cancel { card } => gate.cancel(card)?,
+        Message::SetMode { mode } => gate.set_mode(&mode)?,
+    }
+    send(id, "ok", json!({}))
+}
+
+fn settle<'s>(id: Value, pending: Pending, scope: &'s Scope<'s, '_>) -> Result<(), Failure> {
+    let Some(card) = pending.card() else { return send(&id, "outcome", pending.wait()) };
+    send(&id, "card", json!({"card": card}))?;
+    // If the output has closed, the main loop meets that too.
+    thread::Builder::new().spawn_scoped(scope, move || drop(send(&id, "outcome", pending.wait())))?;
+    Ok(())
+}

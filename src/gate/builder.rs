@@ -1,0 +1,112 @@
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{fmt, path};
+
+use super::audit::Audit;
+use super::judging::Yolo;
+use super::memory::Memory;
+use super::{Approver, Gate, GateError, Notify, Shared};
+use crate::{Context, Policy};
+
+/// Builds a [`Gate`].
+#[must_use]
+pub struct GateBuilder {
+    policy: Policy,
+    context: Context,
+    approver: Approver,
+    timeout: Option<Duration>,
+    memory: Option<MemoryPlace>,
+    audit: Option<PathBuf>,
+    notify: Notify,
+    pub(super) yolo: Option<Yolo>,
+}
+
+enum MemoryPlace {
+    StateFolder,
+    Given(PathBuf),
+}
+
+impl GateBuilder {
+    pub(super) fn new(policy: Policy, context: Context) -> Self {
+        // With the error stream closed there is nobody to tell.
+        let notify = Box::new(|notice: &str| drop(writeln!(io::stderr(), "tollgate: {notice}")));
+        let approver = Approver::terminal();
+        Self { policy, context, approver, timeout: None, memory: None, audit: None, notify, yolo: None }
+    }
+
+    /// Sets how the owner is asked. The default is the terminal prompt.
+    pub fn approver(self, approver: Approver) -> Self {
+        Self { approver, ..self }
+    }
+
+    /// Denies a request whose card has had no answer for this long. The default is to wait for ever.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Keeps the owner's "always" in this file, which must lie outside the workspace. Without a memory,
+    /// "always" lasts for the session.
+    pub fn memory(self, path: impl AsRef<Path>) -> Self {
+        Self { memory: Some(MemoryPlace::Given(path.as_ref().to_owned())), ..self }
+    }
+
+    /// Keeps it where the command line does: `tollgate/approvals.ron` in the XDG state folder. It is not
+    /// used in a workspace that holds that folder.
+    pub fn default_memory(self) -> Self {
+        Self { memory: Some(MemoryPlace::StateFolder), ..self }
+    }
+
+    /// Appends a line of JSON to this file for each request. While that fails, every request is denied.
+    pub fn audit(self, path: impl AsRef<Path>) -> Self {
+        Self { audit: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    /// Sets what becomes of a notice for the owner, such as that the memory is damaged. The default writes
+    /// it to the standard error stream.
+    pub fn notices(self, notify: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { notify: Box::new(notify), ..self }
+    }
+
+    /// The gate. It fails for a mode that the policy lacks, or a memory inside the workspace.
+    pub fn build(self) -> Result<Gate, GateError> {
+        let Self { policy, context, approver, timeout, memory, audit, notify, yolo } = self;
+        let mode = policy.mode_named(context.mode());
+        let mode = mode.ok_or_else(|| GateError::unknown_mode(context.mode(), &policy))?;
+        let absolute =
+            |what, path: PathBuf| path::absolute(&path).map_err(|e| GateError::file(what, &path, e));
+        let memory = match memory {
+            None => None,
+            Some(MemoryPlace::StateFolder) => Some(Memory::in_state_folder()?),
+            Some(MemoryPlace::Given(path)) => {
+                let memory = Memory::new(absolute("the memory", path)?);
+                memory.check_outside(context.workspace())?;
+                Some(memory)
+            }
+        };
+        let audit = audit.map(|path| absolute("the audit log", path)).transpose()?;
+        let own_files: Vec<_> = memory.iter().flat_map(Memory::files).chain(audit.clone()).collect();
+        let shared = Shared {
+            policy: policy.guarding(&own_files),
+            context: Mutex::new(context.with_mode(mode)),
+            approver,
+            timeout,
+            memory,
+            session: Mutex::default(),
+            audit: audit.map(Audit::new),
+            notify,
+            yolo,
+            waiting: Mutex::default(),
+            cards_made: 0.into(),
+        };
+        shared.announce(mode);
+        Ok(Gate(Arc::new(shared)))
+    }
+}
+
+impl fmt::Debug for GateBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("GateBuilder").field("context", &self.context).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,149 @@
+//! Judging with what the owner has approved before, and adding to that.
+
+use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
+
+use super::approval::{self, Approval, Grant};
+use super::audit::Settled;
+use super::{CardItem, GateError, Operation, Shared, locked, suggest};
+use crate::judge::Remembered;
+use crate::model::printable;
+use crate::{Context, Decision, EffectKind, Ground, Request, Verdict};
+
+/// What the mode `yolo` means in a gate made from `PermissionOptions`.
+pub(super) struct Yolo {
+    /// Taken when it is shown.
+    pub prompt: Mutex<Option<String>>,
+}
+
+impl Yolo {
+    pub const MODE: &str = "yolo";
+    /// Two modes, since an allowlist limits commands only, and a rule cannot tell `curl` from a fetch tool.
+    pub const COMMANDS: &str = "yolo_commands";
+    pub const TOOLS: &str = "yolo_tools";
+}
+
+/// Whether an approval could turn the verdict into an allow.
+fn is_left_to_owner(verdict: &Verdict) -> bool {
+    let mut strict = verdict.rulings().filter(|ruling| ruling.decision() != Decision::Allow);
+    verdict.decision() == Decision::Ask && strict.all(|ruling| ruling.ground() == Ground::Otherwise)
+}
+
+impl Shared {
+    pub(super) fn judge(&self, request: &Request, context: &Context) -> Verdict {
+        let context = self.context_for(request, context);
+        let verdict = self.policy.decide(request, &context);
+        if !is_left_to_owner(&verdict) {
+            return verdict;
+        }
+        let grants = self.grants(&context);
+        if grants.is_empty() { verdict } else { self.judge_granting(request, &context, &grants) }
+    }
+
+    fn context_for<'c>(&self, request: &Request, context: &'c Context) -> Cow<'c, Context> {
+        if self.yolo.is_none() || context.mode() != Yolo::MODE {
+            return Cow::Borrowed(context);
+        }
+        let is_command = Operation::of(request) == Operation::RunTerminalCommand;
+        Cow::Owned(context.clone().with_mode(if is_command { Yolo::COMMANDS } else { Yolo::TOOLS }))
+    }
+
+    fn judge_granting(&self, request: &Request, context: &Context, grants: &[Grant]) -> Verdict {
+        let decide = |rules: &[_], whole_request| {
+            self.policy.decide_remembering(request, context, Remembered { rules, whole_request })
+        };
+        if grants.iter().any(|grant| grant.is_exactly(request, context)) {
+            return decide(&[], true);
+        }
+        let verdict = decide(&[approval::layer(grants)], false);
+        let reaches = verdict.rulings().any(|ruling| {
+            ruling.ground() == Ground::Remembered
+                && matches!(
+                    ruling.effect(),
+                    Some(EffectKind::Network | EffectKind::Write | EffectKind::Delete)
+                )
+        });
+        if verdict.decision() != Decision::Allow || !reaches {
+            return verdict;
+        }
+        // An approved `git push` is no approval of every host, nor `git clone` of every folder.
+        decide(&[approval::bounds(grants)], false)
+    }
+
+    /// What is approved in the context's workspace, for the session or for good.
+    fn grants(&self, context: &Context) -> Vec<Grant> {
+        let saved = self.memory.as_ref().and_then(|memory| {
+            memory.recall(context.workspace(), |error| self.tell(&format!("{error}; it grants nothing")))
+        });
+        let session = locked(&self.session).clone();
+        if saved.is_none() && session.is_empty() {
+            return Vec::new();
+        }
+        let workspace = Approval::workspace_key(context.workspace());
+        let approvals = saved.iter().flat_map(|saved| saved.iter()).chain(&session);
+        approvals.filter(|approval| approval.workspace == workspace).map(|it| it.grant.clone()).collect()
+    }
+
+    /// The narrowest grants with which none of these would be asked again; none if there are no such.
+    pub(super) fn suggest(&self, items: &[CardItem], context: &Context) -> Vec<Grant> {
+        let mut grants = self.grants(context);
+        let known = grants.len();
+        for CardItem { request, verdict } in items.iter().filter(|it| it.verdict.decision() == Decision::Ask)
+        {
+            if !is_left_to_owner(verdict) {
+                return Vec::new();
+            }
+            let context = self.context_for(request, context);
+            let candidates =
+                [suggest::rules(&self.policy, verdict, &context), suggest::exact(request, &context)];
+            let sufficient = candidates.into_iter().flatten().find_map(|candidate| {
+                let mut with = grants.clone();
+                with.extend(candidate.into_iter().filter(|grant| !grants.contains(grant)));
+                (self.judge_granting(request, &context, &with).decision() == Decision::Allow).then_some(with)
+            });
+            let Some(sufficient) = sufficient else { return Vec::new() };
+            grants = sufficient;
+        }
+        grants.split_off(known)
+    }
+
+    /// Keeps the grants in the memory if they are `for_good` and that works, else for the session.
+    pub(super) fn remember(&self, grants: &[Grant], context: &Context, for_good: bool) {
+        let workspace = Approval::workspace_key(context.workspace());
+        let approvals: Vec<_> = grants
+            .iter()
+            .map(|grant| Approval { workspace: workspace.clone(), grant: grant.clone() })
+            .collect();
+        if let Some(memory) = self.memory.as_ref().filter(|_| for_good && !grants.is_empty()) {
+            match memory.check_outside(&workspace).and_then(|()| memory.add(&approvals)) {
+                Ok(()) => return,
+                Err(error) => self.tell(&format!("{error}; the approval holds for this session only")),
+            }
+        }
+        locked(&self.session).extend(approvals);
+    }
+
+    pub(super) fn log(
+        &self,
+        request: &Request,
+        context: &Context,
+        verdict: &Verdict,
+        settled: Option<Settled<'_>>,
+    ) -> Result<(), GateError> {
+        self.audit.iter().try_for_each(|audit| audit.record(&self.policy, request, context, verdict, settled))
+    }
+
+    /// Shows the warning that goes with a mode, the first time that the mode starts.
+    pub(super) fn announce(&self, mode: &str) {
+        let yolo = self.yolo.as_ref().filter(|_| mode == Yolo::MODE);
+        if let Some(prompt) = yolo.and_then(|yolo| locked(&yolo.prompt).take()) {
+            prompt.lines().for_each(|line| self.tell(line));
+        }
+    }
+
+    fn tell(&self, notice: &str) {
+        // A notice decides nothing, so a panic in the host's code need not either.
+        drop(catch_unwind(AssertUnwindSafe(|| (self.notify)(&printable(notice)))));
+    }
+}

@@ -1,0 +1,186 @@
+//! One entry for every request: fences and rules, then remembered approvals, then the owner.
+//!
+//! [`Gate`] judges with the policy and the `approvals` that hold in the workspace. What is still to be
+//! asked becomes a [`Card`] for the [`Approver`], and a [`Pending`] request waits for its [`Answer`].
+//! `suggest` works out what "always" would save, `memory` stores it, and `audit` keeps the log.
+
+mod answer;
+mod approval;
+mod approver;
+mod audit;
+mod builder;
+mod card;
+mod error;
+mod judging;
+mod mask;
+mod memory;
+#[cfg(feature = "compiler")]
+mod options;
+mod outcome;
+mod pending;
+mod private_file;
+mod question;
+mod suggest;
+mod terminal;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+pub use answer::Answer;
+pub use approver::{Approver, ApproverError};
+pub use builder::GateBuilder;
+pub use card::{Card, CardItem, Operation};
+pub use error::GateError;
+#[cfg(feature = "compiler")]
+pub use options::PermissionOptions;
+pub use outcome::Outcome;
+pub use pending::Pending;
+#[cfg(feature = "cli")]
+pub(crate) use {approval::Approval, memory::Memory};
+
+use self::answer::Ending;
+use crate::{Context, Policy, Request, Verdict};
+
+/// Decides an agent's requests, and asks its owner about those that the policy leaves open. Clones share
+/// the mode, the waiting cards and the session's approvals.
+///
+/// ```
+/// use tollgate::{Answer, Approver, Context, Gate, Policy, Request};
+///
+/// let policy = Policy::builder().starter().build()?;
+/// let gate = Gate::builder(policy, Context::new("/work/app").with_home("/home/dev"))
+///     .approver(Approver::blocking(|_card| Ok(Answer::no("not today"))))
+///     .build()?;
+/// assert!(gate.request(Request::command("git status")).is_allowed());
+/// assert!(gate.request(Request::command("git push")).reason().contains("not today"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Gate(Arc<Shared>);
+
+struct Shared {
+    policy: Policy,
+    context: Mutex<Context>,
+    approver: Approver,
+    timeout: Option<Duration>,
+    memory: Option<memory::Memory>,
+    session: Mutex<Vec<approval::Approval>>,
+    audit: Option<audit::Audit>,
+    notify: Notify,
+    yolo: Option<judging::Yolo>,
+    waiting: Mutex<BTreeMap<u64, Card>>,
+    cards_made: AtomicU64,
+}
+
+type Notify = Box<dyn Fn(&str) + Send + Sync>;
+
+/// What these mutexes hold is whole between any two statements, so a panic elsewhere does not spoil it.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Gate {
+    /// Starts a gate that asks on the terminal, remembers only for the session and keeps no log.
+    pub fn builder(policy: Policy, context: Context) -> GateBuilder {
+        GateBuilder::new(policy, context)
+    }
+
+    /// The policy, which also guards the gate's own files.
+    pub fn policy(&self) -> &Policy {
+        &self.0.policy
+    }
+
+    /// The context that requests are judged in, with the current mode.
+    pub fn context(&self) -> Context {
+        locked(&self.0.context).clone()
+    }
+
+    /// Changes the mode. A waiting request that the new mode denies is denied, whatever its answer.
+    pub fn set_mode(&self, mode: &str) -> Result<(), GateError> {
+        let policy = self.policy();
+        let mode = policy.mode_named(mode).ok_or_else(|| GateError::unknown_mode(mode, policy))?;
+        let mut context = locked(&self.0.context);
+        *context = context.clone().with_mode(mode);
+        drop(context);
+        self.0.announce(mode);
+        Ok(())
+    }
+
+    /// Judges by the policy and remembered approvals, and logs the verdict. It never asks.
+    pub fn check(&self, request: &Request) -> Verdict {
+        self.check_in(request, &self.context())
+    }
+
+    /// The same in another folder, mode or workspace.
+    pub fn check_in(&self, request: &Request, context: &Context) -> Verdict {
+        let mut verdict = self.0.judge(request, context);
+        if let Err(error) = self.0.log(request, context, &verdict, None) {
+            verdict.fail(&error.to_string());
+        }
+        verdict
+    }
+
+    /// Judges, asks the owner if need be, and blocks until there is an outcome.
+    pub fn request(&self, request: Request) -> Outcome {
+        self.request_async(request).wait()
+    }
+
+    /// The same in another folder, mode or workspace.
+    pub fn request_in(&self, request: Request, context: &Context) -> Outcome {
+        self.request_in_async(request, context).wait()
+    }
+
+    /// The same for requests that stand or fall together, such as the files of a patch. They share a card.
+    pub fn request_all(&self, requests: impl IntoIterator<Item = Request>, context: &Context) -> Outcome {
+        self.request_all_async(requests, context).wait()
+    }
+
+    /// [`request`](Self::request) as a future.
+    pub fn request_async(&self, request: Request) -> Pending {
+        self.request_in_async(request, &self.context())
+    }
+
+    /// [`request_in`](Self::request_in) as a future.
+    pub fn request_in_async(&self, request: Request, context: &Context) -> Pending {
+        self.request_all_async([request], context)
+    }
+
+    /// [`request_all`](Self::request_all) as a future.
+    pub fn request_all_async(
+        &self,
+        requests: impl IntoIterator<Item = Request>,
+        context: &Context,
+    ) -> Pending {
+        Pending::start(&self.0, requests.into_iter().collect(), context)
+    }
+
+    /// The cards that have no answer yet, the oldest first.
+    pub fn waiting(&self) -> Vec<Card> {
+        locked(&self.0.waiting).values().filter(|card| card.is_waiting()).cloned().collect()
+    }
+
+    /// Answers a waiting card. Only the first answer counts.
+    pub fn answer(&self, card: u64, answer: Answer) -> Result<(), GateError> {
+        self.end(card, Ending::Answered(answer))
+    }
+
+    /// Withdraws a waiting card, which denies its request.
+    pub fn cancel(&self, card: u64) -> Result<(), GateError> {
+        self.end(card, Ending::Cancelled)
+    }
+
+    fn end(&self, id: u64, ending: Ending) -> Result<(), GateError> {
+        let card = locked(&self.0.waiting).get(&id).cloned();
+        let has_ended = card.is_some_and(|card| card.question().end(ending));
+        has_ended.then_some(()).ok_or_else(|| GateError::not_waiting(id))
+    }
+}
+
+impl fmt::Debug for Gate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gate").field("context", &self.context()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,70 @@
+//! The narrowest useful thing for "always" to save.
+
+use std::path::Path;
+
+use super::approval::Grant;
+use crate::model::{partial, wildcard};
+use crate::{Context, Decision, EffectKind, Policy, Request, Ruling, Verdict};
+
+/// A rule for each effect that is asked; `None` if one has no rule that is narrow enough.
+pub(super) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Option<Vec<Grant>> {
+    let asked = || verdict.rulings().filter(|ruling| ruling.decision() == Decision::Ask);
+    // `cargo test` is worth a rule for what it runs. `rm` is not for what it deletes, and gets a path.
+    let names_command = |ruling: &Ruling<'_>| {
+        matches!(ruling.effect(), Some(EffectKind::Exec | EffectKind::Change | EffectKind::Query))
+    };
+    let commands: Vec<_> =
+        asked().filter(names_command).map(|ruling| ruling.grantable_command()).collect::<Option<_>>()?;
+    let mut grants = Vec::new();
+    for ruling in asked() {
+        let command = ruling.grantable_command();
+        if command.is_some_and(|command| runs_any_code(policy, command)) {
+            return None;
+        }
+        let name = || Some(ruling.raw_target()).filter(|name| !name.is_empty() && partial::is_known(name));
+        let grant = match (ruling.effect()?, command.filter(|command| commands.contains(command))) {
+            (EffectKind::Env | EffectKind::Reveal | EffectKind::Opaque, _) => return None,
+            (EffectKind::Network, _) => Grant::Network(name()?.to_owned()),
+            (EffectKind::Tool, _) => Grant::Tool(name()?.to_owned()),
+            (_, Some(command)) => Grant::Run(command.to_vec()),
+            (EffectKind::Delete, _) => Grant::Delete(in_workspace(Path::new(name()?), context)?),
+            (EffectKind::Read, _) => Grant::Read(folder_of(name()?, context)?),
+            (EffectKind::Write, _) if ruling.is_by_file_tool() => Grant::Edit(folder_of(name()?, context)?),
+            (EffectKind::Write, _) => Grant::Write(folder_of(name()?, context)?),
+            _ => return None,
+        };
+        if !grants.contains(&grant) {
+            grants.push(grant);
+        }
+    }
+    Some(grants)
+}
+
+/// This very request in this folder, if it can be stored.
+pub(super) fn exact(request: &Request, context: &Context) -> Option<Vec<Grant>> {
+    let grant = Grant::Exact { request: request.clone(), cwd: context.cwd().to_owned() };
+    let reads_back = ron::to_string(&grant).is_ok_and(|text| ron::from_str(&text).as_ref() == Ok(&grant));
+    reads_back.then(|| vec![grant])
+}
+
+fn runs_any_code(policy: &Policy, command: &[String]) -> bool {
+    let is_listed = |entry: &String| {
+        let mut words = command.iter();
+        entry.split(' ').all(|pattern| words.next().is_some_and(|word| wildcard::matches(pattern, word)))
+    };
+    let table = policy.layers().iter().find_map(|layer| layer.table("RUNS_ANY_CODE"));
+    table.is_none_or(|table| table.words.iter().any(is_listed))
+}
+
+/// The path from the workspace, if it lies strictly beneath it.
+fn in_workspace(path: &Path, context: &Context) -> Option<String> {
+    let rest = path.strip_prefix(context.workspace()).ok()?.to_str()?;
+    (!rest.is_empty()).then(|| format!("./{rest}"))
+}
+
+/// The file's folder; the path itself if it is a folder, or if its folder is the whole workspace.
+fn folder_of(path: &str, context: &Context) -> Option<String> {
+    let path = Path::new(path);
+    let folder = path.parent().filter(|_| !path.is_dir()).and_then(|folder| in_workspace(folder, context));
+    folder.or_else(|| in_workspace(path, context))
+}

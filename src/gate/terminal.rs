@@ -1,0 +1,103 @@
+//! The prompt on the controlling terminal, which works whatever the standard streams are used for.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Read, Write};
+use std::sync::Mutex;
+use std::thread;
+use std::time::Duration;
+
+use rustix::fs::{OFlags, fcntl_setfl};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions, OutputModes, QueueSelector, Termios};
+
+use super::{Answer, Card, locked};
+
+/// A process has one controlling terminal, and it shows one card at a time.
+static TURN: Mutex<()> = Mutex::new(());
+
+const MOST_TRIES: usize = 3;
+const LOOK_EVERY: Duration = Duration::from_millis(25);
+
+/// The terminal, set to read whole lines until this is dropped.
+struct Terminal {
+    output: File,
+    /// It never blocks, so that a prompt can be withdrawn. macOS cannot `poll` this device.
+    input: File,
+    before: Termios,
+}
+
+impl Terminal {
+    fn open() -> io::Result<Self> {
+        let open = || OpenOptions::new().read(true).write(true).open("/dev/tty");
+        let output = open().map_err(|cause| io::Error::other(format!("there is no terminal: {cause}")))?;
+        let terminal = Self { before: termios::tcgetattr(&output)?, input: open()?, output };
+        fcntl_setfl(&terminal.input, OFlags::NONBLOCK)?;
+        let mut lines = terminal.before.clone();
+        lines.local_modes |= LocalModes::ICANON | LocalModes::ECHO;
+        lines.input_modes |= InputModes::ICRNL;
+        lines.output_modes |= OutputModes::OPOST | OutputModes::ONLCR;
+        termios::tcsetattr(&terminal.output, OptionalActions::Now, &lines)?;
+        // What was typed before the card was shown is no answer to it.
+        termios::tcflush(&terminal.input, QueueSelector::IFlush)?;
+        Ok(terminal)
+    }
+
+    fn read_line(&mut self, card: &Card) -> io::Result<String> {
+        let (mut line, mut byte) = (Vec::new(), [0]);
+        while card.is_waiting() {
+            match self.input.read(&mut byte) {
+                Ok(0) => return Err(io::Error::other("the terminal's input ended")),
+                Ok(_) if byte == *b"\n" => return Ok(String::from_utf8_lossy(&line).into_owned()),
+                Ok(_) => line.extend(byte),
+                Err(cause)
+                    if matches!(cause.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) =>
+                {
+                    thread::sleep(LOOK_EVERY);
+                }
+                Err(cause) => return Err(cause),
+            }
+        }
+        writeln!(self.output, "\n(withdrawn)")?;
+        Err(withdrawn())
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        // It fails only if the terminal has gone.
+        let _ = termios::tcsetattr(&self.output, OptionalActions::Now, &self.before);
+    }
+}
+
+fn withdrawn() -> io::Error {
+    io::Error::other("the question was withdrawn")
+}
+
+pub(super) fn ask(card: &Card) -> io::Result<Answer> {
+    let _turn = locked(&TURN);
+    if !card.is_waiting() {
+        return Err(withdrawn());
+    }
+    let mut terminal = Terminal::open()?;
+    let can_remember = !card.grants().is_empty();
+    let lasting = if can_remember { " [s] this session, [a] always," } else { "" };
+    terminal.output.write_all(format!("\n{card}\n").as_bytes())?;
+    for _ in 0..MOST_TRIES {
+        write!(terminal.output, "Allow? [y] once,{lasting} [n] no, or n and a message: ")?;
+        if let Some(answer) = parse(&terminal.read_line(card)?, can_remember) {
+            return Ok(answer);
+        }
+    }
+    Err(io::Error::other("the answers were not understood"))
+}
+
+/// A yes stands alone: "a different way, please" is not "always".
+fn parse(line: &str, can_remember: bool) -> Option<Answer> {
+    let (word, message) = line.trim().split_once([' ', ',', ':']).unwrap_or((line.trim(), ""));
+    match (word.to_lowercase().as_str(), message.trim()) {
+        ("y" | "yes" | "once", "") => Some(Answer::Once),
+        ("s" | "session", "") if can_remember => Some(Answer::Session),
+        ("a" | "always", "") if can_remember => Some(Answer::Always),
+        ("" | "n" | "no", message) => Some(Answer::no(message)),
+        _ => None,
+    }
+}
