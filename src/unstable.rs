@@ -59,6 +59,30 @@ pub fn predicted_calls(
     predicted.ok()?
 }
 
+/// The stages of a decision, one at a time.
+pub mod stages {
+    use crate::{Context, Policy, Request, Verdict};
+
+    /// Parses a command, and says whether it is bash.
+    pub fn parses(command: &str) -> bool {
+        crate::bash::parse(command, &bumpalo::Bump::with_capacity(8 << 10), 0).is_ok()
+    }
+
+    /// Finds a request's effects without judging them.
+    pub fn count_effects(
+        policy: &Policy,
+        request: &Request,
+        context: &Context,
+    ) -> Result<usize, &'static str> {
+        policy.analyze(request, context, |analysis| analysis.findings.len())
+    }
+
+    /// Whether the request is asked only because a look-up ran out of budget.
+    pub fn is_asked_for_budget(verdict: &Verdict) -> bool {
+        verdict.is_asked_for_budget()
+    }
+}
+
 /// Starts a policy from the rules in `folder` instead of the embedded ones.
 #[cfg(feature = "compiler")]
 pub fn builder_on(folder: &std::path::Path) -> PolicyBuilder {

@@ -125,6 +125,13 @@ impl Verdict {
         Self { layers, mode: request.len()..text.len(), text, entries: Vec::new(), deciding: 0 }
     }
 
+    /// Whether the request is asked only because a look-up ran out of budget.
+    #[cfg(feature = "unstable")]
+    pub(crate) fn is_asked_for_budget(&self) -> bool {
+        let mut refused = self.entries.iter().filter(|entry| entry.decision != Decision::Allow);
+        self.decision() == Decision::Ask && refused.all(|entry| entry.doubt == Some(Doubt::Budget))
+    }
+
     /// Denies the request because it could not be judged.
     pub(crate) fn fail(&mut self, why: &str) {
         self.add(Entry::of_call(Span::new(0, self.mode.start)), why);
