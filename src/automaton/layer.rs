@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::index::{Index, Key};
 use super::shelf::{Shelf, pack, unpack};
-use super::{Mode, Origin, Program, ProgramData, ProgramName, Rule, filing};
+use super::{Mode, Origin, Program, ProgramData, ProgramName, Rule, State, filing};
 use crate::model::Decision;
 
 const PROGRAM: Key = Key::new(b'p');
@@ -40,6 +40,7 @@ pub struct Layer {
     rules: Shelf<Rule>,
     programs: Shelf<Program>,
     index: Index,
+    is_embedded: bool,
     /// For an artifact: the modes that it defines, and so may have an `allow` in.
     pub(super) grants_only_in: Option<Vec<String>>,
 }
@@ -55,8 +56,8 @@ impl Layer {
             entries.extend(program.names.iter().map(|name| (PROGRAM.with(&name.word), id)));
         }
         let programs = programs.into_iter().map(|ProgramData { names, extends, origin, mut states }| {
-            states.iter_mut().for_each(super::State::seal);
-            Program { names, extends, origin, states: Shelf::of(states) }
+            states.iter_mut().for_each(State::seal);
+            Program { names, extends, origin, states: Shelf::of(states), is_embedded: false }
         });
         Self {
             modes,
@@ -66,6 +67,7 @@ impl Layer {
             rules: Shelf::of(rules),
             programs: Shelf::of(programs),
             index: Index::new(&entries),
+            is_embedded: false,
             grants_only_in: None,
         }
     }
@@ -76,7 +78,8 @@ impl Layer {
         for id in 0..self.programs.count() {
             let program = self.program(id)?;
             let head = postcard::to_stdvec(&(&program.names, program.extends, program.origin)).ok()?;
-            programs.push(pack(&[head, program.states.encode()?]));
+            let states: Option<Vec<_>> = program.all_states()?.into_iter().map(State::encode).collect();
+            programs.push(pack(&[head, pack(&states?)]));
         }
         Some(pack(&[
             postcard::to_stdvec(&(&self.modes, &self.filed)).ok()?,
@@ -100,8 +103,14 @@ impl Layer {
             tables: Shelf::open(part(3)?)?,
             files: Shelf::open(part(4)?)?,
             programs: Shelf::open(part(5)?)?,
+            is_embedded: false,
             grants_only_in: None,
         })
+    }
+
+    /// Opens what the build script encoded, whose states need no check.
+    pub fn embedded(encoded: &'static [u8]) -> Option<Self> {
+        Some(Self { is_embedded: true, ..Self::open(&Bytes::from_static(encoded))? })
     }
 
     /// Decodes everything, or gives `None` if something is damaged.
@@ -110,12 +119,12 @@ impl Layer {
             Some(items?.into_iter().cloned().collect())
         }
         let program = |id| {
-            let Program { names, extends, origin, states } = self.program(id)?;
+            let program @ Program { names, extends, origin, .. } = self.program(id)?;
             Some(ProgramData {
                 names: names.clone(),
                 extends: *extends,
                 origin: *origin,
-                states: owned(states.all())?,
+                states: owned(program.all_states())?,
             })
         };
         Some(LayerData {
@@ -130,7 +139,8 @@ impl Layer {
     fn program(&self, id: u32) -> Option<&Program> {
         self.programs.get_with(id, |bytes| {
             let (names, extends, origin): ProgramHead = postcard::from_bytes(&unpack(&bytes, 0)?).ok()?;
-            Some(Program { names, extends, origin, states: Shelf::open(unpack(&bytes, 1)?)? })
+            let states = Shelf::open(unpack(&bytes, 1)?)?;
+            Some(Program { names, extends, origin, states, is_embedded: self.is_embedded })
         })
     }
 

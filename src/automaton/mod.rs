@@ -23,5 +23,6 @@ pub use layer::{Layer, LayerData, Table};
 pub use options::MOST_OPTIONS;
 pub use reading::{Arg, Bound, Reading, Scope, Seen};
 pub use rule::*;
+pub use shelf::Shelf;
 pub use spec::*;
 pub use stepper::read;

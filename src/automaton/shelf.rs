@@ -1,17 +1,30 @@
+//! Lists that cost nothing until an item is used.
+
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use bytes::Bytes;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// Room for decoded items is made for this many at a time, since fresh memory costs page faults.
+const ROW: usize = 32;
 
 /// A list whose items are decoded on first use.
 ///
-/// Encoded, it is a count, that many end offsets, and the items; numbers are little-endian `u32`.
-#[derive(Debug)]
-pub struct Shelf<T> {
-    encoded: Bytes,
-    items: Box<[OnceLock<Option<Box<T>>>]>,
+/// Encoded, it is a count, that many end offsets, and the items; numbers are little-endian `u32`. To
+/// serde it is a plain sequence.
+#[derive(Clone, Debug)]
+pub struct Shelf<T>(Items<T>);
+
+#[derive(Clone, Debug)]
+enum Items<T> {
+    Decoded(Vec<T>),
+    Encoded { bytes: Bytes, count: u32, rows: Box<[OnceLock<Row<T>>]> },
 }
+
+/// `None` stands for an item that is damaged.
+type Row<T> = Box<[OnceLock<Option<Box<T>>>]>;
 
 pub fn number_at(bytes: &[u8], place: usize) -> Option<u32> {
     bytes.get(place.checked_mul(4)?..)?.first_chunk().map(|chunk| u32::from_le_bytes(*chunk))
@@ -40,27 +53,44 @@ pub fn unpack(packed: &Bytes, place: u32) -> Option<Bytes> {
 
 impl<T> Shelf<T> {
     pub fn of(items: impl IntoIterator<Item = T>) -> Self {
-        let items = items.into_iter().map(|item| OnceLock::from(Some(Box::new(item)))).collect();
-        Self { encoded: Bytes::new(), items }
+        Self(Items::Decoded(items.into_iter().collect()))
     }
 
-    pub fn open(encoded: Bytes) -> Option<Self> {
-        let count = number_at(&encoded, 0).filter(|count| (*count as usize) < encoded.len() / 4)?;
-        Some(Self { items: (0..count).map(|_| OnceLock::new()).collect(), encoded })
+    pub fn open(bytes: Bytes) -> Option<Self> {
+        let count = number_at(&bytes, 0).filter(|count| (*count as usize) < bytes.len() / 4)?;
+        let rows = (0..(count as usize).div_ceil(ROW)).map(|_| OnceLock::new()).collect();
+        Some(Self(Items::Encoded { bytes, count, rows }))
     }
 
     pub fn count(&self) -> u32 {
-        self.items.len() as u32
+        match &self.0 {
+            Items::Decoded(items) => items.len() as u32,
+            Items::Encoded { count, .. } => *count,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.count() as usize
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count() == 0
     }
 
     /// The item, or `None` if there is none or it is damaged.
     pub fn get_with(&self, place: u32, decode: impl FnOnce(Bytes) -> Option<T>) -> Option<&T> {
-        let decode = || unpack(&self.encoded, place).and_then(decode).map(Box::new);
-        self.items.get(place as usize)?.get_or_init(decode).as_deref()
+        let at = place as usize;
+        let (bytes, rows) = match &self.0 {
+            Items::Decoded(items) => return items.get(at),
+            Items::Encoded { bytes, rows, .. } => (bytes, rows),
+        };
+        let empty_row = || (0..ROW.min(self.len())).map(|_| OnceLock::new()).collect();
+        let decode = || unpack(bytes, place).and_then(decode).map(Box::new);
+        rows.get(at / ROW)?.get_or_init(empty_row).get(at % ROW)?.get_or_init(decode).as_deref()
     }
 }
 
-impl<T: Serialize + DeserializeOwned> Shelf<T> {
+impl<T: DeserializeOwned> Shelf<T> {
     /// The item, or `None` if there is none or it is damaged.
     pub fn get(&self, place: u32) -> Option<&T> {
         self.get_with(place, |bytes| postcard::from_bytes(&bytes).ok())
@@ -71,9 +101,57 @@ impl<T: Serialize + DeserializeOwned> Shelf<T> {
         (0..self.count()).map(|place| self.get(place)).collect()
     }
 
+    /// The items, without any that is damaged. Use [`Shelf::all`] unless the shelf is known to be whole.
+    pub fn iter(&self) -> Iter<'_, T> {
+        Iter { shelf: self, places: 0..self.count() }
+    }
+}
+
+impl<T: Serialize + DeserializeOwned> Shelf<T> {
     pub fn encode(&self) -> Option<Vec<u8>> {
         let items: Option<Vec<_>> = self.all()?.iter().map(|item| postcard::to_stdvec(item).ok()).collect();
         Some(pack(&items?))
+    }
+}
+
+impl<T> Default for Shelf<T> {
+    fn default() -> Self {
+        Self::of([])
+    }
+}
+
+impl<T: Serialize + DeserializeOwned> Serialize for Shelf<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.all().ok_or_else(|| serde::ser::Error::custom("an item is damaged"))?.serialize(serializer)
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Shelf<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::deserialize(deserializer).map(Self::of)
+    }
+}
+
+#[derive(Clone)]
+pub struct Iter<'s, T> {
+    shelf: &'s Shelf<T>,
+    places: Range<u32>,
+}
+
+impl<'s, T: DeserializeOwned> Iterator for Iter<'s, T> {
+    type Item = &'s T;
+
+    fn next(&mut self) -> Option<&'s T> {
+        self.places.find_map(|place| self.shelf.get(place))
+    }
+}
+
+impl<'s, T: DeserializeOwned> IntoIterator for &'s Shelf<T> {
+    type Item = &'s T;
+    type IntoIter = Iter<'s, T>;
+
+    fn into_iter(self) -> Iter<'s, T> {
+        self.iter()
     }
 }
 
@@ -87,6 +165,15 @@ mod tests {
         let shelf = Shelf::<String>::open(encoded.into()).unwrap();
         assert_eq!(shelf.all().unwrap(), ["a", "", "ccc"]);
         assert_eq!(shelf.get(3), None);
+    }
+
+    #[test]
+    fn every_row_holds_its_own_items() {
+        for count in [ROW - 1, ROW, ROW + 1, 3 * ROW].map(|count| count as u32) {
+            let shelf = Shelf::<u32>::open(Shelf::of(0..count).encode().unwrap().into()).unwrap();
+            assert!(shelf.iter().copied().eq(0..count));
+            assert_eq!(shelf.get(count), None);
+        }
     }
 
     #[test]

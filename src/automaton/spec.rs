@@ -1,8 +1,9 @@
 //! One program's automaton.
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::shelf::Shelf;
+use super::shelf::{Shelf, pack, unpack};
 use super::{Action, Clause, Guard, Origin};
 use crate::model::{EffectKind, KindSet, wildcard};
 
@@ -35,11 +36,22 @@ pub struct Program {
     pub extends: bool,
     pub origin: Origin,
     pub(super) states: Shelf<State>,
+    /// Its bytes were made by this crate's own build, so no part of them is damaged.
+    pub(super) is_embedded: bool,
 }
 
 impl Program {
+    /// The state, or `None` if any part of it is damaged: one that had only lost an option or a
+    /// subcommand would read a call as something else.
     pub fn state(&self, id: u32) -> Option<&State> {
-        self.states.get(id)
+        let is_whole = |state: &State| state.edges.all().is_some() && state.options.all().is_some();
+        self.states
+            .get_with(id, |bytes| State::open(&bytes).filter(|state| self.is_embedded || is_whole(state)))
+    }
+
+    /// Every state, or `None` if one is damaged.
+    pub(super) fn all_states(&self) -> Option<Vec<&State>> {
+        (0..self.states.count()).map(|id| self.state(id)).collect()
     }
 
     /// The name that rules use for the program spelled `word`.
@@ -53,10 +65,10 @@ impl Program {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct State {
     pub style: Style,
-    pub edges: Vec<Edge>,
+    pub edges: Shelf<Edge>,
     /// Words that lead back to this state. They may hold `*`.
     pub groups: Vec<String>,
-    pub options: Vec<Opt>,
+    pub options: Shelf<Opt>,
     pub operands: Vec<Operands>,
     pub clauses: Vec<Clause>,
     /// Filled by [`State::seal`].
@@ -148,13 +160,26 @@ fn token(word: &str) -> u32 {
     super::Key::new(b't').with(word).hash()
 }
 
-fn places<'s>(table: &'s [(u32, u32)], word: &str) -> impl Iterator<Item = usize> + use<'s> {
+fn places<'s>(table: &'s [(u32, u32)], word: &str) -> impl Iterator<Item = u32> + use<'s> {
     let token = token(word);
     let first = table.partition_point(|entry| entry.0 < token);
-    table.iter().skip(first).take_while(move |entry| entry.0 == token).map(|entry| entry.1 as usize)
+    table.iter().skip(first).take_while(move |entry| entry.0 == token).map(|entry| entry.1)
 }
 
 impl State {
+    /// Subcommands and options are encoded one by one, since a call names only a few of them.
+    pub(super) fn encode(&self) -> Option<Vec<u8>> {
+        let Self { style, edges, groups, options, operands, clauses, tokens } = self;
+        let rest = postcard::to_stdvec(&(style, groups, operands, clauses, tokens)).ok()?;
+        Some(pack(&[rest, edges.encode()?, options.encode()?]))
+    }
+
+    fn open(encoded: &Bytes) -> Option<Self> {
+        let (style, groups, operands, clauses, tokens) = postcard::from_bytes(&unpack(encoded, 0)?).ok()?;
+        let (edges, options) = (Shelf::open(unpack(encoded, 1)?)?, Shelf::open(unpack(encoded, 2)?)?);
+        Some(Self { style, edges, groups, options, operands, clauses, tokens })
+    }
+
     /// Interns the spellings. [`Layer::new`](super::Layer::new) calls it on every state.
     pub fn seal(&mut self) {
         let mut tokens = Tokens::default();
@@ -207,7 +232,7 @@ impl State {
 
     /// The option with the longest pattern spelling that matches `word`, and that spelling.
     pub fn option_by_pattern(&self, word: &str) -> Option<(&Opt, &str)> {
-        let options = self.tokens.patterns.iter().filter_map(|place| self.options.get(*place as usize));
+        let options = self.tokens.patterns.iter().filter_map(|place| self.options.get(*place));
         options
             .flat_map(|option| option.spellings.iter().map(move |spelling| (option, spelling.as_str())))
             .filter(|(_, spelling)| spelling.contains('*') && wildcard::matches(spelling, word))
@@ -226,5 +251,29 @@ impl State {
         let matching =
             self.edges.iter().filter(|edge| edge.word.contains('*') && wildcard::matches(&edge.word, word));
         matching.max_by_key(|edge| edge.word.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_state_with_a_damaged_option_is_not_read_at_all() {
+        let spellings = vec!["--force".to_owned()];
+        let option = Opt { id: 0, spellings, slots: Vec::new(), arity: Arity::Fixed, clauses: Vec::new() };
+        let mut state = State { options: Shelf::of([option]), ..State::default() };
+        state.seal();
+        let program = |state: Vec<u8>| Program {
+            names: Vec::new(),
+            extends: false,
+            origin: Origin::default(),
+            states: Shelf::open(pack(&[state]).into()).unwrap(),
+            is_embedded: false,
+        };
+        let mut encoded = state.encode().unwrap();
+        assert!(program(encoded.clone()).state(0).unwrap().option("--force").is_some());
+        *encoded.last_mut().unwrap() = 0xff;
+        assert!(program(encoded).state(0).is_none());
     }
 }

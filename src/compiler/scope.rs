@@ -8,7 +8,7 @@ use super::clauses::Clauses;
 use super::problem::{Fallible, Problem, Report};
 use super::syntax::{self, Count};
 use super::tables::{Member, Tables, texts};
-use crate::automaton::{Arity, Operands, Opt, OptionId, Slot, SlotId, State};
+use crate::automaton::{Arity, Operands, Opt, OptionId, Shelf, Slot, SlotId, State};
 
 /// The numbers that a program has given out.
 #[derive(Default)]
@@ -131,7 +131,7 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// A state with the body's options, operands and clauses.
     pub fn lower(&self, body: &Body<'a>, ids: &Ids<'a>, report: &mut Report) -> State {
-        let mut state = State::default();
+        let (mut state, mut options) = (State::default(), Vec::new());
         let lowering = |own, holder| Clauses { scope: self, ids, own, holder };
         for (option, Declared { id, slots }) in body.options.iter().zip(&self.options) {
             if option.spellings.is_empty() {
@@ -149,8 +149,9 @@ impl<'s, 'a> Scope<'s, 'a> {
             let clauses = lowering(slots, Some(*id)).all(clauses, report);
             let (spellings, slots) =
                 (texts(&option.spellings), slots.iter().map(|(_, slot)| *slot).collect());
-            state.options.push(Opt { id: *id, spellings, slots, arity, clauses });
+            options.push(Opt { id: *id, spellings, slots, arity, clauses });
         }
+        state.options = Shelf::of(options);
         for ((line, _), own) in body.operands.iter().zip(&self.operands) {
             let mut numbered = own.iter().map(|(_, slot)| *slot);
             let guards = report.attempt(|_| lowering(own, None).guards(&line.guards));

@@ -9,7 +9,7 @@ use super::problem::{Fallible, Problem, Report, Site, quote};
 use super::scope::{Ids, Scope};
 use super::syntax::{Command, Word};
 use super::tables::{Member, Tables, texts};
-use crate::automaton::{Action, Edge, SlotId, State, Step, Style};
+use crate::automaton::{Action, Edge, Shelf, SlotId, State, Step, Style};
 
 pub fn new_spelling(word: Member, name: &str) -> Problem {
     Problem::new(
@@ -96,8 +96,12 @@ impl<'b, 'a> Builder<'b, 'a> {
             edges.extend(found.into_iter().flatten());
         }
         // After the subcommands, since this command's clauses hold there and see their slots.
-        let mut state =
-            State { style, edges, groups: texts(&body.groups), ..scope.lower(&body, &self.ids, report) };
+        let mut state = State {
+            style,
+            edges: Shelf::of(edges),
+            groups: texts(&body.groups),
+            ..scope.lower(&body, &self.ids, report)
+        };
         state.seal();
         if let Some(reserved) = self.states.get_mut(place) {
             *reserved = state;

@@ -57,7 +57,7 @@ impl PolicyBuilder {
 
     fn embedded(self, encoded: &'static [u8]) -> Self {
         self.layer(
-            Layer::open(&Bytes::from_static(encoded))
+            Layer::embedded(encoded)
                 .ok_or_else(|| PolicyError::load("the built-in rules", "they are damaged")),
         )
     }

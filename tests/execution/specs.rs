@@ -106,7 +106,7 @@ impl Specs {
         }
         let own = after.last_mut().unwrap();
         if let Some((option, spelling)) = option {
-            let option = &command.state.options[option];
+            let option = command.state.options.iter().nth(option).unwrap();
             own.push(self.option(command, option, &option.spellings[spelling], random));
         }
         random.shuffle(own);

@@ -45,7 +45,7 @@ fn options_have_their_own_numbers_and_arities() {
         ]
     );
     assert_eq!(
-        (slots_of(&state.options[1].clauses[0]), slots_of(&state.clauses[0])),
+        (slots_of(&state.options.get(1).unwrap().clauses[0]), slots_of(&state.clauses[0])),
         (&[1][..], &[0, 1][..])
     );
 }
