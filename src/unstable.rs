@@ -110,3 +110,10 @@ pub fn run_expectations(policy: &Policy) -> (usize, Vec<String>) {
     });
     (all().count(), failures.collect())
 }
+
+/// Policy text as `tollgate fmt` lays it out.
+#[cfg(feature = "cli")]
+pub fn format(text: &str) -> Result<String, crate::PolicyError> {
+    crate::authoring::format::format(&crate::compiler::Source::new("policy", text))
+        .map_err(crate::PolicyError::compile)
+}

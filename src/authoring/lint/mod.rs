@@ -1,8 +1,9 @@
 //! Finds statements that compile, but do not do what they seem to.
 //!
-//! `text` looks at what was written, `programs` at `run` rules beside the specs, and `overlap` at
-//! pairs of rules, which `part` and `extent` compare. Each reports only what it can prove.
+//! `text` looks at what was written, `programs` and `any_code` at `run` rules beside the specs, and
+//! `overlap` at pairs of rules, which `part` and `extent` compare. Each reports only what it can prove.
 
+mod any_code;
 mod extent;
 mod overlap;
 mod part;
@@ -75,9 +76,13 @@ pub fn lint(draft: &Draft) -> Result<Vec<Notice>, CompileError> {
     let accepted = accepted(draft, &files);
     let mut seen = HashSet::new();
     findings.retain(|Finding { lint, statement, mark, message, .. }| {
-        let names = accepted.get(&(statement.file, statement.line));
-        names.is_none_or(|names| !names.contains(&lint.name()))
-            && seen.insert((statement.file, *mark, message.clone()))
+        let text = draft
+            .sources
+            .get(statement.file as usize)
+            .and_then(|source| source.text.get(statement.span.range()));
+        let lines = (statement.line..).zip(text.unwrap_or_default().lines());
+        let mut names = lines.filter_map(|(line, _)| accepted.get(&(statement.file, line))).flatten();
+        !names.any(|name| *name == lint.name()) && seen.insert((statement.file, *mark, message.clone()))
     });
     let notice = |Finding { lint, statement, mark, message, help }| {
         draft

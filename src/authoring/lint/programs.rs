@@ -3,17 +3,11 @@
 use std::collections::HashMap;
 
 use super::spec::Spec;
-use super::{Finding, Lint, text};
-use crate::analysis::{Analysis, Cause};
+use super::{Finding, Lint, any_code, text};
 use crate::authoring::Draft;
 use crate::automaton::{Rule, RunPattern, Subject};
 use crate::compiler::syntax::{self, Set};
 use crate::compiler::{Written, nearest, quote};
-use crate::model::{EffectKind, wildcard};
-use crate::{Context, Decision, Request};
-
-/// The built-in table of programs that run whatever they are given.
-const RUNS_ANY_CODE: &str = "RUNS_ANY_CODE";
 
 pub(super) fn check(draft: &Draft, files: &[Written]) -> Vec<Finding> {
     let programs: HashMap<_, _> = text::rules(files)
@@ -33,7 +27,7 @@ pub(super) fn check(draft: &Draft, files: &[Written]) -> Vec<Finding> {
             continue;
         };
         for pattern in patterns {
-            let found = any_code(draft, rule, pattern).or_else(|| no_spec(rule, pattern, &known));
+            let found = any_code::check(draft, rule, pattern).or_else(|| no_spec(rule, pattern, &known));
             findings.extend(found.map(|finding| finding.marking(word_for(written, pattern))));
         }
         findings.extend(impossible_effect(draft, rule, patterns));
@@ -58,58 +52,6 @@ fn no_spec(rule: &Rule, pattern: &RunPattern, known: &[&str]) -> Option<Finding>
     };
     let message = format!("{} has no spec, so this rule matches its words as plain text", quote(program));
     Some(Finding::new(Lint::NoSpec, rule.origin, message, help))
-}
-
-fn any_code(draft: &Draft, rule: &Rule, pattern: &RunPattern) -> Option<Finding> {
-    let words = &pattern.words;
-    let leaves_code_open = words.operands.iter().all(|any_of| {
-        any_of.iter().any(|word| word == "*" || (pattern.raw && matches!(word.as_str(), "-c" | "-e" | "-m")))
-    });
-    let grants_exec = pattern.when.is_empty() || pattern.when.contains(&EffectKind::Exec);
-    if rule.decision != Decision::Allow || !leaves_code_open || !grants_exec {
-        return None;
-    }
-    let name = pattern.program.rsplit('/').next().unwrap_or_default();
-    let command =
-        [name].into_iter().chain(words.commands.iter().map(String::as_str)).collect::<Vec<_>>().join(" ");
-    let is_listed = |entry: &String| wildcard::matches(entry, &command) || wildcard::matches(&command, entry);
-    let table = draft.policy.layers().first()?.table(RUNS_ANY_CODE)?;
-    (table.words.iter().any(is_listed) && (pattern.raw || runs_its_operand(draft, &command, pattern))).then(
-        || {
-            let message =
-                format!("this rule grants any code, since {} runs what it is given", quote(&command));
-            Finding::new(
-                Lint::AnyCode,
-                rule.origin,
-                message,
-                "name what it may run, or end the line with `# lint: accept any-code`",
-            )
-        },
-    )
-}
-
-/// Whether the pattern's command, given an operand, has an `exec` of its own. A plain wrapper has
-/// none: the command that it wraps is judged by itself.
-fn runs_its_operand(draft: &Draft, command: &str, pattern: &RunPattern) -> bool {
-    let mut line = command.to_owned();
-    for option in pattern.words.options.iter().filter_map(|any_of| any_of.first()) {
-        if option.values.iter().any(|value| value != "*") && !option.values.contains(&"*".to_owned()) {
-            return false;
-        }
-        line.extend([" ", &option.spelling]);
-    }
-    let has_exec = |analysis: &Analysis<'_>| {
-        analysis.findings.iter().any(|finding| {
-            let is_own = finding
-                .call
-                .and_then(|call| analysis.calls.get(call))
-                .is_some_and(|call| call.name == pattern.program);
-            is_own
-                && finding.kind == EffectKind::Exec
-                && matches!(finding.cause, Cause::Command | Cause::Options(_))
-        })
-    };
-    draft.policy.analyze(&Request::Command(line + " anything"), &Context::imaginary(), has_exec) == Ok(true)
 }
 
 fn impossible_effect(draft: &Draft, rule: &Rule, patterns: &[RunPattern]) -> Option<Finding> {

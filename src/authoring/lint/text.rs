@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Finding, Lint};
 use crate::authoring::Draft;
-use crate::automaton::{Origin, Subject};
+use crate::automaton::Origin;
 use crate::compiler::syntax::{self, Form, Line, Set, Setting, Statement, Token, Word};
 use crate::compiler::{Written, quote};
 
@@ -154,11 +154,7 @@ fn repeated_tests(draft: &Draft) -> Vec<Finding> {
 
 /// Rules of which nothing is left once their tables are expanded.
 fn void_rules(draft: &Draft, files: &[Written]) -> Vec<Finding> {
-    let compiled: HashSet<_> = draft
-        .rules()
-        .filter(|(_, rule)| !matches!(&rule.subject, Subject::Run(patterns) if patterns.is_empty()))
-        .map(|(_, rule)| (rule.origin.file, rule.origin.span))
-        .collect();
+    let compiled: HashSet<_> = draft.rules().map(|(_, rule)| (rule.origin.file, rule.origin.span)).collect();
     let void = rules(files).into_iter().filter(|(origin, _)| !compiled.contains(&(origin.file, origin.span)));
     void.map(|(origin, _)| {
         Finding::new(
