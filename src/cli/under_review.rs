@@ -7,6 +7,7 @@ use super::setup::enclosing_workspace;
 use super::{Failure, discovery};
 use crate::Policy;
 use crate::authoring::Draft;
+use crate::compiler::{Source, Trust};
 use crate::paths::own;
 
 #[derive(clap::Args)]
@@ -33,7 +34,10 @@ impl UnderReview {
         for base in &self.base {
             builder = builder.files(files(std::slice::from_ref(base), discovery::policy_files)?);
         }
-        let policy = builder.files(files(&self.paths, discovery::policy_files)?).build()?;
+        // An artifact has neither tests nor text, so it must not pass for a policy without faults.
+        let sources =
+            files(&self.paths, discovery::policy_files)?.iter().map(|file| Source::read(file)).collect();
+        let policy = builder.sources(sources, Trust::Full).build()?;
         Draft::all(&policy).next_back().into_iter().try_for_each(examine)
     }
 }

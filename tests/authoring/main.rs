@@ -9,5 +9,6 @@ mod fmt_files;
 mod fmt_layout;
 mod fmt_properties;
 mod lint;
+mod lint_soundness;
 mod scratch;
 mod test;

@@ -68,6 +68,16 @@ fn a_base_holds_but_is_not_examined() {
 }
 
 #[test]
+fn an_artifact_can_be_a_base_but_has_no_tests_to_pass() {
+    let scratch = Scratch::with("expect deny 'sudo x'");
+    scratch.write("org.policy", "deny run sudo");
+    assert_eq!(scratch.run("compile org.policy -o org.bin").status, 0);
+    assert_eq!(scratch.run("test --base org.bin p.policy").out, "1 passed, 0 failed\n");
+    let ran = scratch.run("test org.bin");
+    assert!(ran.status == 2 && ran.err.contains("org.bin"), "{ran:?}");
+}
+
+#[test]
 fn what_cannot_be_tested_is_an_error_that_names_the_cause() {
     let scratch = Scratch::with("deny run git psuh");
     scratch.write("empty/notes.txt", "");

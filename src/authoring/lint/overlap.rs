@@ -13,7 +13,7 @@ use crate::judge::ActiveMode;
 struct Overlap<'d> {
     draft: &'d Draft<'d>,
     modes: Vec<ActiveMode<'d>>,
-    shelves: HashMap<Shelf, Vec<&'d Part<'d>>>,
+    shelves: HashMap<Shelf<'d>, Vec<&'d Part<'d>>>,
 }
 
 pub(super) fn check(draft: &Draft) -> Vec<Finding> {
@@ -23,13 +23,13 @@ pub(super) fn check(draft: &Draft) -> Vec<Finding> {
         policy.modes().into_iter().filter_map(|name| ActiveMode::find(policy.layers(), name)).collect();
     let mut overlap = Overlap { draft, modes, shelves: HashMap::new() };
     for part in rules.iter().flatten() {
-        overlap.shelves.entry(part.shelf()).or_default().push(part);
+        part.shelves().into_iter().for_each(|shelf| overlap.shelves.entry(shelf).or_default().push(part));
     }
     rules.iter().filter_map(|parts| overlap.check(parts)).collect()
 }
 
-impl Overlap<'_> {
-    fn check(&self, parts: &[Part]) -> Option<Finding> {
+impl<'d> Overlap<'d> {
+    fn check(&self, parts: &'d [Part<'d>]) -> Option<Finding> {
         let rule = parts.first().filter(|part| part.id.layer == self.draft.layer)?.rule;
         if parts.iter().all(Part::is_excepted) {
             let message = "this rule never matches: its `except` covers all of it";
@@ -64,13 +64,11 @@ impl Overlap<'_> {
     /// What is idle in a rule, and a part of another rule that makes it so.
     fn find(
         &self,
-        parts: &[Part],
+        parts: &'d [Part<'d>],
         overrules: fn(&Self, &Part, &Part) -> bool,
     ) -> Option<(String, &Part<'_>)> {
-        let overruling = |part: &Part| {
-            let shelf = part.shelf();
-            let candidates =
-                (0..=shelf.len()).filter_map(|depth| self.shelves.get(shelf.get(..depth)?)).flatten();
+        let overruling = |part: &'d Part<'d>| {
+            let candidates = part.shelves_above().filter_map(|shelf| self.shelves.get(&shelf)).flatten();
             candidates.copied().find(|other| other.id != part.id && overrules(self, other, part))
         };
         let first = parts.first()?;

@@ -34,8 +34,11 @@ enum Target<'p> {
     },
 }
 
-/// Where a part is filed. The parts that could include another are under its shelf's ancestors.
-pub type Shelf = Vec<String>;
+/// A key that spares comparing every pair of parts: the steps that one starts with, and an operand
+/// that it needs.
+pub type Shelf<'p> = (Vec<&'p str>, Option<&'p str>);
+
+const MOST_STEPS: usize = 64;
 
 impl<'p> Part<'p> {
     pub fn all_of(policy: &Policy, id: RuleId, rule: &'p Rule) -> Vec<Self> {
@@ -62,21 +65,48 @@ impl<'p> Part<'p> {
         self.rule.decision == Decision::Allow
     }
 
-    pub fn shelf(&self) -> Shelf {
-        let steps: Vec<&str> = match &self.target {
+    /// The plain steps that its path, name or command starts with.
+    fn steps(&self) -> Vec<&str> {
+        let mut steps: Vec<&str> = match &self.target {
             Target::Path { path, .. } => {
                 let anchor = match path.anchor {
-                    Anchor::Home => "~",
-                    Anchor::Workspace => ".",
-                    Anchor::Root | Anchor::Anywhere => return Shelf::new(),
+                    Anchor::Root => None,
+                    Anchor::Home => Some("~"),
+                    Anchor::Workspace => Some("."),
+                    Anchor::Anywhere => Some("**"),
                 };
-                [anchor].into_iter().chain(path.folded.iter().map(String::as_str)).collect()
+                anchor.into_iter().chain(path.folded.iter().map(String::as_str)).collect()
             }
             Target::Name { kind: EffectKind::Network, name, .. } => name.rsplit('.').collect(),
-            Target::Name { name, .. } => vec![name],
-            Target::Run { pattern, .. } => vec![file_name(&pattern.program)],
+            Target::Name { name, .. } => name.split_inclusive(|_| true).collect(),
+            Target::Run { pattern, .. } => [file_name(&pattern.program)]
+                .into_iter()
+                .chain(pattern.words.commands.iter().map(String::as_str))
+                .collect(),
         };
-        steps.into_iter().take_while(|step| wildcard::is_literal(step)).map(str::to_owned).collect()
+        steps.truncate(steps.iter().take(MOST_STEPS).take_while(|step| wildcard::is_literal(step)).count());
+        steps
+    }
+
+    fn operands(&self) -> &[Vec<String>] {
+        if let Target::Run { pattern, .. } = &self.target { &pattern.words.operands } else { &[] }
+    }
+
+    /// Where it is filed.
+    pub fn shelves(&self) -> Vec<Shelf<'_>> {
+        match self.operands().iter().rfind(|any_of| any_of.iter().all(|word| wildcard::is_literal(word))) {
+            Some(any_of) => any_of.iter().map(|word| (self.steps(), Some(word.as_str()))).collect(),
+            None => vec![(self.steps(), None)],
+        }
+    }
+
+    /// Where the parts that could include it are filed.
+    pub fn shelves_above(&self) -> impl Iterator<Item = Shelf<'_>> {
+        let starts = std::iter::successors(Some(self.steps()), |steps| Some(steps.split_last()?.1.to_vec()));
+        starts.flat_map(|steps| {
+            let operands = self.operands().iter().filter_map(|any_of| any_of.first());
+            operands.map(|word| Some(word.as_str())).chain([None]).map(move |word| (steps.clone(), word))
+        })
     }
 
     /// The part as it would be written.
