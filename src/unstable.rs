@@ -117,3 +117,11 @@ pub fn format(text: &str) -> Result<String, crate::PolicyError> {
     crate::authoring::format::format(&crate::compiler::Source::new("policy", text))
         .map_err(crate::PolicyError::compile)
 }
+
+/// Adds `text` as a project's layer that is not trusted.
+#[cfg(feature = "compiler")]
+pub fn untrusted(builder: PolicyBuilder, text: &str) -> PolicyBuilder {
+    use crate::compiler::{Source, Trust};
+    let trust = Trust::Untrusted { folder: std::path::Path::new("/") };
+    builder.sources(Ok(vec![Source::new("project", text)]), trust)
+}

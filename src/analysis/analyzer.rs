@@ -10,15 +10,15 @@ use super::state::{Function, Held, State};
 use super::stream::Stream;
 use super::variables::Choices;
 use super::{Analysis, Call, Finding, List, Target};
-use crate::automaton::Layer;
+use crate::automaton::{Arg, Layer};
 use crate::bash::{MAX_NESTING, Word};
 use crate::model::{EffectKind, Span, Truth, wildcard};
 use crate::paths::{Disk, Tree};
 
 /// Commands, words and clauses looked at, counting every pass of a loop and call of a function.
-const MOST_STEPS: usize = 150_000;
-const MOST_BYTES: usize = 48 << 20;
-const MOST_EFFECTS: usize = 30_000;
+const MOST_STEPS: usize = 50_000;
+const MOST_BYTES: usize = 24 << 20;
+const MOST_EFFECTS: usize = 5000;
 
 /// What a request is analysed in.
 #[derive(Clone, Copy)]
@@ -131,11 +131,16 @@ impl<'a> Analyzer<'a> {
     pub fn spend(&mut self, steps: usize, span: Span) -> bool {
         self.steps += steps;
         if self.steps > MOST_STEPS {
-            self.give_up(span, "is past the limit of 150,000 steps of analysis");
+            self.give_up(span, "is past the limit of 50,000 steps of analysis");
         } else if self.arena.allocated_bytes() > MOST_BYTES {
-            self.give_up(span, "is past the limit of 48 MiB of memory for analysis");
+            self.give_up(span, "is past the limit of 24 MiB of memory for analysis");
         }
         !self.exhausted
+    }
+
+    /// Counts the work of reading these words once.
+    pub fn spend_on(&mut self, args: &[Arg<'_>], span: Span) -> bool {
+        self.spend(args.iter().map(|arg| 1 + arg.text.len() / 64).sum(), span)
     }
 
     pub fn give_up(&mut self, span: Span, note: &'static str) {
@@ -170,9 +175,10 @@ impl<'a> Analyzer<'a> {
             Standing::Guessed => false,
         };
         finding.span = self.source.span.unwrap_or(finding.span);
+        // The call at hand runs on past a limit, and judging all that it finds would have no bound.
         if self.findings.len() >= MOST_EFFECTS {
-            self.give_up(finding.span, "is past the limit of 30,000 effects");
-        } else if counts {
+            self.give_up(finding.span, "is past the limit of 5,000 effects");
+        } else if counts && self.steps <= MOST_STEPS {
             self.findings.push(finding);
         }
     }
@@ -185,6 +191,7 @@ impl<'a> Analyzer<'a> {
     pub fn mention(&mut self, of: Finding<'a>, text: &'a str) {
         if !text.is_empty() {
             self.record(of.on(Target::Code { text, folders: self.state.folders }));
+            self.spend(text.len() / 32, of.span);
         }
     }
 

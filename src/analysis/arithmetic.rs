@@ -17,14 +17,17 @@ impl<'a> Analyzer<'a> {
     }
 
     pub fn evaluate(&mut self, expression: &'a str, span: Span) {
+        if !self.spend(expression.len() / 16, span) {
+            return;
+        }
         let branches = expression.contains(['?', '&', '|']);
         let mut inert = true;
         for part in expression.split(',') {
             let mut assigned = self.list([]);
             let mut at = 0;
             for token in part.split(|c| OPERATORS.contains(c)) {
-                let before = part.get(..at).unwrap_or_default().trim_end();
-                let after = part.get(at + token.len()..).unwrap_or_default().trim_start();
+                let before = part.get(..at).unwrap_or_default();
+                let after = part.get(at + token.len()..).unwrap_or_default();
                 at += token.len() + 1;
                 if token.is_empty() {
                     continue;
@@ -36,6 +39,7 @@ impl<'a> Analyzer<'a> {
                     inert &= is_numeral(token);
                     continue;
                 }
+                let (before, after) = (before.trim_end(), after.trim_start());
                 let replaces = after.starts_with('=') && !after.starts_with("==");
                 inert &= replaces || self.held(token).is_number();
                 let updates = after

@@ -25,6 +25,8 @@ pub struct Expansion<'a> {
     pub words: Vec<&'a [Part<'a>]>,
     /// Each word stands for several.
     pub many: bool,
+    /// How many pieces were looked at.
+    pub work: usize,
 }
 
 pub fn has_braces(parts: &[Part<'_>]) -> bool {
@@ -50,7 +52,7 @@ pub fn expand<'a>(parts: &[Part<'a>], arena: &'a Bump) -> Result<Expansion<'a>, 
                 .extend((!text.is_empty()).then_some(Piece::Part(Part::Bare(text))).into_iter().chain(mark));
         }
     }
-    let mut expansion = Expansion { words: Vec::new(), many: false };
+    let mut expansion = Expansion { words: Vec::new(), many: false, work: 0 };
     let (mut pending, mut work) = (vec![pieces], 0);
     while let Some(word) = pending.pop() {
         work += word.len();
@@ -65,7 +67,7 @@ pub fn expand<'a>(parts: &[Part<'a>], arena: &'a Bump) -> Result<Expansion<'a>, 
             None => expansion.words.push(assemble(&word, arena)),
         }
     }
-    Ok(expansion)
+    Ok(Expansion { work, ..expansion })
 }
 
 type Group<'w, 'a> = (&'w [Piece<'a>], Vec<Vec<Piece<'a>>>, &'w [Piece<'a>]);

@@ -13,6 +13,7 @@ use crate::paths::{Reach, lexical};
 
 /// Of the words given to unseen code, how many are tried as the start of a command.
 const MOST_GUESSES: usize = 32;
+const STEPS_OF_CALL: usize = 2;
 
 type Units<'a> = SmallVec<[&'a Program; 2]>;
 
@@ -81,6 +82,8 @@ impl<'a> Analyzer<'a> {
     /// Runs a program, and returns what it prints.
     pub fn call(&mut self, args: &'a [Arg<'a>]) -> Stream<'a> {
         let span = args.first().map(|first| first.span).unwrap_or_default();
+        self.spend(STEPS_OF_CALL, span);
+        self.spend_on(args, span);
         self.nested(span, |this| this.call_program(args)).flatten().unwrap_or(Stream::Unknown)
     }
 
@@ -261,12 +264,18 @@ impl<'a> Analyzer<'a> {
                     Reach::Itself,
                 );
             }
-            if place > 0 && self.standing != Standing::Guessed && self.names_restricted_program(arg.text) {
+            if place > 0
+                && guesses <= MOST_GUESSES
+                && self.standing != Standing::Guessed
+                && self.names_restricted_program(arg.text)
+            {
                 guesses += 1;
+                // The rest of the line still counts, or one more rule could hide it from the others.
                 if guesses > MOST_GUESSES {
-                    return self.give_up(arg.span, "is past the limit of 32 words that may be commands");
+                    self.opaque(arg.span, "is past the limit of 32 words that may be commands");
+                } else {
+                    self.guess(args.get(place..).unwrap_or_default());
                 }
-                self.guess(args.get(place..).unwrap_or_default());
             }
         }
         if let Stream::Text(text) = self.state.stdin {

@@ -165,6 +165,11 @@ impl<'a> Analyzer<'a> {
             (None, Held::Array(args)) => args,
             (None, _) => self.arena.alloc([Arg::anything(span)]),
         };
+        // A body that cannot be reached still counts.
+        let values: &[Arg<'a>] = match values {
+            [] => self.arena.alloc([Arg { optional: true, ..Arg::new("", span) }]),
+            values => values,
+        };
         let (mut output, mut left) = (Stream::EMPTY, None);
         for value in values {
             let held = if for_loop.select {

@@ -45,9 +45,12 @@ impl<'a> Analyzer<'a> {
         match word.parts {
             [Part::Quoted(text)] => args.push(Arg::new(text, word.span)),
             [Part::Bare(text)] if is_plain(text) => args.push(Arg::new(text, word.span)),
+            _ if !self.spend(word.parts.len() / 4 + word.span.range().len() / 256, word.span) => {
+                args.push(Arg::anything(word.span));
+            }
             parts if !braces::has_braces(parts) => self.expand_parts(parts, Arg::new("", word.span), args),
             parts => match braces::expand(parts, self.arena) {
-                Ok(expansion) if self.spend(expansion.words.len(), word.span) => {
+                Ok(expansion) if self.spend(expansion.words.len() + expansion.work / 16, word.span) => {
                     for parts in expansion.words {
                         self.expand_parts(
                             parts,
@@ -96,6 +99,9 @@ impl<'a> Analyzer<'a> {
                 }
                 Yield::Lines([only]) if partial::is_token(only) => self.split(only, &mut fields),
                 Yield::Lines(_) => self.split(UNKNOWN, &mut fields),
+                Yield::Words(words) if !self.spend_on(words, arg.span) => {
+                    fields.pieces.push((UNKNOWN, false))
+                }
                 Yield::Words(words) => {
                     for (place, word) in words.iter().enumerate() {
                         if place > 0 {
@@ -209,6 +215,9 @@ impl<'a> Analyzer<'a> {
 
     /// The word as one piece of text, without splitting or globs, as in an assignment.
     pub fn expand_whole(&mut self, word: &'a Word<'a>) -> &'a str {
+        if !self.spend(word.parts.len() / 4 + word.span.range().len() / 256, word.span) {
+            return UNKNOWN;
+        }
         let mut pieces = smallvec::SmallVec::<[&'a str; 4]>::new();
         for (place, part) in word.parts.iter().enumerate() {
             match part {
@@ -322,6 +331,9 @@ impl<'a> Analyzer<'a> {
     }
 
     fn glob(&mut self, pieces: &[(&'a str, bool)], literal: Arg<'a>) -> Arg<'a> {
+        if !self.spend(literal.text.len() / 16, literal.span) {
+            return Arg::anything(literal.span);
+        }
         let mut source = String::with_capacity(literal.text.len() + 8);
         for (text, live) in pieces {
             for c in derived(text).chars() {
@@ -361,7 +373,7 @@ impl<'a> Analyzer<'a> {
             _ if pieces.iter().all(|piece| partial::is_known(piece)) => self.concat(pieces),
             _ => {
                 let mut text = String::new();
-                for (place, piece) in pieces.iter().enumerate() {
+                for (place, piece) in pieces.iter().enumerate().filter(|(_, piece)| !piece.is_empty()) {
                     let is_set_off =
                         |other: Option<&&str>, edge: fn(&str) -> bool| other.is_none_or(|other| edge(other));
                     let before = pieces.iter().take(place).rfind(|piece| !piece.is_empty());

@@ -10,6 +10,7 @@ use crate::paths::{FileKind, Links, Place, Reach, Tree, glob, lexical};
 
 /// A glob with more matches is copied as a whole, into unknown names.
 const MOST_COPIED: usize = 256;
+const LONGEST_PATH: usize = 16 << 10;
 
 /// How a copy, move or link lands.
 #[derive(Clone, Copy)]
@@ -90,7 +91,12 @@ impl<'a> Analyzer<'a> {
         }
         let (root, reach) = self.found_set(text, reach);
         for path in self.absolute(root) {
-            self.spend(1 + path.len() / 64, of.span);
+            if !self.spend(1 + path.len() / 16, of.span) {
+                return;
+            }
+            if path.len() > LONGEST_PATH && !matches!(of.target, Target::Handed(_)) {
+                return self.opaque(of.span, "is past the limit of 16 KiB for a path");
+            }
             let place = Place { path, reach };
             match of.target {
                 Target::Handed(_) => self.record(of.on(Target::Handed(place))),
@@ -161,6 +167,9 @@ impl<'a> Analyzer<'a> {
     pub fn land(&mut self, of: Finding<'a>, source: &'a str, destination: &'a str, landing: Landing) {
         let matches = self.matches_of(source);
         for source in matches.as_deref().unwrap_or(&[source]) {
+            if !self.spend(8, of.span) {
+                return;
+            }
             let is_folder = !self.placed.before_call.removed
                 && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::Folder)));
             let is_file = !self.placed.before_call.removed

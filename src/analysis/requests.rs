@@ -91,7 +91,7 @@ impl<'a> Analyzer<'a> {
                 let mut pending = vec![input];
                 while let Some(value) = pending.pop().filter(|_| self.spend(1, whole)) {
                     match value {
-                        Value::String(text) if self.spend(text.len() / 16, whole) => self.mention(of, text),
+                        Value::String(text) if self.spend(text.len() / 32, whole) => self.mention(of, text),
                         Value::Array(items) => pending.extend(items),
                         Value::Object(fields) => {
                             fields

@@ -22,7 +22,7 @@ impl<'a> Analyzer<'a> {
         let mut arrays = self.list([]);
         let args =
             if declares { self.expand_declaration(words, &mut arrays) } else { self.expand_words(words) };
-        self.spend(args.len() / 4, command.span);
+        self.spend_on(args, command.span);
         if args.is_empty() {
             assignments.iter().for_each(|assignment| self.run_assignment(assignment));
             let is_literal = |word: &Word<'_>| {

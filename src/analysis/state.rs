@@ -183,9 +183,16 @@ impl<'a> State<'a> {
         if std::ptr::eq(self.variables, other.variables) {
             return self.variables;
         }
-        let added =
-            other.variables.iter().filter(|new| self.variables.iter().all(|old| old.name != new.name));
-        let pairs = self.variables.iter().map(|old| (*old, other.variable(old.name)));
+        // States that branched from one keep its variables in the same places.
+        let shared =
+            self.variables.iter().zip(other.variables).take_while(|(old, new)| old.name == new.name).count();
+        let is_added =
+            |new: &&Variable<'a>| self.variables.iter().skip(shared).all(|old| old.name != new.name);
+        let added = other.variables.iter().skip(shared).filter(is_added);
+        let pairs = self.variables.iter().enumerate().map(|(place, old)| match other.variables.get(place) {
+            Some(new) if place < shared => (*old, *new),
+            _ => (*old, other.variable(old.name)),
+        });
         let merged =
             pairs.chain(added.map(|new| (Variable::inherited(new.name), *new))).map(|(first, second)| {
                 Variable {

@@ -120,6 +120,7 @@ impl<'a> Analyzer<'a> {
 
     /// Records the `reveal` of expanding a variable that may hold an inherited secret.
     pub fn reveal_variable(&mut self, of: Finding<'a>, name: &'a str) {
+        self.spend(2, of.span);
         let is_secret = self.in_table("SECRET_VARIABLES", &name.to_ascii_uppercase());
         if is_secret.is_possible() {
             let finding = Finding { kind: EffectKind::Reveal, ..of }.on(Target::Name(name));
@@ -171,8 +172,8 @@ impl<'a> Analyzer<'a> {
         if self.state.variables.len() >= MOST_VARIABLES {
             return self.give_up(span, "is past the limit of 256 variables");
         }
-        // Each later join compares every pair of variables.
-        self.spend(self.state.variables.len() / 8, span);
+        // The variables are copied now, and at each later join.
+        self.spend(2 + self.state.variables.len() / 8, span);
         self.state.set(variable, self.arena);
     }
 

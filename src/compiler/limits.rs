@@ -7,9 +7,11 @@ use super::problem::{Fallible, Problem, Site};
 pub const LAYER_BYTES: usize = 4 << 20;
 pub const IMPORTED_FILES: usize = 256;
 pub const NESTING: usize = 32;
-pub const TABLE_WORDS: usize = 100_000;
+pub const TABLE_WORDS: usize = 50_000;
 pub const RULE_PATTERNS: usize = 10_000;
 pub const PATTERN_WORDS: usize = 64;
+/// Parsing a line costs about as much as this many more words.
+pub const WORDS_OF_LINE: usize = 3;
 
 /// How large a layer may be, in words.
 #[derive(Clone, Copy)]
@@ -21,7 +23,7 @@ pub struct Room {
 }
 
 impl Room {
-    pub const POLICY: Self = Self { written: 250_000, expanded: 500_000 };
+    pub const POLICY: Self = Self { written: 100_000, expanded: 140_000 };
     /// No request waits for the built-in layer, which is compiled with the crate.
     pub const BUILT_IN: Self = Self { written: 2_000_000, expanded: 4_000_000 };
 }

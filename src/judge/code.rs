@@ -32,13 +32,15 @@ fn ends_token(c: char) -> bool {
 /// `=` value, a quoted string, or a token with a slash.
 pub fn named_paths(text: &str, mut visit: impl FnMut(&str) -> bool) {
     let mut offer = |piece: &str| {
+        // The system takes a path to end at a NUL.
+        let piece = piece.split_once('\0').map_or(piece, |(start, _)| start);
         // What comes before an unknown part still names its folder.
         let piece = if partial::is_known(piece) {
             piece
         } else {
             partial::known_prefix(piece).rsplit_once('/').map_or("", |(folder, _)| folder)
         };
-        piece.is_empty() || piece.len() > LONGEST_PATH || piece.contains(['\n', '\0']) || visit(piece)
+        piece.is_empty() || piece.len() > LONGEST_PATH || piece.contains('\n') || visit(piece)
     };
     let is_short_option = text.starts_with('-') && !text.starts_with("--");
     let values = [

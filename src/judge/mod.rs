@@ -4,6 +4,7 @@
 //! `runs` say how surely one does; `order` turns that into a ruling for each effect and call.
 
 mod code;
+mod effort;
 mod mode;
 mod names;
 mod order;
@@ -14,6 +15,7 @@ mod runs;
 mod surroundings;
 mod verdict;
 
+pub use effort::Effort;
 pub use mode::ActiveMode;
 pub use order::{Judge, Remembered};
 pub use rules::{Layers, RuleId, Rules};

@@ -1,6 +1,6 @@
 //! Rules about effects that have no path: hosts, variables, tools, and effects without a target.
 
-use super::rules::{RuleId, Rules, Strictest};
+use super::rules::{RuleId, Rules, Strictest, has_many_suffixes};
 use crate::automaton::filing::Group;
 use crate::automaton::{Rule, Subject};
 use crate::model::{EffectKind, Truth, partial, wildcard};
@@ -21,7 +21,7 @@ impl<'a> Rules<'a> {
                     }
                 }
             };
-            if !partial::is_known(name) {
+            if !partial::is_known(name) || has_many_suffixes(name) {
                 under(group.all());
                 continue;
             }
@@ -29,7 +29,6 @@ impl<'a> Rules<'a> {
             if !name.is_empty() {
                 under(group.name(name));
                 name.match_indices('.')
-                    .take(128)
                     .filter_map(|(dot, _)| name.get(dot + 1..))
                     .for_each(|suffix| under(group.suffix(suffix)));
                 layer

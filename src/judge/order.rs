@@ -44,6 +44,11 @@ impl<'a> Judge<'a, '_> {
                 _ => self.judge_effect(finding, finding.call.and_then(|call| analysis.calls.get(call))),
             }
         }
+        if let Some(note) = self.rules.effort.passed_limit() {
+            let spans = analysis.calls.iter().map(|call| call.span);
+            let span = spans.chain(analysis.findings.iter().map(|finding| finding.span)).next();
+            self.judge_effect(&Finding::new(EffectKind::Opaque, span.unwrap_or_default()).noting(note), None);
+        }
     }
 
     fn rule(&mut self, mut entry: Entry, decision: Decision, ground: Ground, target: &str) {
@@ -109,7 +114,14 @@ impl<'a> Judge<'a, '_> {
         {
             return self.rule(entry, Decision::Deny, Ground::ReadOnly, &target);
         }
-        if let Some(hit) = hit {
+        // A restriction must not turn `otherwise deny` into ask, unless it is an `ask` rule that
+        // certainly matches and that the mode's author could see.
+        let would_loosen = |hit: &Hit| {
+            mode.denied_since.is_some_and(|since| !(hit.certain && finding.certain) || hit.id.layer > since)
+                && !self.restrictions_only
+                && grant(self.rules, finding, call).is_none()
+        };
+        if let Some(hit) = hit.filter(|hit| !would_loosen(hit)) {
             return self.restrict(entry, hit, finding.certain, met);
         }
         if kind == EffectKind::Opaque {
@@ -155,6 +167,9 @@ impl<'a> Judge<'a, '_> {
                     if piece.starts_with('/') { "" } else { "/" },
                     from_home.unwrap_or(piece),
                 ]);
+                if !self.rules.effort.name(&path) {
+                    return false;
+                }
                 self.judge_named(finding, Place { path: &path, reach: Reach::Itself });
             }
             self.verdict.decision() != Decision::Deny

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::rules::{RuleId, Rules, Strictest};
+use super::rules::{RuleId, Rules, Strictest, has_many_suffixes};
 use crate::automaton::filing::Group;
 use crate::automaton::{Access, Rule, Subject};
 use crate::model::{EffectKind, Truth, partial};
@@ -64,7 +64,7 @@ impl<'a> Rules<'a> {
             if !layer.1.filed.has_anchor(group, Anchor::Anywhere) {
                 continue;
             }
-            if beneath {
+            if beneath || has_many_suffixes(path) {
                 under(Group::beneath(group.path(Anchor::Anywhere)))?;
                 continue;
             }

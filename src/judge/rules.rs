@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::{ActiveMode, Surroundings};
+use super::{ActiveMode, Effort, Surroundings};
 use crate::automaton::filing::Group;
 use crate::automaton::{Key, Layer, Rule};
 use crate::model::{Decision, Truth};
@@ -49,6 +49,12 @@ impl Strictest {
     }
 }
 
+/// Looking up each suffix takes quadratic time, so for such text every rule is tried instead.
+pub fn has_many_suffixes(text: &str) -> bool {
+    const MOST_SUFFIXES: usize = 16;
+    text.bytes().filter(|byte| *byte == b'.').nth(MOST_SUFFIXES).is_some()
+}
+
 /// The rules in force for one request.
 #[derive(Clone, Copy)]
 pub struct Rules<'a> {
@@ -60,6 +66,7 @@ pub struct Rules<'a> {
     pub own_only: bool,
     /// Set when a rule could not be decoded.
     pub damaged: &'a Cell<bool>,
+    pub effort: &'a Effort,
 }
 
 impl<'a> Rules<'a> {
@@ -78,8 +85,8 @@ impl<'a> Rules<'a> {
         (place, layer): (usize, &'a Layer),
         key: Key,
     ) -> impl Iterator<Item = (RuleId, &'a Rule)> + use<'a> {
-        let Self { mode, own_only, damaged, .. } = *self;
-        layer.filed_under(key).filter_map(move |id| {
+        let Self { mode, own_only, damaged, effort, .. } = *self;
+        layer.filed_under(key).take_while(move |_| effort.compare(place, 1)).filter_map(move |id| {
             let rule = layer.rule(id);
             damaged.set(damaged.get() || rule.is_none());
             let holds = rule?.mode.as_deref().map_or(!own_only, |name| mode.chain.contains(&name));

@@ -30,7 +30,14 @@ impl<'a> Rules<'a> {
                         let is_about_it = |pattern: &&RunPattern| {
                             names.iter().flatten().any(|name| wildcard::matches(&pattern.program, name))
                         };
-                        patterns.iter().filter(is_about_it).for_each(|pattern| visit(id, rule, pattern));
+                        let is_affordable = |pattern: &&RunPattern| {
+                            let all = pattern.except.iter().chain([&pattern.words]);
+                            let words = all.flat_map(|words| &words.operands).map(Vec::len).sum::<usize>();
+                            self.effort.compare(id.layer, (1 + 2 * words).saturating_mul(call.args.len()))
+                        };
+                        for pattern in patterns.iter().filter(is_about_it).take_while(is_affordable) {
+                            visit(id, rule, pattern);
+                        }
                     }
                 }
             };

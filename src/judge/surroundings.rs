@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::automaton::filing::Group;
-use crate::automaton::{Key, Layer};
-use crate::model::EffectKind;
+use crate::automaton::{Key, Layer, Subject};
+use crate::model::{EffectKind, wildcard};
 use crate::paths::{Anchor, Case, Disk, FileKind, FileSystem, Link, lexical, normal_form};
 
 /// An anchor's folder as it is named and, if that differs, as it resolves.
@@ -70,15 +70,20 @@ impl Surroundings {
         let (cell, group) =
             if group == read { (reads, read) } else { (changes, Group::effect(EffectKind::Delete, false)) };
         cell.get_or_init(|| {
-            let mut search =
-                LinkSearch { disk: Disk::new(file_system, &self.settled), layers, found: Vec::new() };
+            let mut search = LinkSearch {
+                disk: Disk::new(file_system, &self.settled),
+                layers,
+                found: Vec::new(),
+                starred: Vec::new(),
+            };
             for anchor in
                 [Anchor::Home, Anchor::Workspace, Anchor::Root].into_iter().filter(|_| file_system.is_some())
             {
                 if let Some(folder) = self.folders(anchor, Case::Exact).next() {
-                    search.descend(folder, group.path(anchor));
+                    search.descend(folder, group.path(anchor), anchor, &[]);
                 }
             }
+            search.expand_starred();
             search.found
         })
     }
@@ -89,6 +94,8 @@ struct LinkSearch<'a> {
     disk: Disk<'a>,
     layers: &'a [Arc<Layer>],
     found: Vec<Link>,
+    /// The paths that go on with a `*`: their layer, the folder reached, and the components left.
+    starred: Vec<(usize, String, &'a [String])>,
 }
 
 impl LinkSearch<'_> {
@@ -96,23 +103,67 @@ impl LinkSearch<'_> {
         self.layers.iter().any(|layer| layer.filed_under(key).next().is_some())
     }
 
-    fn descend(&mut self, folder: &str, key: Key) {
+    /// The folders and links in `folder`, each by its folded name and its path.
+    fn ways_on(&self, folder: &str) -> Vec<(String, String, FileKind)> {
+        let entries = self.disk.list(folder).unwrap_or_default().into_iter();
+        let way = |(name, kind): (String, _)| {
+            (normal_form(&name, Case::Folded).into_owned(), lexical::join(folder, &name), kind)
+        };
+        entries.filter(|(_, kind)| *kind != FileKind::File).map(way).collect()
+    }
+
+    fn note_link(&mut self, named: &str) {
+        if let Ok(real) = self.disk.resolve(named) {
+            let real = normal_form(&real.path, Case::Folded).into_owned();
+            self.found.push(Link { named: named.to_owned(), real });
+        }
+    }
+
+    /// `names` lead from the anchor to `folder`.
+    fn descend(&mut self, folder: &str, key: Key, anchor: Anchor, names: &[&str]) {
+        for (place, layer) in self.layers.iter().enumerate() {
+            for rule in layer.filed_under(key).filter_map(|id| layer.rule(id)) {
+                let Subject::Paths { paths, .. } = &rule.subject else { continue };
+                for path in paths.iter().filter(|path| path.anchor == anchor) {
+                    match path.folded.split_at_checked(path.literal_depth()) {
+                        Some((start, rest)) if start == names && !rest.is_empty() => {
+                            self.starred.push((place, folder.to_owned(), rest));
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
         if !self.is_filed(Group::beneath(key)) {
             return;
         }
-        for (name, kind) in
-            self.disk.list(folder).unwrap_or_default().into_iter().filter(|(_, kind)| *kind != FileKind::File)
-        {
-            let (key, named) = (key.with(&normal_form(&name, Case::Folded)), lexical::join(folder, &name));
-            if kind == FileKind::Link && (self.is_filed(key) || self.is_filed(Group::beneath(key))) {
-                if let Ok(real) = self.disk.resolve(&named) {
-                    self.found.push(Link {
-                        named: named.clone(),
-                        real: normal_form(&real.path, Case::Folded).into_owned(),
-                    });
+        for (name, named, kind) in self.ways_on(folder) {
+            let key = key.with(&name);
+            if self.is_filed(key) || self.is_filed(Group::beneath(key)) {
+                if kind == FileKind::Link {
+                    self.note_link(&named);
                 }
+                self.descend(&named, key, anchor, &[names, &[&name]].concat());
             }
-            self.descend(&named, key);
+        }
+    }
+
+    /// Earlier layers go first, since all share one budget. Past a `**` a link could be anywhere.
+    fn expand_starred(&mut self) {
+        self.starred.sort_by(|first, second| second.cmp(first));
+        self.starred.dedup();
+        while let Some((layer, folder, components)) = self.starred.pop() {
+            let Some((first, rest)) = components.split_first().filter(|(first, _)| *first != "**") else {
+                continue;
+            };
+            for (_, named, kind) in
+                self.ways_on(&folder).into_iter().filter(|(name, ..)| wildcard::matches(first, name))
+            {
+                if kind == FileKind::Link {
+                    self.note_link(&named);
+                }
+                self.starred.push((layer, named, rest));
+            }
         }
     }
 }

@@ -9,8 +9,8 @@ use crate::model::partial;
 
 /// What one request may spend, in directory entries. It bounds the time of a decision.
 const BUDGET: u32 = 200_000;
-const COST_OF_LOOKUP: u32 = 3;
-const COST_OF_FOLDER: u32 = 6;
+const COST_OF_LOOKUP: u32 = 10;
+const COST_OF_FOLDER: u32 = 25;
 /// As in Linux.
 const MOST_LINKS: usize = 40;
 const LONGEST_PATH: usize = 4096;
@@ -78,7 +78,9 @@ impl<'a> Disk<'a> {
     /// The folder's entries; none if it is not there.
     pub fn list(&self, folder: &str) -> Result<Vec<(String, FileKind)>, Doubt> {
         let file_system = self.file_system.ok_or(Doubt::NoFileSystem)?;
-        self.spend(COST_OF_FOLDER)?;
+        // Each entry is compared by its whole path, so a deep one counts as several.
+        let cost_of_entry = 1 + folder.len() as u32 / 128;
+        self.spend(COST_OF_FOLDER + 16 * (cost_of_entry - 1))?;
         let (mut entries, mut outcome) = (Vec::new(), Ok(()));
         let listed = file_system.list(Path::new(folder), &mut |name, kind| {
             match name.to_str().filter(|name| partial::is_known(name)) {
@@ -88,7 +90,7 @@ impl<'a> Disk<'a> {
                 }
                 None => outcome = Err(Doubt::Unreadable),
             }
-            outcome = outcome.and(self.spend(1));
+            outcome = outcome.and(self.spend(cost_of_entry));
             outcome.is_ok()
         });
         match listed {

@@ -183,7 +183,8 @@ impl Survey<'_, '_> {
             if partial::is_known(pattern) {
                 let path = lexical::join(&folder, pattern);
                 let is_glob = extent == Extent::Certain;
-                if !is_glob || self.disk.kind(&path) != Ok(None) {
+                // A folder that `..` climbs out of may be made by the time the path is used.
+                if !is_glob || lexical::climbs(&path) || self.disk.kind(&path) != Ok(None) {
                     self.known(&path, reach, extent)?;
                 }
                 continue;

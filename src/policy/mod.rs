@@ -22,7 +22,7 @@ pub use error::PolicyError;
 
 use crate::analysis::{self, Analysis, Setting};
 use crate::automaton::Layer;
-use crate::judge::{ActiveMode, Judge, Layers, Remembered, Rules, Verdict};
+use crate::judge::{ActiveMode, Effort, Judge, Layers, Remembered, Rules, Verdict};
 use crate::model::Request;
 use crate::paths::Disk;
 
@@ -145,14 +145,18 @@ impl Policy {
                 disk: &disk,
                 own_only: false,
                 damaged: &damaged,
+                effort: &Effort::default(),
             };
             Judge { rules, remembered, restrictions_only, verdict }.judge(analysis);
             analysis.layers_used
         };
-        let used = judge_with(&self.layers, false);
-        // A later layer's spec must not talk a program out of an earlier layer's rules.
-        for layer in (1..self.layers.len()).filter(|layer| used & 1 << (*layer).min(63) != 0) {
-            judge_with(self.layers.get(..layer).unwrap_or_default(), true);
+        let mut used = judge_with(&self.layers, false);
+        // A later layer's spec must not talk a program out of an earlier layer's rules. Without
+        // that spec, the line may come to use the specs of yet other layers.
+        for layer in (1..self.layers.len()).rev() {
+            if used & 1 << layer.min(63) != 0 {
+                used |= judge_with(self.layers.get(..layer).unwrap_or_default(), true);
+            }
         }
         if damaged.get() { Err("a rule of the compiled policy is damaged") } else { Ok(()) }
     }

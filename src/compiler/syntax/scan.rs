@@ -1,6 +1,6 @@
 //! Passes over raw text that need to know only where its strings and comments are.
 
-use crate::compiler::limits::{Budget, NESTING};
+use crate::compiler::limits::{Budget, NESTING, WORDS_OF_LINE};
 use crate::compiler::problem::{Fallible, Problem, Site};
 use crate::model::{Span, partial};
 
@@ -30,6 +30,7 @@ impl Within {
 /// Refuses what the parser must not meet: deep blocks, too many words and forbidden characters.
 pub fn check(text: &str, file: u32, budget: &Budget) -> Fallible<()> {
     let (mut within, mut depth, mut in_word) = (Within::Code, 0_usize, false);
+    let mut line_cost = WORDS_OF_LINE;
     for (offset, &byte) in text.as_bytes().iter().enumerate() {
         let at = |length| Site { file, span: Span::new(offset, offset + length) };
         match byte {
@@ -37,7 +38,8 @@ pub fn check(text: &str, file: u32, budget: &Budget) -> Fallible<()> {
                 return Err(Problem::new(at(1), "a carriage return without a line feed")
                     .help("save the file with LF or CRLF line endings"));
             }
-            b'\t' | b'\n' | b'\r' => {}
+            b'\n' => line_cost = WORDS_OF_LINE,
+            b'\t' | b'\r' => {}
             ..b' ' | 0x7F => {
                 return Err(Problem::new(
                     at(1),
@@ -54,7 +56,7 @@ pub fn check(text: &str, file: u32, budget: &Budget) -> Fallible<()> {
             // The comma after a word is free, so that a list counts as its words.
             let is_free = byte.is_ascii_whitespace() || (in_word && (continues_word || byte == b','));
             if !is_free {
-                budget.spend(1, at(0))?;
+                budget.spend(1 + std::mem::take(&mut line_cost), at(0))?;
             }
             in_word = continues_word || matches!(byte, b'"' | b'\'');
             depth = (depth + usize::from(byte == b'{')).saturating_sub(usize::from(byte == b'}'));

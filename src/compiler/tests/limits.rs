@@ -20,16 +20,16 @@ fn size_is_limited() {
     });
     assert_errors(&[
         (&" ".repeat((4 << 20) + 1), "p: a layer may hold at most 4 MiB of text"),
-        (&"a,".repeat(250_001), "at most 250000 words as it is written"),
-        (&format!("table T0 = [a]\n{doubling}"), "a table may hold at most 100000 words"),
+        (&"a,".repeat(100_001), "at most 100000 words as it is written"),
+        (&format!("table T0 = [a]\n{doubling}"), "a table may hold at most 50000 words"),
         (&format!("{}deny run $T", table("T", 10_001)), "at most 10000 patterns"),
         (
             &format!("{}command a {{ groups $T }}\ndeny run a $T $T $T", table("T", 30)),
             "at most 10000 patterns",
         ),
         (&format!("deny run x {}", "y ".repeat(65)), "at most 64 words"),
-        (&format!("{}{}", table("T", 5000), "deny tool $T\n".repeat(200)), "at most 500000 words once"),
-        (&format!("{forking}template t25 {{ }}\ncommand x {{ use t0 }}"), "at most 500000 words once"),
+        (&format!("{}{}", table("T", 5000), "deny tool $T\n".repeat(200)), "at most 140000 words once"),
+        (&format!("{forking}template t25 {{ }}\ncommand x {{ use t0 }}"), "at most 140000 words once"),
     ]);
 }
 
@@ -37,9 +37,9 @@ fn size_is_limited() {
 fn depth_is_limited() {
     let chain = |line: fn(usize) -> String, last: &str| lines(33, line) + last;
     assert_errors(&[
-        (&"{".repeat(100_000), "blocks may be nested at most 32 deep"),
+        (&"{".repeat(50_000), "blocks may be nested at most 32 deep"),
         (&"{ ] \"}\" # }\n".repeat(100), "blocks may be nested at most 32 deep"),
-        (&"[".repeat(100_000), "expected `,` or `]`"),
+        (&"[".repeat(50_000), "expected `,` or `]`"),
         (
             &chain(|n| format!("table T{n} = [$T{}]", n + 1), "table T33 = []"),
             "tables may be nested at most 32",
@@ -67,10 +67,10 @@ fn the_deepest_policy_fits_a_small_stack() {
 
 #[test]
 fn a_large_policy_is_within_the_limits() {
-    let rules = lines(10_000, |n| format!("deny run git push --force b{n} because \"reason {n}\""));
-    let data = compiled(&(table("T", 100_000) + &rules)).data;
+    let rules = lines(10_000, |n| format!("deny run git push b{n}"));
+    let data = compiled(&(table("T", 10_000) + &rules)).data;
     assert_eq!(
         (data.tables[0].words.len(), data.rules.len(), data.rules[9_999].origin.line),
-        (100_000, 10_000, 10_001)
+        (10_000, 10_000, 10_001)
     );
 }

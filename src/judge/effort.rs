@@ -1,0 +1,42 @@
+//! Bounds the work of judging, which grows with rules times words and with the text of unseen code.
+
+use std::cell::Cell;
+
+const MOST_COMPARISONS: usize = 500_000;
+/// A long path counts as several.
+const MOST_NAMED_PATHS: usize = 5000;
+
+/// What one request has spent.
+#[derive(Default)]
+pub struct Effort {
+    /// By layer, so that a later layer's rules cannot crowd out an earlier one's.
+    comparisons: [Cell<usize>; 8],
+    named_paths: Cell<usize>,
+}
+
+fn spend(spent: &Cell<usize>, cost: usize, most: usize) -> bool {
+    spent.set(spent.get().saturating_add(cost));
+    spent.get() <= most
+}
+
+impl Effort {
+    /// Counts comparisons with the rules of `layer`. Returns whether they are within the limit.
+    pub fn compare(&self, layer: usize, count: usize) -> bool {
+        let spent = self.comparisons.get(layer).or(self.comparisons.last());
+        spent.is_some_and(|spent| spend(spent, count, MOST_COMPARISONS))
+    }
+
+    /// Counts a path in the text of unseen code. Returns whether it is within the limit.
+    pub fn name(&self, path: &str) -> bool {
+        spend(&self.named_paths, 1 + path.len() / 128, MOST_NAMED_PATHS)
+    }
+
+    /// The limit that was passed. Work was left undone then, so the request is `opaque`.
+    pub fn passed_limit(&self) -> Option<&'static str> {
+        if self.named_paths.get() > MOST_NAMED_PATHS {
+            return Some("is past the limit of 5,000 paths named to unseen code");
+        }
+        let is_past = self.comparisons.iter().any(|spent| spent.get() > MOST_COMPARISONS);
+        is_past.then_some("is past the limit of 500,000 comparisons with a layer's rules")
+    }
+}
