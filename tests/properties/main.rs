@@ -1,0 +1,22 @@
+//! What must hold for every request and policy: seeded properties, limits and odd input.
+//!
+//! `TOLLGATE_SEED=7 TOLLGATE_ROUNDS=50 cargo test --test properties -- --nocapture` tries other and
+//! more cases, and prints how often each premise was met.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
+
+mod commands;
+mod dice;
+mod fences;
+mod layers;
+mod limits;
+mod lines;
+mod naive;
+mod odd_input;
+mod policies;
+mod regressions;
+mod respelling;
+mod rules;
+#[allow(dead_code, reason = "benches/limits.rs uses the rest")]
+mod shapes;
+mod world;

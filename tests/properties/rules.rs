@@ -1,0 +1,103 @@
+//! What the rules of one layer mean.
+
+use proptest::prelude::*;
+use tollgate::{Decision, Ground, Policy};
+
+use crate::dice::check;
+use crate::naive;
+use crate::policies::{MODES, Model};
+use crate::world::{CONTEXT, Disk};
+
+pub fn compiled(text: &str) -> Policy {
+    Policy::compile(text).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+#[test]
+fn the_automaton_agrees_with_a_naive_interpreter() {
+    let premises = [
+        ("an allow rule decides", 40),
+        ("an ask rule decides", 30),
+        ("a deny rule decides", 40),
+        ("a run rule decides", 30),
+    ];
+    check(300, &premises, |dice| {
+        let model = Model::new(dice);
+        let (policy, context) = (compiled(&model.text()), Disk::default().context());
+        for _ in 0..12 {
+            let (request, mode) = (model.request(dice), dice.pick(&MODES));
+            let verdict = policy.decide(&request, &context.clone().with_mode(mode));
+            let expected = naive::decide(&model, &request, mode);
+            prop_assert!(
+                verdict.decision() == expected,
+                "{mode}: {request:?} is not {expected}: {verdict:?}\n{}",
+                model.text()
+            );
+            let rule = verdict.deciding().and_then(|ruling| ruling.rule()).map_or("", |rule| rule.text());
+            for ((premise, _), start) in premises.iter().zip(["allow", "ask", "deny", " run "]) {
+                dice.note(premise, rule.contains(start));
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn adding_a_deny_or_a_fence_never_loosens() {
+    check(500, &[("it tightens", 20), ("it only may match", 5)], |dice| {
+        let mut model = Model::new(dice);
+        let before = compiled(&model.text());
+        let added = model.rule(dice, Decision::Deny);
+        model.rules.insert(dice.below(model.rules.len()), added.clone());
+        let after = compiled(&model.text());
+        for _ in 0..12 {
+            let (request, context) = (model.any_request(dice), CONTEXT.clone().with_mode(dice.pick(&MODES)));
+            let (old, new) = (before.decide(&request, &context), after.decide(&request, &context));
+            prop_assert!(
+                new.decision() >= old.decision(),
+                "`{}` loosens {request:?}: {old:?} to {new:?}\n{}",
+                added.text(),
+                model.text()
+            );
+            dice.note("it tightens", new.decision() > old.decision());
+            let mut doubts = new
+                .rulings()
+                .filter(|ruling| ruling.ground() == Ground::Maybe)
+                .filter_map(|ruling| ruling.rule());
+            dice.note(
+                "it only may match",
+                doubts.any(|rule| rule.text().split_whitespace().eq(added.text().split_whitespace())),
+            );
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn rule_order_means_nothing() {
+    check(300, &[("rules of two decisions match", 20), ("another rule is quoted", 1)], |dice| {
+        let mut model = Model::new(dice);
+        let before = compiled(&model.text());
+        dice.shuffle(&mut model.rules);
+        let mut statements = model.statements();
+        dice.shuffle(&mut statements);
+        let after = compiled(&statements.join("\n"));
+        for _ in 0..12 {
+            let (request, context) = (model.any_request(dice), CONTEXT.clone().with_mode(dice.pick(&MODES)));
+            let (old, new) = (before.decide(&request, &context), after.decide(&request, &context));
+            prop_assert!(
+                new.decision() == old.decision(),
+                "{request:?}: {old:?} and {new:?}\n{}",
+                model.text()
+            );
+            let ruled: Vec<_> = old
+                .rulings()
+                .filter(|ruling| ruling.rule().is_some())
+                .map(|ruling| ruling.decision())
+                .collect();
+            dice.note("rules of two decisions match", ruled.iter().min() != ruled.iter().max());
+            let quoted = [&old, &new].map(|verdict| Some(verdict.deciding()?.rule()?.text()));
+            dice.note("another rule is quoted", quoted[0] != quoted[1]);
+        }
+        Ok(())
+    });
+}
