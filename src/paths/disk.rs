@@ -80,7 +80,7 @@ impl<'a> Disk<'a> {
         let file_system = self.file_system.ok_or(Doubt::NoFileSystem)?;
         // Each entry is compared by its whole path, so a deep one counts as several.
         let cost_of_entry = 1 + folder.len() as u32 / 128;
-        self.spend(COST_OF_FOLDER + 16 * (cost_of_entry - 1))?;
+        self.spend(COST_OF_FOLDER + 64 * (cost_of_entry - 1))?;
         let (mut entries, mut outcome) = (Vec::new(), Ok(()));
         let listed = file_system.list(Path::new(folder), &mut |name, kind| {
             match name.to_str().filter(|name| partial::is_known(name)) {
