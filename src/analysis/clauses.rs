@@ -270,7 +270,8 @@ impl<'a> Analyzer<'a> {
                 Language::Awk => scanners::awk(digits),
                 Language::Graphql => scanners::graphql(digits),
             };
-            findings.into_iter().for_each(|found| self.scanned(of, found, partial::is_known(script)));
+            let is_exact = partial::is_known(script);
+            findings.into_iter().for_each(|found| self.scanned(of, found, is_exact));
         }
     }
 

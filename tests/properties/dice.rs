@@ -59,14 +59,7 @@ pub fn check(cases: u32, premises: &[(&str, u32)], property: impl Fn(&mut Dice) 
     let counts = RefCell::new(BTreeMap::<&str, u32>::new());
     let outcome = TestRunner::new(config).run(&prop::collection::vec(any::<u16>(), 600), |tape| {
         let mut dice = Dice { tape: tape.into_iter(), met: Vec::new() };
-        let r = property(&mut dice);
-        if std::env::var("ALL").is_ok() {
-            if let Err(e) = r {
-                println!("FAULT {e}");
-            }
-        } else {
-            r?;
-        } // TEMP
+        property(&mut dice)?;
         dice.met.iter().for_each(|premise| *counts.borrow_mut().entry(premise).or_default() += 1);
         Ok(())
     });

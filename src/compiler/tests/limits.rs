@@ -25,7 +25,7 @@ fn size_is_limited() {
         (&format!("{}deny run $T", table("T", 10_001)), "at most 10000 patterns"),
         (
             &format!("{}command a {{ groups $T }}\ndeny run a $T $T $T", table("T", 30)),
-            "at most 10000 patterns",
+            "at most 140000 words once",
         ),
         (&format!("deny run x {}", "y ".repeat(65)), "at most 64 words"),
         (&format!("{}{}", table("T", 5000), "deny tool $T\n".repeat(200)), "at most 140000 words once"),
@@ -67,7 +67,10 @@ fn the_deepest_policy_fits_a_small_stack() {
 
 #[test]
 fn a_large_policy_is_within_the_limits() {
-    let rules = lines(10_000, |n| format!("deny run git push b{n}"));
+    let rules = lines(10_000, |n| match n % 2 {
+        0 => format!("deny run git push b{n}"),
+        _ => format!("deny tool t{n}"),
+    });
     let data = compiled(&(table("T", 10_000) + &rules)).data;
     assert_eq!(
         (data.tables[0].words.len(), data.rules.len(), data.rules[9_999].origin.line),
