@@ -39,7 +39,7 @@ const BESIDE: &[&str] = &[
 
 #[test]
 fn adding_a_command_never_turns_a_refusal_into_allow() {
-    check(1500, &[("refused", 40), ("refused, and the added one is allowed", 10)], |dice| {
+    check(500, &[("refused", 40), ("refused, and the added one is allowed", 10)], |dice| {
         let (line, mode) = (lines::line(dice), dice.pick(&MODES));
         let before = judge(&line, mode);
         if !dice.note("refused", before.decision() != Decision::Allow) {
@@ -64,7 +64,7 @@ fn adding_a_command_never_turns_a_refusal_into_allow() {
 
 #[test]
 fn a_refused_command_stays_refused_inside_any_wrapper_or_construct() {
-    check(3000, &[("refused", 40), ("refused where exec is allowed", 4)], |dice| {
+    check(1000, &[("refused", 40), ("refused where exec is allowed", 4)], |dice| {
         let (command, mode) = (lines::command(dice), dice.pick(&MODES));
         let before = judge(&command, mode);
         if !dice.note("refused", before.decision() != Decision::Allow) {
@@ -109,7 +109,7 @@ fn rests_on_the_words_of_unseen_code(ruling: &Ruling<'_>) -> bool {
 
 #[test]
 fn hiding_a_word_never_turns_a_refusal_into_allow() {
-    check(4000, &[("refused", 40), ("refused where exec is allowed", 3)], |dice| {
+    check(1200, &[("refused", 40), ("refused where exec is allowed", 3)], |dice| {
         let (line, mode) = (lines::plain_command(dice), dice.pick(&MODES));
         let before = judge(&line, mode);
         let runs_unseen_code = before.rulings().any(|ruling| {

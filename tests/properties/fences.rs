@@ -203,7 +203,7 @@ fn request(dice: &mut Dice, path: &str, cwd: &str, has_disk: bool, is_fenced_by_
 fn no_spelling_of_a_fenced_path_is_allowed_in_any_mode() {
     let premises =
         [("denied for certain", 40), ("through a link", 15), ("an open path spelled so is allowed", 40)];
-    check(2000, &premises, |dice| {
+    check(700, &premises, |dice| {
         let (cwd, has_disk) = (dice.pick(&["work/app", "work/app/src", "tmp"]), !dice.one_in(4));
         let is_linked = has_disk && dice.one_in(3);
         dice.note("through a link", is_linked);

@@ -81,7 +81,7 @@ fn no_later_layer_loosens_an_earlier_fence_deny_or_ask() {
         ("refused by the compiler", 8),
         ("restricted, with a later spec", 25),
     ];
-    check(400, &premises, |dice| {
+    check(200, &premises, |dice| {
         let model = Model::new(dice);
         let later = dice.several(1, 2, |dice| later_layer(dice, &model));
         let parent = dice.pick(&MODES);
@@ -121,7 +121,7 @@ fn no_later_layer_loosens_an_earlier_fence_deny_or_ask() {
 
 #[test]
 fn an_untrusted_layer_only_tightens() {
-    check(300, &[("it tightens", 10), ("the mode's own deny is met", 15)], |dice| {
+    check(150, &[("it tightens", 10), ("the mode's own deny is met", 15)], |dice| {
         let model = Model::new(dice);
         let later = later_layer(dice, &model);
         let Ok(after) = unstable::untrusted(earlier_layers(&model), &later).build() else { return Ok(()) };

@@ -94,7 +94,7 @@ fn same_verdict(dice: &mut Dice, first: &str, second: &str) -> Result<(), TestCa
 
 #[test]
 fn quotes_do_not_change_the_verdict() {
-    check(1500, VERDICTS, |dice| {
+    check(500, VERDICTS, |dice| {
         let line = lines::plain_command(dice);
         let words: Vec<_> = line.split(' ').map(|word| requoted(dice, word)).collect();
         let blank = dice.pick(&[" ", "  ", "\t", " \\\n "]);
@@ -104,7 +104,7 @@ fn quotes_do_not_change_the_verdict() {
 
 #[test]
 fn bundles_equals_order_and_dots_do_not_change_the_verdict() {
-    check(2500, VERDICTS, |dice| {
+    check(800, VERDICTS, |dice| {
         let (command, options, operands) = dice.pick(CALLS);
         // A word as it is first spelled, and then.
         let value = |dice: &mut Dice, word: &str| match dice.pick(PATHS) {

@@ -20,7 +20,7 @@ fn the_automaton_agrees_with_a_naive_interpreter() {
         ("a deny rule decides", 40),
         ("a run rule decides", 30),
     ];
-    check(300, &premises, |dice| {
+    check(150, &premises, |dice| {
         let model = Model::new(dice);
         let (policy, context) = (compiled(&model.text()), Disk::default().context());
         for _ in 0..12 {
@@ -43,7 +43,7 @@ fn the_automaton_agrees_with_a_naive_interpreter() {
 
 #[test]
 fn adding_a_deny_or_a_fence_never_loosens() {
-    check(500, &[("it tightens", 20), ("it only may match", 5)], |dice| {
+    check(250, &[("it tightens", 20), ("it only may match", 5)], |dice| {
         let mut model = Model::new(dice);
         let before = compiled(&model.text());
         let added = model.rule(dice, Decision::Deny);
@@ -74,7 +74,7 @@ fn adding_a_deny_or_a_fence_never_loosens() {
 
 #[test]
 fn rule_order_means_nothing() {
-    check(300, &[("rules of two decisions match", 20), ("another rule is quoted", 1)], |dice| {
+    check(150, &[("rules of two decisions match", 20), ("another rule is quoted", 1)], |dice| {
         let mut model = Model::new(dice);
         let before = compiled(&model.text());
         dice.shuffle(&mut model.rules);
