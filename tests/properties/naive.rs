@@ -231,7 +231,7 @@ pub fn decide(model: &Model, request: &Request, mode: &str) -> Decision {
         }
     };
     let on_call =
-        [Decision::Ask, Decision::Deny].into_iter().filter(|decision| rules(*decision).any(&names_call));
+        [Decision::Ask, Decision::Deny].into_iter().filter(|decision| rules(*decision).any(names_call));
     match effects.iter().map(judge).chain(on_call).max().unwrap_or(Decision::Allow) {
         Decision::Ask if lineage.iter().any(|mode| mode.never_ask) => Decision::Deny,
         decision => decision,
