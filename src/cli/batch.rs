@@ -1,53 +1,60 @@
-//! `check --batch`: one JSON request a line in, one verdict a line out.
+//! `check --batch`: one JSON request a line in, one verdict a line out, in constant memory.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::process::ExitCode;
 
-use super::Outcome;
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
 use super::setup::Setup;
-use crate::{Context, Request};
+use super::{Outcome, output};
+use crate::model::RequestLine;
+use crate::{Context, Verdict};
 
-#[derive(serde::Deserialize)]
-struct Line {
-    command: Option<String>,
-    read: Option<String>,
-    write: Option<String>,
-    delete: Option<String>,
-    fetch: Option<String>,
-    tool: Option<String>,
-    #[serde(default)]
-    input: serde_json::Value,
-    mode: Option<String>,
-    cwd: Option<String>,
-}
-
-fn parse(line: &[u8], context: &Context) -> Result<(Request, Context), String> {
-    let line: Line =
-        serde_json::from_slice(line).map_err(|cause| format!("the line is no request: {cause}"))?;
-    let requests = [
-        line.command.map(Request::Command),
-        line.read.map(|path| Request::Read(path.into())),
-        line.write.map(|path| Request::Edit(path.into())),
-        line.delete.map(|path| Request::Delete(path.into())),
-        line.fetch.map(Request::Fetch),
-        line.tool.map(|name| Request::tool(name, line.input)),
-    ];
-    let mut requests = requests.into_iter().flatten();
-    let (Some(request), None) = (requests.next(), requests.next()) else {
-        return Err("a request has exactly one of command, read, write, delete, fetch and tool".to_owned());
-    };
-    let context = line.mode.iter().fold(context.clone(), |context, mode| context.with_mode(mode));
-    Ok((request, line.cwd.iter().fold(context, Context::with_cwd)))
-}
+/// Room for the longest command that is judged, with its escapes.
+const LONGEST_LINE: usize = 4 << 20;
+const BUFFER: usize = 64 << 10;
 
 pub fn run(setup: &Setup) -> Outcome {
-    let mut output = io::stdout().lock();
-    for line in io::stdin().lock().split(b'\n') {
-        let answer = match parse(&line?, &setup.context) {
-            Ok((request, context)) => serde_json::to_string(&setup.gate.check_in(&request, &context))?,
-            Err(reason) => serde_json::json!({"decision": "deny", "reason": reason}).to_string(),
+    let mut input = BufReader::with_capacity(BUFFER, as_utf8(io::stdin().lock())?);
+    let mut answers = BufWriter::with_capacity(BUFFER, io::stdout().lock());
+    let mut line = Vec::new();
+    loop {
+        // Whoever feeds the batch may wait for the answers so far before sending more.
+        if memchr::memchr(b'\n', input.buffer()).is_none() {
+            answers.flush()?;
+        }
+        line.clear();
+        if input.by_ref().take(LONGEST_LINE as u64 + 1).read_until(b'\n', &mut line)? == 0 {
+            return Ok(ExitCode::SUCCESS);
+        }
+        let text = line.strip_suffix(b"\n").unwrap_or(&line);
+        let parsed = if text.len() > LONGEST_LINE {
+            input.skip_until(b'\n')?;
+            Err(format!("the line is longer than the limit of {} MiB", LONGEST_LINE >> 20))
+        } else {
+            RequestLine::parse(text)
         };
-        writeln!(output, "{answer}")?;
+        output::write_json(&mut answers, &answer(setup, parsed))?;
     }
-    Ok(ExitCode::SUCCESS)
+}
+
+fn answer(setup: &Setup, parsed: Result<RequestLine, String>) -> Verdict {
+    match parsed {
+        Ok(RequestLine { request, mode, cwd }) => {
+            let context = mode.iter().fold(setup.context.clone(), |context, mode| context.with_mode(mode));
+            setup.gate.check_in(&request, &cwd.iter().fold(context, Context::with_cwd))
+        }
+        Err(why) => setup.policy.refuse(&why, &setup.context),
+    }
+}
+
+/// Decodes input that starts as UTF-16, which is what Windows PowerShell writes.
+fn as_utf8(mut input: impl BufRead + 'static) -> io::Result<Box<dyn Read>> {
+    let encoding = match input.fill_buf()? {
+        [0xff, 0xfe, ..] | [b'{', 0, ..] => UTF_16LE,
+        [0xfe, 0xff, ..] | [0, b'{', ..] => UTF_16BE,
+        _ => return Ok(Box::new(input)),
+    };
+    Ok(Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(input)))
 }

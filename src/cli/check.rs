@@ -1,9 +1,11 @@
-use std::io::{self, Write};
+//! `check`: the verdict on a command, as a line and an exit status.
+
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use super::setup::PolicyArgs;
-use super::{Outcome, batch, exit_code};
-use crate::Request;
+use super::setup::{PolicyArgs, Setup};
+use super::{Outcome, batch, exit_code, output};
+use crate::{Request, Verdict};
 
 #[derive(clap::Args)]
 pub struct Check {
@@ -19,21 +21,34 @@ pub struct Check {
     #[arg(long, conflicts_with = "command")]
     batch: bool,
     /// A line of bash, as one argument
-    #[arg(required_unless_present = "batch")]
-    command: Option<String>,
+    // Read as options, `-h; rm x` would print the help and exit as an allow does.
+    #[arg(required_unless_present = "batch", allow_hyphen_values = true)]
+    command: Option<OsString>,
 }
 
 impl Check {
     pub fn run(self) -> Outcome {
         let setup = self.policy.load(self.cwd.as_deref())?;
         let Some(command) = self.command else { return batch::run(&setup) };
-        let verdict = setup.gate.check(&Request::Command(command));
-        let line = if self.json {
-            serde_json::to_string(&verdict)?
+        let verdict = judge(&setup, &command);
+        let mut line = Vec::new();
+        if self.json {
+            output::write_json(&mut line, &verdict)?;
         } else {
-            format!("{}: {}", verdict.decision(), verdict.reason())
-        };
-        writeln!(io::stdout(), "{line}")?;
+            line = format!("{}: {}\n", verdict.decision(), verdict.reason()).into();
+        }
+        output::print(line)?;
         Ok(exit_code(verdict.decision()))
+    }
+}
+
+/// The verdict on a command that was given as an argument.
+pub fn judge(setup: &Setup, command: &OsStr) -> Verdict {
+    match str::from_utf8(command.as_encoded_bytes()) {
+        Ok(command) => setup.gate.check(&Request::command(command)),
+        Err(cause) => {
+            let why = format!("the command is not valid UTF-8 at byte {}", cause.valid_up_to() + 1);
+            setup.policy.refuse(&why, &setup.context)
+        }
     }
 }

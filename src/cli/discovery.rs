@@ -4,9 +4,22 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::Failure;
-use crate::Policy;
-use crate::compiler::{Source, Trust};
+use super::project::Project;
 use crate::paths::own;
+use crate::{Policy, PolicyBuilder};
+
+/// The user's file that replaces the built-in starter policy.
+pub const STARTER: &str = "starter.policy";
+
+pub struct Discovered {
+    pub policy: Policy,
+    /// What the user should know, safe to print: what was left out for lack of trust, and why.
+    pub notices: Vec<String>,
+}
+
+pub fn config_folder() -> Result<PathBuf, Failure> {
+    own::home().and(own::config_folder()).ok_or_else(Failure::no_home)
+}
 
 /// The `*.policy` files in a layer's folder, in order of their names.
 pub fn policy_files(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
@@ -14,31 +27,47 @@ pub fn policy_files(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
     match listed {
         Ok(mut files) => {
-            files.retain(|file| file.extension().is_some_and(|extension| extension == "policy"));
+            files.retain(|file| is_policy(file));
             files.sort();
             Ok(files)
         }
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-        Err(cause) => Err(Failure::new(format!("{}: {cause}", folder.display()))),
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+            Err(Failure::at(folder, format_args!("cannot list the policies here: {cause}")))
+        }
+        Err(_) if folder.is_symlink() => {
+            Err(Failure::at(folder, "this link to a folder of policies leads nowhere"))
+        }
+        Err(_) => Ok(Vec::new()),
     }
 }
 
+fn is_policy(file: &Path) -> bool {
+    // Emacs and macOS keep a lock and attributes beside a file, under its name with these prefixes.
+    let is_litter =
+        matches!(file.file_name().unwrap_or_default().as_encoded_bytes(), [b'.', b'#' | b'_', ..]);
+    !is_litter && file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("policy"))
+}
+
+fn up_to_organisation() -> Result<PolicyBuilder, Failure> {
+    Ok(Policy::builder().files(policy_files(Path::new(own::ORGANISATION_FOLDER))?))
+}
+
+/// The layers beneath a project's.
+pub fn up_to_user() -> Result<PolicyBuilder, Failure> {
+    let (builder, files) = (up_to_organisation()?, policy_files(&config_folder()?)?);
+    let has_starter = files.iter().any(|file| file.ends_with(STARTER));
+    Ok(if has_starter { builder } else { builder.starter() }.files(files))
+}
+
 /// The policy in force. `given` files replace the user's and the project's layers.
-pub fn discover(given: &[PathBuf], workspace: &Path) -> Result<Policy, Failure> {
-    let config = own::config_folder()
-        .ok_or_else(|| Failure::new("HOME is not set to an absolute path, so `~` has no meaning"))?;
-    let mut builder = Policy::builder().files(policy_files(Path::new(own::ORGANISATION_FOLDER))?);
-    if given.is_empty() {
-        let files = policy_files(&config)?;
-        if !files.iter().any(|file| file.ends_with("starter.policy")) {
-            builder = builder.starter();
-        }
-        let folder = workspace.join(own::PROJECT_FOLDER);
-        let project = policy_files(&folder)?.iter().map(|file| Source::read(file)).collect();
-        builder = builder.files(files).sources(project, Trust::Untrusted { folder: &folder });
+pub fn discover(given: &[PathBuf], workspace: &Path) -> Result<Discovered, Failure> {
+    let own_files = [Some(config_folder()?), own::state_folder(), env::current_exe().ok()];
+    let mut notices = Vec::new();
+    let builder = if given.is_empty() {
+        Project::read(workspace)?.add_to(up_to_user()?, workspace, &mut notices)
     } else {
-        builder = builder.files(given);
-    }
-    let own_files = [Some(config), own::state_folder(), env::current_exe().ok()];
-    Ok(own_files.into_iter().flatten().fold(builder, |builder, path| builder.guard(path)).build()?)
+        up_to_organisation()?.files(given)
+    };
+    let policy = own_files.into_iter().flatten().fold(builder, PolicyBuilder::guard).build()?;
+    Ok(Discovered { policy, notices })
 }

@@ -1,3 +1,5 @@
+//! Saying why a subcommand could not do its work.
+
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -5,7 +7,8 @@ use std::{env, fmt};
 
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 
-use crate::model::printable;
+use super::output;
+use crate::model::{is_unprintable, printable};
 use crate::{GateError, PolicyError};
 
 /// Why a subcommand could not do its work. The exit status is 2.
@@ -32,6 +35,28 @@ pub fn render(diagnostic: &dyn Diagnostic, colour: bool) -> String {
     }
 }
 
+/// Tells the user something beside the answer. `notice` is already safe to print.
+pub fn warn(notice: &str) {
+    // A closed error stream must not cost the answer.
+    let _ = io::stderr().write_all(format!("tollgate: {notice}\n").as_bytes());
+}
+
+/// Prints clap's help or complaint, and returns the exit status.
+pub fn report_usage(error: clap::Error, command: clap::Command) -> ExitCode {
+    // A misspelt option is taken for the command to judge, and the word after it gets the blame.
+    let strictly =
+        |subcommand: clap::Command| subcommand.mut_args(|argument| argument.allow_hyphen_values(false));
+    let is_unexpected = |error: &clap::Error| error.kind() == clap::error::ErrorKind::UnknownArgument;
+    let again = is_unexpected(&error).then(|| command.mut_subcommands(strictly).try_get_matches().err());
+    let error = again.flatten().filter(is_unexpected).unwrap_or(error);
+    let is_unsafe = env::args_os().any(|word| word.to_string_lossy().contains(is_unprintable));
+    let _ = match error.use_stderr() && is_unsafe {
+        true => io::stderr().write_all(output::printable_lines(&error.to_string()).as_bytes()),
+        false => error.print(),
+    };
+    ExitCode::from(if error.use_stderr() { 2 } else { 0 })
+}
+
 impl Failure {
     pub fn new(message: impl fmt::Display) -> Self {
         Self::Message(message.to_string())
@@ -40,6 +65,10 @@ impl Failure {
     /// What went wrong with a file.
     pub fn at(path: &Path, cause: impl fmt::Display) -> Self {
         Self::new(format_args!("{}: {cause}", path.display()))
+    }
+
+    pub fn no_home() -> Self {
+        Self::new("HOME is not set to an absolute path, so `~` has no meaning")
     }
 
     pub fn report(self) -> ExitCode {

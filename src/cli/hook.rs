@@ -53,7 +53,8 @@ impl Hook {
         if call.requests.is_empty() {
             return Ok(Answer::NoOpinion);
         }
-        let mut arguments = self.policy.clone();
+        // Agents read the error stream as part of the answer.
+        let mut arguments = PolicyArgs { quiet: true, ..self.policy.clone() };
         arguments.workspace.get_or_insert_with(|| enclosing_workspace(&call.project).to_owned());
         let setup = arguments.load(Some(&call.cwd))?;
         let (context, is_agents_mode) = match arguments.mode {

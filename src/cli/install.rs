@@ -90,7 +90,7 @@ impl Install {
 
     /// The hook's command line, which means the same in any folder.
     fn command(&self) -> Result<String, Failure> {
-        let PolicyArgs { policy, mode, workspace, audit } = &self.policy;
+        let PolicyArgs { policy, mode, workspace, audit, quiet: _ } = &self.policy;
         let mut words: Vec<OsString> =
             vec![own_path()?.into(), "hook".into(), self.target.agent.name().into()];
         let policies = policy.iter().map(|file| ("--policy", file));

@@ -2,25 +2,36 @@
 
 mod approvals;
 mod batch;
+mod built_in_text;
 mod check;
 mod compile;
+mod completions;
 mod diff;
 mod discovery;
+mod explain;
 mod failure;
 mod fmt;
+mod graph;
 mod hook;
+mod init;
 mod install;
 mod lint;
+mod output;
+mod project;
 mod proxy;
 mod serve;
 mod setup;
+mod specs;
 mod test;
+mod trust;
+mod trust_store;
 mod under_review;
+mod underline;
 mod uninstall;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::failure::Failure;
 use crate::Decision;
@@ -37,6 +48,18 @@ struct Arguments {
 enum Command {
     /// Judge a command, or a batch of requests. Exits 0 for allow, 1 for deny, 3 for ask
     Check(check::Check),
+    /// Show what each part of a command does, and which rule decides it. Exits as `check` does
+    Explain(explain::Explain),
+    /// Write the starter policy into your configuration folder, for editing
+    Init,
+    /// Let this project's policy grant as well as tighten, until its files change
+    Trust(trust::Trust),
+    /// List the programs that have a spec, or print one spec
+    Specs(specs::Specs),
+    /// Print a program's automaton in Graphviz's DOT
+    Graph(graph::Graph),
+    /// Print a script that completes tollgate's arguments in a shell
+    Completions(completions::Completions),
     /// Decide requests and pass the owner's answers, as JSON lines on the standard streams
     Serve(serve::Serve),
     /// List or revoke remembered approvals
@@ -64,6 +87,11 @@ enum Command {
 /// What a subcommand ends with.
 type Outcome = Result<ExitCode, Failure>;
 
+/// The subcommands and their options.
+pub fn command() -> clap::Command {
+    Arguments::command()
+}
+
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     // The hook runs before every tool call, so it does not wait for the other subcommands' parsers.
@@ -71,8 +99,18 @@ pub fn main() -> ExitCode {
     if words.peek().is_some_and(|word| word == "hook") {
         return hook::Hook::parse_from(words).run().unwrap_or_else(Failure::report);
     }
-    let outcome = match Arguments::parse().command {
+    let arguments = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return failure::report_usage(error, command()),
+    };
+    let outcome = match arguments.command {
         Command::Check(check) => check.run(),
+        Command::Explain(explain) => explain.run(),
+        Command::Init => init::run(),
+        Command::Trust(trust) => trust.run(),
+        Command::Specs(specs) => specs.run(),
+        Command::Graph(graph) => graph.run(),
+        Command::Completions(completions) => completions.run(),
         Command::Hook(hook) => hook.run(),
         Command::Install(install) => install.run(),
         Command::Uninstall(uninstall) => uninstall.run(),

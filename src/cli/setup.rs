@@ -3,7 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{Failure, discovery};
+use super::discovery::{self, Discovered};
+use super::{Failure, failure};
 use crate::{Context, Gate, GateBuilder, Policy};
 
 #[derive(clap::Args, Clone, Default)]
@@ -20,6 +21,9 @@ pub struct PolicyArgs {
     /// Append a line of JSON to this file for each request; if that fails, the request is denied
     #[arg(long, value_name = "FILE")]
     pub audit: Option<PathBuf>,
+    /// Do not say on the error stream what was left out of a project's policy.
+    #[arg(skip)]
+    pub quiet: bool,
 }
 
 pub struct Setup {
@@ -35,6 +39,15 @@ pub fn enclosing_workspace(cwd: &Path) -> &Path {
 }
 
 impl PolicyArgs {
+    /// The workspace and working directory alone, for which no policy is read.
+    pub fn context(&self, cwd: Option<&Path>) -> Result<Context, Failure> {
+        let cwd = cwd
+            .map_or_else(env::current_dir, std::path::absolute)
+            .map_err(|cause| Failure::new(format!("there is no working directory: {cause}")))?;
+        let workspace = self.workspace.as_deref().unwrap_or_else(|| enclosing_workspace(&cwd));
+        Ok(Context::new(workspace).with_cwd(&cwd))
+    }
+
     /// The policy in force for requests made in `cwd`, which defaults to this process's own.
     pub fn load(&self, cwd: Option<&Path>) -> Result<Setup, Failure> {
         self.load_with(cwd, |gate| gate)
@@ -46,12 +59,9 @@ impl PolicyArgs {
         cwd: Option<&Path>,
         adjust: impl FnOnce(GateBuilder) -> GateBuilder,
     ) -> Result<Setup, Failure> {
-        let cwd = cwd
-            .map_or_else(env::current_dir, std::path::absolute)
-            .map_err(|cause| Failure::new(format!("there is no working directory: {cause}")))?;
-        let workspace = self.workspace.as_deref().unwrap_or_else(|| enclosing_workspace(&cwd));
-        let mut context = Context::new(workspace).with_cwd(&cwd);
-        let policy = discovery::discover(&self.policy, context.workspace())?;
+        let mut context = self.context(cwd)?;
+        let Discovered { policy, notices } = discovery::discover(&self.policy, context.workspace())?;
+        notices.iter().filter(|_| !self.quiet).for_each(|notice| failure::warn(notice));
         if let Some(mode) = &self.mode {
             let unknown = || {
                 Failure::new(format!(

@@ -10,6 +10,8 @@ mod body;
 mod built_in;
 mod clauses;
 mod error;
+#[cfg(feature = "cli")]
+mod excerpt;
 mod expectation;
 mod graph;
 mod limits;
@@ -41,6 +43,7 @@ pub use source::Source;
 #[cfg(feature = "cli")]
 pub use {
     error::masked,
+    excerpt::{Excerpt, excerpts},
     problem::{nearest, quote},
     written::Written,
 };

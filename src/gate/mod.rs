@@ -18,7 +18,7 @@ mod memory;
 mod options;
 mod outcome;
 mod pending;
-mod private_file;
+pub(crate) mod private_file;
 mod question;
 mod suggest;
 mod terminal;

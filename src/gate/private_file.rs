@@ -10,7 +10,7 @@ use std::{io, thread};
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// Opens or creates a private file for appending, and locks it until it is closed.
-pub(super) fn open_locked(path: &Path) -> io::Result<File> {
+pub(crate) fn open_locked(path: &Path) -> io::Result<File> {
     let file = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)?;
     let metadata = file.metadata()?;
     check_regular(&metadata)?;

@@ -5,6 +5,8 @@ mod effect_kind;
 pub(crate) mod partial;
 mod printable;
 mod request;
+#[cfg(feature = "cli")]
+mod request_line;
 mod span;
 mod truth;
 pub(crate) mod wildcard;
@@ -14,5 +16,7 @@ pub use effect_kind::EffectKind;
 pub(crate) use effect_kind::KindSet;
 pub(crate) use printable::{is_unprintable, printable};
 pub use request::Request;
+#[cfg(feature = "cli")]
+pub(crate) use request_line::RequestLine;
 pub use span::Span;
 pub(crate) use truth::Truth;

@@ -25,7 +25,6 @@ pub(crate) struct Text {
     pub layer: usize,
     pub sources: Vec<Source>,
     pub expectations: Vec<Expectation>,
-    pub left_out: Vec<Origin>,
 }
 
 /// Builds a [`Policy`] layer by layer, on top of the built-in specs and modes. No layer can loosen a
@@ -162,9 +161,9 @@ impl PolicyBuilder {
     #[cfg(feature = "compiler")]
     pub(crate) fn compiled(mut self, compiled: Result<compiler::Compiled, compiler::CompileError>) -> Self {
         let layer = compiled.map_err(PolicyError::compile).map(
-            |compiler::Compiled { data, expectations, sources, left_out }| {
+            |compiler::Compiled { data, expectations, sources, .. }| {
                 self.guarded.extend(sources.iter().filter_map(|source| source.path.clone()));
-                self.texts.push(Text { layer: self.layers.len(), sources, expectations, left_out });
+                self.texts.push(Text { layer: self.layers.len(), sources, expectations });
                 Layer::new(data)
             },
         );

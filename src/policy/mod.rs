@@ -113,6 +113,14 @@ impl Policy {
         verdict
     }
 
+    /// Denies what is not even a request.
+    #[cfg(feature = "cli")]
+    pub(crate) fn refuse(&self, why: &str, context: &Context) -> Verdict {
+        let mut verdict = Verdict::new(self.layers.clone(), "", context.mode());
+        verdict.fail(why);
+        verdict
+    }
+
     fn judge(
         &self,
         request: &Request,
@@ -194,7 +202,7 @@ impl Policy {
         Self { layers: self.layers().into(), ..self.clone() }
     }
 
-    /// The sources, expectations and left-out statements of the layers that were compiled from text.
+    /// The sources and expectations of the layers that were compiled from text.
     #[cfg(feature = "compiler")]
     pub(crate) fn texts(&self) -> &[builder::Text] {
         &self.texts

@@ -4,5 +4,11 @@
 #![cfg(all(unix, feature = "cli"))]
 
 mod artifacts;
+mod batch;
+mod check;
 mod crafted;
+mod layers;
+mod own_spec;
 mod scratch;
+mod showing;
+mod trust;

@@ -96,3 +96,16 @@ impl Run {
 pub const ALLOW: i32 = 0;
 pub const DENY: i32 = 1;
 pub const ASK: i32 = 3;
+
+/// The text as other editors and systems would write it.
+pub fn ways_to_save(text: &str) -> Vec<Vec<u8>> {
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    vec![
+        text.trim_end().into(),
+        text.replace(' ', "\t").into(),
+        text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        windows.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        windows.into(),
+    ]
+}

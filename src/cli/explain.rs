@@ -1,0 +1,67 @@
+//! `explain`: the command with each part underlined and numbered, then what each does and what decided it.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use clap::builder::styling::{AnsiColor, Style};
+
+use super::failure::has_colour;
+use super::setup::PolicyArgs;
+use super::underline::{Mark, underline};
+use super::{Outcome, check, exit_code, output};
+use crate::model::printable;
+use crate::{Decision, Ground, Ruling, Span, Verdict};
+
+#[derive(clap::Args)]
+pub struct Explain {
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// The command's working directory
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+    /// A line of bash, as one argument
+    #[arg(allow_hyphen_values = true)]
+    command: OsString,
+}
+
+impl Explain {
+    pub fn run(self) -> Outcome {
+        let setup = self.policy.load(self.cwd.as_deref())?;
+        let verdict = check::judge(&setup, &self.command);
+        output::print(explain(&self.command.to_string_lossy(), &verdict, has_colour(&io::stdout())))?;
+        Ok(exit_code(verdict.decision()))
+    }
+}
+
+fn explain(command: &str, verdict: &Verdict, colour: bool) -> String {
+    let style = |decision| match decision {
+        _ if !colour => Style::new(),
+        Decision::Allow => AnsiColor::Green.on_default(),
+        Decision::Ask => AnsiColor::Yellow.on_default().bold(),
+        Decision::Deny => AnsiColor::Red.on_default().bold(),
+    };
+    let mut parts = BTreeMap::<Span, Vec<Ruling<'_>>>::new();
+    for ruling in verdict.rulings().filter(|ruling| ruling.ground() != Ground::Error) {
+        parts.entry(ruling.span()).or_default().push(ruling);
+    }
+    let (mut marks, mut legend) = (Vec::new(), String::new());
+    let digits = parts.len().to_string().len();
+    for (number, (span, rulings)) in (1..).zip(&parts) {
+        let strictest = rulings.iter().map(Ruling::decision).fold(Decision::Allow, Decision::max);
+        marks.push(Mark { span: *span, number, style: style(strictest) });
+        for ruling in rulings {
+            let (style, decision) = (style(ruling.decision()), ruling.decision().to_string());
+            let (action, decider) = (ruling.action(), ruling.decider());
+            legend += &format!("{number:>digits$}. {style}{decision:5}{style:#}  {}\n", printable(&action));
+            legend += &format!("{:digits$}         {}\n", "", printable(&decider));
+        }
+    }
+    let (decision, style) = (verdict.decision(), style(verdict.decision()));
+    let mode = printable(verdict.mode());
+    let last = format!("{style}{decision}{style:#} in mode {mode}: {}\n", verdict.reason());
+    let mut sections = vec![underline(command, &marks), legend, last];
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}

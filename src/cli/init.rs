@@ -1,0 +1,31 @@
+//! `init`: the starter policy, as a file to edit.
+
+use std::fs;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use super::{Failure, Outcome, built_in_text, discovery, output};
+use crate::model::printable;
+
+pub fn run() -> Outcome {
+    let folder = discovery::config_folder()?;
+    let path = folder.join(discovery::STARTER);
+    let starter =
+        built_in_text::files().find(|(name, _)| name.strip_prefix("rules/") == Some(discovery::STARTER));
+    let (_, text) = starter.ok_or_else(|| Failure::new("this build has no starter policy"))?;
+    fs::create_dir_all(&folder).map_err(|cause| Failure::at(&folder, cause))?;
+    // A file that was written in part would replace the built-in fences with fewer.
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist_noclobber(&path).map_err(|failure| failure.error)
+    };
+    write().map_err(|cause| match cause.kind() {
+        io::ErrorKind::AlreadyExists => Failure::at(&path, "it already exists, and was left as it is"),
+        _ => Failure::at(&path, cause),
+    })?;
+    let path = path.to_string_lossy();
+    output::print(format!("Wrote {}, which now replaces the built-in starter policy.\n", printable(&path)))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,48 @@
+//! Printing what a subcommand has to say.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
+
+use super::Failure;
+use crate::model::{is_unprintable, printable};
+
+/// Prints the whole answer. A reader that has gone is no failure, so the exit status still tells it.
+pub fn print(text: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Writes one line of JSON that is safe to show on a terminal.
+pub fn write_json(output: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    value.serialize(&mut Serializer::with_formatter(&mut *output, Printable))?;
+    output.write_all(b"\n")
+}
+
+/// The text with its lines and tabs kept, and all else that a terminal would act on escaped.
+pub fn printable_lines(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";
+    text.lines().map(line).collect()
+}
+
+/// JSON itself escapes only the ASCII control characters.
+struct Printable;
+
+impl Formatter for Printable {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        if fragment.bytes().all(|byte| byte < 0x7f) {
+            return writer.write_all(fragment.as_bytes());
+        }
+        fragment.chars().try_for_each(|c| {
+            if is_unprintable(c) {
+                c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(writer, "\\u{unit:04x}"))
+            } else {
+                writer.write_all(c.encode_utf8(&mut [0; 4]).as_bytes())
+            }
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! `specs`: the programs that have a spec, or the text of one.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::setup::PolicyArgs;
+use super::{Failure, Outcome, built_in_text, output};
+use crate::Policy;
+use crate::automaton::Program;
+use crate::compiler::{self, Excerpt, Source};
+use crate::model::printable;
+
+#[derive(clap::Args)]
+pub struct Specs {
+    #[command(flatten)]
+    layers: LayerArgs,
+    /// Print this program's spec, with the templates and tables that it uses
+    program: Option<String>,
+}
+
+/// Which policy is in force, for a subcommand that decides nothing.
+#[derive(clap::Args)]
+pub struct LayerArgs {
+    /// Use this policy instead of the user's and the project's; may be repeated
+    #[arg(long, value_name = "FILE")]
+    policy: Vec<PathBuf>,
+    /// The project's folder [default: the enclosing repository, else the working directory]
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+}
+
+impl LayerArgs {
+    pub fn load(self) -> Result<Policy, Failure> {
+        let Self { policy, workspace } = self;
+        Ok(PolicyArgs { policy, workspace, ..PolicyArgs::default() }.load(None)?.policy)
+    }
+}
+
+impl Specs {
+    pub fn run(self) -> Outcome {
+        let policy = self.layers.load()?;
+        output::print(match &self.program {
+            Some(word) => output::printable_lines(&text_of(&policy, word)?),
+            None => {
+                known_programs(&policy).into_iter().map(|word| format!("{}\n", printable(word))).collect()
+            }
+        })?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn known_programs(policy: &Policy) -> BTreeSet<&str> {
+    let programs = policy.layers().iter().flat_map(|layer| layer.programs());
+    programs.flat_map(|program| &program.names).map(|name| name.word.as_str()).collect()
+}
+
+/// The program's spec and its extensions, each with the place of its layer.
+pub fn spec_of<'p>(policy: &'p Policy, word: &str) -> Result<Vec<(usize, &'p Program)>, Failure> {
+    let layers = policy.layers().iter().enumerate();
+    let units: Vec<_> =
+        layers.flat_map(|(place, layer)| layer.programs_named(word).map(move |unit| (place, unit))).collect();
+    if !units.is_empty() {
+        return Ok(units);
+    }
+    let nearest = compiler::nearest(word, known_programs(policy));
+    let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+    Err(Failure::new(format!("`{word}` has no spec, so running it is `exec`{hint}")))
+}
+
+fn text_of(policy: &Policy, word: &str) -> Result<String, Failure> {
+    let built_in: Vec<_> = built_in_text::files().map(|(name, text)| Source::new(name, text)).collect();
+    let mut pieces = Vec::new();
+    for (place, program) in spec_of(policy, word)? {
+        if place > 0 && policy.texts().iter().all(|text| text.layer != place) {
+            let file = policy.layers().get(place).map_or("?", |layer| layer.file(program.origin));
+            pieces.push(format!(
+                "# {}:{}\n# This is in an artifact, which holds no text. `tollgate graph` draws it.",
+                printable(file),
+                program.origin.line
+            ));
+            continue;
+        }
+        let texts = policy.texts().iter().rev().filter(|text| text.layer <= place);
+        let sources: Vec<_> = texts.flat_map(|text| &text.sources).chain(&built_in).collect();
+        for Excerpt { source, line, text } in compiler::excerpts(&sources, &[program.origin]) {
+            pieces.push(format!("# {}:{line}\n{text}", printable(&source.name)));
+        }
+    }
+    Ok(pieces.join("\n\n"))
+}

@@ -1,0 +1,222 @@
+//! A request as one line of JSON: the form that `check --batch` reads and other subcommands share.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::{Map, Value, json};
+
+use super::Request;
+
+const KINDS: [&str; 11] =
+    ["command", "argv", "read", "list", "search", "create", "write", "move", "delete", "fetch", "tool"];
+
+/// A request, with its mode and working directory if it names them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RequestLine {
+    pub request: Request,
+    pub mode: Option<String>,
+    pub cwd: Option<PathBuf>,
+}
+
+impl From<Request> for RequestLine {
+    fn from(request: Request) -> Self {
+        Self { request, mode: None, cwd: None }
+    }
+}
+
+impl RequestLine {
+    /// The request, or why the line is none.
+    pub fn parse(line: &[u8]) -> Result<Self, String> {
+        Self::from_object(Self::parse_object(line)?)
+    }
+
+    /// A line's JSON object. A repeated key is an error at any depth, since readers disagree on which
+    /// value counts.
+    pub fn parse_object(line: &[u8]) -> Result<Map<String, Value>, String> {
+        let text = str::from_utf8(line)
+            .map_err(|cause| format!("the line is not valid UTF-8 at byte {}", cause.valid_up_to() + 1))?;
+        let text = text.trim_start_matches('\u{feff}');
+        match serde_json::from_str(text) {
+            Ok(Unambiguous(Value::Object(object))) => Ok(object),
+            Ok(_) => Err("the line is not a JSON object".to_owned()),
+            Err(cause) => Err(syntax_fault(text, &cause)),
+        }
+    }
+
+    /// Keys that it does not know are ignored, and so is one whose value is `null`.
+    pub fn from_object(mut object: Map<String, Value>) -> Result<Self, String> {
+        object.retain(|_, value| !value.is_null());
+        let mut kinds = KINDS.into_iter().filter(|kind| object.contains_key(*kind));
+        let (Some(kind), None) = (kinds.next(), kinds.next()) else {
+            return Err(format!("a request has exactly one of the keys {}", KINDS.join(", ")));
+        };
+        let value = object.remove(kind).unwrap_or_default();
+        let mut optional = |key| object.remove(key).map(|value| string(key, value)).transpose();
+        let (mode, cwd) = (optional("mode")?, optional("cwd")?.map(PathBuf::from));
+        let request = match kind {
+            "argv" => Request::Argv(
+                serde_json::from_value(value).map_err(|_| "`argv` must be a list of strings".to_owned())?,
+            ),
+            "move" => match (value.get("from"), value.get("to")) {
+                (Some(Value::String(from)), Some(Value::String(to))) => Request::rename(from, to),
+                _ => return Err("`move` must be an object with the strings `from` and `to`".to_owned()),
+            },
+            "search" => Request::search(string(kind, value)?, optional("glob")?.as_deref()),
+            "tool" => Request::tool(string(kind, value)?, object.remove("input").unwrap_or_default()),
+            "command" => Request::Command(string(kind, value)?),
+            "fetch" => Request::Fetch(string(kind, value)?),
+            "read" => Request::Read(string(kind, value)?.into()),
+            "list" => Request::List(string(kind, value)?.into()),
+            "create" => Request::Create(string(kind, value)?.into()),
+            "delete" => Request::Delete(string(kind, value)?.into()),
+            _ => Request::Edit(string(kind, value)?.into()),
+        };
+        Ok(Self { request, mode, cwd })
+    }
+}
+
+fn string(key: &str, value: Value) -> Result<String, String> {
+    if let Value::String(text) = value { Ok(text) } else { Err(format!("`{key}` must be a string")) }
+}
+
+fn syntax_fault(text: &str, cause: &serde_json::Error) -> String {
+    if text.trim_ascii().is_empty() {
+        return "the line is empty".to_owned();
+    }
+    let place = cause.column().saturating_sub(1);
+    let (before, rest) = text.split_at_checked(place).unwrap_or((text, ""));
+    let is_curly = |c| matches!(c, '\u{2018}'..='\u{201f}');
+    let hint = match rest.chars().next() {
+        Some(c) if is_curly(c) => "; that is a curly quote, and JSON needs a straight one",
+        _ if cause.is_eof() && text.contains(is_curly) => "; a curly quote does not close a string",
+        Some('\u{a0}' | '\u{2007}' | '\u{202f}') => "; that is a non-breaking space",
+        Some(c) if !c.is_ascii() && (c.is_whitespace() || super::is_unprintable(c)) => {
+            "; that is an invisible character"
+        }
+        _ if before.ends_with('\r') => "; lines must end in LF or CRLF, not in CR alone",
+        _ => "",
+    };
+    let message = cause.to_string();
+    let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+    format!("the line is no request: {message} at byte {}{hint}", cause.column())
+}
+
+impl Serialize for RequestLine {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        let text = self.request.text();
+        match &self.request {
+            Request::Command(_) => map.serialize_entry("command", &text)?,
+            Request::Argv(words) => map.serialize_entry("argv", words)?,
+            Request::Read(_) => map.serialize_entry("read", &text)?,
+            Request::List(_) => map.serialize_entry("list", &text)?,
+            Request::Create(_) => map.serialize_entry("create", &text)?,
+            Request::Edit(_) => map.serialize_entry("write", &text)?,
+            Request::Delete(_) => map.serialize_entry("delete", &text)?,
+            Request::Fetch(_) => map.serialize_entry("fetch", &text)?,
+            Request::Move { from, to } => map.serialize_entry(
+                "move",
+                &json!({"from": from.to_string_lossy(), "to": to.to_string_lossy()}),
+            )?,
+            Request::Search { glob, .. } => {
+                map.serialize_entry("search", &text)?;
+                glob.iter().try_for_each(|glob| map.serialize_entry("glob", glob))?;
+            }
+            Request::Tool { input, .. } => {
+                map.serialize_entry("tool", &text)?;
+                if !input.is_null() {
+                    map.serialize_entry("input", input)?;
+                }
+            }
+        }
+        self.mode.iter().try_for_each(|mode| map.serialize_entry("mode", mode))?;
+        self.cwd.iter().try_for_each(|cwd| map.serialize_entry("cwd", &cwd.to_string_lossy()))?;
+        map.end()
+    }
+}
+
+/// A JSON value in which no object repeats a key.
+struct Unambiguous(Value);
+
+impl<'de> Deserialize<'de> for Unambiguous {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(UniqueKeys).map(Self)
+    }
+}
+
+struct UniqueKeys;
+
+impl<'de> Visitor<'de> for UniqueKeys {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose())
+            .map(|item| item.map(|Unambiguous(item)| item))
+            .collect()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+        let mut object = Map::new();
+        while let Some(key) = entries.next_key::<String>()? {
+            if object.contains_key(&key) {
+                return Err(de::Error::custom(format_args!("the key `{key:.80}` is repeated")));
+            }
+            object.insert(key, entries.next_value::<Unambiguous>()?.0);
+        }
+        Ok(object.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::RequestLine;
+
+    #[test]
+    fn every_kind_is_printed_as_it_is_read() {
+        for line in [
+            r#"{"command":"ls","mode":"plan","cwd":"src"}"#,
+            r#"{"argv":["ls","a b"]}"#,
+            r#"{"read":"a"}"#,
+            r#"{"list":"a"}"#,
+            r#"{"search":"a","glob":"*.rs"}"#,
+            r#"{"create":"a"}"#,
+            r#"{"write":"a"}"#,
+            r#"{"move":{"from":"a","to":"b"}}"#,
+            r#"{"delete":"a"}"#,
+            r#"{"fetch":"https://example.org"}"#,
+            r#"{"tool":"t","input":{"a":[1,-1,0.5,true,null]}}"#,
+        ] {
+            assert_eq!(serde_json::to_string(&RequestLine::parse(line.as_bytes()).unwrap()).unwrap(), line);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use crate::scratch::{ALLOW, ASK, DENY, Run, Scratch, ways_to_save};
+
+const MINE: &str = "~/.config/tollgate/mine.policy";
+const STARTER: &str = "~/.config/tollgate/starter.policy";
+
+#[test]
+fn the_users_and_the_projects_files_are_found_from_a_subfolder() {
+    let scratch = Scratch::new();
+    scratch.write(MINE, "allow run cargo test").write(".tollgate/A.POLICY", "fence \"./secrets\"");
+    scratch.write(".tollgate/notes.txt", "no policy").write(".tollgate/._A.policy", [0, 5, 22, 7]);
+    scratch.run(&["check", "--cwd", "src", "cargo test"]).exits(ALLOW);
+    assert_eq!(scratch.run(&["check", "--cwd", "src", "cat /proc/version"]).exits(ALLOW).stderr, "");
+    scratch.write("src/a", "").run(&["check", "--cwd", "src", "cat ../secrets/k"]).exits(DENY);
+}
+
+#[test]
+fn given_policies_replace_both() {
+    let scratch = Scratch::new();
+    scratch.write(MINE, "deny read").write(".tollgate/a.policy", "deny read").write("given.policy", "");
+    scratch.run(&["check", "--policy", "given.policy", "cat a"]).exits(ALLOW);
+}
+
+#[test]
+fn a_broken_or_unreadable_policy_is_never_skipped() {
+    for folder in ["~/.config/tollgate", ".tollgate"] {
+        let (file, check) = (format!("{folder}/a.policy"), ["check", "ls"]);
+        Scratch::new().write(&file, "deny run git push --forse").run(&check).fails("--force");
+        Scratch::new().write(&file, b"fence \"./caf\xe9\"").run(&check).fails("not valid UTF-8");
+        Scratch::new().write(&format!("{file}/inner"), "").run(&check).fails("not a regular file");
+        Scratch::new().write(folder, "").run(&check).fails("cannot list the policies");
+        for (link, cause) in [(&*file, "cannot read this policy"), (folder, "leads nowhere")] {
+            let scratch = Scratch::new();
+            fs::create_dir_all(scratch.path(link).parent().unwrap()).unwrap();
+            symlink("missing", scratch.path(link)).unwrap();
+            scratch.run(&check).fails(cause);
+        }
+    }
+}
+
+#[test]
+fn a_policy_means_the_same_however_it_was_saved() {
+    for (written, asked) in [("café", "cafe\u{301}"), ("cafe\u{301}", "café")] {
+        for saved in ways_to_save(&format!("# Mine\nfence \"./{written}\"\n")) {
+            Scratch::new()
+                .write(MINE, saved)
+                .run(&["check", &format!("cat {asked}/k")])
+                .exits(DENY)
+                .prints("policy:2)");
+        }
+    }
+    for (text, cause) in
+        [("fence “./a”", "curly"), ("fence\u{a0}\"./a\"", "non-breaking"), ("Fence \"./a\"", "lower case")]
+    {
+        Scratch::new().write(MINE, text).run(&["check", "ls"]).fails(cause);
+    }
+}
+
+#[test]
+fn init_writes_the_starter_policy_once_and_it_replaces_the_built_in_one() {
+    let scratch = Scratch::new();
+    scratch.run(&["init"]).exits(0).prints("starter.policy");
+    assert_eq!(scratch.read(STARTER), include_bytes!("../../rules/starter.policy"));
+    scratch.run(&["check", "cat ~/.ssh/id"]).exits(DENY).prints(".config/tollgate/starter.policy:");
+    scratch.write(STARTER, "ask read").run(&["init"]).fails("already exists");
+    scratch.run(&["check", "cat ~/.ssh/id"]).exits(ASK);
+    assert_eq!(fs::read_dir(scratch.path("~/.config/tollgate")).unwrap().count(), 1);
+}
+
+#[test]
+fn init_follows_the_xdg_folder() {
+    let scratch = Scratch::new();
+    Run::of(scratch.command(&["init"]).env("XDG_CONFIG_HOME", scratch.path("~/x"))).exits(0);
+    assert!(scratch.path("~/x/tollgate/starter.policy").is_file());
+}
