@@ -95,6 +95,7 @@ fn syntax_fault(text: &str, cause: &serde_json::Error) -> String {
         Some(c) if !c.is_ascii() && (c.is_whitespace() || super::is_unprintable(c)) => {
             "; that is an invisible character"
         }
+        _ if cause.is_eof() => "; each request must be whole, on one line",
         _ if before.ends_with('\r') => "; lines must end in LF or CRLF, not in CR alone",
         _ => "",
     };

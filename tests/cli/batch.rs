@@ -53,6 +53,8 @@ fn a_malformed_line_is_denied_with_its_cause_and_the_batch_goes_on() {
     assert_answers(&[
         ("", "deny", "empty"),
         (r#"["ls"]"#, "deny", "not a JSON object"),
+        ("{", "deny", "on one line"),
+        (r#"{"command": "git\u00a0status"}"#, "ask", r"git\u{a0}status"),
         ("{}", "deny", "exactly one"),
         (r#"{"command": "ls", "read": "a"}"#, "deny", "exactly one"),
         (r#"{"command": "rm x", "command": "ls"}"#, "deny", "`command` is repeated"),
