@@ -166,7 +166,7 @@ fn secret_at<'t>(gap: &str, text: &'t str, next: Next) -> Option<(&'t str, &'t s
     let value = || match gap.chars().last() {
         // What follows the end of a quoted string is not in it.
         Some(quote @ ('"' | '\'')) if !text.starts_with(ends_value) => {
-            split(text, |c| c == quote || "`(\\\n".contains(c)).0
+            split(text, |c| c == quote || "`;&|<>(\\\n".contains(c)).0
         }
         _ => split(text, ends_value).0,
     };
@@ -174,6 +174,8 @@ fn secret_at<'t>(gap: &str, text: &'t str, next: Next) -> Option<(&'t str, &'t s
     let value = || Some(value().trim_end_matches('$')).filter(|_| !text.starts_with(['$', '-']));
     match next {
         Next::Plain => None,
+        // After `TOKEN= ` or `TOKEN='' ` comes a command.
+        _ if gap.contains('=') && !gap.starts_with(' ') && gap.ends_with([' ', '\t']) => None,
         Next::Secret => around(0, value()?.len()),
         Next::Login => around(value()?.find(':')? + 1, value()?.len()),
     }

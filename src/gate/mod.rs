@@ -75,6 +75,10 @@ struct Shared {
     cards_made: AtomicU64,
 }
 
+#[cfg(all(doctest, feature = "compiler"))]
+#[doc = include_str!("../../docs/embedding.md")]
+struct EmbeddingPage;
+
 type Notify = Box<dyn Fn(&str) + Send + Sync>;
 
 /// What these mutexes hold is whole between any two statements, so a panic elsewhere does not spoil it.

@@ -1,0 +1,12 @@
+//! The gate, as a host and its owner meet it.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
+
+mod always;
+mod asking;
+mod audit;
+mod examples;
+mod memory;
+mod options;
+mod scratch;
+mod serve;
+mod terminal;

@@ -1,0 +1,65 @@
+use serde_json::json;
+
+use crate::scratch::Scratch;
+
+#[test]
+fn answers_come_in_any_order_while_other_requests_go_on() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&[]);
+    let (first, second) = (server.ask("a", "touch a"), server.ask("b", "cargo test"));
+    assert_eq!(server.call(json!({"type": "decide", "requests": [{"read": "a"}]}))["decision"], "allow");
+    let waiting = server.call(json!({"type": "waiting"}));
+    assert_eq!(waiting["cards"][1]["items"][0]["operation"], "run_terminal_command");
+    assert_eq!(waiting["cards"][1]["always"], json!(["allow run cargo test"]));
+    server.send(json!({"type": "answer", "card": second, "answer": "once"}));
+    let outcome = server.outcome();
+    assert_eq!((&outcome["id"], &outcome["decision"]), (&json!("b"), &json!("allow")));
+    server.send(json!({"type": "cancel", "card": first}));
+    let outcome = server.outcome();
+    assert_eq!((&outcome["id"], &outcome["decision"]), (&json!("a"), &json!("deny")));
+}
+
+#[test]
+fn the_mode_is_set_for_all_or_for_one() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&[]);
+    let check = |mode: Option<&str>| json!({"type": "check", "request": {"create": "a"}, "mode": mode});
+    assert_eq!(server.call(check(None))["decision"], "ask");
+    assert_eq!(server.call(json!({"type": "set_mode", "mode": "acceptEdits"}))["type"], "ok");
+    assert_eq!(server.call(check(Some("plan")))["decision"], "deny");
+    assert_eq!(server.call(check(None))["decision"], "allow");
+}
+
+#[test]
+fn a_bad_line_is_denied_and_serving_goes_on() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&[]);
+    assert_eq!(server.call("{")["decision"], "deny");
+    for line in [
+        json!({"id": 7}),
+        json!({"id": 7, "type": "decide"}),
+        json!({"id": 7, "type": "decide", "request": {"command": "ls"}, "mdoe": "plan"}),
+        json!({"id": 7, "type": "decide", "request": {"command": "ls", "delete": "a"}}),
+        json!({"id": 7, "type": "answer", "card": 1, "answer": "once"}),
+        json!({"id": 7, "type": "set_mode", "mode": "none"}),
+    ] {
+        let reply = server.call(&line);
+        assert_eq!(
+            json!([reply["id"], reply["type"], reply["decision"]]),
+            json!([7, "error", "deny"]),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_timeout_or_the_end_of_input_denies() {
+    let scratch = Scratch::new();
+    let mut server = scratch.serve(&["--timeout", "20ms"]);
+    server.ask("a", "touch a");
+    assert_eq!(server.receive()["decision"], "deny");
+    let mut server = scratch.serve(&[]);
+    server.ask("a", "touch a");
+    assert!(server.child.wait().unwrap().success());
+    assert_eq!(server.receive()["decision"], "deny");
+}
