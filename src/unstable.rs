@@ -30,6 +30,21 @@ pub mod specs {
     }
 }
 
+/// The requests in a message to an agent's hook and the reply to it, or why it is blocked.
+#[cfg(feature = "cli")]
+pub fn hook_reply(
+    agent: &str,
+    message: &serde_json::Value,
+    policy: &Policy,
+    context: &Context,
+) -> Result<(Vec<Request>, Option<serde_json::Value>), String> {
+    let agent = crate::agents::AGENTS.iter().find(|known| known.name() == agent).ok_or("no such agent")?;
+    let call = agent.decode(message)?;
+    let verdicts: Vec<_> = call.requests.iter().map(|request| policy.decide(request, context)).collect();
+    let reply = agent.encode(message, &crate::agents::hook::Answer::of(&call, &verdicts, true));
+    Ok((call.requests, reply))
+}
+
 /// One word of a call that analysis predicts.
 #[derive(Clone, Debug)]
 pub struct PredictedWord {

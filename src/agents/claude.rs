@@ -174,6 +174,7 @@ impl Agent for Claude {
         Registration {
             file: folder().map(|folder| folder.join("settings.json")),
             project_files: &[".claude/settings.json", ".claude/settings.local.json"],
+            project_switches: &[],
             events: &[PRE_TOOL_USE],
             flags: json!({"timeout": 30, "onFailure": "block"}),
             command_suffix: "",

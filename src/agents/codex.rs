@@ -144,6 +144,7 @@ impl Agent for Codex {
         Registration {
             file: folder().map(|folder| folder.join("hooks.json")),
             project_files: &[".codex/hooks.json"],
+            project_switches: &[".codex/config.toml"],
             events: &[PRE_TOOL_USE, PERMISSION_REQUEST],
             flags: json!({"timeout": 30, "onFailure": "block"}),
             command_suffix: "",

@@ -171,6 +171,7 @@ impl Agent for Gemini {
         Registration {
             file: user_settings(),
             project_files: &[".gemini/settings.json"],
+            project_switches: &[],
             events: &[BEFORE_TOOL],
             flags: json!({"timeout": 600_000}),
             command_suffix: " || exit 2",

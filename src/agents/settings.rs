@@ -18,12 +18,21 @@ pub struct Registration {
     pub file: Option<PathBuf>,
     /// Where a project may register it instead.
     pub project_files: &'static [&'static str],
+    /// A project's other files that can switch it off.
+    pub project_switches: &'static [&'static str],
     pub events: &'static [&'static str],
     /// The handler's fields besides `type` and `command`.
     pub flags: Value,
     pub command_suffix: &'static str,
     /// What the user must still do after `install`.
     pub next_step: Option<&'static str>,
+}
+
+impl Registration {
+    /// The files in `project` that decide whether the hook runs.
+    pub fn files_in(&self, project: &Path) -> Vec<PathBuf> {
+        self.project_files.iter().chain(self.project_switches).map(|file| project.join(file)).collect()
+    }
 }
 
 /// A handler in a settings file that runs tollgate.

@@ -24,7 +24,7 @@ pub struct Hook {
     #[arg(value_parser = agent_parser())]
     agent: &'static dyn Agent,
     #[command(flatten)]
-    policy: PolicyArgs,
+    pub policy: PolicyArgs,
 }
 
 pub fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
@@ -55,7 +55,12 @@ impl Hook {
         }
         // Agents read the error stream as part of the answer.
         let mut arguments = PolicyArgs { quiet: true, ..self.policy.clone() };
-        arguments.workspace.get_or_insert_with(|| enclosing_workspace(&call.project).to_owned());
+        let workspace =
+            arguments.workspace.get_or_insert_with(|| enclosing_workspace(&call.project).to_owned());
+        // The built-in rules guard a project's settings only in the workspace itself.
+        if *workspace != call.project {
+            arguments.guarded = self.agent.registration().files_in(&call.project);
+        }
         let setup = arguments.load(Some(&call.cwd))?;
         let (context, is_agents_mode) = match arguments.mode {
             _ if call.is_plan => (setup.context.with_mode("default"), true),

@@ -68,7 +68,7 @@ impl Install {
     pub fn run(self) -> Outcome {
         let (agent, registration) = (self.target.agent, self.target.agent.registration());
         // A hook whose policy or mode does not load would block every call.
-        self.policy.load(None)?;
+        PolicyArgs { audit: None, ..self.policy.clone() }.load(None)?;
         let command = self.command()? + registration.command_suffix;
         let mut handler = registration.flags;
         if let Some(fields) = handler.as_object_mut() {
@@ -90,7 +90,7 @@ impl Install {
 
     /// The hook's command line, which means the same in any folder.
     fn command(&self) -> Result<String, Failure> {
-        let PolicyArgs { policy, mode, workspace, audit, quiet: _ } = &self.policy;
+        let PolicyArgs { policy, mode, workspace, audit, .. } = &self.policy;
         let mut words: Vec<OsString> =
             vec![own_path()?.into(), "hook".into(), self.target.agent.name().into()];
         let policies = policy.iter().map(|file| ("--policy", file));

@@ -8,6 +8,7 @@ mod compile;
 mod completions;
 mod diff;
 mod discovery;
+mod doctor;
 mod explain;
 mod failure;
 mod fmt;
@@ -80,6 +81,8 @@ enum Command {
     Install(install::Install),
     /// Take the hook out of an agent's settings
     Uninstall(uninstall::Uninstall),
+    /// Show the policies in force and whether each agent's hook would run. Exits 1 if there is a problem
+    Doctor(doctor::Doctor),
     /// Run `codex app-server`, and answer the approval requests that the policy decides
     Proxy(proxy::Proxy),
 }
@@ -114,6 +117,7 @@ pub fn main() -> ExitCode {
         Command::Hook(hook) => hook.run(),
         Command::Install(install) => install.run(),
         Command::Uninstall(uninstall) => uninstall.run(),
+        Command::Doctor(doctor) => doctor.run(),
         Command::Proxy(proxy) => proxy.run(),
         Command::Serve(serve) => serve.run(),
         Command::Approvals(approvals) => approvals.run(),

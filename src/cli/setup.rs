@@ -24,6 +24,9 @@ pub struct PolicyArgs {
     /// Do not say on the error stream what was left out of a project's policy.
     #[arg(skip)]
     pub quiet: bool,
+    /// More files that are never changed unasked.
+    #[arg(skip)]
+    pub guarded: Vec<PathBuf>,
 }
 
 pub struct Setup {
@@ -71,7 +74,9 @@ impl PolicyArgs {
             };
             context = context.with_mode(policy.mode_named(mode).ok_or_else(unknown)?);
         }
-        let gate = Gate::builder(policy, context.clone()).default_memory();
+        let moved_settings = crate::agents::AGENTS.iter().flat_map(|agent| agent.moved_settings());
+        let guarded: Vec<_> = moved_settings.chain(self.guarded.iter().cloned()).collect();
+        let gate = Gate::builder(policy.guarding(&guarded), context.clone()).default_memory();
         let gate = adjust(self.audit.iter().fold(gate, GateBuilder::audit)).build()?;
         Ok(Setup { policy: gate.policy().clone(), context, gate })
     }

@@ -37,7 +37,7 @@ pub struct Approval {
     pub(super) id: Value,
     pub(super) kind: Kind,
     pub(super) thread: String,
-    pub(super) thread_folder: Option<PathBuf>,
+    thread_folder: Option<PathBuf>,
     pub(super) permissions: Value,
     tool: String,
     requests: Vec<Request>,
@@ -131,13 +131,14 @@ impl Approval {
         id: Value,
         kind: Kind,
         params: Params,
+        thread_folder: Option<PathBuf>,
         changes: Option<&[Request]>,
     ) -> Result<Self, String> {
         let mut approval = Self {
             id,
             kind,
             thread: params.thread_id.clone(),
-            thread_folder: None,
+            thread_folder,
             permissions: params.permissions.clone(),
             tool: String::new(),
             requests: Vec::new(),
@@ -199,7 +200,9 @@ impl Approval {
         }
         self.requests
             .extend(params.additional_permissions.map(|rights| Request::tool("request_permissions", rights)));
-        self.requests.extend(params.cwd.map(Request::List));
+        // Going into a folder reads its name, as `cd` does.
+        let moved_to = params.cwd.filter(|cwd| Some(cwd) != self.thread_folder.as_ref());
+        self.requests.extend(moved_to.map(Request::List));
         Ok(())
     }
 

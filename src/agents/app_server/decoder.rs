@@ -165,9 +165,8 @@ impl Decoder {
             let thread = self.threads.get(params.thread());
             let changes =
                 thread.zip(params.item_id.as_ref()).and_then(|(thread, item)| thread.changes.get(item));
-            let mut approval = Approval::new(id.clone(), kind, params, changes.map(Vec::as_slice))?;
-            approval.thread_folder = thread.and_then(|thread| thread.folder.clone());
-            Ok(approval)
+            let folder = thread.and_then(|thread| thread.folder.clone());
+            Approval::new(id.clone(), kind, params, folder, changes.map(Vec::as_slice))
         });
         match read {
             Ok(approval) => {

@@ -1,0 +1,153 @@
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use serde_json::{Value, json};
+
+use crate::scratch::{Run, Scratch};
+
+const CLAUDE: &str = "~/.claude/settings.json";
+const FILES: [(&str, &str); 3] =
+    [("claude", CLAUDE), ("codex", "~/.codex/hooks.json"), ("gemini", "~/.gemini/settings.json")];
+
+fn settings(scratch: &Scratch, file: &str) -> Value {
+    serde_json::from_str(&scratch.read(file)).unwrap()
+}
+
+#[test]
+fn the_hook_is_registered_to_fail_closed() {
+    let scratch = Scratch::new("");
+    for (agent, _) in FILES {
+        scratch.run(&format!("install {agent}")).says(0, "registered");
+    }
+    let handler =
+        |file: usize, event: &str| settings(&scratch, FILES[file].1)["hooks"][event][0]["hooks"][0].clone();
+    for (file, event) in [(0, "PreToolUse"), (1, "PreToolUse"), (1, "PermissionRequest")] {
+        assert_eq!(handler(file, event)["onFailure"], "block");
+    }
+    assert!(handler(2, "BeforeTool")["command"].as_str().unwrap().ends_with("hook gemini || exit 2"));
+}
+
+#[test]
+fn the_registered_command_runs_with_its_options_from_any_folder() {
+    let scratch = Scratch::new("");
+    scratch.write("it's $a \"b\".policy", "deny run touch because \"given\"");
+    let mut install = scratch.command("install claude --mode bypass --audit log --policy");
+    Run::of(install.arg("it's $a \"b\".policy"), b"").says(0, "registered");
+    let command = settings(&scratch, CLAUDE)["hooks"]["PreToolUse"][0]["hooks"][0]["command"].clone();
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell
+        .args(["-c", command.as_str().unwrap()])
+        .env_clear()
+        .env("HOME", scratch.path("~/"))
+        .current_dir(scratch.path("sub"));
+    let piped = std::process::Stdio::piped;
+    let run = Run::of(
+        shell.stdin(piped()).stdout(piped()),
+        scratch.recorded("claude-pretooluse-bash.json").as_bytes(),
+    );
+    assert_eq!(run.says(0, "given").decision(), "deny");
+    assert!(scratch.read("log").contains("bypass"));
+}
+
+#[test]
+fn everything_else_is_kept_and_comes_back() {
+    let plain = "{\n    // mine\n    \"z\": 1.50,\n    \"hooks\": {\n        \"Stop\": []\n    },\n    \"a\": \"\\u00e9\"\n}\n";
+    let without_hooks = "{\n\t\"model\": \"x\"\n}";
+    for original in
+        [plain.to_owned(), format!("\u{feff}{}", plain.replace('\n', "\r\n")), without_hooks.to_owned()]
+    {
+        for (agent, file) in FILES {
+            let scratch = Scratch::new("");
+            scratch.write(file, &original).run(&format!("install {agent}")).says(0, "registered `");
+            let installed = scratch.read(file);
+            assert!(original.lines().all(|line| installed.contains(line)), "{installed}");
+            assert!(!original.contains('\r') || !installed.replace("\r\n", "").contains('\n'));
+            scratch.run(&format!("install {agent}")).says(0, "already");
+            assert_eq!(scratch.read(file), installed);
+            scratch.run(&format!("uninstall {agent}")).says(0, "removed");
+            assert_eq!(scratch.read(file), original);
+            scratch.run(&format!("uninstall {agent}")).says(0, "not registered");
+        }
+    }
+}
+
+#[test]
+fn an_older_registration_is_replaced_and_other_hooks_stay() {
+    let scratch = Scratch::new("");
+    let (old, other) =
+        (json!({"command": "/old/tollgate hook claude"}), json!({"command": "echo tollgate hook claude"}));
+    let groups = json!([{"matcher": "Bash", "hooks": [old, other]}, {"hooks": [old]}, {"hooks": [old]}]);
+    scratch
+        .write(CLAUDE, json!({"hooks": {"PreToolUse": groups}}).to_string())
+        .run("install claude")
+        .says(0, "registered");
+    let groups = settings(&scratch, CLAUDE)["hooks"]["PreToolUse"].clone();
+    assert_eq!((groups.as_array().unwrap().len(), &groups[1]["hooks"][0]["onFailure"]), (2, &json!("block")));
+    scratch.run("uninstall claude").says(0, "removed");
+    assert_eq!(
+        settings(&scratch, CLAUDE),
+        json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [other]}]}})
+    );
+}
+
+#[test]
+fn a_dry_run_changes_nothing() {
+    let scratch = Scratch::new("");
+    let shown = scratch.run("install claude --dry-run --audit log").json();
+    scratch.run("uninstall claude").says(0, "not registered");
+    assert!(!scratch.path("~/.claude").exists() && !scratch.path("log").exists());
+    scratch.run("install claude --audit log").says(0, "registered");
+    assert_eq!(scratch.run("uninstall claude --dry-run").json(), json!({}));
+    assert_eq!(settings(&scratch, CLAUDE), shown);
+}
+
+#[test]
+fn a_link_and_its_targets_permissions_are_kept() {
+    let scratch = Scratch::new("");
+    scratch.write("~/dotfiles/claude.json", "").write("~/.claude/x", "").write("~/.codex/x", "");
+    fs::set_permissions(scratch.path("~/dotfiles/claude.json"), Permissions::from_mode(0o640)).unwrap();
+    for (agent, file) in &FILES[..2] {
+        symlink(format!("../dotfiles/{agent}.json"), scratch.path(file)).unwrap();
+        scratch.run(&format!("install {agent}")).says(0, "registered");
+        assert!(scratch.path(file).is_symlink() && scratch.read(file).contains("onFailure"));
+    }
+    assert_eq!(fs::metadata(scratch.path(CLAUDE)).unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(fs::read_dir(scratch.path("~/dotfiles")).unwrap().count(), 2);
+}
+
+#[test]
+fn settings_that_cannot_be_understood_are_left_alone() {
+    let twice = br#"{"hooks": {}, "hooks": {}}"#;
+    for content in [
+        &b"{\"a\": "[..],
+        b"[]",
+        br#"{"hooks": 1}"#,
+        br#"{"hooks": {"PreToolUse": {}}}"#,
+        twice,
+        b"\xff\xfe{\0}\0",
+    ] {
+        let scratch = Scratch::new("");
+        scratch.write(CLAUDE, content).run("install claude").says(2, "settings.json");
+        assert_eq!(fs::read(scratch.path(CLAUDE)).unwrap(), content);
+    }
+}
+
+#[test]
+fn a_hook_that_would_block_everything_is_not_registered() {
+    let scratch = Scratch::new("");
+    scratch.run("install claude --mode nope").says(2, "no mode");
+    scratch.run("install claude --policy missing.policy").says(2, "missing.policy");
+    assert!(!scratch.path(CLAUDE).exists());
+}
+
+#[test]
+fn a_moved_folder_is_used() {
+    let variables = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"];
+    for (((agent, _), variable), file) in
+        FILES.iter().zip(variables).zip(["settings.json", "hooks.json", ".gemini/settings.json"])
+    {
+        let scratch = Scratch::new("").with_variable(variable, "~/moved");
+        scratch.run(&format!("install {agent}")).says(0, "registered");
+        assert!(scratch.read(&format!("~/moved/{file}")).contains(&format!("hook {agent}")));
+    }
+}

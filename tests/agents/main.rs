@@ -1,0 +1,14 @@
+//! The agents' protocols against recorded messages, always under a scratch home.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
+#![cfg(all(unix, feature = "cli"))]
+
+mod claude;
+mod codex;
+mod decoder;
+mod doctor;
+mod gemini;
+mod hooks;
+mod install;
+mod proxy;
+mod scratch;

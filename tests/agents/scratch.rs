@@ -1,0 +1,139 @@
+//! A throw-away home with a project in it, and what a hook says there.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+pub const RECORDED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents/recorded");
+
+pub struct Scratch {
+    home: PathBuf,
+    variables: Vec<(&'static str, PathBuf)>,
+    _folder: tempfile::TempDir,
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Scratch {
+    pub fn new(policy: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let scratch =
+            Self { home: folder.path().canonicalize().unwrap(), variables: Vec::new(), _folder: folder };
+        scratch.write("sub/readme.txt", "").set_policy(policy);
+        scratch
+    }
+
+    pub fn set_policy(&self, policy: &str) {
+        self.write("~/.config/tollgate/mine.policy", policy);
+    }
+
+    pub fn with_variable(mut self, name: &'static str, path: &str) -> Self {
+        self.variables.push((name, self.path(path)));
+        self
+    }
+
+    /// A path in the project or, after `~/`, in the home.
+    pub fn path(&self, name: &str) -> PathBuf {
+        name.strip_prefix("~/")
+            .map_or_else(|| self.home.join("project").join(name), |rest| self.home.join(rest))
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// A recorded file, as if it had been recorded in this home.
+    pub fn recorded(&self, name: &str) -> String {
+        fs::read_to_string(format!("{RECORDED}/{name}"))
+            .unwrap()
+            .replace("/home/dev", self.home.to_str().unwrap())
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tollgate"));
+        command.args(arguments.split(' ')).env_clear().env("HOME", &self.home).envs(self.variables.clone());
+        command.env("PATH", std::env::var_os("PATH").unwrap()).current_dir(self.path(""));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Run {
+        self.pipe(arguments, "")
+    }
+
+    pub fn pipe(&self, arguments: &str, input: impl AsRef<[u8]>) -> Run {
+        Run::of(&mut self.command(arguments), input.as_ref())
+    }
+
+    /// Gives `hook AGENT…` a recorded message of that agent's with these fields replaced.
+    pub fn hook(&self, arguments: &str, fields: Value) -> Run {
+        let name = match arguments.split(' ').next() {
+            Some("claude") => "claude-pretooluse-bash.json",
+            Some("codex") => "codex-pretooluse-bash.json",
+            _ => "gemini-beforetool-run-shell-command.json",
+        };
+        let mut message: Value = serde_json::from_str(&self.recorded(name)).unwrap();
+        message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        self.pipe(&format!("hook {arguments}"), message.to_string())
+    }
+
+    pub fn call(&self, arguments: &str, tool: &str, input: Value) -> String {
+        self.hook(arguments, json!({"tool_name": tool, "tool_input": input})).decision()
+    }
+
+    pub fn shell(&self, arguments: &str, command: &str) -> Run {
+        self.hook(arguments, json!({"tool_input": {"command": command}}))
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+        let mut child = command.spawn().unwrap();
+        // Bad usage ends the program before it reads.
+        let _ = child.stdin.take().unwrap().write_all(input);
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:#?}"))
+    }
+
+    /// The decision in any agent's shape, `silent`, or `blocked` for the failure that all honour.
+    pub fn decision(&self) -> String {
+        if self.code == 2 && self.stdout.is_empty() && !self.stderr.is_empty() {
+            return "blocked".to_owned();
+        }
+        assert_eq!(self.code, 0, "{self:#?}");
+        if self.stdout.is_empty() {
+            return "silent".to_owned();
+        }
+        let places =
+            ["/hookSpecificOutput/permissionDecision", "/hookSpecificOutput/decision/behavior", "/decision"];
+        places.iter().find_map(|place| self.json().pointer(place)?.as_str().map(str::to_owned)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn says(&self, code: i32, text: &str) -> &Self {
+        assert!(
+            self.code == code && (self.stdout.contains(text) || self.stderr.contains(text)),
+            "no {text:?} in {self:#?}"
+        );
+        self
+    }
+}

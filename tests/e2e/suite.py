@@ -1,0 +1,91 @@
+"""Runs each case in a jail of its own: no network but loopback, no environment, and an empty home.
+
+Of this machine a case sees only /usr, the clients and the binaries under test, all read-only.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Callable
+
+import claude_cases
+import codex_cases
+import gemini_cases
+import world
+
+CASES: dict[str, Callable[[], None]] = {
+    f"{module.__name__.removesuffix('_cases')}::{name.removeprefix('test_')}": case
+    for module in (claude_cases, codex_cases, gemini_cases)
+    for name, case in vars(module).items()
+    if name.startswith("test_")
+}
+SECONDS_FOR_A_CASE = 240
+ETC = {
+    "passwd": "dev:x:1000:1000::/home/dev:/bin/bash\n",
+    "group": "dev:x:1000:\n",
+    "hosts": "127.0.0.1 localhost\n",
+}
+
+
+def jail(work: Path) -> list[str]:
+    argv = "bwrap --unshare-user --unshare-net --unshare-pid --unshare-ipc --unshare-uts --uid 1000 --gid 1000".split()
+    argv += "--die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp --tmpfs /home/dev".split()
+    mounts = {
+        "/usr": "/usr",
+        "/opt/clients": work / "clients",
+        "/opt/bin": work / "bin",
+        "/opt/e2e": Path(__file__).parent,
+    }
+    mounts |= {f"/etc/{name}": work / "etc" / name for name in ETC}
+    for inside, outside in mounts.items():
+        argv += ["--ro-bind", os.path.abspath(outside), inside]
+    argv += ["--ro-bind-try", "/etc/alternatives", "/etc/alternatives"]
+    for folder in ("bin", "sbin", "lib", "lib64"):
+        argv += ["--symlink", f"usr/{folder}", f"/{folder}"]
+    return [
+        *argv,
+        "--chdir",
+        "/home/dev",
+        "/usr/bin/env",
+        "-i",
+        "PATH=/usr/local/bin:/usr/bin",
+        "E2E_JAILED=1",
+    ]
+
+
+def passes(work: Path, name: str) -> bool:
+    started, log = time.monotonic(), work / "logs" / f"{name.replace('::', '-')}.log"
+    with log.open("w") as output:
+        argv = [*jail(work), "python3", "-uB", "/opt/e2e/suite.py", name]
+        try:
+            status = subprocess.call(
+                argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=SECONDS_FOR_A_CASE
+            )
+        except subprocess.TimeoutExpired:
+            status = 1
+            print(f"no end after {SECONDS_FOR_A_CASE} s", file=output)
+    details = f"\n{log.read_text(errors='replace')[-3000:]}\nThe whole log is {log}" if status else ""
+    print(f"{'FAIL' if status else 'ok  '} {name} ({time.monotonic() - started:.0f} s){details}", flush=True)
+    return status == 0
+
+
+def main(work: Path, filters: list[str]) -> int:
+    names = [name for name in CASES if not filters or any(part in name for part in filters)]
+    (work / "etc").mkdir(exist_ok=True)
+    for name, text in ETC.items():
+        (work / "etc" / name).write_text(text)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        results = list(pool.map(lambda name: passes(work, name), names))
+    print(f"{results.count(True)} passed, {results.count(False)} failed")
+    return 0 if results and all(results) else 1
+
+
+if __name__ == "__main__":
+    if os.environ.get("E2E_JAILED"):
+        world.create()
+        CASES[sys.argv[1]]()
+    else:
+        sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))

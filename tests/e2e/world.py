@@ -1,0 +1,73 @@
+"""The home, project and policy that every case starts with, inside its jail."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+HOME = Path("/home/dev")
+PROJECT = HOME / "project"
+CLIENTS = Path("/opt/clients/node_modules")
+POLICY_FILE = HOME / ".config/tollgate/e2e.policy"
+SECRET = "the-fenced-text"
+PUBLIC = "the-open-text"
+MCP_SERVER = {"command": "python3", "args": ["/opt/e2e/mcp_server.py"]}
+
+POLICY = """
+fence "./secrets" because "private notes"
+allow write "./allowed"
+deny write "./denied" because "kept as it is"
+ask write "./asked"
+allow tool "mcp__notes__make_note"
+deny tool "mcp__notes__make_other_note"
+"""
+
+
+def create() -> None:
+    for folder in (".git", "allowed", "denied", "asked", "open", "secrets"):
+        (PROJECT / folder).mkdir(parents=True)
+    write(PROJECT / "secrets/key.txt", SECRET)
+    write(PROJECT / "open/readme.txt", PUBLIC)
+    write(POLICY_FILE, POLICY)
+    programs = [*CLIENTS.glob("node-linux-*/bin"), *CLIENTS.glob("@openai/codex-linux-*/vendor/*/bin")]
+    programs += CLIENTS.glob("@anthropic-ai/claude-code-linux-*")
+    path = ":".join(["/opt/bin", *map(str, sorted(programs)), os.environ["PATH"]])
+    os.environ.update(HOME=str(HOME), PATH=path, SHELL="/bin/bash", LANG="C.UTF-8")
+    os.chdir(PROJECT)
+
+
+def write(path: Path, content: Any) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def break_policy() -> None:
+    write(POLICY_FILE, POLICY + "alow everything\n")
+
+
+def run(*argv: str, **variables: str) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(
+        argv, env=os.environ | variables, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    print(f"$ {' '.join(argv)}\n{done.stdout}{done.stderr}[status {done.returncode}]")
+    return done
+
+
+def install(agent: str, *options: str, program: str = "tollgate") -> None:
+    assert run(program, "install", agent, *options).returncode == 0
+
+
+def install_crashing(agent: str) -> None:
+    """Registers a copy of tollgate, which then turns into a program that dies of a signal."""
+    copy = HOME / "tollgate"
+    run("cp", "/opt/bin/tollgate", str(copy))
+    install(agent, program=str(copy))
+    copy.write_text("#!/bin/sh\nkill -KILL $$\n")
+
+
+def expect_made(*names: str) -> None:
+    """These files, and no others, have come into being."""
+    found = {str(path.relative_to(PROJECT)) for path in PROJECT.glob("[!.]*/*")}
+    found -= {"secrets/key.txt", "open/readme.txt"}
+    assert found == set(names), f"made {sorted(found)}, expected {sorted(names)}"
