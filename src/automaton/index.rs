@@ -41,17 +41,26 @@ impl Index {
     pub fn new(entries: &[(Key, u32)]) -> Self {
         let buckets = entries.len().next_power_of_two();
         let bucket = |hash: u32| hash as usize & (buckets - 1);
-        let mut pairs: Vec<[u32; 2]> = entries.iter().map(|(key, id)| [key.hash(), *id]).collect();
-        pairs.sort_unstable_by_key(|[hash, id]| (bucket(*hash), *hash, *id));
+        // With the bucket's bits rotated to the top, one number sorts by bucket, then hash, then id.
+        let bits = buckets.trailing_zeros();
+        let joined = |(key, id): &(Key, u32)| u64::from(key.hash().rotate_right(bits)) << 32 | u64::from(*id);
+        let hash = |pair: &u64| ((pair >> 32) as u32).rotate_left(bits);
+        let mut pairs: Vec<u64> = entries.iter().map(joined).collect();
+        pairs.sort_unstable();
         pairs.dedup();
-        let mut numbers = vec![buckets as u32];
+        let mut encoded = Vec::with_capacity((buckets + 2) * 4 + pairs.len() * 8);
+        let mut put = |number: u32| encoded.extend_from_slice(&number.to_le_bytes());
+        put(buckets as u32);
         let mut start = 0;
         for number in 0..=buckets {
-            start += pairs.iter().skip(start).take_while(|[hash, _]| bucket(*hash) < number).count();
-            numbers.push(start as u32);
+            start += pairs.iter().skip(start).take_while(|pair| bucket(hash(pair)) < number).count();
+            put(start as u32);
         }
-        numbers.extend(pairs.as_flattened());
-        Self { encoded: numbers.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<u8>>().into(), buckets }
+        for pair in &pairs {
+            put(hash(pair));
+            put(*pair as u32);
+        }
+        Self { encoded: encoded.into(), buckets }
     }
 
     pub fn open(encoded: Bytes) -> Option<Self> {

@@ -62,6 +62,8 @@ impl Hook {
             arguments.guarded = self.agent.registration().files_in(&call.project);
         }
         let setup = arguments.load(Some(&call.cwd))?;
+        // The process is about to end, and freeing the policy would only make the agent wait.
+        std::mem::forget(setup.policy);
         let (context, is_agents_mode) = match arguments.mode {
             _ if call.is_plan => (setup.context.with_mode("default"), true),
             None => (setup.context.with_mode(call.mode), true),
