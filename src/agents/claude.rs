@@ -97,7 +97,7 @@ fn moved_folder() -> Option<PathBuf> {
     path_variable("CLAUDE_CONFIG_DIR")
 }
 
-fn folder() -> Option<PathBuf> {
+pub fn folder() -> Option<PathBuf> {
     moved_folder().or_else(|| Some(own::home()?.join(".claude")))
 }
 

@@ -64,7 +64,7 @@ fn moved_folder() -> Option<PathBuf> {
     path_variable("CODEX_HOME")
 }
 
-fn folder() -> Option<PathBuf> {
+pub fn folder() -> Option<PathBuf> {
     moved_folder().or_else(|| Some(own::home()?.join(".codex")))
 }
 

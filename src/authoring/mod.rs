@@ -7,8 +7,10 @@ pub mod coverage;
 pub mod diff;
 mod draft;
 pub mod format;
+pub mod import;
 pub mod lint;
 mod notice;
+pub mod replay;
 pub mod test;
 
 pub use draft::Draft;

@@ -55,7 +55,7 @@ fn print_json(report: &Report) -> io::Result<()> {
             "request": request, "mode": mode, "before": before, "after": after,
             "looser": after < before, "change": change,
         });
-        writeln!(output, "{line}")?;
+        super::output::write_json(&mut output, &line)?;
     }
     // These have no request, and every line of the output has one.
     for doubt in &report.doubts {

@@ -14,12 +14,14 @@ mod failure;
 mod fmt;
 mod graph;
 mod hook;
+mod import;
 mod init;
 mod install;
 mod lint;
 mod output;
 mod project;
 mod proxy;
+mod replay;
 mod serve;
 mod setup;
 mod specs;
@@ -69,6 +71,10 @@ enum Command {
     Compile(compile::Compile),
     /// Show requests that two policies decide differently. Exits 1 if the new one is, or may be, looser
     Diff(diff::Diff),
+    /// Judge past sessions or shell history, and suggest rules that would save prompts
+    Replay(replay::Replay),
+    /// Print an agent's permission rules as a policy
+    Import(import::Import),
     /// Run a policy's `expect` lines. Exits 1 if one fails
     Test(test::Test),
     /// Find rules that do not do what they seem to. Exits 1 if there are any
@@ -123,6 +129,8 @@ pub fn main() -> ExitCode {
         Command::Approvals(approvals) => approvals.run(),
         Command::Compile(compile) => compile.run(),
         Command::Diff(diff) => diff.run(),
+        Command::Replay(replay) => replay.run(),
+        Command::Import(import) => import.run(),
         Command::Test(test) => test.run(),
         Command::Lint(lint) => lint.run(),
         Command::Fmt(fmt) => fmt.run(),

@@ -25,7 +25,7 @@ impl Yolo {
 }
 
 /// Whether an approval could turn the verdict into an allow.
-fn is_left_to_owner(verdict: &Verdict) -> bool {
+pub(crate) fn is_left_to_owner(verdict: &Verdict) -> bool {
     let mut strict = verdict.rulings().filter(|ruling| ruling.decision() != Decision::Allow);
     verdict.decision() == Decision::Ask && strict.all(|ruling| ruling.ground() == Ground::Otherwise)
 }

@@ -39,7 +39,10 @@ pub use options::PermissionOptions;
 pub use outcome::Outcome;
 pub use pending::Pending;
 #[cfg(feature = "cli")]
-pub(crate) use {approval::Approval, memory::Memory};
+pub(crate) use {
+    approval::Approval, approval::Grant, judging::is_left_to_owner, memory::Memory,
+    suggest::rules as narrow_rules,
+};
 
 use self::answer::Ending;
 use crate::{Context, Policy, Request, Verdict};

@@ -7,7 +7,7 @@ use crate::model::{partial, wildcard};
 use crate::{Context, Decision, EffectKind, Policy, Request, Ruling, Verdict};
 
 /// A rule for each effect that is asked; `None` if one has no rule that is narrow enough.
-pub(super) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Option<Vec<Grant>> {
+pub(crate) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Option<Vec<Grant>> {
     let asked = || verdict.rulings().filter(|ruling| ruling.decision() == Decision::Ask);
     // `cargo test` is worth a rule for what it runs. `rm` is not for what it deletes, and gets a path.
     let names_command = |ruling: &Ruling<'_>| {

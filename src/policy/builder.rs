@@ -44,6 +44,11 @@ impl PolicyBuilder {
         Self::empty().embedded(BUILT_IN)
     }
 
+    #[cfg(feature = "cli")]
+    pub(super) fn on(layers: &[Arc<Layer>]) -> Self {
+        Self { layers: layers.to_vec(), ..Self::empty() }
+    }
+
     pub(super) fn empty() -> Self {
         Self {
             layers: Vec::new(),

@@ -196,6 +196,12 @@ impl Policy {
         self.layers.get(..self.own_layers).unwrap_or_default()
     }
 
+    /// Starts from all of this policy's layers.
+    #[cfg(feature = "cli")]
+    pub(crate) fn extended(&self) -> PolicyBuilder {
+        PolicyBuilder::on(&self.layers)
+    }
+
     /// The same policy without the guard on the files that it was read from.
     #[cfg(feature = "cli")]
     pub(crate) fn without_guard(&self) -> Self {

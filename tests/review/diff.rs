@@ -61,7 +61,7 @@ fn a_loosening_is_shown_and_its_reverse_is_a_tightening() {
         ("", "allow env 'MY_*'", "MY_"),
         ("deny reveal", "", "printenv"),
         ("mode m extends default { never ask }", "mode m extends default {}", "touch"),
-        ("mode m extends yolo { read only }", "mode m extends bypass {}", "touch"),
+        ("mode m extends default { read only }", "mode m extends default {}", "touch"),
         ("mode m { otherwise deny }", "mode m { otherwise allow }", "ls"),
         ("mode m extends plan {}", "mode m extends plan { allow run cargo test }", "cargo test"),
         (

@@ -4,4 +4,6 @@
 
 mod diff;
 mod diff_property;
+mod import;
+mod replay;
 mod scratch;

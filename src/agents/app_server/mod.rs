@@ -27,5 +27,7 @@ mod decoder;
 mod thread;
 
 pub use approval::Approval;
+#[cfg(feature = "cli")]
+pub(crate) use approval::command_request;
 pub use decoder::{Decoder, Event};
 pub use thread::ThreadSettings;

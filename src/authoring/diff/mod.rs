@@ -13,9 +13,10 @@ mod paths;
 mod probes;
 mod proof;
 mod runs;
-mod specs;
+pub(super) mod specs;
 mod words;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use self::atom::{Side, View};
@@ -23,6 +24,8 @@ use self::machine::Machine;
 pub use self::probes::Probe;
 use self::proof::{Change, Suspect};
 use crate::{Decision, Policy};
+
+const LIKELY_PROBES: usize = 100;
 
 /// A request that the two policies decide differently.
 #[derive(Debug)]
@@ -87,19 +90,7 @@ impl<'s> Search<'s> {
     fn run(&self) -> (Vec<Difference>, Vec<Doubt>) {
         let (mut found, mut doubts, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
         for suspects in self.suspects() {
-            let mut shown: Vec<Pairing<'_>> = Vec::new();
-            for (suspect, pairings) in &suspects {
-                let open: Vec<_> = pairings.iter().filter(|pairing| !shown.contains(pairing)).collect();
-                let probes =
-                    if open.is_empty() { Vec::new() } else { probes::around(suspect, self.from, self.to) };
-                for pairing in open {
-                    let Some(difference) = self.witness(suspect, &probes, *pairing) else { continue };
-                    shown.push(*pairing);
-                    if seen.insert((difference.request.clone(), pairing.mode)) {
-                        found.push(difference);
-                    }
-                }
-            }
+            let shown = self.witnesses(&suspects);
             // A change that is shown in one mode is already under review, and so is all of a new mode.
             let mut modes = Vec::new();
             for pairing in suspects.iter().flat_map(|(_, pairings)| pairings) {
@@ -110,6 +101,7 @@ impl<'s> Search<'s> {
             if let Some((suspect, _)) = suspects.first().filter(|_| shown.is_empty() && !modes.is_empty()) {
                 doubts.push(Doubt { change: suspect.describe(self.is_reversed), modes });
             }
+            found.extend(shown.into_iter().filter(|it| seen.insert((it.request.clone(), it.mode.clone()))));
         }
         let mut changes = HashMap::new();
         for (place, difference) in found.iter().enumerate() {
@@ -151,6 +143,27 @@ impl<'s> Search<'s> {
             }
         }
         groups.into_values().map(|group| group.into_values().collect()).collect()
+    }
+
+    /// One for each mode. The less likely probes are tried only if the likely ones show nothing.
+    fn witnesses(&self, suspects: &[(Suspect<'_>, Vec<Pairing<'_>>)]) -> Vec<Difference> {
+        let made: Vec<_> = suspects.iter().map(|_| OnceCell::new()).collect();
+        let mut shown: Vec<Difference> = Vec::new();
+        for are_likely in [true, false] {
+            for ((suspect, pairings), made) in suspects.iter().zip(&made) {
+                for pairing in pairings {
+                    if shown.iter().all(|difference| difference.mode != pairing.mode) {
+                        let probes = made.get_or_init(|| probes::around(suspect, self.from, self.to));
+                        let (likely, rest) = probes.split_at(probes.len().min(LIKELY_PROBES));
+                        shown.extend(self.witness(suspect, if are_likely { likely } else { rest }, *pairing));
+                    }
+                }
+            }
+            if !shown.is_empty() {
+                break;
+            }
+        }
+        shown
     }
 
     /// The first probe that is decided more loosely, if possible one that is so on both machines.

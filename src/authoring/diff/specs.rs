@@ -77,9 +77,7 @@ impl<'p> Position<'p> {
 
     /// Whether some value may come from the surroundings.
     pub fn has_ambient_values(&self) -> bool {
-        let mut clauses = self.reachable().into_iter().flat_map(|state| {
-            own_clauses(state).chain(state.options.iter().flat_map(|option| &option.clauses))
-        });
+        let mut clauses = self.reachable().into_iter().flat_map(all_clauses);
         clauses.any(|clause| matches!(clause.action, Action::Ambient { .. }))
     }
 
@@ -88,9 +86,7 @@ impl<'p> Position<'p> {
         let states = self.reachable();
         let mut options = states.iter().filter_map(|state| state.option(&pattern.spelling));
         options.all(|option| {
-            let clauses = states.iter().flat_map(|state| {
-                own_clauses(state).chain(state.options.iter().flat_map(|option| &option.clauses))
-            });
+            let clauses = states.iter().copied().flat_map(all_clauses);
             let mut brought = clauses.filter(|clause| depends_on(clause, option)).chain(&option.clauses);
             brought.all(|clause| effects(clause).iter().all(comes_with_any_option))
         })
@@ -99,6 +95,10 @@ impl<'p> Position<'p> {
 
 fn own_clauses(state: &State) -> impl Iterator<Item = &Clause> {
     state.clauses.iter().chain(state.operands.iter().flat_map(|line| &line.clauses))
+}
+
+pub fn all_clauses(state: &State) -> impl Iterator<Item = &Clause> {
+    own_clauses(state).chain(state.options.iter().flat_map(|option| &option.clauses))
 }
 
 fn comes_with_any_option(kind: EffectKind) -> bool {

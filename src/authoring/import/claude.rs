@@ -1,0 +1,244 @@
+//! The `permissions` in Claude Code's settings.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::globs::{self, Scope};
+use super::{Carried, Entry, Family, prefix, quoted};
+use crate::agents::claude;
+use crate::model::{partial, wildcard};
+use crate::{Decision, Policy};
+
+/// The tools whose calls are judged by what they do, and not by their name.
+#[rustfmt::skip]
+const OWN_TOOLS: [&str; 14] = [
+    "Bash", "Monitor", "PowerShell", "Read", "Glob", "Grep", "LS", "LSP", "NotebookRead", "Edit", "Write",
+    "MultiEdit", "NotebookEdit", "WebFetch",
+];
+
+/// The parameters that a rule of the form `Tool(param:value)` can name.
+#[rustfmt::skip]
+const PARAMETERS: [&str; 14] = [
+    "command", "description", "timeout", "run_in_background", "dangerouslyDisableSandbox", "file_path", "offset",
+    "limit", "pages", "content", "old_string", "new_string", "replace_all", "notebook_path",
+];
+
+/// What makes a line more than one plain command.
+const SHELL_SYNTAX: [char; 12] = ['|', '&', ';', '<', '>', '(', ')', '$', '`', '{', '\n', '#'];
+
+pub fn entries(base: &Policy, text: &str, file: &Path) -> Result<Vec<Entry>, String> {
+    let settings: Value =
+        serde_json::from_str(text).map_err(|cause| format!("it is not valid JSON: {cause}"))?;
+    let permissions = settings.get("permissions").and_then(Value::as_object);
+    let permissions = permissions.ok_or("it has no `permissions` object, so there is nothing to import")?;
+    let importer = Importer { base, scope: scope_of(file) };
+    let mut entries = Vec::new();
+    for (key, value) in permissions {
+        let decision =
+            [Decision::Allow, Decision::Ask, Decision::Deny].into_iter().find(|it| it.as_str() == key);
+        let Some(decision) = decision else {
+            let outcome = Err("it is a setting, and no rule".to_owned());
+            entries.push(Entry {
+                source: format!("{key} {value}"),
+                decision: Decision::Allow,
+                family: Family::Nothing,
+                outcome,
+            });
+            continue;
+        };
+        for rule in value.as_array().ok_or_else(|| format!("`permissions.{key}` is not a list"))? {
+            let text = rule.as_str().map_or_else(|| rule.to_string(), str::to_owned);
+            let (family, outcome) = match rule.as_str().and_then(split) {
+                Some((tool, specifier)) => importer.rule(decision, tool, specifier),
+                None => {
+                    (Family::Anything, Err("it is not of the form `Tool` or `Tool(specifier)`".to_owned()))
+                }
+            };
+            entries.push(Entry { source: format!("{decision} {text}"), decision, family, outcome });
+        }
+    }
+    Ok(entries)
+}
+
+fn scope_of(file: &Path) -> Scope {
+    let named = std::path::absolute(file).ok().and_then(|file| Some(file.parent()?.to_owned()));
+    let real = |folder: Option<std::path::PathBuf>| folder?.canonicalize().ok();
+    match named {
+        Some(_) if real(named.clone()).is_some_and(|it| Some(it) == real(claude::folder())) => Scope::User,
+        Some(folder) if folder.ends_with(".claude") => Scope::Project,
+        _ => Scope::Unknown,
+    }
+}
+
+/// The tool, and the specifier unless that is `*`.
+fn split(rule: &str) -> Option<(&str, Option<&str>)> {
+    let (tool, specifier) = match rule.trim().split_once('(') {
+        Some((tool, rest)) => (tool, Some(rest.strip_suffix(')')?.trim())),
+        None => (rule.trim(), None),
+    };
+    let is_name = !tool.is_empty() && tool.chars().all(|c| c.is_ascii_alphanumeric() || "_-.*".contains(c));
+    (is_name && specifier != Some("") && partial::is_known(rule))
+        .then_some((tool, specifier.filter(|it| *it != "*")))
+}
+
+struct Importer<'p> {
+    base: &'p Policy,
+    scope: Scope,
+}
+
+impl Importer<'_> {
+    fn rule(
+        &self,
+        decision: Decision,
+        tool: &str,
+        specifier: Option<&str>,
+    ) -> (Family, Result<Carried, String>) {
+        let allows = decision == Decision::Allow;
+        let family = match tool {
+            "Bash" | "Monitor" | "PowerShell" => Family::Commands,
+            "WebFetch" => Family::Hosts,
+            _ if OWN_TOOLS.contains(&tool) => Family::Files,
+            _ => return self.named_tool(decision, tool, specifier),
+        };
+        let parameter = specifier.and_then(|it| it.split_once(':'));
+        let path = |start: &str, glob| globs::translate(start, decision, glob, self.scope);
+        let outcome = match (tool, specifier) {
+            _ if parameter.is_some_and(|(name, value)| PARAMETERS.contains(&name) && value != "*") => {
+                Err("a rule cannot look at a tool's parameters".to_owned())
+            }
+            ("Bash", None) => Ok(Carried::exactly(format!("{decision} run \"*\""))),
+            ("Bash", Some(pattern)) if allows => self.allow_command(pattern),
+            ("Bash", Some(pattern)) => restrict_command(decision, pattern),
+            ("WebFetch", _) => fetch(decision, specifier),
+            ("Read", None) => Ok(Carried::exactly(format!("{decision} read"))),
+            ("Edit", None) => Ok(Carried::exactly(format!("{decision} edit"))),
+            ("Read", Some(glob)) if decision == Decision::Deny => path("fence", glob),
+            ("Read", Some(glob)) => path(&format!("{decision} read"), glob),
+            ("Edit", Some(glob)) if allows => path("allow edit", glob),
+            ("Write", Some(_)) if allows => Err("it has no effect in Claude Code either".to_owned()),
+            _ if allows => Err(format!("a rule cannot tell {tool} from the tools that do the same")),
+            ("Monitor", _) => Err("a rule cannot tell Monitor from Bash".to_owned()),
+            ("PowerShell", _) => Ok(Carried::widely(format!("{decision} run pwsh"))),
+            (_, Some(glob)) if tool == "Write" || tool.ends_with("Edit") => {
+                path(&format!("{decision} write"), glob)
+            }
+            (_, Some(glob)) => {
+                path(&format!("{decision} read"), glob).map(|it| Carried { is_wider: true, ..it })
+            }
+            (_, None) if tool == "Write" || tool.ends_with("Edit") => {
+                Ok(Carried::widely(format!("{decision} edit")))
+            }
+            (_, None) => Ok(Carried::widely(format!("{decision} read"))),
+        };
+        (family, outcome)
+    }
+
+    fn named_tool(
+        &self,
+        decision: Decision,
+        tool: &str,
+        specifier: Option<&str>,
+    ) -> (Family, Result<Carried, String>) {
+        if claude::requests(tool, &json!({}), Path::new("/")).is_ok_and(|requests| requests.is_empty()) {
+            return (
+                Family::Nothing,
+                Err("tollgate does not judge this tool, so keep the rule where it is".to_owned()),
+            );
+        }
+        let is_server =
+            tool.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__") && !rest.ends_with('*'));
+        let name = if is_server { format!("{tool}__*") } else { tool.to_owned() };
+        let mut statements = vec![format!("{decision} tool {}", quoted(&name))];
+        if decision == Decision::Allow {
+            let before_star = name.strip_suffix('*').unwrap_or(&name);
+            let has_server = before_star.strip_prefix("mcp__").is_some_and(|rest| rest.contains("__"));
+            if specifier.is_some() {
+                return (Family::Tools, Err("a rule cannot look at a tool's parameters".to_owned()));
+            } else if before_star.contains('*') || (name.contains('*') && !has_server) {
+                return (
+                    Family::Tools,
+                    Err("an allow may have a `*` only at the end of a server's tool".to_owned()),
+                );
+            }
+        }
+        let own_tools = OWN_TOOLS.into_iter().filter(|own| wildcard::matches(tool, own));
+        statements.extend(
+            own_tools.filter_map(|own| self.rule(decision, own, None).1.ok()).flat_map(|it| it.statements),
+        );
+        (Family::Tools, Ok(Carried { statements, is_wider: specifier.is_some(), still_asked: None }))
+    }
+
+    fn allow_command(&self, pattern: &str) -> Result<Carried, String> {
+        let start = pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *"));
+        let Some(text) = start.or_else(|| pattern.strip_suffix('*')) else {
+            let what = if pattern.contains('*') { "ends with given words" } else { "is exact" };
+            return Err(format!("it {what}, and `allow run` would admit more after them"));
+        };
+        if text.contains('*') {
+            return Err("`allow run` has no `*` that spans words".to_owned());
+        }
+        let words = shlex::split(text).filter(|_| !text.contains(SHELL_SYNTAX) && !text.contains(['?', '[']));
+        let mut words = words
+            .filter(|words| words.first().is_some_and(|first| !first.contains('=')))
+            .ok_or("it is not one plain command")?;
+        if let Some(last) = words.last_mut().filter(|_| start.is_none()) {
+            last.push('*');
+        }
+        prefix::allow(self.base, &words)
+    }
+}
+
+fn restrict_command(decision: Decision, pattern: &str) -> Result<Carried, String> {
+    let start = pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *"));
+    let text = start.unwrap_or(pattern);
+    // Only the whole words before any syntax are sure to be one command's.
+    let mut plain = text;
+    let words = loop {
+        match shlex::split(plain).filter(|_| !plain.contains(SHELL_SYNTAX)) {
+            Some(words) => break words,
+            None => plain = plain.rsplit_once(char::is_whitespace).map_or("", |(before, _)| before),
+        }
+    };
+    let count = words.len();
+    let mut words = words.into_iter().skip_while(|word| word.contains('='));
+    let program = words.next().ok_or("it names no command")?;
+    // A `*` spans words, so each side of one is sought in a word of its own.
+    let rest: Vec<_> = words.flat_map(|word| pieces(&word)).collect();
+    let first = pieces(&program).into_iter().next();
+    let mut readings = vec![[vec![first.clone().unwrap_or_else(|| "*".to_owned())], rest.clone()].concat()];
+    if let Some(first) = first.filter(|first| first.starts_with('*')) {
+        readings.push([vec!["*".to_owned(), first], rest.clone()].concat());
+    }
+    let is_prefix = pattern.ends_with('*') && !text.trim_end_matches('*').contains('*');
+    let mut all =
+        Carried { is_wider: !is_prefix || plain != text || rest.len() + 1 != count, ..Carried::default() };
+    for reading in readings {
+        let carried = prefix::restrict(decision, &reading)?;
+        all.statements.extend(carried.statements);
+        all.is_wider |= carried.is_wider;
+    }
+    Ok(all)
+}
+
+/// `a*b` as `a*` and `*b`. A word that the shell may turn into others has no pieces.
+fn pieces(word: &str) -> Vec<String> {
+    let last = word.matches('*').count();
+    let star = |is_there| if is_there { "*" } else { "" };
+    let parts =
+        word.split('*').enumerate().filter(|(_, part)| !part.is_empty() && !part.contains(['?', '[']));
+    parts.map(|(place, part)| format!("{}{part}{}", star(place > 0), star(place < last))).collect()
+}
+
+fn fetch(decision: Decision, specifier: Option<&str>) -> Result<Carried, String> {
+    let host =
+        specifier.map_or(Some("*"), |it| it.strip_prefix("domain:")).ok_or("it names no `domain:`")?.trim();
+    let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    let is_exact = host == "*" || is_plain(host.strip_prefix("*.").unwrap_or(host));
+    if decision == Decision::Allow && !is_exact {
+        return Err("a host's `*` spans dots here, and a host has no port or path".to_owned());
+    }
+    let host = host.rsplit("://").next().and_then(|rest| rest.split('/').next()).unwrap_or(host);
+    let limit = if host == "*" { String::new() } else { format!(" {}", quoted(host)) };
+    Ok(Carried { is_wider: !is_exact, ..Carried::exactly(format!("{decision} network{limit}")) })
+}

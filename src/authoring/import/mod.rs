@@ -1,0 +1,172 @@
+//! An agent's permission rules as a policy that is never looser.
+//!
+//! `claude` and `codex` turn each rule into an [`Entry`]. An allow that cannot be said exactly is left
+//! out. A deny or ask is widened instead, and if even that fails, the allows that it may overlap go too.
+
+mod claude;
+mod codex;
+mod globs;
+mod prefix;
+mod starlark;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use crate::automaton::Action;
+use crate::model::partial::LITERAL_STAR;
+use crate::model::printable;
+use crate::{Decision, EffectKind, Policy};
+
+pub struct Imported {
+    pub policy: String,
+    /// What was widened or not carried over, and a last line of totals.
+    pub notes: Vec<String>,
+}
+
+/// `file` is where the settings lie, which decides what some of their paths mean.
+pub fn from_claude(text: &str, file: &Path) -> Result<Imported, String> {
+    let base = Policy::compile("").map_err(|error| error.to_string())?;
+    write(&base, "Claude Code", claude::entries(&base, text, file)?)
+}
+
+pub fn from_codex(text: &str) -> Result<Imported, String> {
+    let base = Policy::compile("").map_err(|error| error.to_string())?;
+    write(&base, "Codex", codex::entries(&base, text)?)
+}
+
+/// What a rule is about, as far as overlaps go.
+#[derive(Clone, Copy, PartialEq)]
+enum Family {
+    Commands,
+    Files,
+    Hosts,
+    Tools,
+    Anything,
+    Nothing,
+}
+
+/// One of the source's rules.
+struct Entry {
+    source: String,
+    decision: Decision,
+    family: Family,
+    /// Or why it cannot be carried over.
+    outcome: Result<Carried, String>,
+}
+
+#[derive(Default)]
+struct Carried {
+    statements: Vec<String>,
+    is_wider: bool,
+    /// A program, and the rest of a pattern for calls that an allow admits and its source does not.
+    still_asked: Option<(String, String)>,
+}
+
+impl Carried {
+    fn exactly(statement: String) -> Self {
+        Self { statements: vec![statement], ..Self::default() }
+    }
+
+    fn widely(statement: String) -> Self {
+        Self { is_wider: true, ..Self::exactly(statement) }
+    }
+}
+
+/// A word of the policy language, in which `*` is any text and [`LITERAL_STAR`] a star.
+fn quoted(word: &str) -> String {
+    let escaped = word.replace('\\', r"\\").replace('"', "\\\"").replace(LITERAL_STAR, r"\*");
+    format!("\"{}\"", printable(&escaped))
+}
+
+fn bare_or_quoted(word: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:=+@".contains(c);
+    let is_keyword = matches!(word, "" | "when" | "except" | "because");
+    if !is_keyword && word.chars().all(is_plain) { word.to_owned() } else { quoted(word) }
+}
+
+fn write(base: &Policy, agent: &str, mut entries: Vec<Entry>) -> Result<Imported, String> {
+    for entry in &mut entries {
+        let compiled = entry.outcome.as_ref().map(|carried| Policy::compile(&carried.statements.join("\n")));
+        if let Ok(Err(error)) = compiled {
+            entry.outcome = Err(without_place(&error));
+        }
+    }
+    drop_overlapping_allows(&mut entries);
+    entries.sort_by_key(|entry| std::cmp::Reverse(entry.decision));
+    let mut policy = format!("# Imported from {agent}'s rules.\n");
+    let (mut notes, mut left_out, mut written) = (Vec::new(), Vec::new(), HashSet::new());
+    for Entry { source, outcome, .. } in &entries {
+        match outcome {
+            Ok(Carried { statements, is_wider, .. }) => {
+                notes.extend(is_wider.then(|| format!("widened: {source}: now {}", statements.join("; "))));
+                policy +=
+                    &format!("\n# {}{}\n", printable(source), if *is_wider { " (widened)" } else { "" });
+                for statement in statements {
+                    let mark = if written.insert(statement.as_str()) { "" } else { "# As above: " };
+                    policy += &format!("{mark}{statement}\n");
+                }
+            }
+            Err(why) => left_out.push(format!("{source}: {why}")),
+        }
+    }
+    policy += &still_asked(base, &entries, &written);
+    if !left_out.is_empty() {
+        policy += "\n# Not carried over:\n";
+        policy.extend(left_out.iter().map(|line| format!("# - {}\n", printable(line))));
+    }
+    Policy::compile(&policy).map_err(|error| format!("the rules make no policy: {error}"))?;
+    notes.extend(left_out.iter().map(|line| format!("not carried over: {line}")));
+    notes.push(format!("carried over {} of {}", entries.len() - left_out.len(), entries.len()));
+    Ok(Imported { policy, notes })
+}
+
+/// The error's first message, without its place in text that nobody has seen.
+fn without_place(error: &crate::PolicyError) -> String {
+    let text = error.to_string();
+    let first = text.lines().next().unwrap_or_default();
+    first.split_once(": ").map_or(first, |(_, message)| message).to_owned()
+}
+
+fn drop_overlapping_allows(entries: &mut [Entry]) {
+    let is_lost = |entry: &&Entry| entry.decision != Decision::Allow && entry.outcome.is_err();
+    let lost: Vec<_> = entries.iter().filter(is_lost).map(|it| (it.family, it.source.clone())).collect();
+    for entry in entries.iter_mut().filter(|it| it.decision == Decision::Allow && it.outcome.is_ok()) {
+        if let Some((_, source)) =
+            lost.iter().find(|(family, _)| [entry.family, Family::Anything].contains(family))
+        {
+            entry.outcome = Err(format!("it may overlap {source}, which is not carried over"));
+        }
+    }
+}
+
+/// The rules that take back what the allows grant beyond their source.
+fn still_asked(base: &Policy, entries: &[Entry], written: &HashSet<&str>) -> String {
+    let is_limited =
+        |program: &str| [program, "\"*\""].iter().all(|it| !written.contains(&*format!("allow run {it}")));
+    let patterns = entries.iter().filter_map(|entry| entry.outcome.as_ref().ok()?.still_asked.as_ref());
+    let patterns = patterns.filter(|(program, _)| is_limited(program));
+    let mut rules: BTreeSet<_> =
+        patterns.map(|(program, rest)| format!("    ask run {program} {rest}\n")).collect();
+    // `allow network` holds for commands too, and the source spoke only of the fetch tool.
+    if written.iter().any(|statement| statement.starts_with("allow network")) {
+        let programs: Vec<_> = network_programs(base).into_iter().filter(|it| is_limited(it)).collect();
+        let rows: String = programs.chunks(8).map(|row| format!("        {},\n", row.join(", "))).collect();
+        rules.extend((!rows.is_empty()).then(|| format!("    ask run [\n{rows}    ] when network\n")));
+    }
+    if rules.is_empty() {
+        return String::new();
+    }
+    let rules: String = rules.into_iter().collect();
+    format!(
+        "\n# The allows above would admit these, and their source does not.\nmode default {{\n{rules}}}\n"
+    )
+}
+
+/// The programs that can be given a host.
+fn network_programs(base: &Policy) -> BTreeSet<String> {
+    let programs = base.layers().iter().flat_map(|layer| layer.programs()).filter(|program| {
+        let mut clauses = (0..).map_while(|id| program.state(id)).flat_map(super::diff::specs::all_clauses);
+        clauses.any(|clause| matches!(clause.action, Action::Does { kind: EffectKind::Network, .. }))
+    });
+    programs.flat_map(|program| &program.names).map(|name| bare_or_quoted(&name.name)).collect()
+}

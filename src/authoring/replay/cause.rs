@@ -1,0 +1,36 @@
+//! Why a call is asked, in words that calls of one sort share and that leave out their arguments.
+
+use std::path::Path;
+
+use crate::{Context, EffectKind, Ground, Verdict};
+
+pub fn of(verdict: &Verdict, context: &Context) -> String {
+    let Some(ruling) = verdict.deciding() else { return verdict.reason() };
+    if let Some(rule) = ruling.rule() {
+        let verb = if ruling.ground() == Ground::Maybe { "may match" } else { "matches" };
+        return format!("{verb} `{:.80}` ({}:{})", rule.text(), rule.file(), rule.line());
+    }
+    let target = ruling.target().unwrap_or_default();
+    match (ruling.effect(), ruling.grantable_command()) {
+        (Some(EffectKind::Opaque), _) => "the line hides what it runs".to_owned(),
+        (Some(kind), command) if kind.has_path() => {
+            let actor = match command {
+                _ if ruling.is_by_file_tool() => "a file tool".to_owned(),
+                Some(command) => format!("`{:.80}`", command.join(" ")),
+                None => "a command".to_owned(),
+            };
+            let place = match Path::new(&*target) {
+                path if path.starts_with(context.workspace()) => "in the workspace",
+                path if path.is_absolute() => "outside the workspace",
+                _ => "an unknown path",
+            };
+            format!("{actor} {kind}s {place}")
+        }
+        (Some(EffectKind::Network | EffectKind::Env | EffectKind::Tool), _) => ruling.action(),
+        (_, Some(command)) => format!("`{:.80}` {}", command.join(" "), ruling.action()),
+        (_, None) => {
+            let word = ruling.word().split([' ', '\t', '\n', '=']).next().unwrap_or_default();
+            format!("`{word:.40}` {}", ruling.action())
+        }
+    }
+}
