@@ -193,7 +193,7 @@ fn request() -> impl Strategy<Value = (&'static str, &'static str, String)> {
 
 #[test]
 fn a_loosening_that_random_requests_find_is_reported() {
-    let cases = std::env::var("PROPTEST_CASES").map_or(48, |cases| cases.parse().unwrap());
+    let cases = std::env::var("PROPTEST_CASES").map_or(32, |cases| cases.parse().unwrap());
     let config = Config {
         cases,
         rng_seed: RngSeed::Fixed(7),

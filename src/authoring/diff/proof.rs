@@ -1,7 +1,7 @@
 //! Which changes between two views provably loosen nothing.
 //!
 //! By the order of judgement, an effect is decided more loosely only if a setting is looser, a
-//! restriction is gone, a grant is new, or a new restriction turns an `otherwise deny` into an ask.
+//! restriction is gone, a grant is new, or a new `ask` turns an `otherwise deny` into an ask.
 
 use super::atom::{Atom, Target, Touch, View};
 use super::facts::SpecChange;
@@ -141,8 +141,9 @@ impl Proof<'_, '_> {
         }
         let is_idle = |target: &Target, kind| {
             let is_caught = |other: &&Atom| includes(&other.target, target, Case::Folded, Case::Exact);
-            // Past the bar of `read only`, a restriction that may match would only ask.
-            let is_bar_lifted = is_barred(new, kind) && !new.mode.never_ask;
+            // Once a grant lifts `read only` or `otherwise deny`, a restriction that may match only asks.
+            let is_bar_lifted =
+                (is_barred(new, kind) || old.mode.otherwise == Decision::Deny) && !new.mode.never_ask;
             (is_barred(new, kind) && !is_own)
                 || self.was_granted(target)
                 || (!is_bar_lifted && new.restrictions.iter().any(is_caught))
@@ -177,19 +178,22 @@ impl Proof<'_, '_> {
 
     fn may_ask_instead_of_denying(&self, atom: &Atom) -> bool {
         let (Self { old, new }, Some(kind)) = (self, atom.target.effect()) else { return false };
-        let was_met = |other: &&Atom| includes(&other.target, &atom.target, Case::Folded, Case::Exact);
-        let is_by_tool = matches!(atom.target, Target::Path { touch: Touch::WriteByTool, .. });
-        // A file tool's path is known, so a rule on it is never a maybe.
-        let is_idle = if is_by_tool {
-            atom.decision == Decision::Deny || self.was_granted(&atom.target)
-        } else {
-            self.was_granted(&Target::all_of(kind))
+        // An `ask` from a later layer than the `otherwise deny` does not lift it.
+        let counts =
+            |view: &View<'_>, it: &Atom| view.mode.denied_since.is_none_or(|since| it.place.0 <= since);
+        let was_met = |other: &&Atom| {
+            // An exception leaves a rule a maybe on every path that is not fully known.
+            let is_sure = !matches!(&other.target, Target::Path { except, .. } if !except.is_empty());
+            (other.decision == Decision::Deny || counts(old, other))
+                && (other.key == atom.key
+                    || (is_sure && includes(&other.target, &atom.target, Case::Folded, Case::Exact)))
         };
-        old.mode.otherwise == Decision::Deny
+        atom.decision == Decision::Ask
+            && old.mode.otherwise == Decision::Deny
             && !new.mode.never_ask
+            && counts(new, atom)
             && !is_barred(new, kind)
-            && !is_idle
-            && old.twins(atom).is_empty()
+            && !self.was_granted(&Target::all_of(kind))
             && !old.restrictions.iter().any(was_met)
     }
 }
