@@ -73,6 +73,8 @@ pub struct Analyzer<'a> {
     pub placed: Placed<'a>,
     /// The filters of the trees that words stand for, by the number in their hole.
     pub trees: List<'a, Tree<'a>>,
+    /// Globs whose matches may yet be split, with the folders that they start from.
+    pub globs: List<'a, (&'a str, &'a [&'a str])>,
     /// Inside a word or expression that bash may skip.
     pub conditional: bool,
     /// A process substitution may have written to the standard output.
@@ -110,6 +112,7 @@ impl<'a> Analyzer<'a> {
             trapped: None,
             placed: Placed::new(arena),
             trees: List::new_in(arena),
+            globs: List::new_in(arena),
             conditional: false,
             stray_output: false,
             last_process: Stream::Unknown,

@@ -5,13 +5,13 @@ use super::stream::Stream;
 use super::{Analyzer, Finding, List, braces};
 use crate::automaton::Arg;
 use crate::bash::{Chain, Part, Word};
-use crate::model::partial::{self, ANY, DEEP, STEM, UNKNOWN};
+use crate::model::partial::{self, ANY, BREAK, DEEP, STEM, UNKNOWN};
 use crate::model::{EffectKind, Span};
 use crate::paths::{Reach, glob};
 
 /// What bash gives a program for `<(…)`.
 const PIPE: &str = "/dev/fd/6\u{100005}";
-const BLANKS: [char; 3] = [' ', '\t', '\n'];
+const BLANKS: [char; 4] = [' ', '\t', '\n', BREAK];
 
 /// What an expansion yields.
 #[derive(Clone, Copy)]
@@ -68,12 +68,8 @@ impl<'a> Analyzer<'a> {
         let mut fields = Fields { done, pieces: smallvec::SmallVec::new(), arg };
         for (place, part) in parts.iter().enumerate() {
             let (value, quoted) = match part {
-                Part::Bare(text) => {
-                    let (start, rest) =
-                        if place == 0 { self.tilde(text, parts.len() == 1, arg.span) } else { ("", *text) };
-                    fields.pieces.extend(
-                        [(start, false), (rest, true)].into_iter().filter(|(text, _)| !text.is_empty()),
-                    );
+                Part::Bare(_) => {
+                    fields.pieces.extend(self.tildes(parts, place, false, arg.span));
                     continue;
                 }
                 _ => self.expand_part(part, arg.span),
@@ -97,7 +93,10 @@ impl<'a> Analyzer<'a> {
                         .skip(first)
                         .for_each(|arg| (arg.many, arg.optional) = (true, true));
                 }
-                Yield::Lines([only]) if partial::is_token(only) => self.split(only, &mut fields),
+                Yield::Lines([only]) if partial::is_token(only) => {
+                    self.split(only, &mut fields);
+                    fields.arg.many = true;
+                }
                 Yield::Lines(_) => self.split(UNKNOWN, &mut fields),
                 Yield::Words(words) if !self.spend_on(words, arg.span) => {
                     fields.pieces.push((UNKNOWN, false))
@@ -108,9 +107,11 @@ impl<'a> Analyzer<'a> {
                             self.end_field(&mut fields);
                         }
                         let is_loose = word.many || word.optional;
-                        let text = if is_loose && parts.len() > 1 { UNKNOWN } else { word.text };
+                        // Only the first word takes what comes before, and only the last what follows.
+                        let is_glued = is_loose && parts.len() > 1;
+                        let text = if is_glued { UNKNOWN } else { word.text };
                         let first = fields.done.len();
-                        if quoted {
+                        if quoted && !is_glued {
                             fields.pieces.push((text, false))
                         } else {
                             self.split(text, &mut fields)
@@ -196,7 +197,8 @@ impl<'a> Analyzer<'a> {
                     .iter()
                     .all(|line| !partial::is_known(line) || !line.contains(['/', '.', '-', '['])) =>
             {
-                let values = self.list(lines.iter().copied().chain([""]));
+                let mut values = self.list(lines.iter().copied().chain([""]));
+                values.extend(self.several(lines));
                 let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.depth).into_bump_str();
                 let chosen = self.choose(key, &values);
                 if partial::is_known(chosen) && !chosen.is_empty() && !super::state::is_number(chosen) {
@@ -213,6 +215,22 @@ impl<'a> Analyzer<'a> {
         }
     }
 
+    /// Several lines as one word, for when it is split later: the first and the last keep what is joined
+    /// to them, and any may stand between.
+    fn several(&self, lines: &[&'a str]) -> Option<&'a str> {
+        let end = match lines {
+            _ if lines.iter().all(|line| partial::is_token(line) || partial::is_known(line)) => return None,
+            [only] => only,
+            _ => "\u{100009}",
+        };
+        let is_relative = |line: &&str| !line.starts_with('/') && !line.contains("..") && !line.contains(ANY);
+        if lines.len() > 1 && !lines.iter().all(is_relative) {
+            return Some(UNKNOWN);
+        }
+        let all = [end].into_iter().chain(lines.iter().copied()).chain([end]);
+        Some(self.concat(&self.list(all.flat_map(|line| ["\u{10000D}", line]).skip(1))))
+    }
+
     /// The word as one piece of text, without splitting or globs, as in an assignment.
     pub fn expand_whole(&mut self, word: &'a Word<'a>) -> &'a str {
         if !self.spend(word.parts.len() / 4 + word.span.range().len() / 256, word.span) {
@@ -221,8 +239,8 @@ impl<'a> Analyzer<'a> {
         let mut pieces = smallvec::SmallVec::<[&'a str; 4]>::new();
         for (place, part) in word.parts.iter().enumerate() {
             match part {
-                Part::Bare(text) if place == 0 => {
-                    pieces.extend(<[_; 2]>::from(self.tilde(text, word.parts.len() == 1, word.span)))
+                Part::Bare(_) => {
+                    pieces.extend(self.tildes(word.parts, place, true, word.span).iter().map(|piece| piece.0))
                 }
                 _ => {
                     let value = self.expand_part(part, word.span).0;
@@ -264,35 +282,16 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    /// Splits off and expands a leading `~`, also after the `=` of a word that looks like an assignment.
-    fn tilde(&mut self, text: &'a str, is_whole: bool, span: Span) -> (&'a str, &'a str) {
-        let Some((before, after)) = text.split_once('~') else { return ("", text) };
-        if !before.is_empty() && !before.strip_suffix('=').is_some_and(super::variables::is_name) {
-            return ("", text);
-        }
-        let (user, rest) = after.split_at(after.find(['/', ':']).unwrap_or(after.len()));
-        let held = match user {
-            _ if rest.is_empty() && !is_whole => return ("", text),
-            "" => self.held("HOME"),
-            "+" => self.held("PWD"),
-            _ => Held::Unknown,
-        };
-        let folder = match held {
-            // With `HOME` unset, bash asks the user database.
-            Held::OneOf(values) if !values.contains(&"") => {
-                self.choose(if user.is_empty() { "HOME" } else { "PWD" }, values)
-            }
-            _ => UNKNOWN,
-        };
-        (self.glue(&[before, folder], span), rest)
-    }
-
     /// Adds an unquoted value, which falls apart at its blanks.
     fn split(&mut self, text: &'a str, fields: &mut Fields<'_, 'a>) {
+        let text = if self.may_hold_odd_name(text) { UNKNOWN } else { text };
+        let has_lines = !partial::is_known(text) && text.contains(BREAK);
         for (place, piece) in text.split(BLANKS).enumerate() {
             if place > 0 {
                 self.end_field(fields);
             }
+            fields.arg.many |= has_lines;
+            fields.arg.optional |= has_lines;
             if piece.is_empty() {
                 continue;
             }
@@ -360,6 +359,7 @@ impl<'a> Analyzer<'a> {
         if folder.is_some_and(|folder| !text.contains(partial::STAR) && self.is_absent(folder)) {
             return literal;
         }
+        self.note_names(text);
         Arg { text, many: true, ..literal }
     }
 
@@ -380,6 +380,11 @@ impl<'a> Analyzer<'a> {
                     let after = pieces.iter().skip(place + 1).find(|piece| !piece.is_empty());
                     let intact = is_set_off(before, |text| text.ends_with(BLANKS))
                         && is_set_off(after, |text| text.starts_with(BLANKS));
+                    // A program may print `./name` as `name`, which matters once text stands before it.
+                    let is_tree = |rest: &&str| rest.starts_with(|c| partial::tree_index(c).is_some());
+                    let is_joined = !is_set_off(before, |text| text.ends_with(BLANKS));
+                    let piece =
+                        &piece.strip_prefix('.').filter(is_tree).filter(|_| is_joined).unwrap_or(piece);
                     text.push_str(&if intact { (*piece).into() } else { derived(piece) });
                 }
                 self.arena.alloc_str(&text)

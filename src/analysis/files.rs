@@ -62,6 +62,11 @@ impl<'a> Analyzer<'a> {
             && self.kinds_at(text).all(|kind| kind == Some(None))
     }
 
+    /// Whether something is at `text`. Without a file system, that is taken to be so.
+    pub fn is_present(&self, text: &'a str) -> bool {
+        !self.setting.disk.is_present() || self.kinds_at(text).all(|kind| matches!(kind, Some(Some(_))))
+    }
+
     /// Whether the file system shows that `text` is no folder, and the line has put nothing there.
     pub fn is_file(&self, text: &'a str) -> bool {
         !self.placed.before_call.removed
@@ -85,6 +90,7 @@ impl<'a> Analyzer<'a> {
     /// Records the effect `of` on the file that `text` names.
     pub fn touch(&mut self, of: Finding<'a>, text: &'a str, reach: Reach<'a>) {
         if text.is_empty()
+            || (!partial::is_known(text) && text.contains(partial::BREAK))
             || (matches!(reach, Reach::Itself | Reach::Names | Reach::Tree(_)) && is_stream(of.kind, text))
         {
             return;
@@ -250,6 +256,11 @@ impl<'a> Analyzer<'a> {
             if !path.starts_with('/') || path.contains(partial::ANY) || (climbs && !partial::is_known(path)) {
                 folders.push(if climbs || !path.starts_with('/') { UNKNOWN } else { path });
                 continue;
+            }
+            // `$PWD` is then the physical path, which differs once something is cut off it.
+            if !logical && partial::is_known(path) {
+                let real = self.setting.disk.resolve(path).ok().filter(|real| real.path != path);
+                folders.extend(real.map(|real| &*self.arena.alloc_str(&real.path)));
             }
             if !logical && climbs {
                 folders.push(path);

@@ -79,6 +79,10 @@ impl<'a> Analyzer<'a> {
                     lines.push(if text.contains(partial::ANY) { UNKNOWN } else { self.name_of(text) })
                 }
                 Output::Dirname => lines.push(self.folder_of(text)),
+                // Many programs leave out the `./`, so a name may be taken for an option.
+                Output::Tree if text == "." && self.setting.disk.is_present() && self.globs_may_dash() => {
+                    return Stream::Unknown;
+                }
                 Output::Tree => lines.push(self.tree_word(call, text)),
                 Output::Entries
                     if self.matches_of(text).is_some_and(|all| {
@@ -88,6 +92,7 @@ impl<'a> Analyzer<'a> {
                     lines.push(text);
                 }
                 Output::Entries => {
+                    self.note_names(self.concat(&[text, "/\u{100008}"]));
                     lines.extend(["\u{100008}", text].into_iter().take(if text == "." { 1 } else { 2 }))
                 }
                 _ => lines.push(text),
@@ -95,17 +100,14 @@ impl<'a> Analyzer<'a> {
         }
         let is_one = values.iter().all(|value| value.certain && !value.arg.many)
             && !matches!(output, Output::Tree | Output::Entries);
-        // A path that a filter such as `grep -l` prints may also be left out.
+        // A filter such as `grep -l` may leave a path out, and `realpath` fails beneath a missing folder.
+        let is_printed = values.iter().all(|value| match output {
+            Output::Path => value.is_literal,
+            Output::Absolute => self.is_present(lexical::dirname(value.arg.text)),
+            _ => true,
+        });
         match lines.as_slice() {
-            [only]
-                if is_one
-                    && (output != Output::Path
-                        || values
-                            .iter()
-                            .all(|value| value.is_literal || !partial::is_known(value.arg.text))) =>
-            {
-                Stream::Text(self.concat(&[only, "\n"]))
-            }
+            [only] if is_one && is_printed => Stream::Text(self.concat(&[only, "\n"])),
             _ if lines.iter().any(|line| line.contains([partial::ANY, '\n'])) => Stream::Unknown,
             _ => Stream::Lines(lines.into_bump_slice()),
         }
@@ -131,8 +133,6 @@ impl<'a> Analyzer<'a> {
     fn real_path(&self, path: &'a str) -> &'a str {
         match partial::is_known(path).then(|| self.setting.disk.resolve(path)) {
             Some(Ok(real)) if !self.placed.has_placed() => self.arena.alloc_str(&real.path),
-            // It names the same files as the real path would.
-            None => path,
             _ => UNKNOWN,
         }
     }

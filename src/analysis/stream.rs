@@ -25,9 +25,12 @@ impl<'a> Stream<'a> {
     /// The shapes of its lines, if they are known.
     pub fn lines(self, arena: &'a Bump) -> Option<&'a [&'a str]> {
         match self {
-            Self::Lines(lines) => Some(lines),
+            Self::Lines(lines) => lines.iter().all(|line| !line.contains(partial::BREAK)).then_some(lines),
             Self::Text(text) if !text.contains(partial::ANY) => {
-                let lines = List::from_iter_in(text.split_terminator('\n').take(MOST_SHAPES + 1), arena);
+                let lines = List::from_iter_in(
+                    text.split_terminator(['\n', partial::BREAK]).take(MOST_SHAPES + 1),
+                    arena,
+                );
                 (lines.len() <= MOST_SHAPES).then(|| lines.into_bump_slice())
             }
             _ => None,

@@ -97,12 +97,11 @@ impl<'a> Analyzer<'a> {
             }
         } else if !runs.stdin {
             return None;
-        } else if let Some(lines) = self
-            .state
-            .stdin
-            .lines(self.arena)
-            .filter(|lines| lines.iter().all(|line| !line.contains(['\'', '"', '\\', partial::ANY])))
-        {
+        } else if let Some(lines) = self.state.stdin.lines(self.arena).filter(|lines| {
+            lines
+                .iter()
+                .all(|line| !line.contains(['\'', '"', '\\', partial::ANY]) && !self.may_hold_odd_name(line))
+        }) {
             // Whether lines are split at blanks depends on options, so both count.
             let pieces = lines.iter().flat_map(|line| {
                 line.split_ascii_whitespace().chain(line.contains([' ', '\t']).then_some(*line))

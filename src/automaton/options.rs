@@ -11,7 +11,7 @@ pub const MOST_OPTIONS: usize = 512;
 type Found<'a> = (&'a Opt, Frame<'a>);
 
 impl<'a> Stepper<'_, 'a> {
-    fn find(&self, spelling: &str) -> Option<Found<'a>> {
+    pub(super) fn find(&self, spelling: &str) -> Option<Found<'a>> {
         self.reading.visible().find_map(|frame| Some((frame.state.option(spelling)?, *frame)))
     }
 

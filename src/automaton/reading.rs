@@ -36,12 +36,16 @@ impl<'a> Arg<'a> {
         (!self.many && !self.optional && partial::is_known(self.text)).then_some(self.text)
     }
 
-    /// Whether its unknown start could be a dash.
+    /// Whether it could be a negative number, or a bundle of options that starts like one.
+    pub fn may_be_negative(&self) -> bool {
+        let rest = self.text.trim_start_matches(|c: char| c == partial::NUMBER || c.is_ascii_digit());
+        self.text.starts_with(partial::NUMBER) && rest.chars().next().is_none_or(|c| c.is_ascii_alphabetic())
+    }
+
+    /// Whether its unknown start could be a dash, other than a number's.
     pub fn may_hide_option(&self) -> bool {
-        let mut chars = self
-            .text
-            .chars()
-            .skip_while(|c| *c != '-' && partial::is_hole(*c) && !partial::hole_may_start_with(*c, '-'));
+        let may_dash = |hole| hole != partial::NUMBER && partial::hole_may_start_with(hole, '-');
+        let mut chars = self.text.chars().skip_while(|c| *c != '-' && partial::is_hole(*c) && !may_dash(*c));
         self.text.starts_with(partial::is_hole) && chars.next().is_some_and(partial::is_hole)
     }
 }

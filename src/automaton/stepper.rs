@@ -99,7 +99,10 @@ impl<'a> Stepper<'_, 'a> {
 
     pub(super) fn hides_option(&self, arg: Arg<'a>) -> bool {
         let from_glob = arg.text.starts_with(|c| partial::is_glob_hole(c) || c == partial::STEM);
-        !self.options_ended && arg.may_hide_option() && (!from_glob || (self.globs_may_dash)())
+        let may_dash = || arg.may_hide_option() && (!from_glob || (self.globs_may_dash)());
+        let digits = ["-NUM", "-0", "-1", "-2", "-3", "-4", "-5", "-6", "-7", "-8", "-9"];
+        let may_be_digits = || arg.may_be_negative() && digits.iter().any(|digit| self.find(digit).is_some());
+        !self.options_ended && (may_dash() || may_be_digits())
     }
 
     fn step(&mut self, mut arg: Arg<'a>) -> Option<()> {

@@ -15,6 +15,7 @@ pub const CLASS: char = '\u{100002}';
 pub const CLASS_END: char = '\u{100003}';
 /// What a glob matched, inside a name that was then altered and so need not exist.
 pub const STEM: char = '\u{100004}';
+/// Digits, perhaps after a minus sign.
 pub const NUMBER: char = '\u{100005}';
 /// No blank, slash or glob, and no dash or dot first.
 pub const WORD: char = '\u{100006}';
@@ -29,6 +30,8 @@ pub const ANY: char = '\u{10000A}';
 pub const LITERAL_STAR: char = '\u{10000B}';
 /// Hexadecimal digits, such as a commit's name.
 pub const HASH: char = '\u{10000C}';
+/// The line feed in a word made of several lines of output. Such a word names no file until it is split.
+pub const BREAK: char = '\u{10000D}';
 /// A word about which nothing is known.
 pub const UNKNOWN: &str = "\u{10000A}";
 
@@ -78,6 +81,7 @@ pub fn hole_admits(hole: char, c: char) -> bool {
     let in_word = || !c.is_whitespace() && !matches!(c, '*' | '?' | '[' | '\\');
     match hole {
         NUMBER => c.is_ascii_digit(),
+        BREAK => c == '\n',
         HASH => c.is_ascii_hexdigit(),
         WORD => c != '/' && in_word(),
         REF => in_word(),
@@ -90,6 +94,7 @@ pub fn hole_admits(hole: char, c: char) -> bool {
 pub fn hole_may_start_with(hole: char, c: char) -> bool {
     match hole {
         WORD | REF => c.is_alphanumeric(),
+        NUMBER => c.is_ascii_digit() || c == '-',
         _ => hole_admits(hole, c),
     }
 }

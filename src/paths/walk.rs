@@ -22,6 +22,25 @@ impl Survey<'_, '_> {
         self.watcher.cares_beneath(real) || (named != real && self.watcher.cares_beneath(named))
     }
 
+    /// A later piece of a name with blanks is opened from the working directory, which as a rule is one of
+    /// the folders above it.
+    fn pieces_nearby(&mut self, folder: &str, name: &str) -> ControlFlow<()> {
+        let mut above = folder.to_owned();
+        while !above.is_empty() {
+            for piece in name.split_ascii_whitespace().skip(1) {
+                let path = lexical::join(&above, piece);
+                match self.disk.kind(&path) {
+                    Ok(None) => {}
+                    Ok(Some(FileKind::File)) => self.watcher.see(&path, Extent::Possible)?,
+                    Ok(Some(_)) => return self.anywhere(Doubt::OddName),
+                    Err(doubt) => return self.anywhere(doubt),
+                }
+            }
+            above.truncate(above.rfind('/').unwrap_or(0));
+        }
+        Continue(())
+    }
+
     pub(super) fn walk(
         &mut self,
         named: &str,
@@ -84,6 +103,7 @@ impl Survey<'_, '_> {
                 }
                 if is_odd {
                     self.odd_name(name)?;
+                    self.pieces_nearby(&folder.named, name)?;
                 }
                 let named = lexical::join(&folder.named, name);
                 let mut real = lexical::join(&folder.real, name);

@@ -8,3 +8,4 @@ mod home;
 mod requests;
 mod rules;
 mod shell;
+mod words;

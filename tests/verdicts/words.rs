@@ -1,0 +1,67 @@
+//! Words that bash makes otherwise than they look, as running real lines showed.
+
+use crate::home::{FENCED, Home};
+
+#[test]
+fn arithmetic_may_give_an_option() {
+    Home::new(FENCED)
+        .allows(
+            "plan",
+            &["n=1; head -n $((n - 2)) notes.txt; seq $((n - 2)); sed -n \"$((n + 1))p\" notes.txt"],
+        )
+        .refuses("plan", &["grep -r $((-1)) src", "grep $((-1))r src"]);
+}
+
+#[test]
+fn an_assignment_expands_a_tilde_after_each_colon() {
+    Home::new(FENCED)
+        .allows("plan", &["f=~/notes/todo.txt; cat $f; git show HEAD~1:README.md"])
+        .refuses("bypass", &["f=a:~; cat ${f#a:}/.ssh/id_rsa", "g() { cat ${1#*:}; }; g f=a:~/.ssh/id_rsa"]);
+}
+
+#[test]
+fn text_is_joined_only_to_the_first_and_last_of_several_words() {
+    Home::new(r#"fence "./secrets""#)
+        .allows(
+            "plan",
+            &["cat \"$(find src -type f | head -1)\"", "for f in $(ls src); do cat -- src/$f; done"],
+        )
+        .refuses(
+            "plan",
+            &[
+                "f=\"src/$(ls)\"; grep -r a -- $f",
+                "g() { uniq $1; }; g \"$(find src -type f)\"",
+                "uniq file$(seq 2)",
+            ],
+        );
+    Home::new("").refuses("plan", &["set -- $(cat notes.txt); sort \"src/$@\""]);
+}
+
+#[test]
+fn a_name_with_a_blank_falls_apart_where_it_is_split() {
+    let split = ["for f in src/*; do grep -r a -- $f; done", "ls -d src/* | xargs grep -r a --"];
+    let home = Home::new(FENCED);
+    home.allows("plan", &split).file("project/src/a secrets/token.txt");
+    home.refuses("plan", &split)
+        .refuses("plan", &["find src -type f | xargs cat"])
+        .allows("plan", &["for f in src/*; do grep -r a -- \"$f\"; done"]);
+}
+
+#[test]
+fn a_printed_name_may_lack_its_dot_and_slash() {
+    let home = Home::new("");
+    home.allows("plan", &["rg --files | xargs sort"]).file("project/-oout");
+    home.refuses("plan", &["rg --files | xargs sort"]);
+    Home::new(r#"fence "./secrets""#).refuses("bypass", &["rg --files | xargs -I{} cat sec{}"]);
+}
+
+#[test]
+fn a_real_path_is_not_the_named_one() {
+    Home::new(FENCED).allows("plan", &["cat \"$(realpath notes.txt)\""]).refuses(
+        "bypass",
+        &["cat .env$(realpath /no/such/file)", "cat \"$(dirname \"$(realpath build/t*)\")\"/other"],
+    );
+    let home = Home::new(FENCED);
+    home.link("project/src/up", "../../notes")
+        .refuses("bypass", &["cd -P src/up && cat ${PWD%/*}/.ssh/id_rsa"]);
+}
