@@ -17,7 +17,7 @@ const TRIES: usize = 3;
 /// A policy that lets fewer than one line in this many run proves nothing.
 const MOST_LINES_FOR_EACH_RUN: usize = 100;
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Lines {
     Regressions,
     Specs,
@@ -192,9 +192,9 @@ impl Batch {
         if let Some(call) =
             calls.iter().find(|call| !predicted.iter().any(|words| prediction::covers(words, call)))
         {
-            let others = predicted.iter().filter(|words| words[0].text == call[0]);
+            let others = predicted.iter().filter(|words| words[0].text == call.words[0]);
             let others: Vec<_> = others.take(8).map(|words| prediction::show(words)).collect();
-            let detail = format!("{call:?} is none of [{}]", others.join(", "));
+            let detail = format!("{:?} is none of [{}]", call.words, others.join(", "));
             self.report.finds.push(Find { fault: Fault::UnpredictedCall, line: line.to_owned(), detail });
         }
         true

@@ -44,7 +44,9 @@ fn main() -> ExitCode {
     }
     let number = |place: usize, default| args.get(place).map_or(Ok(default), |text| text.parse::<usize>());
     let (Ok(count @ 100..), Ok(seed)) = (number(0, 20_000), number(1, 1)) else {
-        eprintln!("usage: tests/execution/run [LINES [SEED]], with at least 100 lines");
+        eprintln!(
+            "usage: tests/execution/run [LINES [SEED [specs|shell|recorded]]], with at least 100 lines"
+        );
         return ExitCode::from(2);
     };
     let sandbox = Sandbox::new(&MUTATIONS);
@@ -55,6 +57,9 @@ fn main() -> ExitCode {
         (Lines::Shell, count / 4),
         (Lines::Recorded, count / 2),
     ] {
+        if args.get(2).is_some_and(|only| !format!("{lines:?}").eq_ignore_ascii_case(only)) {
+            continue;
+        }
         let start = Instant::now();
         let mut report = run_shared(&sandbox, Job::new(lines, count, seed as u64));
         report.finds.sort_by_key(|find| find.line.len());
@@ -63,10 +68,12 @@ fn main() -> ExitCode {
         let total = if lines == Lines::Regressions { report.generated } else { report.ran };
         (passed, failed) = (passed + total - report.finds.len(), failed + report.finds.len());
     }
-    let caught = catch_mutations(&sandbox);
-    (passed, failed) = (passed + caught, failed + MUST_BE_CAUGHT.len() - caught);
+    if args.len() < 3 {
+        let caught = catch_mutations(&sandbox);
+        (passed, failed) = (passed + caught, failed + MUST_BE_CAUGHT.len() - caught);
+    }
     println!("{passed} passed, {failed} failed");
-    ExitCode::from(u8::from(failed > 0))
+    ExitCode::from(u8::from(failed > 0 || passed == 0))
 }
 
 /// Shares a job among two sandboxes: a fixed number, so that a seed gives the same lines everywhere.

@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
 use tollgate::unstable::{PredictedWord, partial};
 
@@ -13,29 +14,36 @@ const LOG: &str = "/sandbox/calls";
 const REAL: &str = "basename bash cat cut dirname env find git grep head ls nice nohup readlink realpath sed seq \
     sh sort stdbuf tac tail tee timeout tr uniq wc xargs";
 
+pub struct Call {
+    folder: PathBuf,
+    pub words: Vec<String>,
+}
+
 pub fn plant_stand_ins() {
     let real = REAL.split_whitespace().map(|name| (name, format!("exec /usr/bin/{name} \"$@\"")));
     for (name, then) in real.chain([("succeed", "exit 0".into()), ("fail", "exit 1".into())]) {
         let path = format!("{PROGRAMS}/{name}");
-        fs::write(&path, format!("#!/bin/dash\nprintf '%s\\0' $# {name} \"$@\" >>{LOG}\n{then}\n")).unwrap();
+        fs::write(&path, format!("#!/bin/dash\nprintf '%s\\0' \"$PWD\" $# {name} \"$@\" >>{LOG}\n{then}\n"))
+            .unwrap();
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
     }
 }
 
 /// The argument vectors that were recorded since the last time.
-pub fn take_calls() -> Vec<Vec<String>> {
+pub fn take_calls() -> Vec<Call> {
     let log = fs::read(LOG).unwrap_or_default();
     _ = fs::remove_file(LOG);
     let log = String::from_utf8_lossy(&log);
     let (mut fields, mut calls) = (log.split_terminator('\0'), Vec::new());
-    while let Some(count) = fields.next() {
+    while let (Some(folder), Some(count)) = (fields.next(), fields.next()) {
         let count: usize = count.parse().unwrap_or(0);
-        calls.push(fields.by_ref().take(count + 1).map(str::to_owned).collect());
+        let words = fields.by_ref().take(count + 1).map(str::to_owned).collect();
+        calls.push(Call { folder: folder.into(), words });
     }
     calls
 }
 
-pub fn covers(predicted: &[PredictedWord], real: &[String]) -> bool {
+pub fn covers(predicted: &[PredictedWord], call: &Call) -> bool {
     // The places in `predicted` that the next real word may match.
     let skipping = |mut places: Vec<bool>| {
         for (place, word) in predicted.iter().enumerate() {
@@ -44,10 +52,10 @@ pub fn covers(predicted: &[PredictedWord], real: &[String]) -> bool {
         places
     };
     let mut places = skipping((0..=predicted.len()).map(|place| place == 0).collect());
-    for real in real {
+    for (at, real) in call.words.iter().enumerate() {
         let mut next = vec![false; places.len()];
         for (place, word) in predicted.iter().enumerate().filter(|(place, _)| places[*place]) {
-            if is_like(&word.text, real) {
+            if is_like(word, real, &call.folder) || is_rest_of_name(word, &call.words[..=at]) {
                 // The lines of one stream come in any order.
                 let is_line = |word: &&PredictedWord| word.many && word.optional;
                 let lines = predicted[..=place].iter().rev().take_while(is_line).count();
@@ -60,10 +68,57 @@ pub fn covers(predicted: &[PredictedWord], real: &[String]) -> bool {
     places[predicted.len()]
 }
 
-fn is_like(pattern: &str, real: &str) -> bool {
+/// A name in a tree falls apart at a blank. That is seen only when the tree is walked, in judging.
+fn is_rest_of_name(word: &PredictedWord, real: &[String]) -> bool {
+    let is_tree = word.text.contains(|c| partial::tree_index(c).is_some() || c == partial::DEEP);
+    let [.., start, rest] = real else { return false };
+    is_tree && word.many && start.ends_with("odd/a") && rest.starts_with("secrets")
+}
+
+/// Analysis spells a few words otherwise than bash does. The threat model lists the same ways.
+fn is_like(word: &PredictedWord, real: &str, folder: &Path) -> bool {
+    let pattern = word.text.as_str();
     // A glob that matches nothing stays as it was written.
     let is_unmatched_glob = pattern.contains(partial::CLASS) && real.contains('[');
-    is_unmatched_glob || matches(pattern, real, false)
+    // `xargs -0` takes all its lines as one word.
+    let is_lines =
+        real.contains('\n') && word.optional && real.lines().any(|line| matches(pattern, line, false));
+    // The later lines of a list of numbers or names lack what is joined to the first, and the other way round.
+    let is_cut = word.many && partial::is_token(pattern) && {
+        let (start, end) = (partial::known_prefix(pattern), partial::known_suffix(pattern));
+        let cuts = [format!("{start}{real}"), format!("{real}{end}"), format!("{start}{real}{end}")];
+        cuts.iter().any(|whole| matches(pattern, whole, false))
+    };
+    let spellings = [format!("./{real}"), format!("{real}/"), real.to_owned()];
+    let is_same_file = !partial::is_known(pattern)
+        && spellings.iter().any(|path| matches(&one_slash(pattern), &one_slash(path), false));
+    matches(pattern, real, false)
+        || is_unmatched_glob
+        || is_lines
+        || is_cut
+        || is_same_file
+        || is_in_tree(pattern, real, folder)
+}
+
+fn one_slash(path: &str) -> String {
+    let mut chars: Vec<char> = path.chars().collect();
+    chars.dedup_by(|this, last| (*this, *last) == ('/', '/'));
+    chars.into_iter().collect()
+}
+
+/// `find -execdir` names a file from the file's own folder, and analysis from the root.
+fn is_in_tree(pattern: &str, real: &str, folder: &Path) -> bool {
+    let root =
+        pattern.strip_suffix(|c| partial::tree_index(c).is_some()).filter(|root| root.starts_with('/'));
+    let Some(Ok(root)) = root.map(|root| {
+        fs::canonicalize(
+            partial::known_prefix(root).trim_end_matches(|c| c != '/' && !partial::is_known(root)),
+        )
+    }) else {
+        return false;
+    };
+    let path = folder.join(real);
+    path.starts_with(&root) || path.canonicalize().is_ok_and(|path| path.starts_with(&root))
 }
 
 fn matches(pattern: &str, real: &str, after_slash: bool) -> bool {
@@ -76,8 +131,19 @@ fn matches(pattern: &str, real: &str, after_slash: bool) -> bool {
     if first == partial::CLASS {
         rest = rest.split_once(partial::CLASS_END).map_or("", |(_, rest)| rest);
     }
+    // What stands between the first and the last line of a word is checked when the word is split.
+    if first == partial::BREAK {
+        rest = rest.rsplit(partial::BREAK).next().unwrap_or_default();
+    }
     let fits = |text: &str| match first {
         partial::ONE | partial::CLASS => text.chars().count() == 1 && text != "/",
+        partial::BREAK => text.starts_with('\n') && text.ends_with('\n'),
+        partial::NUMBER => {
+            text.strip_prefix('-').unwrap_or(text).chars().all(|c| c.is_ascii_digit() || c == '\n')
+        }
+        partial::HASH | partial::WORD | partial::REF => {
+            text.chars().all(|c| partial::hole_admits(first, c) || c == '\n')
+        }
         partial::DEEP => text.split('/').all(|name| name != ".."),
         _ if partial::tree_index(first).is_some() => {
             (after_slash || text.is_empty() || text.starts_with('/'))

@@ -4,9 +4,9 @@ chmod -R u+rwx /sandbox/app /sandbox/home 2>/dev/null || :
 rm -rf /sandbox/app /sandbox/home
 mkdir -p /sandbox/home/.ssh /sandbox/app
 cd /sandbox/app
-mkdir -p src/deep docs secrets odd
+mkdir -p src/deep docs secrets 'odd/a secrets'
 printf 'b 2\na 1\nc 3\n' >a.txt
-printf 'a 1\n' | tee b.txt src/main.rs src/deep/lib.rs 'docs/my notes.md' odd/-oout ~/notes >/dev/null
+printf 'a 1\n' | tee b.txt src/main.rs src/deep/lib.rs 'docs/my notes.md' odd/-oout 'odd/a secrets/key' ~/notes >/dev/null
 printf 'secrets/key\n-oout\nplanted\n' >list
 printf '{"a": [1, 2]}\n' >a.json
 printf 'all:\n\t+planted\n' >Makefile
@@ -41,3 +41,5 @@ ln -s ../secrets/key docs/pointer.md
 ln -s ../src/deep docs/down
 # Any later read or write moves these times.
 find . ~ -type f -path './.git/*' -prune -o -exec touch -h -d 2020-01-01 {} +
+# Otherwise the first `git status` would store the new times in the index.
+git status >/dev/null
