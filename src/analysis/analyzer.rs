@@ -63,6 +63,8 @@ pub struct Analyzer<'a> {
     pub choices: Choices<'a>,
     /// The states in which `break`, `continue` or `return` left.
     pub escaped: Option<State<'a>>,
+    /// The states in which an error may have ended the line.
+    pub abandoned: Option<State<'a>>,
     /// The variables that the running function made local, as they were before.
     pub locals: Option<List<'a, super::state::Variable<'a>>>,
     /// Functions that are defined, and whether each was called.
@@ -106,6 +108,7 @@ impl<'a> Analyzer<'a> {
             standing: Standing::Here,
             choices: Choices::default(),
             escaped: None,
+            abandoned: None,
             locals: None,
             defined: List::new_in(arena),
             traps: List::new_in(arena),

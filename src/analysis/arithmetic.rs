@@ -20,6 +20,7 @@ impl<'a> Analyzer<'a> {
         if !self.spend(expression.len() / 16, span) {
             return;
         }
+        self.may_abandon();
         let branches = expression.contains(['?', '&', '|']);
         let mut inert = true;
         for part in expression.split(',') {

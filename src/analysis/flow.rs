@@ -72,7 +72,7 @@ impl<'a> Analyzer<'a> {
         let outcome = match within_budget.then(|| bash::parse(text, self.arena, self.depth)) {
             Some(Ok(script)) => {
                 self.source.heredocs = script.heredocs;
-                self.run_list(script.list)
+                self.run_lines(text, script.list)
             }
             Some(Err(error)) => {
                 self.record(
@@ -167,8 +167,10 @@ impl<'a> Analyzer<'a> {
         let (state, escaped, stray) =
             (self.state, self.escaped.take(), std::mem::take(&mut self.stray_output));
         let (conditional, locals) = (std::mem::take(&mut self.conditional), self.locals.clone());
+        let abandoned = self.abandoned.take();
         let outcome = inner(self);
-        let cut_short = self.escaped.is_some() || self.stray_output;
+        let is_abandoned = std::mem::replace(&mut self.abandoned, abandoned).is_some();
+        let cut_short = self.escaped.is_some() || self.stray_output || is_abandoned;
         let consumed = self.state.stdin != state.stdin && !self.placed.concurrent;
         (self.state, self.escaped, self.conditional, self.locals) = (state, escaped, conditional, locals);
         if consumed && state.stdin != Stream::Inherited {

@@ -5,6 +5,7 @@
 //! takes both and joins the states. Each call is read by its program's automaton, whose clauses add
 //! effects. Whatever cannot be followed becomes an `opaque` effect.
 
+mod abandon;
 mod analyzer;
 mod arithmetic;
 mod braces;

@@ -55,7 +55,8 @@ impl<'a> Analyzer<'a> {
                 let is_plain = [pattern, replacement]
                     .iter()
                     .all(|text| partial::is_known(text) && !text.contains(['&', '\\']))
-                    && !pattern.is_empty();
+                    && !pattern.is_empty()
+                    && !pattern.starts_with(['#', '%']);
                 if let (Yield::Text(text), None | Some(b'/'), true) = (value, anchor, is_plain) {
                     if partial::is_known(text)
                         && text.len() <= LONGEST_TRIMMED
@@ -167,7 +168,10 @@ impl<'a> Analyzer<'a> {
         let is_set = text.contains(|c| !partial::is_hole(c));
         let key = bumpalo::format!(in self.arena, "{}:{}", name, word.span.start()).into_bump_str();
         Yield::Text(match operator {
-            b'?' => text,
+            b'?' => {
+                self.may_abandon();
+                text
+            }
             b'+' if is_set => other,
             b'+' if colon && text.is_empty() => "",
             b'+' => self.choose(key, &[other, ""]),

@@ -162,6 +162,9 @@ impl<'a> Analyzer<'a> {
             self.opaque(span, "is evaluated as arithmetic, and is not known to be a number");
         }
         let old = self.state.variable(name);
+        if old.read_only {
+            self.may_abandon();
+        }
         if old.read_only || self.conditional {
             variable.held = variable.held.join(old.held, self.arena);
         } else if let (Held::Array(_), Held::OneOf(_) | Held::Lines(_)) = (old.held, variable.held) {

@@ -78,7 +78,8 @@ impl<'a> Analyzer<'a> {
             self.placed = outer.3;
             return Some(Stream::Unknown);
         }
-        Some(if inputs.is_some() { output.loosened(self.arena) } else { output })
+        // The wrapper may fail before it runs the command, or run it several times.
+        Some(output.loosened(self.arena))
     }
 
     /// The words that the wrapper adds to the command, each any number of times.

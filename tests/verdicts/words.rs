@@ -39,7 +39,7 @@ fn text_is_joined_only_to_the_first_and_last_of_several_words() {
 
 #[test]
 fn a_name_with_a_blank_falls_apart_where_it_is_split() {
-    let split = ["for f in src/*; do grep -r a -- $f; done", "ls -d src/* | xargs grep -r a --"];
+    let split = ["for f in src/*; do grep -r a -- $f; done", "ls -d src/* | xargs grep -r a -- README.md"];
     let home = Home::new(FENCED);
     home.allows("plan", &split).file("project/src/a secrets/token.txt");
     home.refuses("plan", &split)
@@ -64,4 +64,34 @@ fn a_real_path_is_not_the_named_one() {
     let home = Home::new(FENCED);
     home.link("project/src/up", "../../notes")
         .refuses("bypass", &["cd -P src/up && cat ${PWD%/*}/.ssh/id_rsa"]);
+}
+
+#[test]
+fn an_error_abandons_the_rest_of_its_line() {
+    Home::new(FENCED).allows("plan", &["n=$((1 + 2)); f=notes.txt\ncat $f; echo $((n))"]).refuses(
+        "bypass",
+        &[
+            "f=.env; : $((1 / 0)); f=x\ncat $f",
+            "f=.env; readonly r; r=1; f=x\ncat $f",
+            "f=.env; eval ': $((1 / 0)); f=x'; cat $f",
+            ": $((1 / 0)); cat() { :; }\ncat .env",
+        ],
+    );
+}
+
+#[test]
+fn a_command_that_fails_prints_and_changes_nothing() {
+    Home::new(FENCED).refuses(
+        "bypass",
+        &[
+            "cat .env$(: $((1 / 0)); echo a)",
+            "cat .env$(: ${none:?}; echo a)",
+            "cat .env$(set -e; false; echo a)",
+            "cat .env$(timeout never echo a)",
+            "cat .env$(pwd -x)",
+            "f=.env; unset -n f; cat $f",
+            "set -- .env x; shift 1 1; cat $1",
+            "f=x.env; p='#x'; cat ${f/$p/}",
+        ],
+    );
 }

@@ -98,7 +98,14 @@ impl<'a> Analyzer<'a> {
             return Some(self.ended(Stream::Unknown));
         }
         if builtin.text != "exec" {
-            return self.nested(builtin.span, |this| this.dispatch(options.rest, false));
+            let outcome = self.nested(builtin.span, |this| this.dispatch(options.rest, false))?;
+            // `builtin` fails on a program.
+            let is_sure = builtin.text == "command";
+            return Some(if is_sure {
+                outcome
+            } else {
+                Outcome { output: outcome.output.loosened(self.arena), ..outcome }
+            });
         }
         if options.rest.is_empty() {
             (self.keeps_redirections, self.stray_output) = (true, true);

@@ -118,6 +118,10 @@ impl<'a> Analyzer<'a> {
 
     pub(super) fn unset(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         let options = Options::parse(args, "")?;
+        // With any other option it fails, or does not touch a plain variable.
+        if options.letters.iter().any(|(letter, _)| !"fv".contains(*letter)) {
+            return None;
+        }
         for arg in options.rest {
             let functions = self.state.functions.iter().map(|function| Function {
                 certain: function.certain && function.name != arg.text,
@@ -139,6 +143,10 @@ impl<'a> Analyzer<'a> {
     pub(super) fn set(&mut self, builtin: Arg<'a>, mut args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         if args.iter().all(|arg| arg.optional) {
             self.record(Finding::new(EffectKind::Reveal, builtin.span));
+        }
+        // After `-e` or `-u`, any later command may end a subshell.
+        if args.first().is_some_and(|first| first.text.starts_with('-') && first.text != "--") {
+            self.may_abandon();
         }
         let mut assigns = false;
         while let [first, rest @ ..] = args {
@@ -174,7 +182,8 @@ impl<'a> Analyzer<'a> {
     }
 
     pub(super) fn shift(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
-        let count = args.first().map_or(Some(1), |count| count.exact()?.parse().ok());
+        let count =
+            args.first().map_or(Some(1), |count| count.exact()?.parse().ok()).filter(|_| args.len() < 2);
         let held = match (self.held("@"), count) {
             (Held::Array(items), Some(count))
                 if items.iter().take(count).all(|item| !item.many && !item.optional) =>

@@ -69,6 +69,9 @@ impl<'a> Analyzer<'a> {
     }
 
     pub(super) fn print_folder(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        if args.iter().any(|arg| !matches!(arg.text, "-L" | "-P")) {
+            return Some(self.ended(Stream::Unknown));
+        }
         let mut folder = self.choose("PWD", self.state.folders);
         // The physical path names the same files, until something is cut off it.
         if args.iter().any(|arg| arg.text != "-L") && partial::is_known(folder) {
