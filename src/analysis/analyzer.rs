@@ -79,6 +79,8 @@ pub struct Analyzer<'a> {
     pub globs: List<'a, (&'a str, &'a [&'a str])>,
     /// Inside a word or expression that bash may skip.
     pub conditional: bool,
+    /// Something on the line reads what the command at hand prints.
+    pub output_is_read: bool,
     /// A process substitution may have written to the standard output.
     pub stray_output: bool,
     /// What the latest `<(…)` prints.
@@ -117,6 +119,7 @@ impl<'a> Analyzer<'a> {
             trees: List::new_in(arena),
             globs: List::new_in(arena),
             conditional: false,
+            output_is_read: false,
             stray_output: false,
             last_process: Stream::Unknown,
             declared: &[],

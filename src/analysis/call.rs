@@ -41,10 +41,9 @@ impl<'a> Analyzer<'a> {
     /// Whether a `deny` or `ask` rule could be about this program.
     fn is_restricted(&self, name: &str) -> bool {
         let group = Group::run(false);
+        let named = group.name(name);
         let mut layers = self.setting.layers.iter().filter(|layer| layer.filed.has(group));
-        layers.any(|layer| {
-            layer.filed_under(group.name(name)).chain(layer.filed_under(group.general())).next().is_some()
-        })
+        layers.any(|layer| layer.has_filed(named) || layer.has_filed(group.general()))
     }
 
     fn push_call(&mut self, args: &'a [Arg<'a>], word: &'a str, trusted: bool) -> usize {
@@ -56,6 +55,7 @@ impl<'a> Analyzer<'a> {
             name: word,
             trusted,
             in_workspace: self.state.folders == [self.setting.workspace],
+            restricted: self.is_restricted(word),
             reading: None,
             meanings: &[],
             ambient: &[],
@@ -71,7 +71,7 @@ impl<'a> Analyzer<'a> {
     pub fn record_builtin(&mut self, args: &'a [Arg<'a>]) {
         let Some((name, rest)) = args.split_first() else { return };
         let index = self.push_call(args, name.text, true);
-        if self.is_restricted(name.text) {
+        if self.calls.get(index).is_some_and(|call| call.restricted) {
             let reading = automaton::read(&self.spec_of(name.text), rest, false, &|| true, self.arena);
             if let Some(call) = self.calls.get_mut(index) {
                 call.reading = reading.map(|reading| &*self.arena.alloc(reading));
@@ -131,12 +131,15 @@ impl<'a> Analyzer<'a> {
         let (mut output, mut wrapped_from) = (Stream::Unknown, None);
         if let Some(reading) = reading {
             let name = units.first().and_then(|spec| spec.name_of(word)).unwrap_or(word);
+            let is_alias_restricted = name != word && self.is_restricted(name);
             let call = self.calls.get_mut(index)?;
-            (call.name, call.reading) = (name, Some(reading));
+            (call.name, call.reading, call.restricted) =
+                (name, Some(reading), call.restricted || is_alias_restricted);
+            let restricted = call.restricted;
             let whole =
                 Finding { span: rest.last().map_or(program.span, |last| program.span.to(last.span)), ..of };
             let mut invocation = Invocation::new(reading, whole);
-            if self.is_restricted(name) {
+            if restricted {
                 self.note_meanings(&invocation, index);
             }
             output = self.apply_spec(&mut invocation);

@@ -45,7 +45,7 @@ impl<'a> Analyzer<'a> {
         }
         stops &= reading.operands.is_empty() && reading.lacking.is_none() && reading.hidden.is_none();
         let mut output = None;
-        for (clause, scope) in reading.option_clauses().chain(reading.command_clauses().filter(|_| !stops)) {
+        for (clause, scope) in reading.clauses().filter(|(_, scope)| !stops || scope.occurrence.is_some()) {
             if !matches!(clause.action, Action::Does { .. } | Action::Scans { .. } | Action::Runs(_)) {
                 continue;
             }
@@ -80,7 +80,7 @@ impl<'a> Analyzer<'a> {
                 _ => {}
             }
         }
-        let output = if stops { Stream::Unknown } else { self.printed(call, output) };
+        let output = if stops || !self.output_is_read { Stream::Unknown } else { self.printed(call, output) };
         self.state.folders = folders;
         output
     }

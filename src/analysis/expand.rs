@@ -151,7 +151,7 @@ impl<'a> Analyzer<'a> {
                 self.placed.unordered |= output;
                 let concurrent = std::mem::replace(&mut self.placed.concurrent, true);
                 let printed = self.nested(span, |this| {
-                    this.subshell(|this| {
+                    this.capture(|this| {
                         if output {
                             this.state.stdin = Stream::Unknown;
                         }
@@ -179,7 +179,7 @@ impl<'a> Analyzer<'a> {
     }
 
     fn substitute(&mut self, list: &'a [Chain<'a>]) -> Yield<'a> {
-        match self.subshell(|this| this.run_list(list)) {
+        match self.capture(|this| this.run_list(list)) {
             Stream::Text(text) => Yield::Text(text.trim_end_matches('\n')),
             Stream::Lines(lines) => Yield::Lines(lines),
             Stream::Unknown | Stream::Inherited => Yield::Text(UNKNOWN),
@@ -395,7 +395,9 @@ impl<'a> Analyzer<'a> {
 
 /// The text with every hole that stands for an existing name loosened to one that need not exist.
 pub fn derived(text: &str) -> std::borrow::Cow<'_, str> {
-    if !text.contains(|c| partial::is_glob_hole(c) || partial::tree_index(c).is_some()) {
+    if partial::is_known(text)
+        || !text.contains(|c| partial::is_glob_hole(c) || partial::tree_index(c).is_some())
+    {
         return text.into();
     }
     let (mut loose, mut chars) = (String::with_capacity(text.len()), text.chars());

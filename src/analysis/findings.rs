@@ -67,6 +67,8 @@ pub struct Call<'a> {
     pub name: &'a str,
     /// Named bare or in a system folder, so that an `allow` can apply.
     pub trusted: bool,
+    /// A `deny` or `ask` rule could be about the program.
+    pub restricted: bool,
     /// It certainly runs in the workspace's own folder.
     pub in_workspace: bool,
     pub reading: Option<&'a Reading<'a>>,

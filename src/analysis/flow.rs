@@ -145,7 +145,9 @@ impl<'a> Analyzer<'a> {
             commands => {
                 let unordered = std::mem::replace(&mut self.placed.concurrent, true);
                 let mut stream = None;
-                for command in commands {
+                let is_read = self.output_is_read;
+                for (place, command) in commands.iter().enumerate() {
+                    self.output_is_read = is_read || place + 1 < commands.len();
                     stream = Some(self.subshell(|this| {
                         this.state.stdin = stream.unwrap_or(this.state.stdin);
                         this.run_command(command)
@@ -160,6 +162,14 @@ impl<'a> Analyzer<'a> {
         } else {
             outcome
         }
+    }
+
+    /// Runs `inner` in a copy of the shell, for what it prints.
+    pub fn capture(&mut self, inner: impl FnOnce(&mut Self) -> Outcome<'a>) -> Stream<'a> {
+        let outer = std::mem::replace(&mut self.output_is_read, true);
+        let output = self.subshell(inner);
+        self.output_is_read = outer;
+        output
     }
 
     /// Runs `inner` in a copy of the shell, and returns what it printed.

@@ -186,13 +186,14 @@ impl<'a> Analyzer<'a> {
 
 /// Whether `text` matches, and the part under the pattern's `{}`.
 fn pick<'t>(pattern: &str, text: &'t str) -> (Truth, &'t str) {
-    let Some((before, after)) = pattern.split_once("{}") else {
+    let Some((before, after)) = wildcard::split_around(pattern, "{}") else {
         return (wildcard::compare(pattern, text), text);
     };
-    let mut pieces = before.split('*');
+    let mut pieces = before.split(['*']);
     let start = text.strip_prefix(pieces.next().unwrap_or_default());
-    let rest = start
-        .and_then(|start| pieces.try_fold(start, |rest, piece| rest.split_once(piece).map(|(_, rest)| rest)));
+    let rest = start.and_then(|start| {
+        pieces.try_fold(start, |rest, piece| wildcard::split_around(rest, piece).map(|(_, rest)| rest))
+    });
     let part = rest.and_then(|rest| match after.split_once('*') {
         None => rest.strip_suffix(after),
         Some((closer, _)) => rest

@@ -74,16 +74,42 @@ impl Index {
     }
 
     /// The ids filed under `key`, in rising order, and rarely some others.
+    #[inline]
     pub fn get(&self, key: Key) -> impl Iterator<Item = u32> + '_ {
-        let hash = key.hash();
+        self.pairs_of(key.hash()).iter().map(|pair| (u64::from_le_bytes(*pair) >> 32) as u32)
+    }
+
+    #[inline]
+    fn pairs_of(&self, hash: u32) -> &[[u8; 8]] {
         let bucket = hash as usize & (self.buckets - 1);
-        let bound = |place| number_at(&self.encoded, place).unwrap_or(0) as usize;
+        let bounds = self
+            .encoded
+            .get((bucket + 1) * 4..)
+            .and_then(<[u8]>::first_chunk)
+            .map_or(0, |bounds| u64::from_le_bytes(*bounds));
+        let (start, end) = (bounds as u32 as usize, (bounds >> 32) as usize);
+        if start == end { &[] } else { self.search(start..end, hash) }
+    }
+
+    fn search(&self, bucket: std::ops::Range<usize>, hash: u32) -> &[[u8; 8]] {
         let pairs = self.encoded.get((self.buckets + 2) * 4..).unwrap_or_default().as_chunks::<8>().0;
-        let pairs = pairs.get(bound(bucket + 1)..bound(bucket + 2)).unwrap_or_default();
-        let split =
-            |pair: &[u8; 8]| (u64::from_le_bytes(*pair) as u32, (u64::from_le_bytes(*pair) >> 32) as u32);
-        let first = pairs.partition_point(|pair| split(pair).0 < hash);
-        pairs.iter().skip(first).map(split).take_while(move |pair| pair.0 == hash).map(|pair| pair.1)
+        let hash_of = |pair: &[u8; 8]| u64::from_le_bytes(*pair) as u32;
+        let pairs = pairs.get(bucket).unwrap_or_default();
+        match pairs {
+            [only] => {
+                if hash_of(only) == hash {
+                    pairs
+                } else {
+                    &[]
+                }
+            }
+            _ => pairs
+                .get(
+                    pairs.partition_point(|pair| hash_of(pair) < hash)
+                        ..pairs.partition_point(|pair| hash_of(pair) <= hash),
+                )
+                .unwrap_or_default(),
+        }
     }
 }
 

@@ -188,7 +188,13 @@ impl Layer {
     }
 
     /// The ids of the rules filed under one of the keys in [`filing`].
+    #[inline]
     pub fn filed_under(&self, key: Key) -> impl Iterator<Item = u32> + '_ {
         self.index.get(key)
+    }
+
+    #[inline]
+    pub fn has_filed(&self, key: Key) -> bool {
+        self.index.get(key).next().is_some()
     }
 }

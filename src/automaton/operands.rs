@@ -7,7 +7,10 @@ use crate::model::{Truth, partial};
 
 impl<'a> Stepper<'_, 'a> {
     pub(super) fn finish(&mut self) {
-        self.imply();
+        // What options imply can choose among the `operands` lines.
+        if self.current().any(|frame| frame.state.operands.iter().any(|line| !line.guards.is_empty())) {
+            self.imply();
+        }
         let frame = self.current().find(|frame| !frame.state.operands.is_empty()).copied();
         let mut surplus = self.reading.operands.iter().map(|(arg, _)| *arg).next();
         if let Some(frame) = frame {
@@ -126,11 +129,12 @@ impl<'a> Stepper<'_, 'a> {
 
     /// Adds the options that `implies` clauses stand for, until there are no more.
     fn imply(&mut self) {
+        self.reading.gather_clauses();
         loop {
             let reading = &self.reading;
             let implied = reading.clauses().find_map(|(clause, scope)| {
                 let Action::Implies(id) = clause.action else { return None };
-                let holds = reading.holds(&clause.guards, scope);
+                let holds = Some(reading.holds(&clause.guards, scope)).filter(|holds| holds.is_possible())?;
                 let known = Truth::any(
                     reading.occurrences(&[id], scope.unit).map(|seen| Truth::yes_or_maybe(seen.certain)),
                 );

@@ -110,6 +110,7 @@ pub struct Reading<'a> {
     pub operands: Vec<'a, (Arg<'a>, usize)>,
     /// The `operands` lines that may count.
     pub lines: Vec<'a, (&'a Operands, Scope)>,
+    pub(super) clauses: Vec<'a, (&'a Clause, Scope)>,
     /// Options that `style open` or `negatable` let through.
     pub undeclared: Vec<'a, &'a str>,
     /// The first word that the spec lacks.
@@ -134,26 +135,28 @@ impl<'a> Reading<'a> {
 
     /// Every clause that may apply: those of options, of the operands, then of commands outwards.
     pub fn clauses(&self) -> impl Iterator<Item = (&'a Clause, Scope)> + '_ {
-        self.option_clauses().chain(self.command_clauses())
+        self.clauses.iter().copied()
     }
 
-    pub fn option_clauses(&self) -> impl Iterator<Item = (&'a Clause, Scope)> + '_ {
-        self.options.iter().enumerate().filter(|(_, seen)| !seen.implied).flat_map(move |(place, seen)| {
-            let scope =
-                Scope { unit: seen.unit, depth: seen.depth, occurrence: Some(place), certain: seen.certain };
-            seen.option.clauses.iter().map(move |clause| (clause, scope))
-        })
-    }
-
-    pub fn command_clauses(&self) -> impl Iterator<Item = (&'a Clause, Scope)> + '_ {
-        let of_lines = self
-            .lines
-            .iter()
-            .flat_map(|(line, scope)| line.clauses.iter().map(move |clause| (clause, *scope)));
-        of_lines.chain(self.frames.iter().rev().flat_map(|frame| {
-            let scope = Scope { unit: frame.unit, depth: frame.depth, occurrence: None, certain: true };
-            frame.state.clauses.iter().map(move |clause| (clause, scope))
-        }))
+    /// Lists the clauses again, after the options or the `operands` lines have changed.
+    pub(super) fn gather_clauses(&mut self) {
+        self.clauses.clear();
+        let mut add = |clauses: &'a [Clause], scope| {
+            clauses.iter().for_each(|clause| self.clauses.push((clause, scope)))
+        };
+        for (place, seen) in self.options.iter().enumerate().filter(|(_, seen)| !seen.implied) {
+            add(
+                &seen.option.clauses,
+                Scope { unit: seen.unit, depth: seen.depth, occurrence: Some(place), certain: seen.certain },
+            );
+        }
+        self.lines.iter().for_each(|(line, scope)| add(&line.clauses, *scope));
+        for frame in self.frames.iter().rev() {
+            add(
+                &frame.state.clauses,
+                Scope { unit: frame.unit, depth: frame.depth, occurrence: None, certain: true },
+            );
+        }
     }
 
     /// The words in these slots. After an option, its own slots hold only that occurrence's.
@@ -205,7 +208,12 @@ impl<'a> Reading<'a> {
     }
 
     /// Whether a clause with these guards applies.
+    #[inline]
     pub fn holds(&self, guards: &[Guard], scope: Scope) -> Truth {
+        if guards.is_empty() { Truth::yes_or_maybe(scope.certain) } else { self.guards_hold(guards, scope) }
+    }
+
+    fn guards_hold(&self, guards: &[Guard], scope: Scope) -> Truth {
         let guards = guards.iter().map(|guard| {
             let holds = Truth::all(
                 guard.conditions.iter().map(|condition| self.condition(condition, guard.unless, scope)),

@@ -36,10 +36,11 @@ pub fn read<'a>(
     let mut reading = Reading {
         frames: Vec::with_capacity_in(units.len() + 2, arena),
         commands: Vec::new_in(arena),
-        options: Vec::new_in(arena),
+        options: Vec::with_capacity_in(4, arena),
         values: Vec::with_capacity_in(args.len(), arena),
         operands: Vec::with_capacity_in(args.len(), arena),
-        lines: Vec::new_in(arena),
+        lines: Vec::with_capacity_in(1, arena),
+        clauses: Vec::with_capacity_in(16, arena),
         undeclared: Vec::new_in(arena),
         lacking: None,
         hidden: None,

@@ -5,27 +5,28 @@ use crate::model::partial;
 const LONGEST_PATH: usize = 4096;
 
 fn ends_token(c: char) -> bool {
-    c.is_whitespace()
-        || matches!(
-            c,
-            '"' | '\''
-                | '`'
-                | '('
-                | ')'
-                | '['
-                | ']'
-                | '{'
-                | '}'
-                | '<'
-                | '>'
-                | ','
-                | ';'
-                | ':'
-                | '|'
-                | '&'
-                | '='
-                | '@'
-        )
+    !c.is_ascii_alphanumeric()
+        && (c.is_whitespace()
+            || matches!(
+                c,
+                '"' | '\''
+                    | '`'
+                    | '('
+                    | ')'
+                    | '['
+                    | ']'
+                    | '{'
+                    | '}'
+                    | '<'
+                    | '>'
+                    | ','
+                    | ';'
+                    | ':'
+                    | '|'
+                    | '&'
+                    | '='
+                    | '@'
+            ))
 }
 
 /// Gives `visit` each piece of `text` that could be a path, until it returns false: the whole text, an

@@ -16,7 +16,7 @@ mod surroundings;
 mod verdict;
 
 pub use effort::Effort;
-pub use mode::ActiveMode;
+pub use mode::{ActiveMode, Modes};
 pub use order::{Judge, Remembered};
 pub use rules::{Layers, RuleId, Rules};
 pub use surroundings::Surroundings;

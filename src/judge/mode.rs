@@ -1,29 +1,38 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use super::rules::RuleId;
 use crate::automaton::Layer;
-use crate::model::Decision;
+use crate::model::{Decision, EffectKind};
 
 /// A mode with what it inherits and what later layers added to it.
-pub struct ActiveMode<'a> {
-    pub name: &'a str,
+pub struct ActiveMode {
+    pub name: String,
     /// Its name and its ancestors'.
-    pub chain: Vec<&'a str>,
+    pub chain: Vec<String>,
     pub otherwise: Decision,
     /// The first layer that gives it `otherwise deny`.
     pub denied_since: Option<usize>,
     pub read_only: bool,
     pub never_ask: bool,
+    /// For each kind of effect, the rule that allows every one of them in this mode.
+    pub(super) blanket_grants: [OnceLock<Option<RuleId>>; EffectKind::ALL.len()],
 }
 
-impl<'a> ActiveMode<'a> {
+impl ActiveMode {
+    /// Whether the rules of the mode `name` hold in this one.
+    pub fn includes(&self, name: &str) -> bool {
+        self.chain.iter().any(|own| own == name)
+    }
+
     /// `None` if there is no such mode, or its ancestry is broken.
-    pub fn find(layers: &'a [Arc<Layer>], wanted: &str) -> Option<Self> {
+    pub fn find(layers: &[Arc<Layer>], wanted: &str) -> Option<Self> {
         let blocks = || layers.iter().flat_map(|layer| &layer.modes);
         let name = &blocks()
             .find(|mode| mode.name == wanted || mode.aliases.iter().any(|alias| alias == wanted))?
             .name;
         let mut active = Self {
-            name,
+            name: name.clone(),
+            blanket_grants: Default::default(),
             chain: Vec::new(),
             otherwise: Decision::Allow,
             denied_since: None,
@@ -31,7 +40,7 @@ impl<'a> ActiveMode<'a> {
             never_ask: false,
         };
         let (mut next, mut settled) = (Some(name), false);
-        while let Some(name) = next.filter(|name| !active.chain.contains(&name.as_str())) {
+        while let Some(name) = next.filter(|name| !active.chain.contains(name)) {
             let first = blocks().find(|mode| mode.name == *name)?;
             let placed = layers
                 .iter()
@@ -48,12 +57,30 @@ impl<'a> ActiveMode<'a> {
                 }
             }
             settled |= first.otherwise.is_some();
-            active.chain.push(name);
+            active.chain.push(name.clone());
             next = first.parent.as_ref();
         }
         if !settled {
             active.otherwise = active.otherwise.max(Decision::Ask);
         }
         next.is_none().then_some(active)
+    }
+}
+
+/// A policy's modes, each worked out when it is first used.
+pub struct Modes(Box<[OnceLock<Option<ActiveMode>>]>);
+
+impl Modes {
+    pub fn new(layers: &[Arc<Layer>]) -> Self {
+        Self(layers.iter().flat_map(|layer| &layer.modes).map(|_| OnceLock::new()).collect())
+    }
+
+    /// The mode spelled `wanted`. `layers` are those that this was made for.
+    pub fn get(&self, layers: &[Arc<Layer>], wanted: &str) -> Option<&ActiveMode> {
+        let place = layers
+            .iter()
+            .flat_map(|layer| &layer.modes)
+            .position(|mode| mode.name == wanted || mode.aliases.iter().any(|alias| alias == wanted))?;
+        self.0.get(place)?.get_or_init(|| ActiveMode::find(layers, wanted)).as_ref()
     }
 }

@@ -80,7 +80,9 @@ impl<'a> Judge<'a, '_> {
                 );
                 (
                     found,
-                    if place.path.starts_with('/') && !place.path.contains(partial::ANY) {
+                    if place.path.starts_with('/')
+                        && (place.path.is_ascii() || !place.path.contains(partial::ANY))
+                    {
                         lexical::normalize(place.path)
                     } else {
                         place.path.into()
@@ -130,7 +132,11 @@ impl<'a> Judge<'a, '_> {
         if self.restrictions_only {
             return;
         }
-        if let Some(id) = grant(self.rules, finding, call) {
+        let blanket = mode
+            .blanket_grants
+            .get(kind as usize)
+            .and_then(|known| *known.get_or_init(|| self.rules.blanket_grant(kind)));
+        if let Some(id) = blanket.or_else(|| grant(self.rules, finding, call)) {
             return self.rule(Entry { rule: Some(id), ..entry }, Decision::Allow, Ground::Rule, &target);
         }
         if mode.otherwise == Decision::Ask {
@@ -160,7 +166,7 @@ impl<'a> Judge<'a, '_> {
             } else {
                 folders
             };
-            for start in starts.iter().filter(|start| !start.contains(partial::ANY)) {
+            for start in starts.iter().filter(|start| start.is_ascii() || !start.contains(partial::ANY)) {
                 path.clear();
                 path.extend([
                     *start,

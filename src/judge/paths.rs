@@ -41,7 +41,13 @@ impl<'a> Rules<'a> {
         visit: &mut dyn FnMut(RuleId, &'a Rule) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         for layer in self.layers_with(group) {
-            let mut under = |key| self.filed(layer, key).try_for_each(|(id, rule)| visit(id, rule));
+            let mut under = |key| {
+                if layer.1.has_filed(key) {
+                    self.filed(layer, key).try_for_each(|(id, rule)| visit(id, rule))
+                } else {
+                    ControlFlow::Continue(())
+                }
+            };
             under(group.general())?;
             for anchor in ANCHORS.into_iter().filter(|anchor| layer.1.filed.has_anchor(group, *anchor)) {
                 for folder in self.surroundings.folders(anchor, Case::Folded) {
@@ -52,7 +58,9 @@ impl<'a> Rules<'a> {
                     };
                     let mut key = group.path(anchor);
                     under(key)?;
-                    for name in rest.split('/').filter(|name| !name.is_empty()) {
+                    let mut names = lexical::names(rest).filter(|name| !name.is_empty()).peekable();
+                    // Each folder on the way to a filed path is filed too, so most paths leave the index at once.
+                    while let Some(name) = names.next_if(|_| layer.1.has_filed(Group::beneath(key))) {
                         key = key.with(name);
                         under(key)?;
                     }
@@ -69,9 +77,11 @@ impl<'a> Rules<'a> {
                 continue;
             }
             under(group.path(Anchor::Anywhere))?;
-            for name in path.split('/').filter(|name| !name.is_empty()) {
+            for name in lexical::names(path).filter(|name| !name.is_empty()) {
                 under(group.component(name))?;
-                name.match_indices('.')
+                name.bytes()
+                    .enumerate()
+                    .filter(|(_, byte)| *byte == b'.')
                     .filter_map(|(dot, _)| name.get(dot + 1..))
                     .try_for_each(|suffix| under(group.suffix(suffix)))?;
             }

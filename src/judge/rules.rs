@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{ActiveMode, Effort, Surroundings};
 use crate::automaton::filing::Group;
-use crate::automaton::{Key, Layer, Rule};
-use crate::model::{Decision, Truth};
+use crate::automaton::{Access, Key, Layer, Rule, Subject};
+use crate::model::{Decision, EffectKind, Truth};
 use crate::paths::Disk;
 
 /// A policy's layers, the earliest first. The first is the built-in one.
@@ -59,7 +59,7 @@ pub fn has_many_suffixes(text: &str) -> bool {
 #[derive(Clone, Copy)]
 pub struct Rules<'a> {
     pub layers: &'a [Arc<Layer>],
-    pub mode: &'a ActiveMode<'a>,
+    pub mode: &'a ActiveMode,
     pub surroundings: &'a Surroundings,
     pub disk: &'a Disk<'a>,
     /// Only the mode's own rules count.
@@ -72,6 +72,22 @@ pub struct Rules<'a> {
 impl<'a> Rules<'a> {
     pub fn has(&self, group: Group) -> bool {
         self.layers.iter().any(|layer| layer.filed.has(group))
+    }
+
+    /// An `allow` rule for every effect of this kind.
+    pub fn blanket_grant(&self, kind: EffectKind) -> Option<RuleId> {
+        let group = Group::effect(kind, true);
+        let is_blanket = |rule: &Rule| match &rule.subject {
+            Subject::Paths { access, paths, except } => {
+                *access != Access::Edit && paths.is_empty() && except.is_empty()
+            }
+            Subject::Named { names, except, .. } => names.is_empty() && except.is_empty(),
+            Subject::Run(_) => false,
+        };
+        self.layers_with(group)
+            .flat_map(|layer| self.filed(layer, group.general()))
+            .find(|(_, rule)| is_blanket(rule))
+            .map(|(id, _)| id)
     }
 
     /// The layers that have rules in `group`.
@@ -89,7 +105,7 @@ impl<'a> Rules<'a> {
         layer.filed_under(key).take_while(move |_| effort.compare(place, 1)).filter_map(move |id| {
             let rule = layer.rule(id);
             damaged.set(damaged.get() || rule.is_none());
-            let holds = rule?.mode.as_deref().map_or(!own_only, |name| mode.chain.contains(&name));
+            let holds = rule?.mode.as_deref().map_or(!own_only, |name| mode.includes(name));
             holds.then_some((RuleId { layer: place, rule: id }, rule?))
         })
     }

@@ -42,11 +42,7 @@ impl<'a> Rules<'a> {
                 }
             };
             under(group.general());
-            for name in names
-                .into_iter()
-                .flatten()
-                .filter(|name| layer.1.filed_under(group.name(name)).next().is_some())
-            {
+            for name in names.into_iter().flatten().filter(|name| layer.1.has_filed(group.name(name))) {
                 // With groups, a rule's first subcommand may stand anywhere among the call's.
                 let commands = call.reading.map_or(&[][..], |reading| &reading.commands);
                 if call.reading.is_some_and(|reading| reading.lost) {
@@ -80,6 +76,9 @@ impl<'a> Rules<'a> {
 
     pub fn run_restriction(&self, call: &Call<'a>) -> Strictest {
         let mut strictest = Strictest::default();
+        if !call.restricted {
+            return strictest;
+        }
         self.patterns_for(Group::run(false), call, |id, rule, pattern| {
             if !strictest.is_final() {
                 let matches = self.may_match(&pattern.words, pattern.raw, call);

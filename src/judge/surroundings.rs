@@ -100,7 +100,7 @@ struct LinkSearch<'a> {
 
 impl LinkSearch<'_> {
     fn is_filed(&self, key: Key) -> bool {
-        self.layers.iter().any(|layer| layer.filed_under(key).next().is_some())
+        self.layers.iter().any(|layer| layer.has_filed(key))
     }
 
     /// The folders and links in `folder`, each by its folded name and its path.

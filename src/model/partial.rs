@@ -37,7 +37,7 @@ pub const UNKNOWN: &str = "\u{10000A}";
 
 const FIRST_TREE: u32 = 0x10_0100;
 /// The first byte of every hole, and of no other character.
-const LEAD_BYTE: u8 = 0xF4;
+pub const LEAD_BYTE: u8 = 0xF4;
 
 /// The hole that follows a folder to mean "it or anything beneath it that filter `index` keeps".
 pub fn tree_hole(index: usize) -> Option<char> {
@@ -57,7 +57,7 @@ pub fn is_glob_hole(c: char) -> bool {
 }
 
 pub fn is_known(text: &str) -> bool {
-    text.is_ascii() || !text.as_bytes().contains(&LEAD_BYTE)
+    text.is_ascii() || memchr::memchr(LEAD_BYTE, text.as_bytes()).is_none()
 }
 
 /// Whether the text has holes, and only ones such as a number or hash, which are no file's name or

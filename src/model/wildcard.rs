@@ -1,43 +1,71 @@
 //! Matching a policy's words, in which `*` is any text, against partly known text.
 
+use smallvec::SmallVec;
+
 use super::Truth;
 use super::partial::{self, CLASS, CLASS_END, LITERAL_STAR, ONE};
 
 /// Longer partly known text is not compared, and may match.
 const LONGEST_COMPARED: usize = 4096;
 
+/// The longest pattern whose positions fit in one [`u128`]; a longer one may match.
+const LONGEST_PATTERN: usize = 127;
+
 pub fn is_literal(pattern: &str) -> bool {
-    !pattern.contains('*') && partial::is_known(pattern)
+    !pattern.bytes().any(|byte| byte == b'*' || byte == partial::LEAD_BYTE)
+}
+
+/// Whether the pattern's plain start and end agree with the text's. Most comparisons end here.
+fn ends_agree(pattern: &str, text: &str) -> bool {
+    let agree = |(p, t): (u8, u8)| {
+        if p == b'*' || !p.is_ascii() || !t.is_ascii() { Some(true) } else { (p != t).then_some(false) }
+    };
+    pattern.bytes().zip(text.bytes()).find_map(agree).unwrap_or(true)
+        && pattern.bytes().rev().zip(text.bytes().rev()).find_map(agree).unwrap_or(true)
 }
 
 /// Whether the pattern matches for every filling of the text's holes.
 pub fn matches(pattern: &str, text: &str) -> bool {
-    if !partial::is_known(pattern) {
+    ends_agree(pattern, text) && matches_whole(pattern, text)
+}
+
+fn matches_whole(pattern: &str, text: &str) -> bool {
+    if is_literal(pattern) {
+        pattern == text
+    } else if partial::is_known(pattern) {
+        pieces_match(pattern.split(['*']), text)
+    } else {
         let pieces: Vec<String> = pattern.split('*').map(|piece| piece.replace(LITERAL_STAR, "*")).collect();
-        return pieces_match(pieces.iter().map(String::as_str), text);
+        pieces_match(pieces.iter().map(String::as_str), text)
     }
-    if !pattern.as_bytes().contains(&b'*') {
-        return pattern == text;
-    }
-    pieces_match(pattern.split('*'), text)
 }
 
 fn pieces_match<'p>(mut pieces: impl DoubleEndedIterator<Item = &'p str>, text: &str) -> bool {
     let Some(rest) = text.strip_prefix(pieces.next().unwrap_or_default()) else { return false };
     let Some(last) = pieces.next_back() else { return rest.is_empty() };
     let Some(middle) = rest.strip_suffix(last) else { return false };
-    pieces.try_fold(middle, |rest, piece| rest.split_once(piece).map(|(_, after)| after)).is_some()
+    pieces.try_fold(middle, |rest, piece| split_around(rest, piece).map(|(_, after)| after)).is_some()
+}
+
+/// `str::split_once`, without the set-up that costs more than searching a short word.
+pub fn split_around<'t>(text: &'t str, piece: &str) -> Option<(&'t str, &'t str)> {
+    let start = match piece.as_bytes() {
+        [first, ..] if piece.len() <= 32 => memchr::memchr_iter(*first, text.as_bytes())
+            .find(|at| text.get(*at..).is_some_and(|rest| rest.starts_with(piece))),
+        _ => text.find(piece),
+    }?;
+    Some((text.get(..start)?, text.get(start + piece.len()..)?))
 }
 
 pub fn compare(pattern: &str, text: &str) -> Truth {
-    if partial::is_known(text) {
-        matches(pattern, text).into()
-    } else if !text.contains(CLASS) && matches(pattern, text) {
-        Truth::Yes
-    } else if may_match(pattern, text) {
-        Truth::Maybe
-    } else {
+    if !ends_agree(pattern, text) {
         Truth::No
+    } else if partial::is_known(text) {
+        matches_whole(pattern, text).into()
+    } else if !may_match(pattern, text) {
+        Truth::No
+    } else {
+        Truth::yes_or_maybe(matches_whole(pattern, text) && !text.chars().any(|c| c == CLASS))
     }
 }
 
@@ -45,47 +73,54 @@ pub fn compare_any(patterns: &[String], text: &str) -> Truth {
     Truth::any(patterns.iter().map(|pattern| compare(pattern, text)))
 }
 
-/// Whether some filling of the holes matches. `reached[i]` says that the text so far can take the
-/// pattern up to its character `i`.
+/// Whether some filling of the holes matches. Bit `i` of `reached` says that the text so far can take
+/// the pattern up to its character `i`.
 fn may_match(pattern: &str, text: &str) -> bool {
-    if text.len() > LONGEST_COMPARED {
+    if text.len() > LONGEST_COMPARED || pattern.len() > LONGEST_PATTERN {
         return true;
     }
-    let pattern: Vec<char> = pattern.chars().collect();
-    let literal = |p: char| if p == LITERAL_STAR { '*' } else { p };
-    let mut reached = vec![false; pattern.len() + 1];
-    let mut next = reached.clone();
-    let mut carry = true;
-    for (slot, p) in reached.iter_mut().zip(pattern.iter().map(Some).chain([None])) {
-        *slot = carry;
-        carry &= p == Some(&'*');
-    }
-    let mut chars = text.chars();
-    while let Some(c) = chars.next() {
+    let pattern: SmallVec<[char; 32]> = pattern.chars().collect();
+    let stars = pattern.iter().rev().fold(0u128, |stars, p| stars << 1 | u128::from(*p == '*'));
+    // Adding carries a bit through a run of stars, to the position after it.
+    let past_stars = |reached: u128| reached | (stars.wrapping_add(reached & stars) ^ stars);
+    let (mut reached, mut chars) = (past_stars(1), text.chars());
+    while let Some(c) = chars.next().filter(|_| reached != 0) {
         if c == CLASS {
             chars.by_ref().take_while(|member| *member != CLASS_END).for_each(drop);
         }
         let stretches = partial::is_hole(c) && c != ONE && c != CLASS;
-        let (mut carry, mut previous) = (false, ' ');
-        for (index, slot) in next.iter_mut().enumerate() {
-            let (here, p) = (reached.get(index) == Some(&true), pattern.get(index).copied());
-            *slot = carry || (here && (stretches || p == Some('*')));
-            carry = match p.map(|p| (p, literal(p))) {
-                Some(('*', _)) => *slot,
-                Some((_, p)) if stretches => {
-                    (carry
-                        && partial::hole_admits(c, p)
-                        && !(c == partial::REF && p == '.' && "/.".contains(previous)))
-                        || (here && partial::hole_may_start_with(c, p))
-                }
-                Some((_, p)) => here && (p == c || (partial::is_hole(c) && p != '/')),
-                None => false,
-            };
-            previous = p.unwrap_or(previous);
+        let (mut next, mut open, mut inside) =
+            (if stretches { reached } else { reached & stars }, reached & !stars, 0);
+        if stretches {
+            inside = (reached & stars) << 1;
+            open |= inside;
         }
-        std::mem::swap(&mut reached, &mut next);
+        while open != 0 {
+            let at = open.trailing_zeros() as usize;
+            open &= open - 1;
+            let Some(&p) = pattern.get(at) else { continue };
+            let literal = if p == LITERAL_STAR { '*' } else { p };
+            let steps = match inside & 1 << at != 0 {
+                _ if !stretches => literal == c || (partial::is_hole(c) && p != '/'),
+                _ if p == '*' => true,
+                // No part of a branch's name starts with a dot, or has two.
+                true => {
+                    partial::hole_admits(c, literal)
+                        && !(c == partial::REF
+                            && p == '.'
+                            && matches!(pattern.get(at.wrapping_sub(1)), Some('/' | '.')))
+                }
+                false => partial::hole_may_start_with(c, literal),
+            };
+            let after = u128::from(steps) << (at + 1);
+            next |= after;
+            if stretches {
+                (open, inside) = (open | after, inside | after);
+            }
+        }
+        reached = past_stars(next);
     }
-    reached.last() == Some(&true)
+    reached >> pattern.len() & 1 != 0
 }
 
 #[cfg(test)]

@@ -116,12 +116,17 @@ impl<'a> Disk<'a> {
         Ok(resolved)
     }
 
+    /// Whether a normalised path could need resolving even without a file system.
+    pub(super) fn may_depend_on_process(path: &str) -> bool {
+        path.starts_with("/proc/") || path.starts_with("/dev/")
+    }
+
     fn folder_kind(&self) -> Option<FileKind> {
         self.file_system.map(|_| FileKind::Folder)
     }
 
     fn follow(&self, at: &mut Resolved, rest: &str, links: &mut usize) -> Result<(), Doubt> {
-        for name in rest.split('/').filter(|name| !matches!(*name, "" | ".")) {
+        for name in lexical::names(rest).filter(|name| !matches!(*name, "" | ".")) {
             if name == ".." {
                 lexical::pop(&mut at.path);
                 // What is missing now may be made by the time the path is used, so look again.

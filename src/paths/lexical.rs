@@ -8,7 +8,7 @@ pub fn normalize(path: &str) -> Cow<'_, str> {
         return Cow::Borrowed(path);
     }
     let mut normal = String::with_capacity(path.len());
-    for name in path.split('/') {
+    for name in names(path) {
         match name {
             "" | "." => {}
             ".." => pop(&mut normal),
@@ -21,7 +21,7 @@ pub fn normalize(path: &str) -> Cow<'_, str> {
 /// The same for a relative path, whose leading `..` stay.
 pub fn normalize_relative(path: &str) -> String {
     let mut names = Vec::new();
-    for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
+    for name in self::names(path).filter(|name| !matches!(*name, "" | ".")) {
         if name != ".." || names.pop_if(|last| *last != "..").is_none() {
             names.push(name);
         }
@@ -30,8 +30,25 @@ pub fn normalize_relative(path: &str) -> String {
 }
 
 fn is_normal(path: &str) -> bool {
-    let Some(rest) = path.strip_prefix('/') else { return false };
-    rest.as_bytes().split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+    let bytes = path.as_bytes();
+    // No early exit, so that the compiler can test many pairs at once.
+    let is_suspect = bytes
+        .iter()
+        .zip(bytes.iter().skip(1))
+        .fold(false, |found, (first, second)| found | ((*first == b'/') & (*second | 1 == b'/')));
+    let Some(rest) = bytes.strip_prefix(b"/").filter(|_| !path.ends_with('/')) else { return false };
+    !is_suspect || rest.split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+}
+
+/// The path's components, empty ones too. It is `split('/')`, which is slow on short names.
+pub fn names(path: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(path);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let end = text.bytes().position(|byte| byte == b'/').unwrap_or(text.len());
+        rest = text.get(end + 1..);
+        text.get(..end)
+    })
 }
 
 pub fn push(path: &mut String, name: &str) {
@@ -61,7 +78,7 @@ pub fn within<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
 }
 
 pub fn climbs(path: &str) -> bool {
-    path.contains("..") && path.split('/').any(|name| name == "..")
+    names(path).any(|name| name == "..")
 }
 
 pub fn basename(path: &str) -> &str {

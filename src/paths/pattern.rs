@@ -53,14 +53,15 @@ type Positions = u64;
 
 /// The text as patterns store it: composed, and in lower case if asked.
 pub fn normal_form(text: &str, case: Case) -> Cow<'_, str> {
+    let is_plain = text.is_ascii() || text.chars().all(|c| c.is_ascii() || partial::is_hole(c));
     match case {
-        Case::Exact if text.is_ascii() => Cow::Borrowed(text),
+        Case::Exact if is_plain => Cow::Borrowed(text),
         Case::Exact => Cow::Owned(text.nfc().collect()),
-        Case::Folded if !text.is_ascii() => {
-            // Through upper case, so that `ſ` and `ς` fold as file systems fold them.
+        // Through upper case, so that `ſ` and `ς` fold as file systems fold them.
+        Case::Folded if !is_plain => {
             Cow::Owned(text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect())
         }
-        Case::Folded if text.bytes().any(|byte| byte.is_ascii_uppercase()) => {
+        Case::Folded if text.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase()) => {
             Cow::Owned(text.to_ascii_lowercase())
         }
         Case::Folded => Cow::Borrowed(text),
@@ -111,6 +112,16 @@ impl PathPattern {
 
     /// Whether the pattern covers `path`, which is relative to the anchor and in normal form.
     pub fn covers(&self, path: &str, case: Case) -> Truth {
+        let first = if case == Case::Exact { self.components.first() } else { self.folded.first() };
+        let starts_apart =
+            |(p, c): (&u8, &u8)| p != c && p.is_ascii() && c.is_ascii() && *p != b'*' && *c != b'/';
+        if self.anchor != Anchor::Anywhere
+            && first
+                .and_then(|first| first.as_bytes().first().zip(path.as_bytes().first()))
+                .is_some_and(starts_apart)
+        {
+            return Truth::No;
+        }
         if self.run(path, case, Truth::Yes) & self.end() != 0 {
             return Truth::Yes;
         }
@@ -130,26 +141,30 @@ impl PathPattern {
     /// Steps the pattern over the path, taking each step that is at least as sure as `least`.
     fn run(&self, path: &str, case: Case, least: Truth) -> Positions {
         let components = if case == Case::Exact { &self.components } else { &self.folded };
-        let numbered = || components.iter().take(MOST_COMPONENTS).enumerate();
-        let close = |positions: Positions| {
-            numbered().fold(
-                positions,
-                |all, (at, name)| if name == "**" { all | (all & 1 << at) << 1 } else { all },
-            )
-        };
+        let crossing = components
+            .iter()
+            .take(MOST_COMPONENTS)
+            .rev()
+            .fold(0, |all: Positions, name| all << 1 | Positions::from(name == "**"));
+        // Adding carries a bit through a run of `**`, to the position after it.
+        let close =
+            |positions: Positions| positions | (crossing.wrapping_add(positions & crossing) ^ crossing);
         let mut positions = close(1);
-        for name in path.split('/').filter(|name| !name.is_empty()) {
+        for name in super::lexical::names(path).filter(|name| !name.is_empty()) {
             if positions & self.end() != 0 || positions == 0 {
                 break;
             }
-            if least == Truth::Maybe && name.contains(|c| c == DEEP || c == REF) {
+            if least == Truth::Maybe && !name.is_ascii() && name.contains([DEEP, REF]) {
                 return self.end();
             }
-            let mut next = Positions::from(self.anchor == Anchor::Anywhere);
-            for (at, component) in numbered().filter(|(at, _)| positions & 1 << at != 0) {
-                if component == "**" {
-                    next |= 1 << at;
-                } else if compare_name(component, name) >= least {
+            let (mut next, mut open) = (
+                Positions::from(self.anchor == Anchor::Anywhere) | (positions & crossing),
+                positions & !crossing,
+            );
+            while open != 0 {
+                let at = open.trailing_zeros() as usize;
+                open &= open - 1;
+                if components.get(at).is_some_and(|component| compare_name(component, name, least)) {
                     next |= 2 << at;
                 }
             }
@@ -159,11 +174,15 @@ impl PathPattern {
     }
 }
 
-fn compare_name(component: &str, name: &str) -> Truth {
+/// Whether the component matches the name at least as surely as `least`.
+fn compare_name(component: &str, name: &str, least: Truth) -> bool {
+    if least == Truth::Yes {
+        return wildcard::matches(component, name) && (name.is_ascii() || !name.contains(partial::CLASS));
+    }
     // A glob does not match a leading dot, but what follows an emptied stem may be one.
     let hidden = component.starts_with('.')
         && (name.starts_with(STAR) || name.strip_prefix(STEM).is_some_and(|rest| !rest.starts_with('.')));
-    if hidden { Truth::No } else { wildcard::compare(component, name) }
+    !hidden && wildcard::compare(component, name).is_possible()
 }
 
 /// `a**b` is `a*b` or `a*/**/*b`.

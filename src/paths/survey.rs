@@ -98,7 +98,7 @@ impl Survey<'_, '_> {
     }
 
     pub(super) fn known(&mut self, path: &str, reach: Reach<'_>, extent: Extent) -> ControlFlow<()> {
-        if path.contains('\\') {
+        if memchr::memchr(b'\\', path.as_bytes()).is_some() {
             self.one_spelling(&path.replace('\\', "/"), reach, extent)?;
         }
         self.one_spelling(path, reach, extent)
@@ -107,6 +107,14 @@ impl Survey<'_, '_> {
     fn one_spelling(&mut self, path: &str, reach: Reach<'_>, extent: Extent) -> ControlFlow<()> {
         let named = lexical::normalize(path);
         self.watcher.see(&named, extent)?;
+        let is_shallow = matches!(reach, Reach::Itself | Reach::Names);
+        if is_shallow
+            && !self.disk.is_present()
+            && named.len() == path.len()
+            && !Disk::may_depend_on_process(path)
+        {
+            return Continue(());
+        }
         let real = match self.disk.resolve(path) {
             Ok(real) => real,
             Err(doubt) => return self.anywhere(doubt),

@@ -192,6 +192,7 @@ impl PolicyBuilder {
             self.layers.push(Arc::new(guard_layer(&self.guarded)));
         }
         Ok(Policy {
+            modes: Arc::new(crate::judge::Modes::new(&self.layers)),
             layers: self.layers.into(),
             own_layers,
             #[cfg(feature = "compiler")]

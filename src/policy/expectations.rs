@@ -22,7 +22,12 @@ impl Policy {
     #[cfg(feature = "cli")]
     pub(crate) fn first_layers(&self, count: usize) -> Self {
         let layers: crate::judge::Layers = self.layers().iter().take(count).cloned().collect();
-        Self { own_layers: layers.len(), layers, ..self.clone() }
+        Self {
+            own_layers: layers.len(),
+            modes: crate::judge::Modes::new(&layers).into(),
+            layers,
+            ..self.clone()
+        }
     }
 
     /// The verdict on the expectation's request, and what is wrong if it does not hold.

@@ -22,7 +22,7 @@ pub use error::PolicyError;
 
 use crate::analysis::{self, Analysis, Setting};
 use crate::automaton::Layer;
-use crate::judge::{ActiveMode, Effort, Judge, Layers, Remembered, Rules, Verdict};
+use crate::judge::{ActiveMode, Effort, Judge, Layers, Modes, Remembered, Rules, Verdict};
 use crate::model::Request;
 use crate::paths::Disk;
 
@@ -40,6 +40,7 @@ use crate::paths::Disk;
 #[derive(Clone)]
 pub struct Policy {
     layers: Layers,
+    modes: Arc<Modes>,
     /// How many layers there are without the last ones, which only guard the files in force.
     own_layers: usize,
     #[cfg(feature = "compiler")]
@@ -76,7 +77,7 @@ impl Policy {
 
     /// The name of the mode spelled `mode`, if there is one.
     pub fn mode_named(&self, mode: &str) -> Option<&str> {
-        ActiveMode::find(&self.layers, mode).map(|mode| mode.name)
+        self.modes.get(&self.layers, mode).map(|mode| mode.name.as_str())
     }
 
     /// Judges a request. Whatever goes wrong in doing so gives a deny that says why.
@@ -92,9 +93,9 @@ impl Policy {
         remembered: Remembered<'_>,
     ) -> Verdict {
         let text = request.text();
-        let mode = ActiveMode::find(&self.layers, context.mode());
+        let mode = self.modes.get(&self.layers, context.mode());
         let mut verdict =
-            Verdict::new(self.layers.clone(), &text, mode.as_ref().map_or(context.mode(), |mode| mode.name));
+            Verdict::new(self.layers.clone(), &text, mode.map_or(context.mode(), |mode| &mode.name));
         let Some(mode) = mode else {
             verdict.fail(&format!(
                 "there is no mode `{}`; the modes are {}",
@@ -105,7 +106,7 @@ impl Policy {
         };
         // An embedder's file system may panic.
         let judged = catch_unwind(AssertUnwindSafe(|| {
-            self.judge(request, &text, context, &mode, remembered, &mut verdict)
+            self.judge(request, &text, context, mode, remembered, &mut verdict)
         }));
         if let Err(why) = judged.unwrap_or(Err("judging the request panicked")) {
             verdict.fail(why);
@@ -126,7 +127,7 @@ impl Policy {
         request: &Request,
         text: &str,
         context: &Context,
-        mode: &ActiveMode<'_>,
+        mode: &ActiveMode,
         remembered: Remembered<'_>,
         verdict: &mut Verdict,
     ) -> Result<(), &'static str> {

@@ -17,7 +17,7 @@ impl<'a> Analyzer<'a> {
         let is_unclear = words.first().is_some_and(|first| first.text.starts_with('-'))
             || words.iter().any(|word| word.text.contains('\\'));
         let output = match words {
-            _ if is_unclear => Stream::Unknown,
+            _ if is_unclear || !self.output_is_read => Stream::Unknown,
             [only] if only.many && !ending.is_empty() => Stream::Lines(self.arena.alloc([only.text])),
             _ if words.iter().any(|word| word.many && !partial::is_token(word.text)) => Stream::Unknown,
             _ => {

@@ -119,7 +119,7 @@ impl Side {
 /// A policy in one mode.
 pub struct View<'s> {
     pub policy: &'s Policy,
-    pub mode: ActiveMode<'s>,
+    pub mode: ActiveMode,
     pub grants: Vec<&'s Atom>,
     pub restrictions: Vec<&'s Atom>,
     by_key: HashMap<&'s str, Vec<&'s Atom>>,
@@ -128,8 +128,7 @@ pub struct View<'s> {
 impl<'s> View<'s> {
     pub fn of(side: &'s Side, mode: &str) -> Option<Self> {
         let mode = ActiveMode::find(side.policy.layers(), mode)?;
-        let atoms =
-            side.atoms.iter().filter(|atom| atom.mode.as_deref().is_none_or(|it| mode.chain.contains(&it)));
+        let atoms = side.atoms.iter().filter(|atom| atom.mode.as_deref().is_none_or(|it| mode.includes(it)));
         let mut by_key: HashMap<_, Vec<_>> = HashMap::new();
         atoms.clone().for_each(|atom| by_key.entry(atom.key.as_str()).or_default().push(atom));
         let (grants, restrictions) = atoms.partition(|atom| atom.decision == Decision::Allow);

@@ -12,7 +12,7 @@ use crate::judge::ActiveMode;
 
 struct Overlap<'d> {
     draft: &'d Draft<'d>,
-    modes: Vec<ActiveMode<'d>>,
+    modes: Vec<ActiveMode>,
     shelves: HashMap<Shelf<'d>, Vec<&'d Part<'d>>>,
 }
 
@@ -82,14 +82,14 @@ impl<'d> Overlap<'d> {
         })
     }
 
-    fn modes_of<'s>(&'s self, rule: &'s Rule) -> impl Iterator<Item = &'s ActiveMode<'s>> {
-        self.modes.iter().filter(|mode| rule.mode.as_deref().is_none_or(|name| mode.chain.contains(&name)))
+    fn modes_of<'s>(&'s self, rule: &'s Rule) -> impl Iterator<Item = &'s ActiveMode> {
+        self.modes.iter().filter(|mode| rule.mode.as_deref().is_none_or(|name| mode.includes(name)))
     }
 
     fn holds_wherever(&self, wide: &Rule, narrow: &Rule) -> bool {
-        wide.mode.as_deref().is_none_or(|name| {
-            narrow.mode.is_some() && self.modes_of(narrow).all(|mode| mode.chain.contains(&name))
-        })
+        wide.mode
+            .as_deref()
+            .is_none_or(|name| narrow.mode.is_some() && self.modes_of(narrow).all(|mode| mode.includes(name)))
     }
 
     /// In a `read only` mode, its own `allow` lifts the denial, which an `ask` or an outer `allow` cannot.
