@@ -118,10 +118,12 @@ impl<'s> Search<'s> {
         let mut compared = HashSet::new();
         for mode in self.to.mode_spellings() {
             let Some(to) = View::of(self.to, mode) else { continue };
-            if !compared.insert((self.from.policy.mode_named(mode), to.mode.name)) {
+            if !compared.insert((self.from.policy.mode_named(mode), to.mode.name.clone())) {
                 continue;
             }
-            let mut lineage = [mode].into_iter().chain(to.mode.chain.iter().copied());
+            let mut lineage = [mode]
+                .into_iter()
+                .chain(to.mode.chain.iter().filter_map(|name| self.to.policy.mode_named(name)));
             let from = lineage.find_map(|name| Some((name, View::of(self.from, name)?)));
             let mut suspects = Vec::new();
             if self.from.policy.mode_named(mode).is_none() {
