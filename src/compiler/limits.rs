@@ -23,7 +23,7 @@ pub struct Room {
 }
 
 impl Room {
-    pub const POLICY: Self = Self { written: 100_000, expanded: 140_000 };
+    pub const POLICY: Self = Self { written: 150_000, expanded: 220_000 };
     /// No request waits for the built-in layer, which is compiled with the crate.
     pub const BUILT_IN: Self = Self { written: 2_000_000, expanded: 4_000_000 };
 }

@@ -20,16 +20,16 @@ fn size_is_limited() {
     });
     assert_errors(&[
         (&" ".repeat((4 << 20) + 1), "p: a layer may hold at most 4 MiB of text"),
-        (&"a,".repeat(100_001), "at most 100000 words as it is written"),
+        (&"a,".repeat(150_001), "at most 150000 words as it is written"),
         (&format!("table T0 = [a]\n{doubling}"), "a table may hold at most 50000 words"),
         (&format!("{}deny run $T", table("T", 10_001)), "at most 10000 patterns"),
         (
             &format!("{}command a {{ groups $T }}\ndeny run a $T $T $T", table("T", 30)),
-            "at most 140000 words once",
+            "at most 220000 words once",
         ),
         (&format!("deny run x {}", "y ".repeat(65)), "at most 64 words"),
-        (&format!("{}{}", table("T", 5000), "deny tool $T\n".repeat(200)), "at most 140000 words once"),
-        (&format!("{forking}template t25 {{ }}\ncommand x {{ use t0 }}"), "at most 140000 words once"),
+        (&format!("{}{}", table("T", 5000), "deny tool $T\n".repeat(200)), "at most 220000 words once"),
+        (&format!("{forking}template t25 {{ }}\ncommand x {{ use t0 }}"), "at most 220000 words once"),
     ]);
 }
 
