@@ -41,6 +41,8 @@ pub struct Layer {
     programs: Shelf<Program>,
     index: Index,
     is_embedded: bool,
+    /// What it was opened from, which can be hashed without decoding anything.
+    pub opened_from: Option<Bytes>,
     /// For an artifact: the modes that it defines, and so may have an `allow` in.
     pub(super) grants_only_in: Option<Vec<String>>,
 }
@@ -67,6 +69,7 @@ impl Layer {
             rules: Shelf::of(rules),
             programs: Shelf::of(programs),
             index: Index::new(&entries),
+            opened_from: None,
             is_embedded: false,
             grants_only_in: None,
         }
@@ -103,6 +106,7 @@ impl Layer {
             tables: Shelf::open(part(3)?)?,
             files: Shelf::open(part(4)?)?,
             programs: Shelf::open(part(5)?)?,
+            opened_from: Some(encoded.clone()),
             is_embedded: false,
             grants_only_in: None,
         })

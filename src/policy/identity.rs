@@ -8,7 +8,8 @@ impl Policy {
     pub fn hash(&self) -> String {
         let mut hasher = blake3::Hasher::new();
         for layer in self.layers() {
-            let encoded = layer.encode().unwrap_or_default();
+            let encoded =
+                layer.opened_from.clone().or_else(|| Some(layer.encode()?.into())).unwrap_or_default();
             hasher.update(&(encoded.len() as u64).to_le_bytes()).update(&encoded);
         }
         hasher.finalize().to_string()
