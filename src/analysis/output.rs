@@ -8,7 +8,7 @@ use super::stream::Stream;
 use crate::automaton::{Action, Output, Scope, Value};
 use crate::model::Truth;
 use crate::model::partial::{self, UNKNOWN};
-use crate::paths::{FileKind, lexical};
+use crate::paths::lexical;
 
 impl<'a> Analyzer<'a> {
     /// `wrapped` is what the commands that the call runs print.

@@ -51,7 +51,7 @@ impl Doctor {
         let workspace = self.policy.workspace.as_deref().unwrap_or_else(|| enclosing_workspace(&cwd));
         let mut report = Report::default();
         report.heading(&format!("Policies in force in {}", workspace.display()));
-        let unlogged = PolicyArgs { audit: None, ..self.policy.clone() };
+        let unlogged = PolicyArgs { audit: None, quiet: true, ..self.policy.clone() };
         match unlogged.load(None) {
             Ok(setup) => describe_policy(&setup, &mut report),
             Err(failure) => report.problem(&format!("every call is blocked: {failure}")),
@@ -75,13 +75,8 @@ fn describe_policy(setup: &Setup, report: &mut Report) {
             continue;
         };
         text.sources.iter().for_each(|source| report.note(&source.name));
-        if !text.left_out.is_empty() {
-            let count = text.left_out.len();
-            report.note(&format!(
-                "  not trusted: what would loosen is left out ({count}) until `tollgate trust`"
-            ));
-        }
     }
+    setup.notices.iter().flat_map(|notice| notice.lines()).for_each(|line| report.note(line));
 }
 
 fn examine(agent: &dyn Agent, folders: &BTreeSet<&Path>, report: &mut Report) {

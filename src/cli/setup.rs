@@ -34,6 +34,8 @@ pub struct Setup {
     pub context: Context,
     /// Every request is decided here, so that remembered approvals count and the audit log is kept.
     pub gate: Gate,
+    /// What was left out of a project's policy, and why.
+    pub notices: Vec<String>,
 }
 
 /// The nearest folder around `cwd` that is a repository, else `cwd`.
@@ -78,6 +80,6 @@ impl PolicyArgs {
         let guarded: Vec<_> = moved_settings.chain(self.guarded.iter().cloned()).collect();
         let gate = Gate::builder(policy.guarding(&guarded), context.clone()).default_memory();
         let gate = adjust(self.audit.iter().fold(gate, GateBuilder::audit)).build()?;
-        Ok(Setup { policy: gate.policy().clone(), context, gate })
+        Ok(Setup { policy: gate.policy().clone(), context, gate, notices })
     }
 }
