@@ -57,8 +57,8 @@ impl<'a> Analyzer<'a> {
                     .all(|text| partial::is_known(text) && !text.contains(['&', '\\']))
                     && !pattern.is_empty()
                     && !pattern.starts_with(['#', '%']);
-                if let (Yield::Text(text), None | Some(b'/'), true) = (value, anchor, is_plain) {
-                    if partial::is_known(text)
+                if let (Yield::Text(text), None | Some(b'/'), true) = (value, anchor, is_plain) &&
+                    partial::is_known(text)
                         && text.len() <= LONGEST_TRIMMED
                         && replacement.len() <= LONGEST_TRIMMED
                     {
@@ -68,7 +68,6 @@ impl<'a> Analyzer<'a> {
                             anchor.map_or(1, |_| usize::MAX),
                         )));
                     }
-                }
             }
             Operation::Slice { offset, length } => {
                 let (offset, length) = (self.bound(offset), length.as_ref().map(|length| self.bound(length)));

@@ -100,11 +100,12 @@ impl<'a> Stepper<'_, 'a> {
         let opposite = name
             .strip_prefix("--no-")
             .map_or_else(|| format!("--no-{}", name.trim_start_matches('-')), |rest| format!("--{rest}"));
-        if self.style.negatable && value.is_none() {
-            if let Some((option, frame)) = self.find(&opposite) {
-                self.cancel(option.id, frame.unit);
-                return self.reading.undeclared.push(name);
-            }
+        if self.style.negatable
+            && value.is_none()
+            && let Some((option, frame)) = self.find(&opposite)
+        {
+            self.cancel(option.id, frame.unit);
+            return self.reading.undeclared.push(name);
         }
         let mut candidates: smallvec::SmallVec<[Found<'a>; 4]> = smallvec::SmallVec::new();
         if self.style.abbreviations && name.len() > 2 {
@@ -225,9 +226,9 @@ impl<'a> Stepper<'_, 'a> {
         mut certain: bool,
     ) {
         if let (Some(value), true) = (attached, option.slots.is_empty()) {
-            if !self.style.booleans
-                && !self.style.open
-                && !(self.style.words && matches!(value, "true" | "false"))
+            if !(self.style.booleans
+                || self.style.open
+                || self.style.words && matches!(value, "true" | "false"))
             {
                 self.lack(arg);
             }

@@ -176,7 +176,7 @@ fn follow(page: &str) -> usize {
 
 #[test]
 fn the_readme_can_be_followed() {
-    follow("README.md");
+    assert!(follow("README.md") > 0);
 }
 
 #[test]

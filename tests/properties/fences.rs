@@ -131,7 +131,7 @@ fn disguised(dice: &mut Dice, name: &str) -> String {
     let (start, end) = name.split_at(cut);
     let (letter, rest) = end.split_at(end.chars().next().unwrap().len_utf8());
     // A glob does not match a leading dot.
-    let may_glob = !name.starts_with("..") && !(cut == 0 && letter == ".") && letter.is_ascii();
+    let may_glob = !(name.starts_with("..") || cut == 0 && letter == ".") && letter.is_ascii();
     match dice.below(24) {
         12 => format!("'{name}'"),
         13 => format!("{start}\"\"{end}"),

@@ -11,11 +11,10 @@ use crate::paths::Reach;
 
 impl<'a> Analyzer<'a> {
     pub(super) fn status(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
-        if builtin.text == "wait" {
-            if let Some(name) = Options::parse(args, "p")?.value('p') {
+        if builtin.text == "wait" &&
+            let Some(name) = Options::parse(args, "p")?.value('p') {
                 self.assign_named(name.text, Held::NUMBER, name.span);
             }
-        }
         let outcome = self.ended(Stream::EMPTY);
         Some(if matches!(builtin.text, "true" | ":") {
             Outcome { failure: None, ..outcome }
@@ -61,8 +60,8 @@ impl<'a> Analyzer<'a> {
 
     pub(super) fn trap(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         let options = Options::parse(args, "")?;
-        if let ([code, signals @ ..], false) = (options.rest, options.has("lp")) {
-            if code.many || (!signals.is_empty() && code.text != "-") {
+        if let ([code, signals @ ..], false) = (options.rest, options.has("lp")) &&
+            code.many || (!signals.is_empty() && code.text != "-") {
                 let at_exit = signals
                     .iter()
                     .all(|signal| signal.text.eq_ignore_ascii_case("EXIT") || signal.text == "0");
@@ -74,7 +73,6 @@ impl<'a> Analyzer<'a> {
                 self.trapped = join(self.trapped, Some(self.state), self.arena);
                 self.stray_output = true;
             }
-        }
         Some(self.ended(Stream::Unknown))
     }
 

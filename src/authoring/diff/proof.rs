@@ -114,7 +114,7 @@ impl Proof<'_, '_> {
             }
             (outer, inner) => includes(outer, inner, Case::Folded, Case::Exact),
         };
-        new.twins(atom).iter().any(|twin| stands_in(twin))
+        new.twins(atom).iter().any(&stands_in)
             || new.restrictions.iter().copied().filter(stands_in).any(includes)
             || self.is_left_to_the_mode(atom)
     }

@@ -16,7 +16,7 @@ pub fn own_folders() -> Vec<PathBuf> {
 /// folders are not followed.
 pub fn beneath<E>(
     folder: &Path,
-    visit: &mut dyn FnMut(&Path, io::Result<()>) -> Result<(), E>,
+    visit: &mut impl FnMut(&Path, io::Result<()>) -> Result<(), E>,
 ) -> Result<(), E> {
     let entries = match fs::read_dir(folder) {
         Ok(entries) => entries,
