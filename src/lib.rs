@@ -6,7 +6,10 @@
 //!
 //! A [`Gate`] adds the rest of a permission system: it asks the owner, remembers answers and keeps a log.
 
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "some internals serve only the command line"))]
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "some internals serve only the command line")
+)]
 
 mod agents;
 mod analysis;

@@ -57,17 +57,17 @@ impl<'a> Analyzer<'a> {
                     .all(|text| partial::is_known(text) && !text.contains(['&', '\\']))
                     && !pattern.is_empty()
                     && !pattern.starts_with(['#', '%']);
-                if let (Yield::Text(text), None | Some(b'/'), true) = (value, anchor, is_plain) &&
-                    partial::is_known(text)
-                        && text.len() <= LONGEST_TRIMMED
-                        && replacement.len() <= LONGEST_TRIMMED
-                    {
-                        return Yield::Text(self.arena.alloc_str(&text.replacen(
-                            pattern,
-                            replacement,
-                            anchor.map_or(1, |_| usize::MAX),
-                        )));
-                    }
+                if let (Yield::Text(text), None | Some(b'/'), true) = (value, anchor, is_plain)
+                    && partial::is_known(text)
+                    && text.len() <= LONGEST_TRIMMED
+                    && replacement.len() <= LONGEST_TRIMMED
+                {
+                    return Yield::Text(self.arena.alloc_str(&text.replacen(
+                        pattern,
+                        replacement,
+                        anchor.map_or(1, |_| usize::MAX),
+                    )));
+                }
             }
             Operation::Slice { offset, length } => {
                 let (offset, length) = (self.bound(offset), length.as_ref().map(|length| self.bound(length)));

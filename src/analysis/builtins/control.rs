@@ -11,10 +11,11 @@ use crate::paths::Reach;
 
 impl<'a> Analyzer<'a> {
     pub(super) fn status(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
-        if builtin.text == "wait" &&
-            let Some(name) = Options::parse(args, "p")?.value('p') {
-                self.assign_named(name.text, Held::NUMBER, name.span);
-            }
+        if builtin.text == "wait"
+            && let Some(name) = Options::parse(args, "p")?.value('p')
+        {
+            self.assign_named(name.text, Held::NUMBER, name.span);
+        }
         let outcome = self.ended(Stream::EMPTY);
         Some(if matches!(builtin.text, "true" | ":") {
             Outcome { failure: None, ..outcome }
@@ -60,19 +61,19 @@ impl<'a> Analyzer<'a> {
 
     pub(super) fn trap(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         let options = Options::parse(args, "")?;
-        if let ([code, signals @ ..], false) = (options.rest, options.has("lp")) &&
-            code.many || (!signals.is_empty() && code.text != "-") {
-                let at_exit = signals
-                    .iter()
-                    .all(|signal| signal.text.eq_ignore_ascii_case("EXIT") || signal.text == "0");
-                let code = Arg { span: self.source.span.unwrap_or(code.span), ..*code };
-                if self.traps.iter().all(|trap| trap.code != code || trap.at_exit != at_exit) {
-                    self.spend(self.traps.len(), code.span);
-                    self.traps.push(Trap { code, at_exit });
-                }
-                self.trapped = join(self.trapped, Some(self.state), self.arena);
-                self.stray_output = true;
+        if let ([code, signals @ ..], false) = (options.rest, options.has("lp"))
+            && (code.many || (!signals.is_empty() && code.text != "-"))
+        {
+            let at_exit =
+                signals.iter().all(|signal| signal.text.eq_ignore_ascii_case("EXIT") || signal.text == "0");
+            let code = Arg { span: self.source.span.unwrap_or(code.span), ..*code };
+            if self.traps.iter().all(|trap| trap.code != code || trap.at_exit != at_exit) {
+                self.spend(self.traps.len(), code.span);
+                self.traps.push(Trap { code, at_exit });
             }
+            self.trapped = join(self.trapped, Some(self.state), self.arena);
+            self.stray_output = true;
+        }
         Some(self.ended(Stream::Unknown))
     }
 
