@@ -41,7 +41,7 @@ impl<'a> Analyzer<'a> {
         let name = name.map_or("COPROC", |name| self.expand_whole(name));
         self.placed.unordered = true;
         self.subshell(|this| {
-            this.state.stdin = Stream::Unknown;
+            this.state.stdin = Stream::Inherited;
             this.run_command(body)
         });
         self.assign(name, Held::Unknown, span);

@@ -276,6 +276,33 @@ impl Watcher for Restricting<'_, '_> {
     fn cares_beneath(&mut self, folder: &str) -> bool {
         self.matches_any(folder, true, &mut |_, _, _| ControlFlow::Break(())).is_break()
     }
+
+    fn cares_only_for_names(&mut self, folder: &str) -> bool {
+        let (rules, folded) = (self.rules, normal_form(folder, Case::Folded));
+        let is_near = |link: &Link| {
+            lexical::within(&folded, &link.real).or(lexical::within(&link.real, &folded)).is_some()
+        };
+        let reaches = |pattern: &PathPattern| {
+            pattern.anchor != Anchor::Anywhere
+                && rules.covers(pattern, &folded, Case::Folded, true).is_possible()
+        };
+        let mut anchored_beneath = |_, rule: &Rule| match paths_of(rule, self.by_tool) {
+            Some((paths, _)) if paths.iter().any(reaches) => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        };
+        !self.links.iter().any(is_near)
+            && rules.candidates(self.group, &folded, false, &mut |_, _| ControlFlow::Break(())).is_continue()
+            && rules.candidates(self.group, &folded, true, &mut anchored_beneath).is_continue()
+    }
+
+    fn cares_for_name(&mut self, name: &str) -> bool {
+        // A relative path lies under no anchor, so only `**/` patterns are found for it.
+        self.rules
+            .candidates(self.group, &normal_form(name, Case::Folded), false, &mut |_, _| {
+                ControlFlow::Break(())
+            })
+            .is_break()
+    }
 }
 
 struct Granting<'r, 'a> {

@@ -91,10 +91,6 @@ impl KindSet {
         Self(self.0 | other.0)
     }
 
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
     pub fn iter(self) -> impl Iterator<Item = EffectKind> {
         EffectKind::ALL.into_iter().filter(move |kind| self.contains(*kind))
     }

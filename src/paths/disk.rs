@@ -10,7 +10,7 @@ use crate::model::partial;
 /// What one request may spend, in directory entries. It bounds the time of a decision.
 const BUDGET: u32 = 200_000;
 const COST_OF_LOOKUP: u32 = 10;
-const COST_OF_FOLDER: u32 = 25;
+const COST_OF_FOLDER: u32 = 8;
 /// As in Linux.
 const MOST_LINKS: usize = 40;
 const LONGEST_PATH: usize = 4096;

@@ -72,6 +72,16 @@ pub trait Watcher {
 
     /// Whether anything beneath `folder` could matter, links aside.
     fn cares_beneath(&mut self, folder: &str) -> bool;
+
+    /// Whether a file in `folder` can matter only by its own name, as under `**/.env`.
+    fn cares_only_for_names(&mut self, _folder: &str) -> bool {
+        false
+    }
+
+    /// Whether a file of this name could matter in such a folder.
+    fn cares_for_name(&mut self, _name: &str) -> bool {
+        true
+    }
 }
 
 pub(super) struct Survey<'s, 'a> {

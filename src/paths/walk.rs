@@ -77,10 +77,16 @@ impl Survey<'_, '_> {
                     continue;
                 }
             };
+            let by_name = cares
+                && self.watcher.cares_only_for_names(&folder.real)
+                && (folder.named == folder.real || self.watcher.cares_only_for_names(&folder.named));
             let mut printed = String::new();
             for (name, kind) in &entries {
                 let is_odd = tree.links == Links::Opened && name.contains([' ', '\t', '\n']);
-                if !cares && *kind == FileKind::File && !is_odd {
+                if *kind == FileKind::File
+                    && !is_odd
+                    && (!cares || (by_name && !self.watcher.cares_for_name(name)))
+                {
                     continue;
                 }
                 printed.clone_from(&folder.printed);

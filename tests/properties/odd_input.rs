@@ -63,7 +63,7 @@ fn invalid_utf8_is_never_allowed() {
     assert_refused(Request::command("ls"), &CONTEXT.clone().with_home(odd(b"/\xff")), "UTF-8");
 
     let (status, said) = check(Some("/home/dev".as_ref()), OsStr::from_bytes(b"ls \xff"));
-    assert!(status == Some(2) && said.contains("UTF-8"), "{said}");
+    assert!(status == Some(1) && said.contains("UTF-8"), "{said}");
 
     let scratch = tempfile::tempdir().unwrap();
     let folder = scratch.path().join("a").join(odd(b"\xff"));

@@ -59,6 +59,21 @@ fn filters_leave_fenced_files_out_of_a_tree() {
 }
 
 #[test]
+fn a_deep_file_is_found_by_name_suffix_or_folder() {
+    for (fence, file) in [
+        ("**/.env", "a/b/.ENV"),
+        ("**/*.pem", "a/b/k.x.pem"),
+        ("**/keys/*", "a/keys/k"),
+        ("**/id_*", "a/b/id_rsa"),
+        ("./src/*/b/k", "a/b/k"),
+    ] {
+        let home = Home::new(&format!("fence \"{fence}\", \"**/other\""));
+        home.file("project/src/a/b/plain").allows("plan", &["grep -r x src"]);
+        home.file(&format!("project/src/{file}")).denies("bypass", &["grep -r x src"]);
+    }
+}
+
+#[test]
 fn globs_are_looked_up() {
     Home::new(FENCED)
         .allows(

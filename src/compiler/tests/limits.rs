@@ -25,7 +25,7 @@ fn size_is_limited() {
         (&format!("{}deny run $T", table("T", 10_001)), "at most 10000 patterns"),
         (
             &format!("{}command a {{ groups $T }}\ndeny run a $T $T $T", table("T", 30)),
-            "at most 220000 words once",
+            "at most 10000 patterns",
         ),
         (&format!("deny run x {}", "y ".repeat(65)), "at most 64 words"),
         (&format!("{}{}", table("T", 5000), "deny tool $T\n".repeat(200)), "at most 220000 words once"),
