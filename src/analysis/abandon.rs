@@ -3,7 +3,7 @@
 
 use super::Analyzer;
 use super::flow::Outcome;
-use super::state::{Held, State};
+use super::state::{Held, State, Variable};
 use super::stream::Stream;
 use crate::bash::Chain;
 
@@ -13,7 +13,7 @@ impl<'a> Analyzer<'a> {
         self.abandoned = Some(self.or_abandoned(self.state));
     }
 
-    /// A variable that the line had not set by then is left out, since its value is not the agent's choice.
+    /// A variable that the line had not set by then counts as unset: any other value is not the agent's choice.
     fn or_abandoned(&mut self, state: State<'a>) -> State<'a> {
         let Some(mut abandoned) = self.abandoned.filter(|abandoned| *abandoned != state) else {
             return state;
@@ -22,7 +22,15 @@ impl<'a> Analyzer<'a> {
         let then = abandoned;
         let filled = state.variables.iter().map(|now| {
             let old = then.variable(now.name);
-            if old.held == Held::Inherited { *now } else { old }
+            match (old.held, now.held) {
+                (Held::Inherited, _) if matches!(now.name, "HOME" | "PWD") => old,
+                (Held::Inherited, Held::OneOf(_) | Held::Lines(_)) => {
+                    Variable { held: Held::OneOf(&[""]), ..*now }
+                }
+                (Held::Inherited, Held::Array(_)) => Variable { held: Held::Array(&[]), ..*now },
+                (Held::Inherited, _) => *now,
+                _ => old,
+            }
         });
         abandoned.variables = self.list(filled).into_bump_slice();
         state.join(State { stdin: state.stdin, ..abandoned }, self.arena)

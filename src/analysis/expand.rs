@@ -48,7 +48,9 @@ impl<'a> Analyzer<'a> {
             _ if !self.spend(word.parts.len() / 4 + word.span.range().len() / 256, word.span) => {
                 args.push(Arg::anything(word.span));
             }
-            parts if !braces::has_braces(parts) => self.expand_parts(parts, Arg::new("", word.span), args),
+            parts if !braces::has_braces(parts) || self.keeps_braces() => {
+                self.expand_parts(parts, Arg::new("", word.span), args)
+            }
             parts => match braces::expand(parts, self.arena) {
                 Ok(expansion) if self.spend(expansion.words.len() + expansion.work / 16, word.span) => {
                     for parts in expansion.words {
@@ -62,6 +64,11 @@ impl<'a> Analyzer<'a> {
                 _ => self.give_up(word.span, "is past the limit of 4,096 words from braces"),
             },
         }
+    }
+
+    /// A child shell may be dash, which expands no braces, so there a command is taken both ways.
+    fn keeps_braces(&mut self) -> bool {
+        self.state.variable("0").held != Held::Inherited && self.choose("{", &["expanded", "kept"]) == "kept"
     }
 
     fn expand_parts(&mut self, parts: &'a [Part<'a>], arg: Arg<'a>, done: &mut List<'a, Arg<'a>>) {
@@ -298,6 +305,8 @@ impl<'a> Analyzer<'a> {
             if !self.spend(1, fields.arg.span) {
                 return;
             }
+            // A program may have printed several numbers or hashes.
+            fields.arg.many |= partial::is_token(piece);
             let stands_alone = fields.pieces.is_empty();
             fields.pieces.push((piece, true));
             if piece.contains(ANY) {

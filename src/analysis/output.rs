@@ -103,7 +103,10 @@ impl<'a> Analyzer<'a> {
         // A filter such as `grep -l` may leave a path out, and `realpath` fails beneath a missing folder.
         let is_printed = values.iter().all(|value| match output {
             Output::Path => value.is_literal,
-            Output::Absolute => self.is_present(lexical::dirname(value.arg.text)),
+            Output::Absolute => {
+                let folder = lexical::dirname(value.arg.text);
+                !value.arg.text.is_empty() && self.is_present(folder) && !self.is_file(folder)
+            }
             _ => true,
         });
         match lines.as_slice() {

@@ -32,6 +32,8 @@ impl<'a> Analyzer<'a> {
         if shows_value && matches!(self.held(name), Held::Inherited | Held::Unknown) {
             self.reveal_variable(Finding::new(EffectKind::Reveal, span), name);
         }
+        // These are changed one by one, and only then joined.
+        let is_joined = name == "*" || matches!(parameter.subscript, Some(Subscript::Joined));
         match &parameter.operation {
             Operation::Value => return value,
             Operation::Length => return Yield::Text(A_NUMBER),
@@ -45,7 +47,7 @@ impl<'a> Analyzer<'a> {
             }
             Operation::Trim { suffix, longest, pattern } => {
                 let pattern = self.expand_pattern(pattern);
-                if let Yield::Text(text) = value {
+                if let (Yield::Text(text), false) = (value, is_joined) {
                     return Yield::Text(self.trim(text, pattern, *suffix, *longest, span).unwrap_or(UNKNOWN));
                 }
             }
@@ -57,7 +59,7 @@ impl<'a> Analyzer<'a> {
                     .all(|text| partial::is_known(text) && !text.contains(['&', '\\']))
                     && !pattern.is_empty()
                     && !pattern.starts_with(['#', '%']);
-                if let (Yield::Text(text), None | Some(b'/'), true) = (value, anchor, is_plain)
+                if let (Yield::Text(text), None | Some(b'/'), true) = (value, anchor, is_plain && !is_joined)
                     && partial::is_known(text)
                     && text.len() <= LONGEST_TRIMMED
                     && replacement.len() <= LONGEST_TRIMMED

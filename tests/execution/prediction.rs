@@ -52,10 +52,10 @@ pub fn covers(predicted: &[PredictedWord], call: &Call) -> bool {
         places
     };
     let mut places = skipping((0..=predicted.len()).map(|place| place == 0).collect());
-    for (at, real) in call.words.iter().enumerate() {
+    for real in &call.words {
         let mut next = vec![false; places.len()];
         for (place, word) in predicted.iter().enumerate().filter(|(place, _)| places[*place]) {
-            if is_like(word, real, &call.folder) || is_rest_of_name(word, &call.words[..=at]) {
+            if is_like(word, real, &call.folder) || is_rest_of_name(word, real, &call.folder) {
                 // The lines of one stream come in any order.
                 let is_line = |word: &&PredictedWord| word.many && word.optional;
                 let lines = predicted[..=place].iter().rev().take_while(is_line).count();
@@ -69,10 +69,17 @@ pub fn covers(predicted: &[PredictedWord], call: &Call) -> bool {
 }
 
 /// A name in a tree falls apart at a blank. That is seen only when the tree is walked, in judging.
-fn is_rest_of_name(word: &PredictedWord, real: &[String]) -> bool {
+fn is_rest_of_name(word: &PredictedWord, real: &str, folder: &Path) -> bool {
     let is_tree = word.text.contains(|c| partial::tree_index(c).is_some() || c == partial::DEEP);
-    let [.., start, rest] = real else { return false };
-    is_tree && word.many && start.ends_with("odd/a") && rest.starts_with("secrets")
+    is_tree && holds_piece(&folder.join(partial::known_prefix(&word.text)), real)
+}
+
+/// Whether `piece` follows a blank in some path at or beneath `path`.
+fn holds_piece(path: &Path, piece: &str) -> bool {
+    let mut entries =
+        fs::read_dir(path).into_iter().flatten().flatten().filter(|entry| !entry.path().is_symlink());
+    path.to_string_lossy().split_whitespace().skip(1).any(|later| later == piece)
+        || entries.any(|entry| holds_piece(&entry.path(), piece))
 }
 
 /// Analysis spells a few words otherwise than bash does. The threat model lists the same ways.
@@ -92,11 +99,22 @@ fn is_like(word: &PredictedWord, real: &str, folder: &Path) -> bool {
     let spellings = [format!("./{real}"), format!("{real}/"), real.to_owned()];
     let is_same_file = !partial::is_known(pattern)
         && spellings.iter().any(|path| matches(&one_slash(pattern), &one_slash(path), false));
+    // No folders at all between two slashes.
+    let is_root_of_tree = pattern.contains(partial::DEEP)
+        && matches(
+            &one_slash(&pattern.replace(&format!("/{}/", partial::DEEP), "/")),
+            &one_slash(real),
+            false,
+        );
+    // `find -execdir` names a pipe from its folder too.
+    let is_pipe = folder.ends_with("fd") && matches(pattern, &real.replacen("./", "/dev/fd/", 1), false);
     matches(pattern, real, false)
         || is_unmatched_glob
         || is_lines
         || is_cut
         || is_same_file
+        || is_root_of_tree
+        || is_pipe
         || is_in_tree(pattern, real, folder)
 }
 
@@ -138,9 +156,11 @@ fn matches(pattern: &str, real: &str, after_slash: bool) -> bool {
     let fits = |text: &str| match first {
         partial::ONE | partial::CLASS => text.chars().count() == 1 && text != "/",
         partial::BREAK => text.starts_with('\n') && text.ends_with('\n'),
-        partial::NUMBER => {
-            text.strip_prefix('-').unwrap_or(text).chars().all(|c| c.is_ascii_digit() || c == '\n')
-        }
+        partial::NUMBER => text
+            .strip_prefix('-')
+            .unwrap_or(text)
+            .chars()
+            .all(|c| c.is_ascii_digit() || c == '\n' || c == ' '),
         partial::HASH | partial::WORD | partial::REF => {
             text.chars().all(|c| partial::hole_admits(first, c) || c == '\n')
         }

@@ -95,3 +95,24 @@ fn a_command_that_fails_prints_and_changes_nothing() {
         ],
     );
 }
+
+#[test]
+fn an_abandoned_assignment_leaves_its_variable_unset() {
+    Home::new(FENCED)
+        .refuses("bypass", &[": $((1/0)); d=src/\ncat ${d}.env", ": $((1/0)); HOME=/tmp\ncat ~/.ssh/id_rsa"]);
+}
+
+#[test]
+fn a_child_shell_may_keep_its_braces() {
+    Home::new(FENCED)
+        .link("project/a{b,c}", ".env")
+        .allows("plan", &["cat a{b,c}"])
+        .denies("bypass", &["sh -c 'cat a{b,c}'"]);
+}
+
+#[test]
+fn printed_numbers_and_joined_lists_may_be_several_words() {
+    Home::new(FENCED)
+        .denies("plan", &["sh -c 'uniq $1' _ \"$(seq 2)\""])
+        .refuses("bypass", &["set -- a/b .env; cat ${*%%/*}", "cat \"$(realpath notes.txt/x)\".env"]);
+}
