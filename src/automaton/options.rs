@@ -83,6 +83,11 @@ impl<'a> Stepper<'_, 'a> {
             arg.text.get(1..).filter(|digits| digits.chars().all(|c| c.is_ascii_digit() || c == NUMBER));
         let found = if let Some(digits) = digits {
             self.find("-NUM").map(|found| (found, Some(digits).filter(|_| !found.0.slots.is_empty())))
+        } else if name.contains('*')
+            || (self.style.words && value.is_some() && self.find_by_pattern(arg.text).is_some())
+        {
+            // A pattern is no name, and says more about such a word than the `=` does.
+            None
         } else if name.len() > 2 || self.style.words || self.style.booleans {
             self.find_word(name).filter(|_| name != "-NUM").map(|found| (found, value))
         } else {
