@@ -9,6 +9,7 @@ mod decoder;
 mod doctor;
 mod gemini;
 mod hooks;
+mod ids;
 mod install;
 mod proxy;
 mod scratch;
