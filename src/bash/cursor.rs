@@ -142,9 +142,12 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        self.source.at += usize::from(found);
-        found
+        // Not `at += usize::from(found)`: rustc 1.95 drops a comparison that is both cast and branched on.
+        if self.peek() != byte {
+            return false;
+        }
+        self.bump();
+        true
     }
 
     pub fn eat_pair(&mut self, first: u8, second: u8) -> bool {
