@@ -15,7 +15,7 @@ const TEXT: &str = concat!(
     include_str!("../seeds/compiler/extend"),
 );
 /// In the binary form, after the magic and the version.
-const CHECKSUM: std::ops::Range<usize> = 16..48;
+const CHECKSUM: std::ops::Range<usize> = 16..32;
 
 static ARTIFACTS: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
     let policy = Policy::compile(TEXT).unwrap();
@@ -23,8 +23,8 @@ static ARTIFACTS: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| {
 });
 
 fn resealed_binary(mut bytes: Vec<u8>) -> Vec<u8> {
-    let checksum = blake3::hash(&bytes[CHECKSUM.end..]);
-    bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
+    let checksum = twox_hash::XxHash3_128::oneshot(&bytes[CHECKSUM.end..]);
+    bytes[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
     bytes
 }
 

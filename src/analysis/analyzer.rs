@@ -102,8 +102,8 @@ impl<'a> Analyzer<'a> {
         Self {
             setting,
             arena,
-            findings: List::with_capacity_in(8, arena),
-            calls: List::with_capacity_in(4, arena),
+            findings: List::with_capacity_in(12, arena),
+            calls: List::with_capacity_in(6, arena),
             layers_used: 0,
             state: State::start(arena.alloc([setting.cwd])),
             source: Source::default(),
@@ -137,6 +137,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Counts work. Once a budget is gone the request is `opaque`, and callers stop.
+    #[inline]
     pub fn spend(&mut self, steps: usize, span: Span) -> bool {
         self.steps += steps;
         if self.steps > MOST_STEPS {
@@ -152,6 +153,7 @@ impl<'a> Analyzer<'a> {
         self.spend(args.iter().map(|arg| 1 + arg.text.len() / 64).sum(), span)
     }
 
+    #[cold]
     pub fn give_up(&mut self, span: Span, note: &'static str) {
         if !std::mem::replace(&mut self.exhausted, true) {
             let span = self.source.span.unwrap_or(span);
@@ -209,6 +211,7 @@ impl<'a> Analyzer<'a> {
         self.table(table).map_or(Truth::Maybe, |patterns| wildcard::compare_any(patterns, word))
     }
 
+    #[inline]
     pub fn table(&self, name: &str) -> Option<&'a [String]> {
         Some(&self.setting.layers.first()?.table(name)?.words)
     }
@@ -229,7 +232,13 @@ impl<'a> Analyzer<'a> {
         }
     }
 
+    #[inline]
     pub fn list<T>(&self, items: impl IntoIterator<Item = T>) -> List<'a, T> {
-        List::from_iter_in(items, self.arena)
+        let items = items.into_iter();
+        let (least, most) = items.size_hint();
+        // Growing costs more than the room for a few.
+        let mut list = List::with_capacity_in(most.unwrap_or(0).min(4).max(least), self.arena);
+        items.for_each(|item| list.push(item));
+        list
     }
 }

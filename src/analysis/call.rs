@@ -8,7 +8,7 @@ use super::stream::Stream;
 use super::{Analyzer, Call, Cause, Finding, Target};
 use crate::automaton::filing::Group;
 use crate::automaton::{self, Arg, MOST_OPTIONS, Program, Reading};
-use crate::model::{EffectKind, KindSet, partial};
+use crate::model::{EffectKind, KindSet, partial, search};
 use crate::paths::{Reach, lexical};
 
 /// Of the words given to unseen code, how many are tried as the start of a command.
@@ -21,18 +21,15 @@ impl<'a> Analyzer<'a> {
     /// The spec of the program spelled `word`, then its extensions.
     fn spec_of(&mut self, word: &str) -> Units<'a> {
         let mut units = Units::new();
-        for (place, layer) in self
-            .setting
-            .layers
-            .iter()
-            .enumerate()
-            .take(self.setting.spec_layers)
-            .filter(|(_, layer)| layer.has_programs())
-        {
+        let layers = self.setting.layers.get(..self.setting.spec_layers).unwrap_or_default();
+        for (place, layer) in layers.iter().enumerate().filter(|(_, layer)| layer.has_programs()) {
             for program in layer.programs_named(word) {
                 self.layers_used |= 1 << place.min(63);
                 let is_first_spec = !program.extends && units.first().is_none_or(|first| first.extends);
-                units.insert(if is_first_spec { 0 } else { units.len() }, program);
+                units.push(program);
+                if is_first_spec && units.len() > 1 {
+                    units.rotate_right(1);
+                }
             }
         }
         if units.first().is_some_and(|first| first.extends) { Units::new() } else { units }
@@ -43,7 +40,10 @@ impl<'a> Analyzer<'a> {
         let group = Group::run(false);
         let named = group.name(name);
         let mut layers = self.setting.layers.iter().filter(|layer| layer.filed.has(group));
-        layers.any(|layer| layer.has_filed(named) || layer.has_filed(group.general()))
+        layers.any(|layer| {
+            layer.has_filed(named)
+                || (layer.filed.may_have_general(group) && layer.has_filed(group.general()))
+        })
     }
 
     fn push_call(&mut self, args: &'a [Arg<'a>], word: &'a str, trusted: bool) -> usize {
@@ -74,7 +74,7 @@ impl<'a> Analyzer<'a> {
         if self.calls.get(index).is_some_and(|call| call.restricted) {
             let reading = automaton::read(&self.spec_of(name.text), rest, false, &|| true, self.arena);
             if let Some(call) = self.calls.get_mut(index) {
-                call.reading = reading.map(|reading| &*self.arena.alloc(reading));
+                call.reading = reading;
             }
         }
     }
@@ -89,8 +89,8 @@ impl<'a> Analyzer<'a> {
 
     fn call_program(&mut self, args: &'a [Arg<'a>]) -> Option<Stream<'a>> {
         let (program, rest) = args.split_first()?;
-        let (folder, mut word) =
-            program.text.rsplit_once('/').map_or((None, program.text), |(folder, word)| (Some(folder), word));
+        let (folder, mut word) = search::split_at_last(program.text, b'/')
+            .map_or((None, program.text), |(folder, word)| (Some(folder), word));
         // zsh replaces `=ls` with the path of `ls`.
         if program.many || program.optional || !partial::is_known(word) || program.text.starts_with('=') {
             let finding = Finding::new(EffectKind::Opaque, program.span)
@@ -127,7 +127,6 @@ impl<'a> Analyzer<'a> {
             &|| *may_dash.get_or_init(|| self.globs_may_dash()),
             self.arena,
         );
-        let reading = reading.map(|reading| &*self.arena.alloc(reading));
         let (mut output, mut wrapped_from) = (Stream::Unknown, None);
         if let Some(reading) = reading {
             let name = units.first().and_then(|spec| spec.name_of(word)).unwrap_or(word);
@@ -258,7 +257,7 @@ impl<'a> Analyzer<'a> {
                 continue;
             }
             let of = Finding { span: arg.span, ..of };
-            if partial::is_known(arg.text) || arg.text.contains(partial::ANY) {
+            if partial::is_known(arg.text) || partial::has_any(arg.text) {
                 self.mention(of, arg.text);
             } else if !partial::is_token(arg.text) {
                 self.touch(
@@ -287,8 +286,9 @@ impl<'a> Analyzer<'a> {
     }
 
     fn names_restricted_program(&mut self, text: &'a str) -> bool {
+        let is_one = !search::has_any_of(text, *b";&|");
         let mut commands = text
-            .split([';', '&', '|'])
+            .splitn(if is_one { 1 } else { MOST_GUESSES + 1 }, [';', '&', '|'])
             .take(MOST_GUESSES)
             .filter_map(|command| command.split_ascii_whitespace().next());
         text.len() < 4096

@@ -309,9 +309,12 @@ impl<'a> Analyzer<'a> {
     /// Works out what only rules ask about: what operands mean, and which values are left out.
     pub fn note_meanings(&mut self, call: &Invocation<'a>, index: usize) {
         let (reading, mut meanings, mut ambient) = (call.reading, self.list([]), self.list([]));
-        for (clause, scope) in
-            reading.clauses().filter(|(clause, scope)| reading.holds(&clause.guards, *scope).is_possible())
-        {
+        let is_for_rules =
+            |clause: &Clause| matches!(clause.action, Action::Means(_) | Action::Ambient { .. });
+        for (clause, scope) in reading.clauses().filter(|(clause, _)| is_for_rules(clause)) {
+            if !reading.holds(&clause.guards, scope).is_possible() {
+                continue;
+            }
             match &clause.action {
                 Action::Means(value) => meanings.extend(
                     self.values(reading, value, scope)

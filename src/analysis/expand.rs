@@ -6,7 +6,7 @@ use super::{Analyzer, Finding, List, braces};
 use crate::automaton::Arg;
 use crate::bash::{Chain, Part, Word};
 use crate::model::partial::{self, ANY, BREAK, DEEP, STEM, UNKNOWN};
-use crate::model::{EffectKind, Span};
+use crate::model::{EffectKind, Span, search};
 use crate::paths::{Reach, glob};
 
 /// What bash gives a program for `<(…)`.
@@ -39,12 +39,18 @@ impl<'a> Analyzer<'a> {
         args.into_bump_slice()
     }
 
+    #[inline]
     pub fn expand_word(&mut self, word: &'a Word<'a>, args: &mut List<'a, Arg<'a>>) {
-        let is_plain =
-            |text: &str| !text.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'~'));
+        let is_plain = |text| !search::has_any_of(text, *b"*?[{~");
         match word.parts {
             [Part::Quoted(text)] => args.push(Arg::new(text, word.span)),
             [Part::Bare(text)] if is_plain(text) => args.push(Arg::new(text, word.span)),
+            _ => self.expand_special_word(word, args),
+        }
+    }
+
+    fn expand_special_word(&mut self, word: &'a Word<'a>, args: &mut List<'a, Arg<'a>>) {
+        match word.parts {
             _ if !self.spend(word.parts.len() / 4 + word.span.range().len() / 256, word.span) => {
                 args.push(Arg::anything(word.span));
             }
@@ -230,7 +236,8 @@ impl<'a> Analyzer<'a> {
             [only] => only,
             _ => "\u{100009}",
         };
-        let is_relative = |line: &&str| !line.starts_with('/') && !line.contains("..") && !line.contains(ANY);
+        let is_relative =
+            |line: &&str| !line.starts_with('/') && !line.contains("..") && !partial::has_any(line);
         if lines.len() > 1 && !lines.iter().all(is_relative) {
             return Some(UNKNOWN);
         }
@@ -309,7 +316,7 @@ impl<'a> Analyzer<'a> {
             fields.arg.many |= partial::is_token(piece);
             let stands_alone = fields.pieces.is_empty();
             fields.pieces.push((piece, true));
-            if piece.contains(ANY) {
+            if partial::has_any(piece) {
                 if !stands_alone || !piece.starts_with(ANY) {
                     self.end_field(fields);
                     fields.pieces.push((UNKNOWN, true));
@@ -403,10 +410,13 @@ impl<'a> Analyzer<'a> {
 }
 
 /// The text with every hole that stands for an existing name loosened to one that need not exist.
+#[inline]
 pub fn derived(text: &str) -> std::borrow::Cow<'_, str> {
-    if partial::is_known(text)
-        || !text.contains(|c| partial::is_glob_hole(c) || partial::tree_index(c).is_some())
-    {
+    if partial::is_known(text) { text.into() } else { loosened(text) }
+}
+
+fn loosened(text: &str) -> std::borrow::Cow<'_, str> {
+    if !text.contains(|c| partial::is_glob_hole(c) || partial::tree_index(c).is_some()) {
         return text.into();
     }
     let (mut loose, mut chars) = (String::with_capacity(text.len()), text.chars());

@@ -253,7 +253,7 @@ impl<'a> Analyzer<'a> {
         let text = self.keep(derived(text));
         for path in self.absolute(text) {
             let climbs = lexical::climbs(path);
-            if !path.starts_with('/') || path.contains(partial::ANY) || (climbs && !partial::is_known(path)) {
+            if !path.starts_with('/') || partial::has_any(path) || (climbs && !partial::is_known(path)) {
                 folders.push(if climbs || !path.starts_with('/') { UNKNOWN } else { path });
                 continue;
             }

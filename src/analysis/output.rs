@@ -76,7 +76,7 @@ impl<'a> Analyzer<'a> {
             match output {
                 Output::Absolute => lines.extend(self.absolute(text).iter().map(|path| self.real_path(path))),
                 Output::Basename => {
-                    lines.push(if text.contains(partial::ANY) { UNKNOWN } else { self.name_of(text) })
+                    lines.push(if partial::has_any(text) { UNKNOWN } else { self.name_of(text) })
                 }
                 Output::Dirname => lines.push(self.folder_of(text)),
                 // Many programs leave out the `./`, so a name may be taken for an option.
@@ -143,7 +143,7 @@ impl<'a> Analyzer<'a> {
     fn folder_of(&self, text: &'a str) -> &'a str {
         let loose = self.keep(derived(text));
         match lexical::basename(loose) {
-            name if name.contains(partial::ANY) => UNKNOWN,
+            name if partial::has_any(name) => UNKNOWN,
             name if name.contains([partial::DEEP, partial::REF]) => {
                 self.concat(&[lexical::dirname(loose), "/\u{100009}"])
             }

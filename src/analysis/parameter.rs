@@ -225,7 +225,7 @@ impl<'a> Analyzer<'a> {
         let loose = self.keep(derived(text));
         let is_one_name = !lexical::basename(loose).contains([partial::ANY, partial::DEEP, partial::REF]);
         match (pattern, suffix) {
-            ("\u{100000}/", false) if longest && !text.ends_with('/') && !text.contains(partial::ANY) => {
+            ("\u{100000}/", false) if longest && !text.ends_with('/') && !partial::has_any(text) => {
                 Some(if is_one_name { lexical::basename(loose) } else { "\u{100008}" })
             }
             ("\u{100000}", _) => None,

@@ -19,7 +19,7 @@ pub fn analyze<'a>(request: &'a Request, text: &'a str, setting: Setting<'a>) ->
     let whole = Span::new(0, text.len());
     if text.len() > LONGEST_REQUEST {
         analyzer.opaque(whole, "is past the limit of 1 MiB");
-    } else if !partial::is_known(text) || (text.contains('\0') && !matches!(request, Request::Command(_))) {
+    } else if !partial::is_known(text) || (!matches!(request, Request::Command(_)) && text.contains('\0')) {
         analyzer.opaque(whole, "holds a NUL or a character from the last private-use plane");
         analyzer.mention(Finding::new(EffectKind::Opaque, whole), text);
     } else {

@@ -25,12 +25,20 @@ impl<'a> Stream<'a> {
     /// The shapes of its lines, if they are known.
     pub fn lines(self, arena: &'a Bump) -> Option<&'a [&'a str]> {
         match self {
-            Self::Lines(lines) => lines.iter().all(|line| !line.contains(partial::BREAK)).then_some(lines),
-            Self::Text(text) if !text.contains(partial::ANY) => {
-                let lines = List::from_iter_in(
-                    text.split_terminator(['\n', partial::BREAK]).take(MOST_SHAPES + 1),
-                    arena,
-                );
+            Self::Text("") => Some(&[]),
+            Self::Lines(lines) => lines
+                .iter()
+                .all(|line| partial::is_known(line) || !line.contains(partial::BREAK))
+                .then_some(lines),
+            Self::Text(text) if !partial::has_any(text) => {
+                let lines = if partial::is_known(text) {
+                    List::from_iter_in(text.split_terminator('\n').take(MOST_SHAPES + 1), arena)
+                } else {
+                    List::from_iter_in(
+                        text.split_terminator(['\n', partial::BREAK]).take(MOST_SHAPES + 1),
+                        arena,
+                    )
+                };
                 (lines.len() <= MOST_SHAPES).then(|| lines.into_bump_slice())
             }
             _ => None,
@@ -52,7 +60,11 @@ impl<'a> Stream<'a> {
         match (self, next) {
             (Self::Text(""), other) | (other, Self::Text("")) => other,
             (Self::Text(first), Self::Text(second)) if first.len() + second.len() <= LONGEST_TEXT => {
-                Self::Text(bumpalo::format!(in arena, "{}{}", first, second).into_bump_str())
+                let mut both =
+                    bumpalo::collections::String::with_capacity_in(first.len() + second.len(), arena);
+                both.push_str(first);
+                both.push_str(second);
+                Self::Text(both.into_bump_str())
             }
             (Self::Unknown, _) | (_, Self::Unknown) => Self::Unknown,
             _ => self.mixed(next, arena),
@@ -65,6 +77,9 @@ impl<'a> Stream<'a> {
     }
 
     fn mixed(self, other: Self, arena: &'a Bump) -> Self {
+        if matches!((self, other), (Self::Unknown, _) | (_, Self::Unknown)) {
+            return Self::Unknown;
+        }
         match (self.loosened(arena).lines(arena), other.loosened(arena).lines(arena)) {
             (Some(first), Some(second)) if first.len() + second.len() <= MOST_SHAPES => {
                 Self::Lines(union(first, second, arena))

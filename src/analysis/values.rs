@@ -3,7 +3,7 @@
 use super::{Analyzer, List};
 use crate::automaton::{Arg, Reading, Scope, Source, Step, Value};
 use crate::model::partial::{self, ANY, UNKNOWN};
-use crate::model::{Span, Truth, wildcard};
+use crate::model::{Span, Truth, search, wildcard};
 
 #[derive(Clone, Copy)]
 pub struct Valued<'a> {
@@ -108,7 +108,8 @@ impl<'a> Analyzer<'a> {
                             .filter(|piece| !piece.is_empty())
                             .map(|piece| value.with(piece, Truth::Yes)),
                     );
-                    pieces.extend(value.arg.text.contains(ANY).then(|| value.with(UNKNOWN, Truth::Maybe)));
+                    pieces
+                        .extend(partial::has_any(value.arg.text).then(|| value.with(UNKNOWN, Truth::Maybe)));
                 }
                 pieces
             }
@@ -186,13 +187,17 @@ impl<'a> Analyzer<'a> {
 
 /// Whether `text` matches, and the part under the pattern's `{}`.
 fn pick<'t>(pattern: &str, text: &'t str) -> (Truth, &'t str) {
-    let Some((before, after)) = wildcard::split_around(pattern, "{}") else {
+    let Some((before, after)) = search::split_around(pattern, "{}") else {
         return (wildcard::compare(pattern, text), text);
     };
+    let is_missing = |mark: u8| mark != b'*' && !search::has_byte(text, mark);
+    if partial::is_known(text) && before.bytes().next_back().is_some_and(is_missing) {
+        return (Truth::No, text);
+    }
     let mut pieces = before.split(['*']);
     let start = text.strip_prefix(pieces.next().unwrap_or_default());
     let rest = start.and_then(|start| {
-        pieces.try_fold(start, |rest, piece| wildcard::split_around(rest, piece).map(|(_, rest)| rest))
+        pieces.try_fold(start, |rest, piece| search::split_around(rest, piece).map(|(_, rest)| rest))
     });
     let part = rest.and_then(|rest| match after.split_once('*') {
         None => rest.strip_suffix(after),
@@ -204,15 +209,17 @@ fn pick<'t>(pattern: &str, text: &'t str) -> (Truth, &'t str) {
     match part {
         // The separator could also lie inside what is not known.
         Some(part)
-            if text.contains(ANY)
-                && !part.contains(ANY)
+            if partial::has_any(text)
+                && !partial::has_any(part)
                 && partial::known_prefix(text).len() < text.len() - rest.unwrap_or_default().len() =>
         {
             (Truth::Yes, UNKNOWN)
         }
         Some(part) => (Truth::Yes, part),
         // Hashes, numbers and the names of files that exist are taken not to hold a separator.
-        None if text.contains(ANY) && wildcard::compare(&format!("{before}*{after}"), text).is_possible() => {
+        None if partial::has_any(text)
+            && wildcard::compare(&format!("{before}*{after}"), text).is_possible() =>
+        {
             (Truth::Maybe, UNKNOWN)
         }
         None => (Truth::No, text),

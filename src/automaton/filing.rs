@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Access, Key, Rule, RunPattern, Subject};
-use crate::model::{Decision, EffectKind, wildcard};
+use crate::model::{Decision, EffectKind, search, wildcard};
 use crate::paths::{Anchor, PathPattern};
 
 /// The rules that one question is about.
@@ -38,7 +38,7 @@ impl Group {
         self.key(b'g')
     }
 
-    /// Every rule, for a target that is not known.
+    /// Every rule about names, for one that is not known, and every grant of paths.
     pub fn all(self) -> Key {
         self.key(b'a')
     }
@@ -92,6 +92,34 @@ pub struct Summary {
     anchors: [u32; 4],
     /// One bit for each length of a filed prefix.
     prefix_lengths: u64,
+    /// Encoded apart, as version 1 of the artifact has none.
+    #[serde(skip)]
+    pub(super) hints: Hints,
+}
+
+/// What spares a look-up that would find nothing. The default spares none.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Hints {
+    /// The groups that have a rule under [`Group::general`].
+    general: u32,
+    /// For each anchor, the [`opening`] of every name that a look-up from there can start with.
+    openings: [u64; 4],
+}
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self { general: u32::MAX, openings: [u64::MAX; 4] }
+    }
+}
+
+/// One bit for the first two bytes of a name, and every bit for no name.
+#[inline]
+fn opening(text: &str) -> u64 {
+    match text.as_bytes() {
+        [] | [b'/', ..] => u64::MAX,
+        [first] | [first, b'/', ..] => 1 << (first % 64),
+        [first, second, ..] => 1 << (first.wrapping_add(second.wrapping_mul(7)) % 64),
+    }
 }
 
 impl Summary {
@@ -99,8 +127,18 @@ impl Summary {
         self.groups & 1 << group.0 != 0
     }
 
+    pub fn may_have_general(&self, group: Group) -> bool {
+        self.hints.general & 1 << group.0 != 0
+    }
+
     pub fn has_anchor(&self, group: Group, anchor: Anchor) -> bool {
         self.anchors.get(anchor as usize).is_some_and(|groups| groups & 1 << group.0 != 0)
+    }
+
+    /// Whether anything may be filed for a path that goes on from the anchor with this text.
+    #[inline]
+    pub fn may_open_with(&self, anchor: Anchor, text: &str) -> bool {
+        self.hints.openings.get(anchor as usize).is_none_or(|openings| openings & opening(text) != 0)
     }
 
     pub fn prefix_lengths(&self) -> impl Iterator<Item = usize> + use<> {
@@ -133,18 +171,26 @@ impl Rule {
 }
 
 pub(super) fn file(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
-    let (mut entries, mut summary) = (Vec::new(), Summary::default());
+    let mut summary = Summary { hints: Hints { general: 0, openings: [0; 4] }, ..Summary::default() };
+    let (mut entries, mut keys) = (Vec::new(), Vec::new());
     for (id, rule) in (0..).zip(rules) {
         for group in rule.groups() {
             summary.groups |= 1 << group.0;
-            let mut keys = vec![group.all()];
+            let is_path_grant =
+                rule.decision == Decision::Allow && matches!(rule.subject, Subject::Paths { .. });
+            if is_path_grant || matches!(rule.subject, Subject::Named { .. }) {
+                keys.push(group.all());
+            }
             match &rule.subject {
                 Subject::Paths { paths, .. } if !paths.is_empty() => {
                     for path in paths {
                         if let Some(groups) = summary.anchors.get_mut(path.anchor as usize) {
                             *groups |= 1 << group.0;
                         }
-                        path_keys(group, path, &mut keys);
+                        let first_name = path_keys(group, path, &mut keys);
+                        if let Some(openings) = summary.hints.openings.get_mut(path.anchor as usize) {
+                            *openings |= opening(first_name);
+                        }
                     }
                 }
                 Subject::Named { names, .. } if !names.is_empty() => {
@@ -155,7 +201,10 @@ pub(super) fn file(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
                 }
                 _ => keys.push(group.general()),
             }
-            entries.extend(keys.into_iter().map(|key| (key, id)));
+            if keys.contains(&group.general()) {
+                summary.hints.general |= 1 << group.0;
+            }
+            entries.extend(keys.drain(..).map(|key| (key, id)));
         }
     }
     (entries, summary)
@@ -165,21 +214,27 @@ fn plain_suffix(pattern: &str) -> Option<&str> {
     pattern.strip_prefix("*.").filter(|suffix| wildcard::is_literal(suffix))
 }
 
-fn path_keys(group: Group, path: &PathPattern, keys: &mut Vec<Key>) {
+/// Adds the pattern's keys, and returns the name by which it is first looked up, if there is one.
+fn path_keys<'p>(group: Group, path: &'p PathPattern, keys: &mut Vec<Key>) -> &'p str {
     let mut key = group.path(path.anchor);
     if path.anchor == Anchor::Anywhere {
-        let component =
-            path.folded.iter().find(|name| wildcard::is_literal(name)).map(|name| group.component(name));
-        let suffix =
-            || path.folded.iter().find_map(|name| plain_suffix(name)).map(|suffix| group.suffix(suffix));
-        keys.extend([Group::beneath(key), component.or_else(suffix).unwrap_or(key)]);
-        return;
+        let component = path.folded.iter().find(|name| wildcard::is_literal(name));
+        let suffix = path.folded.iter().find_map(|name| plain_suffix(name));
+        let (own, name) = match (component, suffix) {
+            (Some(name), _) => (group.component(name), name.as_str()),
+            (None, Some(suffix)) => (group.suffix(suffix), suffix),
+            (None, None) => (key, ""),
+        };
+        keys.extend([Group::beneath(key), own]);
+        return name;
     }
-    for name in path.folded.iter().take(path.literal_depth()) {
+    let plain_start = path.folded.get(..path.literal_depth()).unwrap_or_default();
+    for name in plain_start {
         keys.push(Group::beneath(key));
         key = key.with(name);
     }
     keys.push(key);
+    plain_start.first().map_or("", String::as_str)
 }
 
 fn name_key(group: Group, name: &str, summary: &mut Summary) -> Key {
@@ -210,8 +265,12 @@ fn run_keys(group: Group, pattern: &RunPattern, keys: &mut Vec<Key>) {
         _ => None,
     });
     // A dash or slash can be respelled, so such a word is not looked up by its text.
+    let is_normal = |word: &str| word.contains("://") || !search::precedes_dot_or_slash(word, b'/');
     let plain = |word: &String| {
-        wildcard::is_literal(word) && !word.starts_with(['-', '.', '/', '~']) && !word.ends_with('/')
+        wildcard::is_literal(word)
+            && !word.starts_with(['-', '.', '/', '~'])
+            && !word.ends_with('/')
+            && is_normal(word)
     };
     match values.chain(&words.operands).rfind(|any_of| !any_of.is_empty() && any_of.iter().all(plain)) {
         Some(any_of) => keys.extend(any_of.iter().map(|word| Group::word(command, Some(word)))),

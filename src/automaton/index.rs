@@ -6,6 +6,8 @@ use bytes::Bytes;
 
 use super::shelf::number_at;
 
+const SPARSE_BUCKETS: usize = 2048;
+
 /// A hash that grows piece by piece, so that all prefixes of a path cost one pass. It is FNV-1a, and
 /// part of the artifact format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +22,7 @@ impl Key {
         Self((self.0 ^ byte as u32).wrapping_mul(0x0100_0193))
     }
 
+    #[inline]
     pub fn with(self, piece: &str) -> Self {
         piece.bytes().fold(self, Self::with_byte).with_byte(0xff)
     }
@@ -39,7 +42,8 @@ pub struct Index {
 
 impl Index {
     pub fn new(entries: &[(Key, u32)]) -> Self {
-        let buckets = entries.len().next_power_of_two();
+        // Most look-ups find nothing, and an empty bucket says so soonest. A large index stays compact.
+        let buckets = (entries.len() * 8).min(SPARSE_BUCKETS).max(entries.len() / 2).next_power_of_two();
         let bucket = |hash: u32| hash as usize & (buckets - 1);
         // With the bucket's bits rotated to the top, one number sorts by bucket, then hash, then id.
         let bits = buckets.trailing_zeros();

@@ -91,13 +91,17 @@ impl Layer {
             self.tables.encode()?,
             self.files.encode()?,
             pack(&programs),
+            postcard::to_stdvec(&self.filed.hints).ok()?,
         ]))
     }
 
     /// Opens what [`Layer::encode`] made, reading only its modes.
     pub fn open(encoded: &Bytes) -> Option<Self> {
         let part = |place| unpack(encoded, place);
-        let (modes, filed) = postcard::from_bytes(&part(0)?).ok()?;
+        let (modes, mut filed): (_, filing::Summary) = postcard::from_bytes(&part(0)?).ok()?;
+        if let Some(hints) = part(6) {
+            filed.hints = postcard::from_bytes(&hints).ok()?;
+        }
         Some(Self {
             modes,
             filed,
@@ -150,6 +154,7 @@ impl Layer {
 
     /// The spec of the program spelled `word` and its extensions. Extensions are filed under the
     /// spellings that they list, which must be all of the program's.
+    #[inline]
     pub fn programs_named<'s>(&'s self, word: &str) -> impl Iterator<Item = &'s Program> {
         let candidates = self.index.get(PROGRAM.with(word)).filter_map(|id| self.program(id));
         candidates.filter(move |program| program.name_of(word).is_some())
@@ -167,6 +172,7 @@ impl Layer {
         self.programs.count() > 0
     }
 
+    #[inline]
     pub fn table(&self, name: &str) -> Option<&Table> {
         self.index.get(TABLE.with(name)).filter_map(|id| self.tables.get(id)).find(|table| table.name == name)
     }

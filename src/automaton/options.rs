@@ -4,6 +4,7 @@ use super::reading::{Arg, Bound, Frame, Seen};
 use super::stepper::Stepper;
 use super::{Action, Arity, Opt, OptionId};
 use crate::model::partial::{self, NUMBER};
+use crate::model::search;
 
 /// More than any real call has. It keeps the guards' work linear.
 pub const MOST_OPTIONS: usize = 512;
@@ -51,7 +52,7 @@ impl<'a> Stepper<'_, 'a> {
                 return true;
             }
         }
-        if let Some(found) = self.find(text).filter(|_| !text.contains('*') && text != "-NUM") {
+        if let Some(found) = self.find(text).filter(|_| !search::has_byte(text, b'*') && text != "-NUM") {
             self.accept(found, arg, None, certain);
         } else if dashed && self.named(arg, certain) {
         } else if let Some((found, value)) = self.find_by_pattern(text) {
@@ -77,13 +78,13 @@ impl<'a> Stepper<'_, 'a> {
 
     /// `--name=value`, `-NUM`, and the other dash count of `style words`.
     fn named(&mut self, arg: Arg<'a>, certain: bool) -> bool {
-        let (name, value) =
-            arg.text.split_once('=').map_or((arg.text, None), |(name, value)| (name, Some(value)));
+        let (name, value) = search::split_at_first(arg.text, b'=')
+            .map_or((arg.text, None), |(name, value)| (name, Some(value)));
         let digits =
             arg.text.get(1..).filter(|digits| digits.chars().all(|c| c.is_ascii_digit() || c == NUMBER));
         let found = if let Some(digits) = digits {
             self.find("-NUM").map(|found| (found, Some(digits).filter(|_| !found.0.slots.is_empty())))
-        } else if name.contains('*')
+        } else if search::has_byte(name, b'*')
             || (self.style.words && value.is_some() && self.find_by_pattern(arg.text).is_some())
         {
             // A pattern is no name, and says more about such a word than the `=` does.
@@ -97,8 +98,8 @@ impl<'a> Stepper<'_, 'a> {
     }
 
     fn undeclared_long(&mut self, arg: Arg<'a>, certain: bool) {
-        let (name, value) =
-            arg.text.split_once('=').map_or((arg.text, None), |(name, value)| (name, Some(value)));
+        let (name, value) = search::split_at_first(arg.text, b'=')
+            .map_or((arg.text, None), |(name, value)| (name, Some(value)));
         if !partial::is_known(name) {
             return self.hide(arg);
         }
@@ -262,7 +263,7 @@ impl<'a> Stepper<'_, 'a> {
                         break;
                     }
                     // An unknown word could close the list, and the rest would be options again.
-                    if value.text.contains(partial::ANY)
+                    if partial::has_any(value.text)
                         && partial::known_prefix(value.text).len() + partial::known_suffix(value.text).len()
                             <= 1
                     {

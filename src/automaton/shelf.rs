@@ -78,6 +78,7 @@ impl<T> Shelf<T> {
     }
 
     /// The item, or `None` if there is none or it is damaged.
+    #[inline]
     pub fn get_with(&self, place: u32, decode: impl FnOnce(Bytes) -> Option<T>) -> Option<&T> {
         let at = place as usize;
         let (bytes, rows) = match &self.0 {

@@ -152,12 +152,20 @@ pub struct Tokens {
     edges: Vec<(u32, u32)>,
     /// The places of options that have a pattern among their spellings.
     patterns: Vec<u32>,
+    /// The bytes that no option's spelling starts with, by their last six bits. Encoded apart, as
+    /// version 1 of the artifact lacks it.
+    #[serde(skip)]
+    unused_initials: u64,
     /// The effects that giving some option can add.
     option_effects: KindSet,
 }
 
 fn token(word: &str) -> u32 {
     super::Key::new(b't').with(word).hash()
+}
+
+fn initial(word: &str) -> u64 {
+    1 << (word.bytes().next().unwrap_or_default() % 64)
 }
 
 fn places<'s>(table: &'s [(u32, u32)], word: &str) -> impl Iterator<Item = u32> + use<'s> {
@@ -171,20 +179,24 @@ impl State {
     pub(super) fn encode(&self) -> Option<Vec<u8>> {
         let Self { style, edges, groups, options, operands, clauses, tokens } = self;
         let rest = postcard::to_stdvec(&(style, groups, operands, clauses, tokens)).ok()?;
-        Some(pack(&[rest, edges.encode()?, options.encode()?]))
+        Some(pack(&[rest, edges.encode()?, options.encode()?, tokens.unused_initials.to_le_bytes().into()]))
     }
 
     fn open(encoded: &Bytes) -> Option<Self> {
         let (style, groups, operands, clauses, tokens) = postcard::from_bytes(&unpack(encoded, 0)?).ok()?;
+        let unused_initials =
+            unpack(encoded, 3).and_then(|bytes| bytes.first_chunk().copied()).map_or(0, u64::from_le_bytes);
+        let tokens = Tokens { unused_initials, ..tokens };
         let (edges, options) = (Shelf::open(unpack(encoded, 1)?)?, Shelf::open(unpack(encoded, 2)?)?);
         Some(Self { style, edges, groups, options, operands, clauses, tokens })
     }
 
     /// Interns the spellings. [`Layer::new`](super::Layer::new) calls it on every state.
     pub fn seal(&mut self) {
-        let mut tokens = Tokens::default();
+        let mut tokens = Tokens { unused_initials: u64::MAX, ..Tokens::default() };
         for (place, option) in (0..).zip(&self.options) {
             tokens.options.extend(option.spellings.iter().map(|spelling| (token(spelling), place)));
+            option.spellings.iter().for_each(|spelling| tokens.unused_initials &= !initial(spelling));
             if option.spellings.iter().any(|spelling| spelling.contains('*')) {
                 tokens.patterns.push(place);
             }
@@ -224,14 +236,26 @@ impl State {
     }
 
     /// The option with exactly this spelling.
+    #[inline]
     pub fn option(&self, spelling: &str) -> Option<&Opt> {
+        // Most words are operands, and may be long.
+        if self.tokens.unused_initials & initial(spelling) != 0 {
+            None
+        } else {
+            self.look_up_option(spelling)
+        }
+    }
+
+    fn look_up_option(&self, spelling: &str) -> Option<&Opt> {
         places(&self.tokens.options, spelling)
             .filter_map(|place| self.options.get(place))
             .find(|option| option.spellings.iter().any(|known| known == spelling))
     }
 
     /// The option with the longest pattern spelling that matches `word`, and that spelling.
+    #[inline]
     pub fn option_by_pattern(&self, word: &str) -> Option<(&Opt, &str)> {
+        self.tokens.patterns.first()?;
         let options = self.tokens.patterns.iter().filter_map(|place| self.options.get(*place));
         options
             .flat_map(|option| option.spellings.iter().map(move |spelling| (option, spelling.as_str())))
@@ -273,7 +297,7 @@ mod tests {
         };
         let mut encoded = state.encode().unwrap();
         assert!(program(encoded.clone()).state(0).unwrap().option("--force").is_some());
-        *encoded.last_mut().unwrap() = 0xff;
+        *encoded.iter_mut().nth_back(size_of::<u64>()).unwrap() = 0xff;
         assert!(program(encoded).state(0).is_none());
     }
 }

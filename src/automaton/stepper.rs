@@ -8,7 +8,7 @@ use super::{Program, Style};
 use crate::model::{partial, wildcard};
 
 pub(super) struct Stepper<'s, 'a> {
-    pub reading: Reading<'a>,
+    pub reading: &'a mut Reading<'a>,
     pub arena: &'a Bump,
     /// A spec and its extensions.
     units: &'s [&'a Program],
@@ -32,8 +32,8 @@ pub fn read<'a>(
     piped: bool,
     globs_may_dash: &dyn Fn() -> bool,
     arena: &'a Bump,
-) -> Option<Reading<'a>> {
-    let mut reading = Reading {
+) -> Option<&'a Reading<'a>> {
+    let reading = arena.alloc_with(|| Reading {
         frames: Vec::with_capacity_in(units.len() + 2, arena),
         commands: Vec::new_in(arena),
         options: Vec::with_capacity_in(4, arena),
@@ -46,7 +46,7 @@ pub fn read<'a>(
         hidden: None,
         lost: false,
         piped,
-    };
+    });
     // Frames are searched from the end, and the spec itself must win over its extensions.
     for (unit, program) in units.iter().enumerate().rev() {
         reading.frames.push(Frame { state: program.state(0)?, unit, depth: 0 });

@@ -1,38 +1,33 @@
 //! The paths that text given to unseen code names.
 
-use crate::model::partial;
+use crate::model::{partial, search};
 
 const LONGEST_PATH: usize = 4096;
 
 fn ends_token(c: char) -> bool {
-    !c.is_ascii_alphanumeric()
-        && (c.is_whitespace()
-            || matches!(
-                c,
-                '"' | '\''
-                    | '`'
-                    | '('
-                    | ')'
-                    | '['
-                    | ']'
-                    | '{'
-                    | '}'
-                    | '<'
-                    | '>'
-                    | ','
-                    | ';'
-                    | ':'
-                    | '|'
-                    | '&'
-                    | '='
-                    | '@'
-            ))
+    let is_bracket = matches!(c, '(' | ')' | '[' | ']' | '{' | '}' | '<' | '>');
+    is_bracket || matches!(c, '"' | '\'' | '`' | ',' | ';' | ':' | '|' | '&' | '=' | '@') || c.is_whitespace()
+}
+
+/// The tokens that hold a slash of either kind. Few do, so each is found from its first slash outwards.
+fn slashed_tokens(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let (before, after) = rest.split_at_checked(memchr::memchr2(b'/', b'\\', rest.as_bytes())?)?;
+        let start = before.trim_end_matches(|c| !ends_token(c)).len();
+        let end = before.len() + after.find(ends_token).unwrap_or(after.len());
+        let token = rest.get(start..end);
+        rest = rest.get(end..)?;
+        token
+    })
 }
 
 /// Gives `visit` each piece of `text` that could be a path, until it returns false: the whole text, an
 /// `=` value, a quoted string, or a token with a slash.
 pub fn named_paths(text: &str, mut visit: impl FnMut(&str) -> bool) {
     let mut offer = |piece: &str| {
+        if !search::has_any_of(piece, [0, b'\n', partial::LEAD_BYTE]) {
+            return piece.is_empty() || piece.len() > LONGEST_PATH || visit(piece);
+        }
         // The system takes a path to end at a NUL.
         let piece = piece.split_once('\0').map_or(piece, |(start, _)| start);
         // What comes before an unknown part still names its folder.
@@ -45,7 +40,7 @@ pub fn named_paths(text: &str, mut visit: impl FnMut(&str) -> bool) {
     };
     let is_short_option = text.starts_with('-') && !text.starts_with("--");
     let values = [
-        text.split_once('=').map(|(_, value)| value.trim_start_matches('@')),
+        search::split_at_first(text, b'=').map(|(_, value)| value.trim_start_matches('@')),
         text.strip_prefix('@'),
         text.get(2..).filter(|_| is_short_option),
     ];
@@ -54,18 +49,18 @@ pub fn named_paths(text: &str, mut visit: impl FnMut(&str) -> bool) {
         return;
     }
     // An apostrophe can put the pairs out of step, so whatever lies between two marks counts.
-    for mark in ['"', '\''].into_iter().filter(|mark| text.contains(*mark)) {
-        let between = text.rsplit_once(mark).map_or("", |(before, _)| before).split(mark).skip(1);
+    for mark in [b'"', b'\''].into_iter().filter(|mark| search::has_byte(text, *mark)) {
+        let mut places = memchr::memchr_iter(mark, text.as_bytes());
+        let mut last = places.next().unwrap_or_default();
+        let between = places.filter_map(|at| text.get(std::mem::replace(&mut last, at) + 1..at));
         let is_path_like = |piece: &&str| !piece.starts_with([' ', ')', ']', ',', ':', ';', '}']);
         if !between.map(|piece| piece.trim_end_matches('\\')).filter(is_path_like).all(&mut offer) {
             return;
         }
     }
-    if text.contains(['/', '\\']) {
-        let mut tokens =
-            text.split(ends_token).filter(|token| token.len() < text.len() && token.contains(['/', '\\']));
-        tokens.all(|token| offer(token.trim_end_matches('\\')));
-    }
+    slashed_tokens(text)
+        .filter(|token| token.len() < text.len())
+        .all(|token| offer(token.trim_end_matches('\\')));
 }
 
 #[cfg(test)]

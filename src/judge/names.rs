@@ -1,59 +1,64 @@
 //! Rules about effects that have no path: hosts, variables, tools, and effects without a target.
 
-use super::rules::{RuleId, Rules, Strictest, has_many_suffixes};
+use std::ops::ControlFlow;
+
+use super::rules::{RuleId, Rules, Sought, Strictest, has_many_suffixes, stop_if, suffixes};
 use crate::automaton::filing::Group;
 use crate::automaton::{Rule, Subject};
 use crate::model::{EffectKind, Truth, partial, wildcard};
 
 impl<'a> Rules<'a> {
-    /// Gives `visit` the rules of `group` that could match `name`, with their names and exceptions.
-    fn named(&self, group: Group, name: &str, mut visit: impl FnMut(RuleId, &'a Rule, Truth, Truth)) {
-        for layer in self.layers_with(group) {
-            let mut under = |key| {
-                for (id, rule) in self.filed(layer, key) {
-                    if let Subject::Named { names, except, .. } = &rule.subject {
-                        visit(
-                            id,
-                            rule,
-                            wildcard::compare_any(names, name).or(names.is_empty().into()),
-                            wildcard::compare_any(except, name),
-                        );
-                    }
-                }
+    /// Gives `visit` the rules of `group` that could match `name`, and how surely each does, until it breaks.
+    fn named(
+        &self,
+        group: Group,
+        name: &str,
+        sought: Sought,
+        mut visit: impl FnMut(RuleId, &'a Rule, Truth) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let mut visit = |id, rule: &'a Rule| {
+            let Subject::Named { names, except, .. } = &rule.subject else {
+                return ControlFlow::Continue(());
             };
-            if !partial::is_known(name) || has_many_suffixes(name) {
-                under(group.all());
+            let matches = wildcard::compare_any(names, name).or(names.is_empty().into());
+            visit(id, rule, matches.and(!wildcard::compare_any(except, name)))
+        };
+        for layer in self.layers_with(group) {
+            let mut under = |key| self.visit_filed(layer, key, &mut visit);
+            if sought == Sought::Possible || has_many_suffixes(name) {
+                under(group.all())?;
                 continue;
             }
-            under(group.general());
+            under(group.general())?;
             if !name.is_empty() {
-                under(group.name(name));
-                name.match_indices('.')
-                    .filter_map(|(dot, _)| name.get(dot + 1..))
-                    .for_each(|suffix| under(group.suffix(suffix)));
-                layer
-                    .1
-                    .filed
-                    .prefix_lengths()
-                    .filter_map(|length| name.get(..length))
-                    .for_each(|prefix| under(group.prefix(prefix)));
+                under(group.name(name))?;
+                suffixes(name).try_for_each(|suffix| under(group.suffix(suffix)))?;
+                let mut prefixes = layer.1.filed.prefix_lengths().filter_map(|length| name.get(..length));
+                prefixes.try_for_each(|prefix| under(group.prefix(prefix)))?;
             }
         }
+        ControlFlow::Continue(())
     }
 
     pub fn name_restriction(&self, kind: EffectKind, name: &str) -> Strictest {
-        let mut strictest = Strictest::default();
-        self.named(Group::effect(kind, false), name, |id, rule, matches, excepted| {
-            strictest.offer(id, rule, matches.and(!excepted));
-        });
-        strictest
+        Strictest::seek(
+            || !partial::is_known(name),
+            |sought, strictest| {
+                self.named(Group::effect(kind, false), name, sought, |id, rule, matches| {
+                    strictest.offer(id, rule, matches);
+                    strictest.settles(sought)
+                })
+            },
+        )
     }
 
     pub fn name_grant(&self, kind: EffectKind, name: &str) -> Option<RuleId> {
         let mut granted = None;
-        self.named(Group::effect(kind, true), name, |id, _, matches, excepted| {
-            granted = granted.or(matches.and(!excepted).is_certain().then_some(id));
-        });
+        let _: ControlFlow<()> =
+            self.named(Group::effect(kind, true), name, Sought::Named, |id, _, matches| {
+                granted = matches.is_certain().then_some(id);
+                stop_if(granted.is_some())
+            });
         granted
     }
 }

@@ -80,8 +80,7 @@ impl<'a> Judge<'a, '_> {
                 );
                 (
                     found,
-                    if place.path.starts_with('/')
-                        && (place.path.is_ascii() || !place.path.contains(partial::ANY))
+                    if place.path.starts_with('/') && (place.path.is_ascii() || !partial::has_any(place.path))
                     {
                         lexical::normalize(place.path)
                     } else {
@@ -166,7 +165,7 @@ impl<'a> Judge<'a, '_> {
             } else {
                 folders
             };
-            for start in starts.iter().filter(|start| start.is_ascii() || !start.contains(partial::ANY)) {
+            for start in starts.iter().filter(|start| !partial::has_any(start)) {
                 path.clear();
                 path.extend([
                     *start,

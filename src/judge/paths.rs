@@ -1,16 +1,17 @@
 //! Comparing what an effect touches with the rules about paths.
 
+use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use super::rules::{RuleId, Rules, Strictest, has_many_suffixes};
+use smallvec::SmallVec;
+
+use super::rules::{RuleId, Rules, Strictest, Visitor, has_many_suffixes, stop_if, suffixes};
 use crate::automaton::filing::Group;
 use crate::automaton::{Access, Rule, Subject};
-use crate::model::{EffectKind, Truth, partial};
+use crate::model::{EffectKind, Truth, partial, search};
 use crate::paths::{
     Anchor, Case, Doubt, Extent, Link, PathPattern, Place, Reach, Watcher, lexical, normal_form, survey,
 };
-
-const ANCHORS: [Anchor; 3] = [Anchor::Workspace, Anchor::Home, Anchor::Root];
 
 /// The strictest rule on a place, the path that met it, and why that is not certain.
 #[derive(Default)]
@@ -38,38 +39,42 @@ impl<'a> Rules<'a> {
         group: Group,
         path: &str,
         beneath: bool,
-        visit: &mut dyn FnMut(RuleId, &'a Rule) -> ControlFlow<()>,
+        visit: &mut Visitor<'_, 'a>,
     ) -> ControlFlow<()> {
+        let mut starts = SmallVec::<[(Anchor, &str); 5]>::new();
+        for (anchor, folder) in self.surroundings.anchored_folders() {
+            match lexical::within(path, folder) {
+                Some(rest) => starts.push((anchor, rest)),
+                None if beneath && lexical::within(folder, path).is_some() => starts.push((anchor, "")),
+                None => {}
+            }
+        }
         for layer in self.layers_with(group) {
-            let mut under = |key| {
-                if layer.1.has_filed(key) {
-                    self.filed(layer, key).try_for_each(|(id, rule)| visit(id, rule))
-                } else {
-                    ControlFlow::Continue(())
+            let filed = &layer.1.filed;
+            let mut under = |key| self.visit_filed(layer, key, visit);
+            if filed.may_have_general(group) {
+                under(group.general())?;
+            }
+            for &(anchor, mut rest) in &starts {
+                if !filed.has_anchor(group, anchor) || !filed.may_open_with(anchor, rest) {
+                    continue;
                 }
-            };
-            under(group.general())?;
-            for anchor in ANCHORS.into_iter().filter(|anchor| layer.1.filed.has_anchor(group, *anchor)) {
-                for folder in self.surroundings.folders(anchor, Case::Folded) {
-                    let Some(rest) = lexical::within(path, folder)
-                        .or_else(|| lexical::within(folder, path).filter(|_| beneath).map(|_| ""))
-                    else {
-                        continue;
-                    };
-                    let mut key = group.path(anchor);
-                    under(key)?;
-                    let mut names = lexical::names(rest).filter(|name| !name.is_empty()).peekable();
-                    // Each folder on the way to a filed path is filed too, so most paths leave the index at once.
-                    while let Some(name) = names.next_if(|_| layer.1.has_filed(Group::beneath(key))) {
+                let mut key = group.path(anchor);
+                under(key)?;
+                // Each folder on the way to a filed path is filed too, so most paths leave the index at once.
+                while !rest.is_empty() && layer.1.has_filed(Group::beneath(key)) {
+                    let name;
+                    (name, rest) = search::split_at_first(rest, b'/').unwrap_or((rest, ""));
+                    if !name.is_empty() {
                         key = key.with(name);
                         under(key)?;
                     }
-                    if beneath {
-                        under(Group::beneath(key))?;
-                    }
+                }
+                if beneath {
+                    under(Group::beneath(key))?;
                 }
             }
-            if !layer.1.filed.has_anchor(group, Anchor::Anywhere) {
+            if !filed.has_anchor(group, Anchor::Anywhere) {
                 continue;
             }
             if beneath || has_many_suffixes(path) {
@@ -77,42 +82,52 @@ impl<'a> Rules<'a> {
                 continue;
             }
             under(group.path(Anchor::Anywhere))?;
+            let may_be_filed = |name: &&str| filed.may_open_with(Anchor::Anywhere, name);
             for name in lexical::names(path).filter(|name| !name.is_empty()) {
-                under(group.component(name))?;
-                name.bytes()
-                    .enumerate()
-                    .filter(|(_, byte)| *byte == b'.')
-                    .filter_map(|(dot, _)| name.get(dot + 1..))
-                    .try_for_each(|suffix| under(group.suffix(suffix)))?;
+                if may_be_filed(&name) {
+                    under(group.component(name))?;
+                }
+                suffixes(name).filter(may_be_filed).try_for_each(|suffix| under(group.suffix(suffix)))?;
             }
         }
         ControlFlow::Continue(())
     }
 
-    /// Whether the pattern covers `path`, which is in the form that `case` asks for. With `beneath`,
-    /// it is a maybe if the pattern could cover something under it.
-    fn covers(&self, pattern: &PathPattern, path: &str, case: Case, beneath: bool) -> Truth {
+    /// Compares the pattern with `path`, which is in the form that `case` asks for, from each folder that
+    /// its anchor stands for. `compare` is given the pattern and the path from there.
+    fn relative(
+        &self,
+        pattern: &PathPattern,
+        path: &str,
+        case: Case,
+        compare: impl Fn(&PathPattern, &str) -> Truth,
+    ) -> Truth {
         Truth::any(self.surroundings.folders(pattern.anchor, case).map(|folder| {
-            let compare = |pattern: &PathPattern, rest: &str| match pattern.covers(rest, case) {
-                Truth::No if beneath && pattern.may_reach_beneath(rest, case) => Truth::Maybe,
-                covers => covers,
-            };
             match lexical::within(path, folder) {
                 Some(rest) => compare(pattern, rest),
-                None if partial::is_known(path) => {
-                    if beneath && lexical::within(folder, path).is_some() {
-                        Truth::Maybe
-                    } else {
-                        Truth::No
-                    }
-                }
                 // A hole may stand for part of the anchor's own path.
-                None if folder.starts_with(partial::known_prefix(path)) => {
+                None if !partial::is_known(path) && folder.starts_with(partial::known_prefix(path)) => {
                     compare(&rooted(folder, &pattern.components), path)
                 }
                 None => Truth::No,
             }
         }))
+    }
+
+    fn covers(&self, pattern: &PathPattern, path: &str, case: Case) -> Truth {
+        self.relative(pattern, path, case, |pattern, rest| pattern.covers(rest, case))
+    }
+
+    /// Whether the pattern could cover the folded `path`, or with `beneath` something under it.
+    fn may_touch(&self, pattern: &PathPattern, path: &str, beneath: bool) -> bool {
+        if !beneath {
+            return self.covers(pattern, path, Case::Folded).is_possible();
+        }
+        let reaches =
+            |pattern: &PathPattern, rest: &str| pattern.may_reach_beneath(rest, Case::Folded).into();
+        let mut folders = self.surroundings.folders(pattern.anchor, Case::Folded);
+        self.relative(pattern, path, Case::Folded, reaches).is_possible()
+            || folders.any(|folder| lexical::within(folder, path).is_some())
     }
 
     /// The strictest fence, `deny` or `ask` rule of `group` on anything that `place` touches. With
@@ -198,25 +213,44 @@ impl Restricting<'_, '_> {
         meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let (rules, folded) = (self.rules, normal_form(path, Case::Folded));
-        let is_open = beneath || !partial::is_known(path);
-        rules.candidates(self.group, known_folder(&folded), is_open, &mut |id, rule| {
+        let has_holes = !partial::is_known(path);
+        let has_met = Cell::new(false);
+        let mut visit = |id, rule: &Rule| {
             let Some((paths, except)) = paths_of(rule, self.by_tool) else {
                 return ControlFlow::Continue(());
             };
-            let covers =
-                Truth::any(paths.iter().map(|pattern| rules.covers(pattern, &folded, Case::Folded, beneath)))
-                    .or(paths.is_empty().into());
+            let covers = match paths {
+                [] => Truth::Yes,
+                _ if beneath => Truth::Maybe
+                    .and(paths.iter().any(|pattern| rules.may_touch(pattern, &folded, true)).into()),
+                _ => Truth::any(paths.iter().map(|pattern| rules.covers(pattern, &folded, Case::Folded))),
+            };
             let is_lifted = || {
                 except.iter().any(|pattern| {
-                    rules.covers(pattern, &normal_form(path, Case::Exact), Case::Exact, false).is_certain()
+                    rules.covers(pattern, &normal_form(path, Case::Exact), Case::Exact).is_certain()
                 })
             };
             if covers == Truth::No || is_lifted() {
                 return ControlFlow::Continue(());
             }
-            let may_be_lifted = is_open && !except.is_empty();
+            has_met.set(true);
+            let may_be_lifted = (beneath || has_holes) && !except.is_empty();
             meet(id, rule, covers.and(Truth::yes_or_maybe(!may_be_lifted)))
-        })
+        };
+        if beneath {
+            return rules.candidates(self.group, known_folder(&folded), true, &mut visit);
+        }
+        rules.candidates(self.group, &folded, false, &mut visit)?;
+        let mut outcome = ControlFlow::Continue(());
+        // The rules that only a hole can reach are at most a maybe, so one of them is enough.
+        if has_holes && !has_met.get() {
+            let _: ControlFlow<()> =
+                rules.candidates(self.group, known_folder(&folded), true, &mut |id, rule| {
+                    outcome = visit(id, rule);
+                    stop_if(has_met.get())
+                });
+        }
+        outcome
     }
 
     /// The same for every spelling that the rules' own links give the path.
@@ -227,8 +261,11 @@ impl Restricting<'_, '_> {
         meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         self.matches(path, beneath, meet)?;
+        if self.links.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        let folded = normal_form(path, Case::Folded);
         for link in self.links {
-            let folded = normal_form(path, Case::Folded);
             if lexical::within(&folded, &link.real).is_some() {
                 let rest = path
                     .splitn(link.real.trim_end_matches('/').matches('/').count() + 2, '/')
@@ -236,7 +273,7 @@ impl Restricting<'_, '_> {
                     .filter(|_| folded != link.real);
                 self.matches(&lexical::join(&link.named, rest.unwrap_or_default()), beneath, meet)?;
             } else if lexical::within(&link.real, known_folder(&folded)).is_some()
-                && self.rules.covers(&rooted(&link.real, &[]), &folded, Case::Folded, beneath).is_possible()
+                && self.rules.may_touch(&rooted(&link.real, &[]), &folded, beneath)
             {
                 self.matches(&link.named, true, &mut |id, rule, _| meet(id, rule, Truth::Maybe))?;
             }
@@ -263,14 +300,10 @@ impl Watcher for Restricting<'_, '_> {
                 path.clone_into(&mut found.path);
                 found.doubt = doubt;
             }
-            if found.strictest.is_final() || (extent != Extent::Certain && !is_everywhere) {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            stop_if(found.strictest.is_final() || (extent != Extent::Certain && !is_everywhere))
         });
         self.found = found;
-        if self.found.strictest.is_final() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        stop_if(self.found.strictest.is_final())
     }
 
     fn cares_beneath(&mut self, folder: &str) -> bool {
@@ -283,8 +316,7 @@ impl Watcher for Restricting<'_, '_> {
             lexical::within(&folded, &link.real).or(lexical::within(&link.real, &folded)).is_some()
         };
         let reaches = |pattern: &PathPattern| {
-            pattern.anchor != Anchor::Anywhere
-                && rules.covers(pattern, &folded, Case::Folded, true).is_possible()
+            pattern.anchor != Anchor::Anywhere && rules.may_touch(pattern, &folded, true)
         };
         let mut anchored_beneath = |_, rule: &Rule| match paths_of(rule, self.by_tool) {
             Some((paths, _)) if paths.iter().any(reaches) => ControlFlow::Break(()),
@@ -318,25 +350,20 @@ impl Watcher for Granting<'_, '_> {
     fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
         let (rules, beneath) = (self.rules, self.is_tree || matches!(extent, Extent::Beneath(_)));
         let (exact, folded) = (normal_form(path, Case::Exact), normal_form(path, Case::Folded));
-        let found =
-            rules.candidates(self.group, known_folder(&folded), !partial::is_known(path), &mut |id, rule| {
-                let grants = paths_of(rule, self.by_tool).is_some_and(|(paths, except)| {
-                    (paths.is_empty()
-                        || paths
-                            .iter()
-                            .any(|pattern| rules.covers(pattern, &exact, Case::Exact, false).is_certain()))
-                        && except
-                            .iter()
-                            .all(|pattern| rules.covers(pattern, &folded, Case::Folded, beneath) == Truth::No)
-                });
-                if !grants {
-                    return ControlFlow::Continue(());
-                }
-                self.granted.get_or_insert(id);
-                ControlFlow::Break(())
+        let found = rules.candidates(self.group, &folded, false, &mut |id, rule| {
+            let grants = paths_of(rule, self.by_tool).is_some_and(|(paths, except)| {
+                (paths.is_empty()
+                    || paths.iter().any(|pattern| rules.covers(pattern, &exact, Case::Exact).is_certain()))
+                    && except.iter().all(|pattern| !rules.may_touch(pattern, &folded, beneath))
             });
+            if !grants {
+                return ControlFlow::Continue(());
+            }
+            self.granted.get_or_insert(id);
+            ControlFlow::Break(())
+        });
         self.refused |= found.is_continue();
-        if self.refused { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        stop_if(self.refused)
     }
 
     fn cares_beneath(&mut self, _: &str) -> bool {

@@ -1,12 +1,13 @@
 //! Finding rules through the layers' indexes, and ranking those that match.
 
 use std::cell::Cell;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::{ActiveMode, Effort, Surroundings};
 use crate::automaton::filing::Group;
 use crate::automaton::{Access, Key, Layer, Rule, Subject};
-use crate::model::{Decision, EffectKind, Truth};
+use crate::model::{Decision, EffectKind, Truth, search};
 use crate::paths::Disk;
 
 /// A policy's layers, the earliest first. The first is the built-in one.
@@ -30,7 +31,38 @@ pub struct Hit {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Strictest(pub Option<Hit>);
 
+/// Which rules a look-up is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sought {
+    /// Those that what is known leads to. Every certain match is among them.
+    Named,
+    /// Also those that only something unknown could match.
+    Possible,
+}
+
+pub fn stop_if(done: bool) -> ControlFlow<()> {
+    if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
+
 impl Strictest {
+    /// Looks up the named rules and, if none matches and something is unknown, the possible ones.
+    pub fn seek(
+        is_open: impl FnOnce() -> bool,
+        mut look_up: impl FnMut(Sought, &mut Self) -> ControlFlow<()>,
+    ) -> Self {
+        let mut strictest = Self::default();
+        let _: ControlFlow<()> = look_up(Sought::Named, &mut strictest);
+        if strictest.0.is_none() && is_open() {
+            let _: ControlFlow<()> = look_up(Sought::Possible, &mut strictest);
+        }
+        strictest
+    }
+
+    /// Breaks once no further rule could change the ruling. Every maybe is asked, so one is enough.
+    pub fn settles(self, sought: Sought) -> ControlFlow<()> {
+        stop_if(self.is_final() || (sought == Sought::Possible && self.0.is_some()))
+    }
+
     /// Keeps the rule if it is stricter than the one held. Returns whether it did.
     pub fn offer(&mut self, id: RuleId, rule: &Rule, matches: Truth) -> bool {
         // An artifact's index may file an `allow` among the restrictions.
@@ -49,11 +81,21 @@ impl Strictest {
     }
 }
 
+/// The text after each dot.
+pub fn suffixes(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        (_, text) = search::split_at_first(text, b'.')?;
+        Some(text)
+    })
+}
+
 /// Looking up each suffix takes quadratic time, so for such text every rule is tried instead.
 pub fn has_many_suffixes(text: &str) -> bool {
     const MOST_SUFFIXES: usize = 16;
-    text.bytes().filter(|byte| *byte == b'.').nth(MOST_SUFFIXES).is_some()
+    memchr::memchr_iter(b'.', text.as_bytes()).count() > MOST_SUFFIXES
 }
+
+pub type Visitor<'v, 'a> = dyn FnMut(RuleId, &'a Rule) -> ControlFlow<()> + 'v;
 
 /// The rules in force for one request.
 #[derive(Clone, Copy)]
@@ -93,6 +135,27 @@ impl<'a> Rules<'a> {
     /// The layers that have rules in `group`.
     pub fn layers_with(&self, group: Group) -> impl Iterator<Item = (usize, &'a Layer)> + use<'a> {
         self.layers.iter().map(|layer| &**layer).enumerate().filter(move |(_, layer)| layer.filed.has(group))
+    }
+
+    /// Gives `visit` one layer's rules under `key`, until it breaks. Most keys have none.
+    #[inline]
+    pub fn visit_filed(
+        &self,
+        layer: (usize, &'a Layer),
+        key: Key,
+        visit: &mut Visitor<'_, 'a>,
+    ) -> ControlFlow<()> {
+        if layer.1.has_filed(key) { self.visit_each(layer, key, visit) } else { ControlFlow::Continue(()) }
+    }
+
+    #[inline(never)]
+    fn visit_each(
+        &self,
+        layer: (usize, &'a Layer),
+        key: Key,
+        visit: &mut Visitor<'_, 'a>,
+    ) -> ControlFlow<()> {
+        self.filed(layer, key).try_for_each(|(id, rule)| visit(id, rule))
     }
 
     /// One layer's rules under `key` that hold in this mode.

@@ -1,120 +1,130 @@
 //! Matching `run` patterns with calls, by meaning.
 
 use std::borrow::Cow;
+use std::ops::ControlFlow;
 
-use super::rules::{RuleId, Rules, Strictest};
+use super::rules::{RuleId, Rules, Sought, Strictest, stop_if};
 use crate::analysis::{Call, Cause, Finding};
 use crate::automaton::filing::Group;
 use crate::automaton::{Arg, OptionPattern, Reading, Rule, RunPattern, RunWords, Seen, Subject};
-use crate::model::{EffectKind, Truth, partial, wildcard};
+use crate::model::{EffectKind, Truth, partial, search, wildcard};
 use crate::paths::{Anchor, Case, lexical};
 
+fn is_open(call: &Call<'_>) -> bool {
+    call.reading.is_some_and(|reading| reading.lost || reading.hidden.is_some())
+        || !call.ambient.is_empty()
+        || call.args.iter().chain(call.meanings).any(|arg| !partial::is_known(arg.text))
+}
+
 impl<'a> Rules<'a> {
-    /// Gives `visit` each pattern of `group` that could match the call.
+    /// Gives `visit` the patterns of `group` that could match the call, until it breaks.
     fn patterns_for(
         &self,
         group: Group,
         call: &Call<'a>,
-        mut visit: impl FnMut(RuleId, &'a Rule, &'a RunPattern),
-    ) {
+        sought: Sought,
+        mut visit: impl FnMut(RuleId, &'a Rule, &'a RunPattern) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
         let typed = call.args.first().map_or("", |program| program.text);
         let names = [
             Some(call.name),
             Some(call.word).filter(|word| *word != call.name),
             Some(typed).filter(|typed| *typed != call.word),
         ];
-        for layer in self.layers_with(group) {
-            let mut under = |key| {
-                for (id, rule) in self.filed(layer, key) {
-                    if let Subject::Run(patterns) = &rule.subject {
-                        let is_about_it = |pattern: &&RunPattern| {
-                            names.iter().flatten().any(|name| wildcard::matches(&pattern.program, name))
-                        };
-                        let is_affordable = |pattern: &&RunPattern| {
-                            let all = pattern.except.iter().chain([&pattern.words]);
-                            let words = all.flat_map(|words| &words.operands).map(Vec::len).sum::<usize>();
-                            self.effort.compare(id.layer, (1 + 2 * words).saturating_mul(call.args.len()))
-                        };
-                        for pattern in patterns.iter().filter(is_about_it).take_while(is_affordable) {
-                            visit(id, rule, pattern);
-                        }
-                    }
-                }
+        let mut visit = |id: RuleId, rule: &'a Rule| {
+            let Subject::Run(patterns) = &rule.subject else { return ControlFlow::Continue(()) };
+            let is_about_it = |pattern: &&RunPattern| {
+                names.iter().flatten().any(|name| wildcard::matches(&pattern.program, name))
             };
-            under(group.general());
+            let is_affordable = |pattern: &&RunPattern| {
+                let all = pattern.except.iter().chain([&pattern.words]);
+                let words = all.flat_map(|words| &words.operands).map(Vec::len).sum::<usize>();
+                self.effort.compare(id.layer, (1 + 2 * words).saturating_mul(call.args.len()))
+            };
+            let mut patterns = patterns.iter().filter(is_about_it).take_while(is_affordable);
+            patterns.try_for_each(|pattern| visit(id, rule, pattern))
+        };
+        // With groups, a rule's first subcommand may stand anywhere among the call's.
+        let commands = call.reading.map_or(&[][..], |reading| &reading.commands);
+        for layer in self.layers_with(group) {
+            let mut under = |key| self.visit_filed(layer, key, &mut visit);
+            if sought == Sought::Named && layer.1.filed.may_have_general(group) {
+                under(group.general())?;
+            }
             for name in names.into_iter().flatten().filter(|name| layer.1.has_filed(group.name(name))) {
-                // With groups, a rule's first subcommand may stand anywhere among the call's.
-                let commands = call.reading.map_or(&[][..], |reading| &reading.commands);
-                if call.reading.is_some_and(|reading| reading.lost) {
-                    under(group.name(name));
+                if sought == Sought::Possible && call.reading.is_some_and(|reading| reading.lost) {
+                    under(group.name(name))?;
                     continue;
                 }
-                let is_open =
-                    !call.ambient.is_empty() || call.args.iter().any(|arg| !partial::is_known(arg.text));
                 for command in [""].iter().chain(commands).map(|command| group.command(name, command)) {
-                    if is_open || layer.1.filed_under(command).nth(4).is_none() {
-                        under(command);
+                    if sought == Sought::Possible || layer.1.filed_under(command).nth(4).is_none() {
+                        under(command)?;
                         continue;
                     }
-                    under(Group::word(command, None));
-                    let values = call
-                        .reading
-                        .into_iter()
-                        .flat_map(|reading| reading.values.iter().map(|bound| &bound.arg));
-                    for arg in call.args.iter().skip(1).chain(call.meanings).chain(values) {
-                        let value = arg.text.split_once('=').map(|(_, value)| Cow::Borrowed(value));
-                        let normal = Some(self.normal(arg.text)).filter(|normal| normal != arg.text);
-                        [Some(Cow::Borrowed(arg.text)), normal, value]
-                            .iter()
-                            .flatten()
-                            .for_each(|word| under(Group::word(command, Some(word))));
-                    }
+                    under(Group::word(command, None))?;
+                    self.words_of(call).try_for_each(|word| under(Group::word(command, Some(&word))))?;
                 }
             }
         }
+        ControlFlow::Continue(())
+    }
+
+    /// Each text by which a rule that names one of the call's words may be filed.
+    fn words_of(&self, call: &Call<'a>) -> impl Iterator<Item = Cow<'a, str>> {
+        let values =
+            call.reading.into_iter().flat_map(|reading| reading.values.iter().map(|bound| &bound.arg));
+        call.args.iter().skip(1).chain(call.meanings).chain(values).flat_map(|arg| {
+            let value = search::split_at_first(arg.text, b'=').map(|(_, value)| Cow::Borrowed(value));
+            let normal = Some(self.normal(arg.text)).filter(|normal| normal != arg.text);
+            [Some(Cow::Borrowed(arg.text)), normal, value].into_iter().flatten()
+        })
     }
 
     pub fn run_restriction(&self, call: &Call<'a>) -> Strictest {
-        let mut strictest = Strictest::default();
         if !call.restricted {
-            return strictest;
+            return Strictest::default();
         }
-        self.patterns_for(Group::run(false), call, |id, rule, pattern| {
-            if !strictest.is_final() {
-                let matches = self.may_match(&pattern.words, pattern.raw, call);
-                if matches.is_possible()
-                    && !pattern.except.iter().any(|except| self.lifts(except, pattern, call))
-                {
-                    strictest.offer(
-                        id,
-                        rule,
-                        matches.and(has_effect(pattern, call)).and(Truth::yes_or_maybe(call.certain)),
-                    );
-                }
-            }
-        });
-        strictest
+        Strictest::seek(
+            || is_open(call),
+            |sought, strictest| {
+                self.patterns_for(Group::run(false), call, sought, |id, rule, pattern| {
+                    let matches = self.may_match(&pattern.words, pattern.raw, call);
+                    if matches.is_possible()
+                        && !pattern.except.iter().any(|except| self.lifts(except, pattern, call))
+                    {
+                        let matches = matches.and(has_effect(pattern, call));
+                        strictest.offer(id, rule, matches.and(Truth::yes_or_maybe(call.certain)));
+                    }
+                    strictest.settles(sought)
+                })
+            },
+        )
     }
 
     /// An `allow run` rule that grants this effect of the call.
     pub fn run_grant(&self, call: &Call<'a>, finding: &Finding<'a>) -> Option<RuleId> {
         let mut granted = None;
-        self.patterns_for(Group::run(true), call, |id, _, pattern| {
-            // A path in the rule names that very file, from the workspace.
-            let is_program = call.trusted
-                || (pattern.program.contains('/') && (call.in_workspace || pattern.program.starts_with('/')));
-            let is_withheld = || {
-                pattern.except.iter().any(|except| self.may_match(except, pattern.raw, call).is_possible())
-            };
-            if granted.is_none()
-                && is_program
-                && self.names_call(pattern, call)
-                && covers_cause(pattern, call, finding)
-                && !is_withheld()
-            {
-                granted = has_effect(pattern, call).is_certain().then_some(id);
-            }
-        });
+        let _: ControlFlow<()> =
+            self.patterns_for(Group::run(true), call, Sought::Named, |id, _, pattern| {
+                // A path in the rule names that very file, from the workspace.
+                let is_program = call.trusted
+                    || (pattern.program.contains('/')
+                        && (call.in_workspace || pattern.program.starts_with('/')));
+                let is_withheld = || {
+                    pattern
+                        .except
+                        .iter()
+                        .any(|except| self.may_match(except, pattern.raw, call).is_possible())
+                };
+                if is_program
+                    && self.names_call(pattern, call)
+                    && covers_cause(pattern, call, finding)
+                    && !is_withheld()
+                {
+                    granted = has_effect(pattern, call).is_certain().then_some(id);
+                }
+                stop_if(granted.is_some())
+            });
         granted
     }
 
@@ -143,7 +153,7 @@ impl<'a> Rules<'a> {
     /// Whether the word, normalised, certainly matches.
     fn strictly(&self, patterns: &[String], text: &str) -> bool {
         let normal = self.normal(text);
-        let may_climb = text.contains(partial::ANY) || lexical::climbs(&normal);
+        let may_climb = partial::has_any(text) || lexical::climbs(&normal);
         patterns.iter().any(|pattern| {
             pattern == "*"
                 || pattern == text

@@ -18,6 +18,7 @@ pub struct Surroundings {
     pub settled: Vec<Link>,
     home: Spellings,
     workspace: Spellings,
+    anchored: Vec<(Anchor, String)>,
     /// For reads and for changes: the links on the way to restricted paths, with `real` in lower case.
     links: [OnceLock<Vec<Link>>; 2],
 }
@@ -39,10 +40,17 @@ impl Surroundings {
             spellings
         };
         let (workspace, home) = (spellings(workspace), spellings(home));
-        Self { settled, home, workspace, links: Default::default() }
+        let with = |anchor, folders: &[String]| {
+            Vec::from_iter(folders.iter().map(|folder| (anchor, folder.clone())))
+        };
+        let root = vec![(Anchor::Root, "/".to_owned())];
+        let anchored =
+            [with(Anchor::Workspace, &workspace.folded), with(Anchor::Home, &home.folded), root].concat();
+        Self { settled, home, workspace, anchored, links: Default::default() }
     }
 
     /// The folders that the anchor stands for.
+    #[inline]
     pub fn folders(&self, anchor: Anchor, case: Case) -> impl Iterator<Item = &str> {
         let spellings = match anchor {
             Anchor::Home => Some(&self.home),
@@ -55,6 +63,11 @@ impl Surroundings {
                 |spellings| if case == Case::Exact { &spellings.exact } else { &spellings.folded },
             );
         own.iter().map(String::as_str).chain(spellings.is_none().then_some("/"))
+    }
+
+    /// Every anchor that is a folder, with each spelling of that folder in lower case.
+    pub fn anchored_folders(&self) -> impl Iterator<Item = (Anchor, &str)> {
+        self.anchored.iter().map(|(anchor, folder)| (*anchor, folder.as_str()))
     }
 
     /// The links among the paths that restrict `group`, so that what they point to is restricted too.

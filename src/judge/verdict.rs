@@ -122,7 +122,7 @@ impl Verdict {
     pub(crate) fn new(layers: Layers, request: &str, mode: &str) -> Self {
         let mut text = String::with_capacity(request.len() + 256);
         text.extend([request, mode]);
-        Self { layers, mode: request.len()..text.len(), text, entries: Vec::new(), deciding: 0 }
+        Self { layers, mode: request.len()..text.len(), text, entries: Vec::with_capacity(8), deciding: 0 }
     }
 
     /// Whether the request is asked only because a look-up ran out of budget.

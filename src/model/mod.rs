@@ -7,6 +7,7 @@ mod printable;
 mod request;
 #[cfg(feature = "cli")]
 mod request_line;
+pub(crate) mod search;
 mod span;
 mod truth;
 pub(crate) mod wildcard;

@@ -56,8 +56,15 @@ pub fn is_glob_hole(c: char) -> bool {
     (STAR..=CLASS_END).contains(&c)
 }
 
+#[inline]
 pub fn is_known(text: &str) -> bool {
-    text.is_ascii() || memchr::memchr(LEAD_BYTE, text.as_bytes()).is_none()
+    !super::search::has_byte(text, LEAD_BYTE)
+}
+
+/// Whether the text has a stretch about which nothing is known.
+#[inline]
+pub fn has_any(text: &str) -> bool {
+    !is_known(text) && text.contains(ANY)
 }
 
 /// Whether the text has holes, and only ones such as a number or hash, which are no file's name or

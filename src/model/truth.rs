@@ -17,6 +17,7 @@ impl Truth {
         self.max(other)
     }
 
+    #[inline]
     pub fn any(items: impl IntoIterator<Item = Self>) -> Self {
         let mut found = Self::No;
         for item in items {
@@ -28,6 +29,7 @@ impl Truth {
         found
     }
 
+    #[inline]
     pub fn all(items: impl IntoIterator<Item = Self>) -> Self {
         !Self::any(items.into_iter().map(Not::not))
     }

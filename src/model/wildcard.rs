@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::Truth;
-use super::partial::{self, CLASS, CLASS_END, LITERAL_STAR, ONE};
+use super::partial::{self, CLASS, CLASS_END, LITERAL_STAR, ONE, STAR};
+use super::search::{has_any_of, split_around};
 
 /// Longer partly known text is not compared, and may match.
 const LONGEST_COMPARED: usize = 4096;
@@ -11,11 +12,21 @@ const LONGEST_COMPARED: usize = 4096;
 /// The longest pattern whose positions fit in one [`u128`]; a longer one may match.
 const LONGEST_PATTERN: usize = 127;
 
+#[inline]
 pub fn is_literal(pattern: &str) -> bool {
-    !pattern.bytes().any(|byte| byte == b'*' || byte == partial::LEAD_BYTE)
+    !has_any_of(pattern, [b'*', partial::LEAD_BYTE])
 }
 
-/// Whether the pattern's plain start and end agree with the text's. Most comparisons end here.
+/// Whether the first or last bytes alone tell the two apart. Most comparisons end here.
+#[inline]
+fn differs_at_once(pattern: &str, text: &str) -> bool {
+    let differ =
+        |both: Option<(&u8, &u8)>| both.is_some_and(|(p, t)| p != t && *p != b'*' && (p | t).is_ascii());
+    let (pattern, text) = (pattern.as_bytes(), text.as_bytes());
+    differ(pattern.first().zip(text.first())) || differ(pattern.last().zip(text.last()))
+}
+
+/// Whether the pattern's plain start and end agree with the text's.
 fn ends_agree(pattern: &str, text: &str) -> bool {
     let agree = |(p, t): (u8, u8)| {
         if p == b'*' || !p.is_ascii() || !t.is_ascii() { Some(true) } else { (p != t).then_some(false) }
@@ -25,8 +36,9 @@ fn ends_agree(pattern: &str, text: &str) -> bool {
 }
 
 /// Whether the pattern matches for every filling of the text's holes.
+#[inline]
 pub fn matches(pattern: &str, text: &str) -> bool {
-    ends_agree(pattern, text) && matches_whole(pattern, text)
+    !differs_at_once(pattern, text) && matches_whole(pattern, text)
 }
 
 fn matches_whole(pattern: &str, text: &str) -> bool {
@@ -47,17 +59,12 @@ fn pieces_match<'p>(mut pieces: impl DoubleEndedIterator<Item = &'p str>, text: 
     pieces.try_fold(middle, |rest, piece| split_around(rest, piece).map(|(_, after)| after)).is_some()
 }
 
-/// `str::split_once`, without the set-up that costs more than searching a short word.
-pub fn split_around<'t>(text: &'t str, piece: &str) -> Option<(&'t str, &'t str)> {
-    let start = match piece.as_bytes() {
-        [first, ..] if piece.len() <= 32 => memchr::memchr_iter(*first, text.as_bytes())
-            .find(|at| text.get(*at..).is_some_and(|rest| rest.starts_with(piece))),
-        _ => text.find(piece),
-    }?;
-    Some((text.get(..start)?, text.get(start + piece.len()..)?))
+#[inline]
+pub fn compare(pattern: &str, text: &str) -> Truth {
+    if differs_at_once(pattern, text) { Truth::No } else { compare_whole(pattern, text) }
 }
 
-pub fn compare(pattern: &str, text: &str) -> Truth {
+fn compare_whole(pattern: &str, text: &str) -> Truth {
     if !ends_agree(pattern, text) {
         Truth::No
     } else if partial::is_known(text) {
@@ -77,6 +84,10 @@ pub fn compare_any(patterns: &[String], text: &str) -> Truth {
 /// the pattern up to its character `i`.
 fn may_match(pattern: &str, text: &str) -> bool {
     if text.len() > LONGEST_COMPARED || pattern.len() > LONGEST_PATTERN {
+        return true;
+    }
+    // One hole that takes anything, or any name, needs no search.
+    if text == partial::UNKNOWN || (text.strip_prefix(STAR) == Some("") && !has_any_of(pattern, [b'/'])) {
         return true;
     }
     let pattern: SmallVec<[char; 32]> = pattern.chars().collect();
@@ -126,7 +137,7 @@ fn may_match(pattern: &str, text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::partial::{ANY, NUMBER, STAR, WORD};
+    use crate::model::partial::{ANY, NUMBER, WORD};
 
     #[test]
     fn known_text_matches_or_does_not() {

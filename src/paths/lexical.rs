@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::model::search;
+
 /// Removes `.`, `..` and needless slashes from an absolute path.
 pub fn normalize(path: &str) -> Cow<'_, str> {
     if is_normal(path) {
@@ -30,13 +32,10 @@ pub fn normalize_relative(path: &str) -> String {
 }
 
 fn is_normal(path: &str) -> bool {
-    let bytes = path.as_bytes();
-    // No early exit, so that the compiler can test many pairs at once.
-    let is_suspect = bytes
-        .iter()
-        .zip(bytes.iter().skip(1))
-        .fold(false, |found, (first, second)| found | ((*first == b'/') & (*second | 1 == b'/')));
-    let Some(rest) = bytes.strip_prefix(b"/").filter(|_| !path.ends_with('/')) else { return false };
+    let is_suspect = search::precedes_dot_or_slash(path, b'/');
+    let Some(rest) = path.as_bytes().strip_prefix(b"/").filter(|_| !path.ends_with('/')) else {
+        return false;
+    };
     !is_suspect || rest.split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
 }
 
@@ -59,7 +58,7 @@ pub fn push(path: &mut String, name: &str) {
 }
 
 pub fn pop(path: &mut String) {
-    path.truncate(path.rfind('/').unwrap_or(0));
+    path.truncate(search::split_at_last(path, b'/').map_or(0, |(folder, _)| folder.len()));
 }
 
 pub fn join(folder: &str, name: &str) -> String {
@@ -72,19 +71,20 @@ pub fn join(folder: &str, name: &str) -> String {
 }
 
 /// What follows `folder` in `path`, without a leading slash, if `path` is it or lies beneath it.
+#[inline]
 pub fn within<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
     let rest = path.strip_prefix(folder)?;
     if rest.is_empty() || folder.ends_with('/') { Some(rest) } else { rest.strip_prefix('/') }
 }
 
 pub fn climbs(path: &str) -> bool {
-    names(path).any(|name| name == "..")
+    search::precedes_dot_or_slash(path, b'.') && names(path).any(|name| name == "..")
 }
 
 pub fn basename(path: &str) -> &str {
     match path.trim_end_matches('/') {
         "" => path.get(..1).unwrap_or_default(),
-        trimmed => trimmed.rsplit('/').next().unwrap_or(trimmed),
+        trimmed => search::split_at_last(trimmed, b'/').map_or(trimmed, |(_, name)| name),
     }
 }
 

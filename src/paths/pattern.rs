@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::model::partial::{self, DEEP, REF, STAR, STEM};
-use crate::model::{Truth, wildcard};
+use crate::model::{Truth, search, wildcard};
 
 /// Where a pattern starts. It stays symbolic until a request comes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,7 +52,12 @@ const MOST_COMPONENTS: usize = 60;
 type Positions = u64;
 
 /// The text as patterns store it: composed, and in lower case if asked.
+#[inline]
 pub fn normal_form(text: &str, case: Case) -> Cow<'_, str> {
+    if search::is_small_ascii(text) { Cow::Borrowed(text) } else { converted(text, case) }
+}
+
+fn converted(text: &str, case: Case) -> Cow<'_, str> {
     let is_plain = text.is_ascii() || text.chars().all(|c| c.is_ascii() || partial::is_hole(c));
     match case {
         Case::Exact if is_plain => Cow::Borrowed(text),
@@ -61,10 +66,7 @@ pub fn normal_form(text: &str, case: Case) -> Cow<'_, str> {
         Case::Folded if !is_plain => {
             Cow::Owned(text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect())
         }
-        Case::Folded if text.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase()) => {
-            Cow::Owned(text.to_ascii_lowercase())
-        }
-        Case::Folded => Cow::Borrowed(text),
+        Case::Folded => Cow::Owned(text.to_ascii_lowercase()),
     }
 }
 
@@ -112,26 +114,39 @@ impl PathPattern {
 
     /// Whether the pattern covers `path`, which is relative to the anchor and in normal form.
     pub fn covers(&self, path: &str, case: Case) -> Truth {
+        let reaches_end = |least| self.run(path, case, least) & self.end() != 0;
+        if self.starts_apart(path, case) {
+            Truth::No
+        } else if partial::is_known(path) {
+            reaches_end(Truth::Yes).into()
+        } else if !self.is_deeper_than(path) && reaches_end(Truth::Maybe) {
+            Truth::yes_or_maybe(reaches_end(Truth::Yes))
+        } else {
+            Truth::No
+        }
+    }
+
+    /// Whether it has more names than the path can have.
+    fn is_deeper_than(&self, path: &str) -> bool {
+        let names = self.components.iter().filter(|name| *name != "**").count();
+        names > 1 && !search::has_byte(path, b'/') && !path.contains([DEEP, REF])
+    }
+
+    /// Whether the path's first name is plainly not the pattern's.
+    fn starts_apart(&self, path: &str, case: Case) -> bool {
         let first = if case == Case::Exact { self.components.first() } else { self.folded.first() };
-        let starts_apart =
-            |(p, c): (&u8, &u8)| p != c && p.is_ascii() && c.is_ascii() && *p != b'*' && *c != b'/';
-        if self.anchor != Anchor::Anywhere
-            && first
-                .and_then(|first| first.as_bytes().first().zip(path.as_bytes().first()))
-                .is_some_and(starts_apart)
-        {
-            return Truth::No;
-        }
-        if self.run(path, case, Truth::Yes) & self.end() != 0 {
-            return Truth::Yes;
-        }
-        let may = !partial::is_known(path) && self.run(path, case, Truth::Maybe) & self.end() != 0;
-        if may { Truth::Maybe } else { Truth::No }
+        let is_plain = |(p, c): &(u8, u8)| (p | c).is_ascii() && *p != b'*' && *c != b'/';
+        self.anchor != Anchor::Anywhere
+            && first.is_some_and(|first| {
+                let mut plain = first.bytes().zip(path.bytes()).take_while(is_plain);
+                plain.any(|(p, c)| p != c)
+            })
     }
 
     /// Whether the pattern may cover the folder `path` or something beneath it.
     pub fn may_reach_beneath(&self, path: &str, case: Case) -> bool {
-        self.run(path, case, Truth::Maybe) != 0
+        self.anchor == Anchor::Anywhere
+            || (!self.starts_apart(path, case) && self.run(path, case, Truth::Maybe) != 0)
     }
 
     fn end(&self) -> Positions {

@@ -5,6 +5,7 @@ use std::ops::ControlFlow::{self, Continue};
 use super::filter::{Filter, NameTest, Sieve};
 use super::{Disk, FileKind, glob, lexical};
 use crate::model::partial::{self, ANY, DEEP, NAME, REF};
+use crate::model::search;
 
 /// What an effect touches.
 #[derive(Clone, Copy, Debug)]
@@ -108,7 +109,7 @@ impl Survey<'_, '_> {
     }
 
     pub(super) fn known(&mut self, path: &str, reach: Reach<'_>, extent: Extent) -> ControlFlow<()> {
-        if memchr::memchr(b'\\', path.as_bytes()).is_some() {
+        if search::has_byte(path, b'\\') {
             self.one_spelling(&path.replace('\\', "/"), reach, extent)?;
         }
         self.one_spelling(path, reach, extent)
@@ -117,13 +118,12 @@ impl Survey<'_, '_> {
     fn one_spelling(&mut self, path: &str, reach: Reach<'_>, extent: Extent) -> ControlFlow<()> {
         let named = lexical::normalize(path);
         self.watcher.see(&named, extent)?;
-        let is_shallow = matches!(reach, Reach::Itself | Reach::Names);
-        if is_shallow
-            && !self.disk.is_present()
-            && named.len() == path.len()
-            && !Disk::may_depend_on_process(path)
-        {
-            return Continue(());
+        if !self.disk.is_present() && named.len() == path.len() && !Disk::may_depend_on_process(path) {
+            return match reach {
+                Reach::Itself | Reach::Names => Continue(()),
+                Reach::Beneath => self.watcher.see(&named, Extent::Beneath(Doubt::Unknown)),
+                _ => self.watcher.see(&named, Extent::Beneath(Doubt::NoFileSystem)),
+            };
         }
         let real = match self.disk.resolve(path) {
             Ok(real) => real,
@@ -141,7 +141,7 @@ impl Survey<'_, '_> {
             Reach::CopyOf(source) => return self.copy(source, &named, &real, extent),
         };
         self.watcher.see(&named, Extent::Beneath(doubt))?;
-        self.watcher.see(&real.path, Extent::Beneath(doubt))
+        if real.path == named { Continue(()) } else { self.watcher.see(&real.path, Extent::Beneath(doubt)) }
     }
 
     fn partly_known(&mut self, place: Place<'_>, creates: bool) -> ControlFlow<()> {
@@ -175,7 +175,8 @@ impl Survey<'_, '_> {
             }
         }
         let is_deep = rest.contains([DEEP, REF]);
-        for folder in [&*lexical::normalize(folder), &real] {
+        let named = lexical::normalize(folder);
+        for folder in [&*named].into_iter().chain(Some(&*real).filter(|real| *real != named)) {
             if matches!(reach, Reach::Names) && is_deep || self.disk.is_present() && !creates {
                 self.watcher.see(folder, Extent::Certain)?;
             } else {

@@ -1,8 +1,8 @@
 //! A compiled layer as a file.
 //!
-//! The binary form is [`MAGIC`], the format version as a little-endian `u32`, the BLAKE3 hash of the
-//! rest, and what [`Layer::encode`] makes. The readable form is one comment line with the version and
-//! the hash of the rest, then the layer's data in RON.
+//! The binary form is [`MAGIC`], the format version as a little-endian `u32`, a checksum of the
+//! rest, and what [`Layer::encode`] makes. The readable form is one comment line with its own version and
+//! the BLAKE3 hash of the rest, then the layer's data in RON.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -18,8 +18,10 @@ use crate::model::Span;
 const MAGIC: &[u8] = b"\x89TOLLGATE\0\r\n";
 const RON_MAGIC: &str = "// tollgate artifact ";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-const VERSION: u32 = 1;
+const BINARY_VERSION: u32 = 2;
+const RON_VERSION: u32 = 1;
 const MOST_BYTES: u64 = 256 << 20;
+const LARGE: usize = 256 << 10;
 
 const CUT_SHORT: &str = "the artifact is cut short; compile it again";
 const DAMAGED: &str =
@@ -95,14 +97,19 @@ fn seal(data: LayerData, form: ArtifactForm) -> Option<Vec<u8>> {
     Some(match form {
         ArtifactForm::Binary => {
             let body = Layer::new(data).encode()?;
-            [MAGIC, &VERSION.to_le_bytes(), blake3::hash(&body).as_bytes(), &body].concat()
+            [MAGIC, &BINARY_VERSION.to_le_bytes(), &checksum(&body), &body].concat()
         }
         ArtifactForm::Ron => {
             let layout = ron::ser::PrettyConfig::new().new_line("\n").indentor("  ").depth_limit(4);
             let body = ron::ser::to_string_pretty(&data, layout).ok()? + "\n";
-            format!("{RON_MAGIC}{VERSION} blake3:{}\n{body}", blake3::hash(body.as_bytes())).into_bytes()
+            format!("{RON_MAGIC}{RON_VERSION} blake3:{}\n{body}", blake3::hash(body.as_bytes())).into_bytes()
         }
     })
+}
+
+/// It is verified at every start of a hook, and is about ten times faster than BLAKE3.
+fn checksum(body: &[u8]) -> [u8; 16] {
+    twox_hash::XxHash3_128::oneshot(body).to_le_bytes()
 }
 
 /// Checks an artifact of either form, and opens its layer.
@@ -110,9 +117,15 @@ pub(super) fn open(bytes: &Bytes) -> Result<Layer, String> {
     let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
     let body = if let Some(rest) = bytes.strip_prefix(MAGIC) {
         let (version, rest) = rest.split_first_chunk().ok_or(CUT_SHORT)?;
-        check_version(u32::from_le_bytes(*version))?;
-        let (checksum, body) = rest.split_first_chunk::<{ blake3::OUT_LEN }>().ok_or(CUT_SHORT)?;
-        (blake3::hash(body) == *checksum).then(|| bytes.slice_ref(body)).ok_or(DAMAGED)?
+        let version = u32::from_le_bytes(*version);
+        check_version(version, BINARY_VERSION)?;
+        let checked = if version == 1 {
+            rest.split_first_chunk().map(|(stated, body)| (blake3::hash(body).as_bytes() == stated, body))
+        } else {
+            rest.split_first_chunk().map(|(stated, body)| (checksum(body) == *stated, body))
+        };
+        let (is_whole, body) = checked.ok_or(CUT_SHORT)?;
+        is_whole.then(|| bytes.slice_ref(body)).ok_or(DAMAGED)?
     } else if let Some(rest) = text.strip_prefix(RON_MAGIC.as_bytes()) {
         Layer::new(parse_ron(rest)?).encode().ok_or(MALFORMED)?.into()
     } else if MAGIC.starts_with(bytes) || RON_MAGIC.as_bytes().starts_with(text) {
@@ -128,7 +141,7 @@ fn parse_ron(after_magic: &[u8]) -> Result<LayerData, String> {
     let text = str::from_utf8(after_magic).map_err(|_| DAMAGED)?.replace("\r\n", "\n");
     let (header, body) = text.split_once('\n').ok_or(CUT_SHORT)?;
     let (version, checksum) = header.split_once(' ').unwrap_or((header, ""));
-    check_version(version.parse().map_err(|_| DAMAGED)?)?;
+    check_version(version.parse().map_err(|_| DAMAGED)?, RON_VERSION)?;
     // Editors add and remove the final newline.
     let actual = blake3::Hasher::new().update(body.trim_end().as_bytes()).update(b"\n").finalize();
     if checksum.strip_prefix("blake3:") != Some(&actual.to_hex()) {
@@ -137,19 +150,19 @@ fn parse_ron(after_magic: &[u8]) -> Result<LayerData, String> {
     ron::from_str(body).map_err(|cause| format!("{MALFORMED}: {cause}"))
 }
 
-fn check_version(version: u32) -> Result<(), String> {
+fn check_version(version: u32, latest: u32) -> Result<(), String> {
     match version {
-        VERSION => Ok(()),
         0 => Err(DAMAGED.to_owned()),
+        _ if version <= latest => Ok(()),
         _ => Err(format!(
-            "the artifact has format version {version}, and this tollgate reads only version {VERSION}; \
+            "the artifact has format version {version}, and this tollgate reads none after {latest}; \
              upgrade tollgate, or compile the policy again"
         )),
     }
 }
 
 /// The file's bytes if it starts as an artifact, and as no policy text does.
-pub(super) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+pub(super) fn read(path: &Path) -> io::Result<Option<Bytes>> {
     // Asked before opening, because opening a pipe waits for its writer.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
@@ -164,7 +177,23 @@ pub(super) fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     if metadata.len() > MOST_BYTES {
         return Err(io::Error::other(format!("an artifact may be at most {} MiB", MOST_BYTES >> 20)));
     }
-    bytes.reserve_exact(metadata.len() as usize);
+    let length = metadata.len() as usize;
+    if length >= LARGE {
+        return read_large(bytes.as_slice().chain(file), length).map(Some);
+    }
+    bytes.reserve_exact(length);
     file.take(MOST_BYTES).read_to_end(&mut bytes)?;
-    Ok(Some(bytes))
+    Ok(Some(bytes.into()))
+}
+
+/// Reads into huge pages where the system has them, since small ones cost more to set up than to fill.
+/// The file itself is not mapped, because it could then change after its checksum was verified.
+fn read_large(mut file: impl Read, length: usize) -> io::Result<Bytes> {
+    const HUGE_PAGE: usize = 2 << 20;
+    let mut memory = memmap2::MmapMut::map_anon(length.next_multiple_of(HUGE_PAGE))?;
+    // Only advice: without it the memory works all the same.
+    #[cfg(target_os = "linux")]
+    let _: io::Result<()> = memory.advise(memmap2::Advice::HugePage);
+    file.read_exact(memory.get_mut(..length).unwrap_or_default())?;
+    Ok(Bytes::from_owner(memory).slice(..length))
 }

@@ -117,7 +117,7 @@ impl PolicyBuilder {
         for given in paths {
             let path = given.as_ref();
             match artifact::read(path) {
-                Ok(Some(bytes)) => self = self.named_artifact(path.display(), &bytes.into()).guard(path),
+                Ok(Some(bytes)) => self = self.named_artifact(path.display(), &bytes).guard(path),
                 Ok(None) => texts.push(given),
                 Err(cause) => {
                     let cause = format!("cannot read this policy: {cause}");

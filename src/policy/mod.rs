@@ -1,5 +1,6 @@
 //! The public [`Policy`]: layers, compiled or loaded, that decide requests.
 
+mod arena;
 mod artifact;
 mod builder;
 mod context;
@@ -16,10 +17,10 @@ use std::sync::Arc;
 
 pub use artifact::ArtifactForm;
 pub use builder::PolicyBuilder;
-use bumpalo::Bump;
 pub use context::Context;
 pub use error::PolicyError;
 
+use self::arena::Arena;
 use crate::analysis::{self, Analysis, Setting};
 use crate::automaton::Layer;
 use crate::judge::{ActiveMode, Effort, Judge, Layers, Modes, Remembered, Rules, Verdict};
@@ -134,7 +135,7 @@ impl Policy {
         let folders = context.folders()?;
         let surroundings = context.surroundings(&self.layers, &folders);
         let disk = Disk::new(context.file_system(), &surroundings.settled);
-        let (arena, damaged) = (Bump::with_capacity(8 << 10), Cell::new(false));
+        let (arena, damaged) = (Arena::take(), Cell::new(false));
         let context::Folders { home, workspace, cwd } = folders;
         let mut judge_with = |layers: &[Arc<Layer>], restrictions_only| {
             let setting = Setting {
@@ -179,7 +180,7 @@ impl Policy {
         look: impl FnOnce(&Analysis<'_>) -> T,
     ) -> Result<T, &'static str> {
         let (context::Folders { home, workspace, cwd }, text) = (context.folders()?, request.text());
-        let (disk, arena) = (Disk::new(context.file_system(), &[]), Bump::new());
+        let (disk, arena) = (Disk::new(context.file_system(), &[]), Arena::take());
         let setting = Setting {
             layers: &self.layers,
             spec_layers: self.layers.len(),

@@ -5,7 +5,7 @@ use tollgate::{ArtifactForm, Policy};
 use crate::scratch::{ALLOW, ASK, DENY, Scratch, sample};
 
 #[test]
-fn version_1_samples_decide_as_their_source_does() {
+fn the_samples_of_every_version_decide_as_their_source_does() {
     let scratch = Scratch::new();
     for (mode, command, decision) in [
         ("bypass", "cat secrets/key", DENY),
@@ -19,7 +19,7 @@ fn version_1_samples_decide_as_their_source_does() {
         ("plan", "cargo test", DENY),
         ("review", "cargo test", ALLOW),
     ] {
-        for file in ["sample.policy", "artifact-v1.bin", "artifact-v1.ron"] {
+        for file in ["sample.policy", "artifact-v1.bin", "artifact-v2.bin", "artifact-v1.ron"] {
             scratch.run(&["check", "--policy", &sample(file), "--mode", mode, command]).exits(decision);
         }
     }
@@ -56,6 +56,18 @@ fn text_beside_an_artifact_uses_its_names_and_cannot_loosen_it() {
 }
 
 #[test]
+fn a_large_artifact_is_read_whole_and_checked() {
+    let scratch = Scratch::new();
+    scratch.write("large.policy", (0..5000).map(|n| format!("deny run tool-{n}\n")).collect::<String>());
+    scratch.run(&["compile", "large.policy", "-o", "large.bin"]).exits(0);
+    let mut bytes = scratch.read("large.bin");
+    assert!(bytes.len() > 256 << 10);
+    scratch.run(&["check", "--policy", "large.bin", "tool-4999"]).exits(DENY);
+    *bytes.last_mut().unwrap() ^= 1;
+    scratch.write("large.bin", bytes).run(&["check", "--policy", "large.bin", "ls"]).fails("damaged");
+}
+
+#[test]
 fn an_artifact_in_force_is_guarded() {
     let scratch = Scratch::new();
     scratch.run(&["compile", &sample("sample.policy"), "-o", "team.bin"]).exits(0);
@@ -64,7 +76,7 @@ fn an_artifact_in_force_is_guarded() {
 
 #[test]
 fn every_cut_and_every_changed_byte_is_an_error() {
-    for file in ["artifact-v1.bin", "artifact-v1.ron"] {
+    for file in ["artifact-v1.bin", "artifact-v2.bin", "artifact-v1.ron"] {
         let whole = fs::read(sample(file)).unwrap();
         for place in (0..100).chain((100..whole.len() - 1).step_by(37)) {
             let error = Policy::load(whole[..place].to_vec()).unwrap_err().to_string();
@@ -80,13 +92,13 @@ fn every_cut_and_every_changed_byte_is_an_error() {
 fn a_later_format_is_named_as_the_cause() {
     let scratch = Scratch::new();
     let mut binary = fs::read(sample("artifact-v1.bin")).unwrap();
-    binary[12] = 2;
-    let ron = fs::read_to_string(sample("artifact-v1.ron")).unwrap().replacen("artifact 1", "artifact 2", 1);
+    binary[12] = 3;
+    let ron = fs::read_to_string(sample("artifact-v1.ron")).unwrap().replacen("artifact 1", "artifact 3", 1);
     for bytes in [binary, ron.into_bytes()] {
         scratch
             .write("new", bytes)
             .run(&["check", "--policy", "new", "ls"])
-            .fails("new: the artifact has format version 2");
+            .fails("new: the artifact has format version 3");
     }
 }
 

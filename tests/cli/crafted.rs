@@ -7,7 +7,7 @@ use tollgate::{ArtifactForm, Context, Decision, Policy, PolicyError, Request};
 use crate::scratch::sample;
 
 /// The magic and the version, then the checksum.
-const CHECKSUM: std::ops::Range<usize> = 16..48;
+const CHECKSUM: std::ops::Range<usize> = 16..32;
 
 fn artifact(text: &str, form: ArtifactForm) -> Vec<u8> {
     Policy::compile(text).unwrap().to_artifact(form).unwrap()
@@ -68,13 +68,13 @@ fn a_clash_with_a_layer_that_the_compiler_never_saw_is_an_error() {
 #[test]
 fn no_changed_byte_panics_or_loosens_an_earlier_layer() {
     let earlier = artifact("fence \"~/.ssh\"\ndeny run sudo\nask network", ArtifactForm::Binary);
-    let whole = fs::read(sample("artifact-v1.bin")).unwrap();
+    let whole = fs::read(sample("artifact-v2.bin")).unwrap();
     let mut opened = 0;
     for (place, change) in (CHECKSUM.end..whole.len()).step_by(3).map(|place| (place, 1 << (place % 2))) {
         let mut bytes = whole.clone();
         bytes[place] ^= change;
-        let checksum = blake3::hash(&bytes[CHECKSUM.end..]);
-        bytes[CHECKSUM].copy_from_slice(checksum.as_bytes());
+        let checksum = twox_hash::XxHash3_128::oneshot(&bytes[CHECKSUM.end..]);
+        bytes[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
         let Ok(policy) = Policy::builder().artifact(earlier.clone()).artifact(bytes).build() else {
             continue;
         };

@@ -126,22 +126,24 @@ impl Batch {
         let programs =
             specs::programs().filter(|name| !self.job.mutated || ["sort", "timeout"].contains(name));
         let specs = Specs::new(&self.policy, programs);
-        let mut subjects: Vec<_> = specs.subjects().into_iter().skip(self.job.half).step_by(2).collect();
-        self.random.shuffle(&mut subjects);
+        let seeded = specs.subjects().into_iter().map(|subject| (specs.seed(subject, self.job.seed), subject));
+        let mut subjects: Vec<_> = seeded.filter(|(seed, _)| seed % 2 == self.job.half as u64).collect();
+        subjects.sort_by_key(|(seed, _)| *seed);
+        let mut randoms: Vec<_> = subjects.iter().map(|(seed, _)| Rng::with_seed(*seed)).collect();
         let mut run = HashSet::new();
-        for (place, subject) in subjects.iter().enumerate().cycle() {
+        for (place, (_, subject)) in subjects.iter().enumerate().cycle() {
             if !self.needs_more() {
                 break;
             }
             for _ in 0..TRIES {
-                let line = specs.line(*subject, &mut self.random);
+                let line = specs.line(*subject, &mut randoms[place]);
                 if self.run_if_allowed(&line) {
                     run.extend(subject.is_option().then_some(place));
                     break;
                 }
             }
         }
-        self.report.subjects = subjects.iter().filter(|subject| subject.is_option()).count();
+        self.report.subjects = subjects.iter().filter(|(_, subject)| subject.is_option()).count();
         self.report.subjects_run = run.len();
     }
 

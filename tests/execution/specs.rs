@@ -53,11 +53,16 @@ struct Command {
 
 /// What one line is about: a command, one of its options, and a spelling of that.
 #[derive(Clone, Copy)]
-pub struct Subject(usize, Option<(usize, usize)>);
+pub struct Subject {
+    command: usize,
+    option: Option<(usize, usize)>,
+    /// Tells apart the subjects that have no option.
+    copy: usize,
+}
 
 impl Subject {
     pub fn is_option(self) -> bool {
-        self.1.is_some()
+        self.option.is_some()
     }
 }
 
@@ -85,17 +90,25 @@ impl Specs {
     pub fn subjects(&self) -> Vec<Subject> {
         let mut subjects = Vec::new();
         for (place, command) in self.commands.iter().enumerate() {
-            subjects.extend([Subject(place, None); 4]);
+            subjects.extend((0..4).map(|copy| Subject { command: place, option: None, copy }));
             for (option, declared) in command.state.options.iter().enumerate() {
                 subjects.extend(
-                    (0..declared.spellings.len()).map(|spelling| Subject(place, Some((option, spelling)))),
+                    (0..declared.spellings.len()).map(|spelling| Subject { command: place, option: Some((option, spelling)), copy: 0 }),
                 );
             }
         }
         subjects
     }
 
-    pub fn line(&self, Subject(command, option): Subject, random: &mut Rng) -> String {
+    /// A number that depends on the subject's own words alone, so that a change to one spec leaves the
+    /// lines about the others as they were.
+    pub fn seed(&self, Subject { command, option, copy }: Subject, run_seed: u64) -> u64 {
+        let command = &self.commands[command];
+        let spelling = option.map(|(option, spelling)| &command.state.options.iter().nth(option).unwrap().spellings[spelling]);
+        twox_hash::XxHash3_128::oneshot(format!("{run_seed} {:?} {spelling:?} {copy}", command.words).as_bytes()) as u64
+    }
+
+    pub fn line(&self, Subject { command, option, .. }: Subject, random: &mut Rng) -> String {
         let command = &self.commands[command];
         // What follows each of the command's words.
         let mut after = vec![Vec::new(); command.words.len()];

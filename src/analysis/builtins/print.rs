@@ -43,7 +43,7 @@ impl<'a> Analyzer<'a> {
             format.text.split('%').skip(1).map(|rest| {
                 rest.trim_start_matches(|c: char| "-+ #'.*hlLjzt".contains(c) || c.is_ascii_digit())
             });
-        if (conversions.clone().any(|rest| rest.starts_with('n')) || format.text.contains(partial::ANY))
+        if (conversions.clone().any(|rest| rest.starts_with('n')) || partial::has_any(format.text))
             && !values.is_empty()
         {
             self.opaque(format.span, "may assign to a variable through `%n`");
@@ -83,7 +83,7 @@ impl<'a> Analyzer<'a> {
         }));
         for (place, arg) in args.iter().enumerate().filter(|_| !is_comparison) {
             let next = args.get(place + 1).copied();
-            if arg.many && arg.text.contains(partial::ANY) {
+            if arg.many && partial::has_any(arg.text) {
                 self.opaque(arg.span, "may split into `-v` and a subscript, which bash evaluates");
             } else if let Some(next) = next {
                 let operator = if arg.text.starts_with(partial::ANY)
