@@ -197,6 +197,8 @@ impl<'a> Analyzer<'a> {
                         self.land(self.finding_on(of, destination), text, destination.arg.text, landing);
                     }
                 }
+                // A program may add to the name, as `.lock` or `.log`, and then an empty one is a file too.
+                (EffectKind::Write, None) if text.is_empty() => self.touch(of, ".", Reach::Itself),
                 (_, None) => {
                     let reach = match manner {
                         Manner::Plain | Manner::Link => Reach::Itself,

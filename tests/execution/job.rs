@@ -126,7 +126,8 @@ impl Batch {
         let programs =
             specs::programs().filter(|name| !self.job.mutated || ["sort", "timeout"].contains(name));
         let specs = Specs::new(&self.policy, programs);
-        let seeded = specs.subjects().into_iter().map(|subject| (specs.seed(subject, self.job.seed), subject));
+        let seeded =
+            specs.subjects().into_iter().map(|subject| (specs.seed(subject, self.job.seed), subject));
         let mut subjects: Vec<_> = seeded.filter(|(seed, _)| seed % 2 == self.job.half as u64).collect();
         subjects.sort_by_key(|(seed, _)| *seed);
         let mut randoms: Vec<_> = subjects.iter().map(|(seed, _)| Rng::with_seed(*seed)).collect();

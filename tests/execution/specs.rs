@@ -92,9 +92,11 @@ impl Specs {
         for (place, command) in self.commands.iter().enumerate() {
             subjects.extend((0..4).map(|copy| Subject { command: place, option: None, copy }));
             for (option, declared) in command.state.options.iter().enumerate() {
-                subjects.extend(
-                    (0..declared.spellings.len()).map(|spelling| Subject { command: place, option: Some((option, spelling)), copy: 0 }),
-                );
+                subjects.extend((0..declared.spellings.len()).map(|spelling| Subject {
+                    command: place,
+                    option: Some((option, spelling)),
+                    copy: 0,
+                }));
             }
         }
         subjects
@@ -104,8 +106,11 @@ impl Specs {
     /// lines about the others as they were.
     pub fn seed(&self, Subject { command, option, copy }: Subject, run_seed: u64) -> u64 {
         let command = &self.commands[command];
-        let spelling = option.map(|(option, spelling)| &command.state.options.iter().nth(option).unwrap().spellings[spelling]);
-        twox_hash::XxHash3_128::oneshot(format!("{run_seed} {:?} {spelling:?} {copy}", command.words).as_bytes()) as u64
+        let spelling = option
+            .map(|(option, spelling)| &command.state.options.iter().nth(option).unwrap().spellings[spelling]);
+        twox_hash::XxHash3_128::oneshot(
+            format!("{run_seed} {:?} {spelling:?} {copy}", command.words).as_bytes(),
+        ) as u64
     }
 
     pub fn line(&self, Subject { command, option, .. }: Subject, random: &mut Rng) -> String {

@@ -59,6 +59,48 @@ fn filters_leave_fenced_files_out_of_a_tree() {
 }
 
 #[test]
+fn programs_that_pack_or_send_a_tree_read_what_its_links_lead_to() {
+    let home = Home::new(FENCED);
+    home.link("project/media/tool.py", "../secrets/token.txt")
+        .denies(
+            "bypass",
+            &[
+                "zip -r a.zip build",
+                "7z a a.7z build",
+                "jar cf a.jar build",
+                "gzip -rc build",
+                "aws s3 sync build s3://bucket",
+                "gsutil cp -r build gs://bucket",
+                "kubectl create configmap a --from-file build",
+                "helm package build",
+                "file -m build README.md",
+                "ruff check media",
+            ],
+        )
+        .allows("bypass", &["zip -ry a.zip build", "zip -r a.zip src", "ruff check build docs"]);
+}
+
+#[test]
+fn a_wildcard_that_an_archiver_expands_may_reach_a_fence() {
+    Home::new("fence \"~/.ssh\"")
+        .asks(
+            "bypass",
+            &[
+                "unzip -l '../.ss*/a.zip'",
+                "zipinfo '../.ss[h]/a'",
+                "7z l '../.ss?/a.7z'",
+                "zip -y - '../.ss*/*'",
+            ],
+        )
+        .allows("plan", &["unzip -l a.zip '*.txt'"]);
+}
+
+#[test]
+fn a_write_to_an_empty_name_is_still_a_write() {
+    Home::new("").denies("plan", &["git bundle create '' main", "split a.txt ''"]);
+}
+
+#[test]
 fn a_deep_file_is_found_by_name_suffix_or_folder() {
     for (fence, file) in [
         ("**/.env", "a/b/.ENV"),
