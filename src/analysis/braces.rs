@@ -4,6 +4,7 @@ use bumpalo::Bump;
 
 use super::List;
 use crate::bash::Part;
+use crate::model::partial::holes;
 
 const MOST_WORDS: usize = 4096;
 const MOST_PIECES: usize = 200_000;
@@ -133,7 +134,7 @@ fn range<'a>(text: &str, many: &mut bool, arena: &'a Bump) -> Option<Vec<Vec<Pie
     let word = |part| vec![Piece::Part(part)];
     if from.abs_diff(to) / step > LONGEST_RANGE {
         *many = true;
-        let signs = [("\u{100005}", from.max(to) >= 0), ("-\u{100005}", from.min(to) < 0)];
+        let signs = [(holes!(NUMBER), from.max(to) >= 0), (holes!("-", NUMBER), from.min(to) < 0)];
         return Some(
             signs.iter().filter(|(_, occurs)| *occurs).map(|(text, _)| word(Part::Quoted(text))).collect(),
         );

@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::expand::derived;
+use super::glue::derived;
 use super::{Analyzer, Finding, Target};
-use crate::model::partial::{self, UNKNOWN};
+use crate::model::partial::{self, UNKNOWN, holes};
 use crate::model::{EffectKind, Truth, wildcard};
 use crate::paths::{FileKind, Links, Place, Reach, Tree, glob, lexical};
 
@@ -24,7 +24,7 @@ pub struct Landing {
 fn is_stream(kind: EffectKind, path: &str) -> bool {
     match path.strip_prefix("/dev/") {
         _ if kind == EffectKind::Delete => false,
-        Some("null" | "stdout" | "stderr" | "tty" | "fd/1" | "fd/2" | "fd/6\u{100005}") => true,
+        Some("null" | "stdout" | "stderr" | "tty" | "fd/1" | "fd/2" | holes!("fd/6", NUMBER)) => true,
         Some(name) => {
             kind == EffectKind::Read
                 && (name == "stdin" || name.strip_prefix("fd/").is_some_and(super::state::is_number))
@@ -211,7 +211,7 @@ impl<'a> Analyzer<'a> {
     pub fn name_of(&self, text: &'a str) -> &'a str {
         let name = lexical::basename(self.keep(derived(text)));
         if name.contains([partial::ANY, partial::DEEP, partial::REF]) {
-            self.concat(&["\u{100008}", partial::known_suffix(name)])
+            self.concat(&[holes!(NAME), partial::known_suffix(name)])
         } else {
             name
         }
@@ -240,9 +240,11 @@ impl<'a> Analyzer<'a> {
     pub fn globs_may_dash(&self) -> bool {
         let disk = self.setting.disk;
         let has_dash = |folder: &&str| {
-            let entries = partial::is_known(folder)
-                .then(|| disk.resolve(folder).and_then(|real| disk.list(&real.path)));
-            !matches!(entries, Some(Ok(entries)) if entries.iter().all(|(name, _)| !name.starts_with('-')))
+            let entries = partial::is_known(folder).then(|| {
+                disk.resolve(folder)
+                    .and_then(|real| disk.list_where(&real.path, &mut |name, _| name.starts_with('-')))
+            });
+            !matches!(entries, Some(Ok(entries)) if entries.is_empty())
         };
         self.placed.may_have_dash || self.state.folders.iter().any(has_dash)
     }

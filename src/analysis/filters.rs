@@ -4,6 +4,7 @@ use super::clauses::Invocation;
 use super::{Analyzer, List};
 use crate::automaton::{Action, Clause, FilterRole, Join, Reading, Scope};
 use crate::model::partial;
+use crate::model::partial::holes;
 use crate::paths::{Expression, Filter, Links, NameTest, Sieve, Tree, glob};
 
 /// Larger filters leave nothing out, so that testing a name stays cheap.
@@ -41,7 +42,7 @@ impl<'a> Analyzer<'a> {
                 self.trees.push(tree);
                 self.concat(&[root, hole.encode_utf8(&mut [0; 4])])
             }
-            None => self.concat(&[&super::expand::derived(root), "/\u{100009}"]),
+            None => self.concat(&[&super::glue::derived(root), holes!("/", DEEP)]),
         }
     }
 
@@ -126,7 +127,7 @@ impl<'a> Analyzer<'a> {
                 || (text.contains('/') && text.contains('['));
             let test = self.name_test(name, ignore_case, false).filter(|_| !is_unclear);
             sieves.push(Sieve::Keeps(test.unwrap_or(NameTest {
-                glob: "\u{100000}",
+                glob: holes!(STAR),
                 ignore_case: false,
                 whole_path: false,
             })));

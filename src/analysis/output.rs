@@ -2,12 +2,12 @@
 
 use super::Analyzer;
 use super::clauses::Invocation;
-use super::expand::derived;
+use super::glue::derived;
 use super::state::{A_NUMBER, is_number};
 use super::stream::Stream;
 use crate::automaton::{Action, Output, Scope, Value};
 use crate::model::Truth;
-use crate::model::partial::{self, UNKNOWN};
+use crate::model::partial::{self, UNKNOWN, holes};
 use crate::paths::lexical;
 
 impl<'a> Analyzer<'a> {
@@ -38,11 +38,11 @@ impl<'a> Analyzer<'a> {
     ) -> Stream<'a> {
         match output {
             Output::Number => return Stream::Lines(&[A_NUMBER]),
-            Output::Hash => return Stream::Lines(&["\u{10000C}"]),
-            Output::Word => return Stream::Lines(&["\u{100006}"]),
-            Output::Ref => return Stream::Lines(&["\u{100007}"]),
+            Output::Hash => return Stream::Lines(&[holes!(HASH)]),
+            Output::Word => return Stream::Lines(&[holes!(WORD)]),
+            Output::Ref => return Stream::Lines(&[holes!(REF)]),
             Output::Stdin => return self.state.stdin.loosened(self.arena),
-            Output::Numbered => return Stream::Lines(&["\u{100005}:\u{10000A}"]),
+            Output::Numbered => return Stream::Lines(&[holes!(NUMBER, ":", ANY)]),
             Output::Digits => {
                 let lines = self.state.stdin.lines(self.arena);
                 let is_numbers = lines
@@ -92,8 +92,8 @@ impl<'a> Analyzer<'a> {
                     lines.push(text);
                 }
                 Output::Entries => {
-                    self.note_names(self.concat(&[text, "/\u{100008}"]));
-                    lines.extend(["\u{100008}", text].into_iter().take(if text == "." { 1 } else { 2 }))
+                    self.note_names(self.concat(&[text, holes!("/", NAME)]));
+                    lines.extend([holes!(NAME), text].into_iter().take(if text == "." { 1 } else { 2 }))
                 }
                 _ => lines.push(text),
             }
@@ -145,7 +145,7 @@ impl<'a> Analyzer<'a> {
         match lexical::basename(loose) {
             name if partial::has_any(name) => UNKNOWN,
             name if name.contains([partial::DEEP, partial::REF]) => {
-                self.concat(&[lexical::dirname(loose), "/\u{100009}"])
+                self.concat(&[lexical::dirname(loose), holes!("/", DEEP)])
             }
             _ => lexical::dirname(loose),
         }

@@ -1,11 +1,12 @@
 //! `$name` and `${…}`.
 
-use super::expand::{Yield, derived};
+use super::expand::Yield;
+use super::glue::derived;
 use super::state::{A_HASH, A_NUMBER, Held};
 use super::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::bash::{Operation, Parameter, Part, Subscript, Word};
-use crate::model::partial::{self, NAME, UNKNOWN};
+use crate::model::partial::{self, NAME, UNKNOWN, holes};
 use crate::model::{EffectKind, Span};
 use crate::paths::{glob, lexical};
 
@@ -225,10 +226,10 @@ impl<'a> Analyzer<'a> {
         let loose = self.keep(derived(text));
         let is_one_name = !lexical::basename(loose).contains([partial::ANY, partial::DEEP, partial::REF]);
         match (pattern, suffix) {
-            ("\u{100000}/", false) if longest && !text.ends_with('/') && !partial::has_any(text) => {
-                Some(if is_one_name { lexical::basename(loose) } else { "\u{100008}" })
+            (holes!(STAR, "/"), false) if longest && !text.ends_with('/') && !partial::has_any(text) => {
+                Some(if is_one_name { lexical::basename(loose) } else { holes!(NAME) })
             }
-            ("\u{100000}", _) => None,
+            (holes!(STAR), _) => None,
             (_, false) => text
                 .strip_prefix(pattern)
                 .filter(|_| partial::is_known(pattern))
@@ -242,7 +243,7 @@ impl<'a> Analyzer<'a> {
                     && is_one_name
                     && !pattern.contains('/')
                     && (partial::is_known(pattern)
-                        || partial::known_suffix(loose).contains('.') && pattern == ".\u{100000}") =>
+                        || partial::known_suffix(loose).contains('.') && pattern == holes!(".", STAR)) =>
             {
                 let name = lexical::basename(loose);
                 let start = if name.starts_with(partial::STEM) { partial::STEM } else { NAME };

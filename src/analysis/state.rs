@@ -7,12 +7,12 @@ use super::analyzer::Source;
 use super::stream::{Stream, union};
 use crate::automaton::Arg;
 use crate::bash::Command;
-use crate::model::partial::{self, NUMBER, UNKNOWN};
+use crate::model::partial::{self, NUMBER, UNKNOWN, holes};
 
 const MOST_FOLDERS: usize = 16;
 const MOST_VALUES: usize = 8;
-pub const A_NUMBER: &str = "\u{100005}";
-pub const A_HASH: &str = "\u{10000C}";
+pub const A_NUMBER: &str = holes!(NUMBER);
+pub const A_HASH: &str = holes!(HASH);
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct State<'a> {

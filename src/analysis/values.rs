@@ -2,7 +2,7 @@
 
 use super::{Analyzer, List};
 use crate::automaton::{Arg, Reading, Scope, Source, Step, Value};
-use crate::model::partial::{self, ANY, UNKNOWN};
+use crate::model::partial::{self, ANY, UNKNOWN, holes};
 use crate::model::{Span, Truth, search, wildcard};
 
 #[derive(Clone, Copy)]
@@ -75,7 +75,7 @@ impl<'a> Analyzer<'a> {
         if wildcard::is_literal(text) {
             text
         } else {
-            self.arena.alloc_str(&text.replace('*', "\u{100008}").replace(partial::LITERAL_STAR, "*"))
+            self.arena.alloc_str(&text.replace('*', holes!(NAME)).replace(partial::LITERAL_STAR, "*"))
         }
     }
 
@@ -163,7 +163,7 @@ impl<'a> Analyzer<'a> {
             let text = if is_absolute {
                 value.arg.text
             } else {
-                this.concat(&[&super::expand::derived(chain), "/", value.arg.text])
+                this.concat(&[&super::glue::derived(chain), "/", value.arg.text])
             };
             placed.push(value.with(text, Truth::Yes));
         };

@@ -159,7 +159,7 @@ impl<'a> Stepper<'_, 'a> {
                 })
             });
             let Some(seen) = implied else { break };
-            self.reading.options.push(seen);
+            self.reading.add_option(seen);
         }
     }
 }

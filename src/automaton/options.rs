@@ -293,7 +293,7 @@ impl<'a> Stepper<'_, 'a> {
             }
         }
         let values = first..self.reading.values.len();
-        self.reading.options.push(Seen {
+        self.reading.add_option(Seen {
             option,
             unit: frame.unit,
             depth: frame.depth,

@@ -105,6 +105,8 @@ pub struct Reading<'a> {
     /// Subcommands by name, and groups.
     pub commands: Vec<'a, &'a str>,
     pub options: Vec<'a, Seen<'a>>,
+    /// One bit for each of `options`, by its id, so that most guards need no search.
+    pub(super) option_bits: u64,
     pub values: Vec<'a, Bound<'a>>,
     /// With their positions.
     pub operands: Vec<'a, (Arg<'a>, usize)>,
@@ -125,6 +127,11 @@ pub struct Reading<'a> {
 impl<'a> Reading<'a> {
     pub fn depth(&self) -> usize {
         self.frames.last().map_or(0, |frame| frame.depth)
+    }
+
+    pub(super) fn add_option(&mut self, seen: Seen<'a>) {
+        self.option_bits |= option_bit(seen.option.id);
+        self.options.push(seen);
     }
 
     /// The states whose options hold here, the innermost first.
@@ -177,14 +184,23 @@ impl<'a> Reading<'a> {
     }
 
     /// Whether one of these options or slots is given.
+    #[inline]
     pub fn given(&self, options: &[OptionId], slots: &[SlotId], scope: Scope) -> Truth {
-        let of_options = self.occurrences(options, scope.unit).map(|seen| Truth::yes_or_maybe(seen.certain));
-        let mut given = Truth::any(of_options);
+        let mut given = Truth::No;
+        if options.iter().any(|id| self.option_bits & option_bit(*id) != 0) {
+            given = Truth::any(
+                self.occurrences(options, scope.unit).map(|seen| Truth::yes_or_maybe(seen.certain)),
+            );
+        }
         if !slots.is_empty() {
             given = given
                 .or(Truth::any(self.values_of(slots, scope).map(|bound| Truth::yes_or_maybe(bound.certain))));
         }
-        given.or(self.may_be_hidden(!options.is_empty(), slots, scope))
+        if self.hidden.is_none() {
+            given
+        } else {
+            given.or(self.may_be_hidden(!options.is_empty(), slots, scope))
+        }
     }
 
     /// Whether an unknown word could be the option, or one that fills these slots.
@@ -252,6 +268,10 @@ impl<'a> Reading<'a> {
             Condition::Piped => self.piped.into(),
         }
     }
+}
+
+fn option_bit(id: OptionId) -> u64 {
+    1 << (id % 64)
 }
 
 fn mentions(text: &str, words: &[String]) -> Truth {

@@ -41,6 +41,7 @@ pub fn read<'a>(
         operands: Vec::with_capacity_in(args.len(), arena),
         lines: Vec::with_capacity_in(1, arena),
         clauses: Vec::with_capacity_in(16, arena),
+        option_bits: 0,
         undeclared: Vec::new_in(arena),
         lacking: None,
         hidden: None,

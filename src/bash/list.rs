@@ -25,7 +25,7 @@ impl<'a> Parser<'a> {
 
     /// Reads commands up to the first token that cannot go on with them.
     pub fn list(&mut self) -> Parsed<List<'a>> {
-        let mut chains = Vec::new_in(self.arena);
+        let mut chains = Vec::with_capacity_in(2, self.arena);
         while !matches!(self.skip_lines()?, END | b')' | b';') {
             let ahead = self.reserved();
             if ahead.is_some_and(|(word, _)| word.ends_list()) {

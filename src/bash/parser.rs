@@ -65,10 +65,12 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline]
     pub fn span(&self, start: usize, end: usize) -> Span {
         self.source.origin.unwrap_or_else(|| Span::new(start, end))
     }
 
+    #[inline]
     pub fn span_from(&self, start: usize) -> Span {
         self.span(start, self.source.at)
     }

@@ -27,6 +27,13 @@ impl<'a> Parser<'a> {
         while self.element(&mut elements)? {
             end = self.source.at;
             self.next_token();
+            while !elements.words.is_empty()
+                && let Some(word) = self.plain_word()?
+            {
+                elements.words.push(word);
+                end = self.source.at;
+                self.next_token();
+            }
         }
         let Elements { assignments, words, redirects } = elements;
         if end == start {

@@ -30,6 +30,20 @@ impl<'a> Parser<'a> {
         self.rest_of_word(parts, start)
     }
 
+    /// Takes a word that is plain text and that no redirection, array or quote touches, as most arguments are.
+    #[inline]
+    pub fn plain_word(&mut self) -> Parsed<Option<Word<'a>>> {
+        let (start, rest) = (self.source.at, self.raw_rest());
+        let length = rest.iter().position(|byte| WORD_SPECIAL.has(*byte)).unwrap_or(rest.len());
+        if length == 0 || !matches!(rest.get(length), None | Some(b' ' | b'\n' | b';' | b'|')) {
+            return Ok(None);
+        }
+        self.source.at += length;
+        self.count(2)?;
+        let text = Part::Bare(self.slice(start, self.source.at));
+        Ok(Some(Word { parts: self.arena.alloc([text]), span: self.span_from(start) }))
+    }
+
     pub fn rest_of_word(&mut self, mut parts: Parts<'a>, start: usize) -> Parsed<Word<'a>> {
         self.word_parts(&mut parts)?;
         self.finish(parts, start)

@@ -1,16 +1,19 @@
 //! From effects to a verdict, in the order of judgement. No I/O but through the file system trait.
 //!
-//! [`Rules`] finds the few rules that could match through each layer's index; `paths`, `names` and
-//! `runs` say how surely one does; `order` turns that into a ruling for each effect and call.
+//! [`Rules`] finds the few rules that could match through each layer's index; the modules for
+//! paths, names and runs say how surely one does; `order` turns that into a ruling for each effect and call.
 
 mod code;
 mod effort;
 mod mode;
 mod names;
 mod order;
+mod path_grant;
+mod path_restriction;
 mod paths;
 mod reason;
 mod rules;
+mod run_words;
 mod runs;
 mod surroundings;
 mod verdict;

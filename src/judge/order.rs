@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::code::named_paths;
-use super::paths::Restriction;
+use super::path_restriction::Restriction;
 use super::rules::{Hit, RuleId, Rules};
 use super::verdict::{Entry, Ground, Verdict};
 use crate::analysis::{Analysis, Call, Cause, Finding, Target};
@@ -69,33 +69,19 @@ impl<'a> Judge<'a, '_> {
 
     fn judge_effect(&mut self, finding: &Finding<'a>, call: Option<&'a Call<'a>>) {
         let (kind, mode, mut entry) = (finding.kind, self.rules.mode, Entry::of_effect(finding));
+        let by_name = |name| Restriction {
+            strictest: self.rules.name_restriction(kind, name),
+            ..Restriction::default()
+        };
         let (restriction, target) = match finding.target {
             Target::Place(place) => {
-                let found = self.rules.restriction(
-                    Group::effect(kind, false),
-                    place,
-                    kind == EffectKind::Write,
-                    entry.by_tool,
-                    false,
-                );
-                (
-                    found,
-                    if place.path.starts_with('/') && (place.path.is_ascii() || !partial::has_any(place.path))
-                    {
-                        lexical::normalize(place.path)
-                    } else {
-                        place.path.into()
-                    },
-                )
+                let (group, creates) = (Group::effect(kind, false), kind == EffectKind::Write);
+                let is_plain = place.path.starts_with('/') && !partial::has_any(place.path);
+                let target = if is_plain { lexical::normalize(place.path) } else { place.path.into() };
+                (self.rules.restriction(group, place, creates, entry.by_tool, false), target)
             }
-            Target::Name(name) => (
-                Restriction { strictest: self.rules.name_restriction(kind, name), ..Restriction::default() },
-                name.into(),
-            ),
-            _ => (
-                Restriction { strictest: self.rules.name_restriction(kind, ""), ..Restriction::default() },
-                "".into(),
-            ),
+            Target::Name(name) => (by_name(name), name.into()),
+            _ => (by_name(""), "".into()),
         };
         entry.doubt = restriction.doubt;
         let hit = restriction.strictest.0;
@@ -137,6 +123,13 @@ impl<'a> Judge<'a, '_> {
             .and_then(|known| *known.get_or_init(|| self.rules.blanket_grant(kind)));
         if let Some(id) = blanket.or_else(|| grant(self.rules, finding, call)) {
             return self.rule(Entry { rule: Some(id), ..entry }, Decision::Allow, Ground::Rule, &target);
+        }
+        // An `ask run` rule is about its call's effects too, which shows only where the mode would deny them.
+        if let Some((since, call)) = mode.denied_since.zip(call)
+            && let Some(hit) =
+                self.rules.run_restriction(call).0.filter(|hit| hit.certain && hit.id.layer <= since)
+        {
+            return self.restrict(entry, hit, true, &target);
         }
         if mode.otherwise == Decision::Ask {
             let remembered = Rules { layers: self.remembered.rules, ..self.rules };

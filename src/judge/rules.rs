@@ -92,7 +92,7 @@ pub fn suffixes(mut text: &str) -> impl Iterator<Item = &str> {
 /// Looking up each suffix takes quadratic time, so for such text every rule is tried instead.
 pub fn has_many_suffixes(text: &str) -> bool {
     const MOST_SUFFIXES: usize = 16;
-    memchr::memchr_iter(b'.', text.as_bytes()).count() > MOST_SUFFIXES
+    text.len() > 2 * MOST_SUFFIXES && text.bytes().filter(|byte| *byte == b'.').count() > MOST_SUFFIXES
 }
 
 pub type Visitor<'v, 'a> = dyn FnMut(RuleId, &'a Rule) -> ControlFlow<()> + 'v;

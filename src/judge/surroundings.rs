@@ -118,11 +118,11 @@ impl LinkSearch<'_> {
 
     /// The folders and links in `folder`, each by its folded name and its path.
     fn ways_on(&self, folder: &str) -> Vec<(String, String, FileKind)> {
-        let entries = self.disk.list(folder).unwrap_or_default().into_iter();
+        let entries = self.disk.list_where(folder, &mut |_, kind| kind != FileKind::File).unwrap_or_default();
         let way = |(name, kind): (String, _)| {
             (normal_form(&name, Case::Folded).into_owned(), lexical::join(folder, &name), kind)
         };
-        entries.filter(|(_, kind)| *kind != FileKind::File).map(way).collect()
+        entries.into_iter().map(way).collect()
     }
 
     fn note_link(&mut self, named: &str) {

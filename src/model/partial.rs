@@ -33,7 +33,23 @@ pub const HASH: char = '\u{10000C}';
 /// The line feed in a word made of several lines of output. Such a word names no file until it is split.
 pub const BREAK: char = '\u{10000D}';
 /// A word about which nothing is known.
-pub const UNKNOWN: &str = "\u{10000A}";
+pub const UNKNOWN: &str = holes!(ANY);
+
+/// Constant text with holes, such as `holes!("src/", NAME)`.
+macro_rules! holes {
+    (STAR) => { "\u{100000}" };
+    (NUMBER) => { "\u{100005}" };
+    (WORD) => { "\u{100006}" };
+    (REF) => { "\u{100007}" };
+    (NAME) => { "\u{100008}" };
+    (DEEP) => { "\u{100009}" };
+    (ANY) => { "\u{10000A}" };
+    (HASH) => { "\u{10000C}" };
+    (BREAK) => { "\u{10000D}" };
+    ($text:literal) => { $text };
+    ($first:tt, $($rest:tt),+) => { concat!(holes!($first), $(holes!($rest)),+) };
+}
+pub(crate) use holes;
 
 const FIRST_TREE: u32 = 0x10_0100;
 /// The first byte of every hole, and of no other character.
@@ -136,6 +152,12 @@ mod tests {
         assert!(!is_known(&text) && is_known("é日本😀"));
         assert_eq!((known_prefix(&text), known_suffix(&text)), ("é/", ".rs"));
         assert_eq!(display(&text), "é/*x….rs");
+    }
+
+    #[test]
+    fn constant_text_has_the_holes_that_it_names() {
+        let named = String::from_iter([STAR, NUMBER, WORD, REF, NAME, DEEP, ANY, HASH, BREAK, '/']);
+        assert_eq!(holes!(STAR, NUMBER, WORD, REF, NAME, DEEP, ANY, HASH, BREAK, "/"), named);
     }
 
     #[test]

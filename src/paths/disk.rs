@@ -77,16 +77,26 @@ impl<'a> Disk<'a> {
 
     /// The folder's entries; none if it is not there.
     pub fn list(&self, folder: &str) -> Result<Vec<(String, FileKind)>, Doubt> {
+        self.list_where(folder, &mut |_, _| true)
+    }
+
+    /// Those of the folder's entries that are `wanted`.
+    pub fn list_where(
+        &self,
+        folder: &str,
+        wanted: &mut dyn FnMut(&str, FileKind) -> bool,
+    ) -> Result<Vec<(String, FileKind)>, Doubt> {
         let file_system = self.file_system.ok_or(Doubt::NoFileSystem)?;
         // Each entry is compared by its whole path, so a deep one counts as several.
         let cost_of_entry = 1 + folder.len() as u32 / 128;
         self.spend(COST_OF_FOLDER + 64 * (cost_of_entry - 1))?;
         let (mut entries, mut outcome) = (Vec::new(), Ok(()));
+        let mut keep = |name: &str, kind| entries.extend(wanted(name, kind).then(|| (name.to_owned(), kind)));
         let listed = file_system.list(Path::new(folder), &mut |name, kind| {
             match name.to_str().filter(|name| partial::is_known(name)) {
-                Some(name) => entries.push((name.to_owned(), kind)),
+                Some(name) => keep(name, kind),
                 None if kind == FileKind::File => {
-                    entries.push((name.to_string_lossy().replace(partial::is_hole, "\u{fffd}"), kind));
+                    keep(&name.to_string_lossy().replace(partial::is_hole, "\u{fffd}"), kind)
                 }
                 None => outcome = Err(Doubt::Unreadable),
             }

@@ -1,6 +1,6 @@
 use std::ffi::OsStr;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 /// What a name on disk is, without following it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,38 +27,4 @@ pub trait FileSystem: Send + Sync {
 
     /// Gives `visit` each entry of the folder, until it returns false.
     fn list(&self, folder: &Path, visit: &mut dyn FnMut(&OsStr, FileKind) -> bool) -> io::Result<()>;
-}
-
-/// This machine's file system.
-#[derive(Clone, Copy, Debug)]
-pub struct RealFileSystem;
-
-fn kind_of(file_type: fs::FileType) -> FileKind {
-    if file_type.is_symlink() {
-        FileKind::Link
-    } else if file_type.is_dir() {
-        FileKind::Folder
-    } else {
-        FileKind::File
-    }
-}
-
-impl FileSystem for RealFileSystem {
-    fn kind(&self, path: &Path) -> io::Result<FileKind> {
-        Ok(kind_of(fs::symlink_metadata(path)?.file_type()))
-    }
-
-    fn read_link(&self, path: &Path) -> io::Result<PathBuf> {
-        fs::read_link(path)
-    }
-
-    fn list(&self, folder: &Path, visit: &mut dyn FnMut(&OsStr, FileKind) -> bool) -> io::Result<()> {
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            if !visit(&entry.file_name(), kind_of(entry.file_type()?)) {
-                break;
-            }
-        }
-        Ok(())
-    }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::model::Truth;
-use crate::model::partial::{self, CLASS, CLASS_END, ONE, STAR, STEM};
+use crate::model::partial::{self, CLASS, CLASS_END, ONE, STAR, STEM, holes};
 
 /// Turns the `*`, `?` and `[…]` of a glob's text into holes. A backslash quotes what follows it.
 pub fn parse(text: &str) -> Cow<'_, str> {
@@ -91,8 +91,15 @@ fn class_holds(members: &str, c: char) -> Truth {
 
 /// Whether the glob matches the whole text. With `slashes`, wildcards match `/` too.
 pub fn compare(glob: &str, text: &str, slashes: bool) -> Truth {
-    if !text.starts_with(partial::known_prefix(glob)) || !text.ends_with(partial::known_suffix(glob)) {
+    if partial::is_known(glob) {
+        return (glob == text).into();
+    }
+    let (start, end) = (partial::known_prefix(glob), partial::known_suffix(glob));
+    let Some(middle) = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else {
         return Truth::No;
+    };
+    if glob.get(start.len()..glob.len() - end.len()) == Some(holes!(STAR)) {
+        return (slashes || !middle.contains('/')).into();
     }
     let text: Vec<char> = text.chars().collect();
     // `reached[i]`: the glob so far matches the first `i` characters.
@@ -142,6 +149,7 @@ mod tests {
         for (glob, text, expected) in [
             ("*.rs", "main.rs", Truth::Yes),
             ("*.rs", "src/main.rs", Truth::No),
+            ("a*a", "a", Truth::No),
             ("a?c", "abc", Truth::Yes),
             ("*.[ch]", "a.h", Truth::Yes),
             ("*.[!ch]", "a.h", Truth::No),

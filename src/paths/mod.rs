@@ -14,7 +14,7 @@ mod survey;
 mod walk;
 
 pub use disk::{Disk, Link, Resolved};
-pub use file_system::{FileKind, FileSystem, RealFileSystem};
+pub use file_system::{FileKind, FileSystem};
 pub use filter::{Expression, Filter, NameTest, Sieve};
 pub use pattern::{Anchor, Case, PathPattern, PatternError, normal_form};
 pub use survey::{Doubt, Extent, Links, Place, Reach, Tree, Watcher, survey};

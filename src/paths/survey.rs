@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{self, Continue};
 
 use super::filter::{Filter, NameTest, Sieve};
 use super::{Disk, FileKind, glob, lexical};
-use crate::model::partial::{self, ANY, DEEP, NAME, REF};
+use crate::model::partial::{self, ANY, DEEP, NAME, REF, holes};
 use crate::model::search;
 
 /// What an effect touches.
@@ -256,7 +256,7 @@ impl Survey<'_, '_> {
         let is_ref = last.ends_with(REF)
             && pattern.strip_suffix(REF).is_some_and(|start| !start.contains(['.', DEEP]));
         let sieves = [if is_ref {
-            Sieve::Skips { test: test(".\u{100000}"), files: true, folders: true }
+            Sieve::Skips { test: test(holes!(".", STAR)), files: true, folders: true }
         } else {
             keeps
         }];

@@ -6,7 +6,7 @@ use std::ops::ControlFlow::{self, Continue};
 use super::filter::{Entry, Selection};
 use super::survey::Survey;
 use super::{Doubt, Extent, FileKind, Links, Reach, Resolved, Tree, lexical};
-use crate::model::partial;
+use crate::model::{partial, search};
 
 struct Folder {
     named: String,
@@ -68,7 +68,16 @@ impl Survey<'_, '_> {
             if !cares && tree.links == Links::Ignored {
                 continue;
             }
-            let entries = match self.disk.list(&folder.real) {
+            let by_name = cares
+                && self.watcher.cares_only_for_names(&folder.real)
+                && (folder.named == folder.real || self.watcher.cares_only_for_names(&folder.named));
+            let is_odd = |name: &str| tree.links == Links::Opened && search::has_any_of(name, *b" \t\n");
+            let mut may_matter = |name: &str, kind| {
+                kind != FileKind::File
+                    || is_odd(name)
+                    || (cares && (!by_name || self.watcher.cares_for_name(name)))
+            };
+            let entries = match self.disk.list_where(&folder.real, &mut may_matter) {
                 Ok(entries) => entries,
                 Err(doubt) if tree.links != Links::Ignored => return self.anywhere(doubt),
                 Err(doubt) => {
@@ -77,18 +86,8 @@ impl Survey<'_, '_> {
                     continue;
                 }
             };
-            let by_name = cares
-                && self.watcher.cares_only_for_names(&folder.real)
-                && (folder.named == folder.real || self.watcher.cares_only_for_names(&folder.named));
             let mut printed = String::new();
             for (name, kind) in &entries {
-                let is_odd = tree.links == Links::Opened && name.contains([' ', '\t', '\n']);
-                if *kind == FileKind::File
-                    && !is_odd
-                    && (!cares || (by_name && !self.watcher.cares_for_name(name)))
-                {
-                    continue;
-                }
                 printed.clone_from(&folder.printed);
                 lexical::push(&mut printed, name);
                 let follows = *kind == FileKind::Link && tree.links == Links::Followed;
@@ -107,7 +106,7 @@ impl Survey<'_, '_> {
                 if !touched && (!entered || *kind == FileKind::File) {
                     continue;
                 }
-                if is_odd {
+                if is_odd(name) {
                     self.odd_name(name)?;
                     self.pieces_nearby(&folder.named, name)?;
                 }

@@ -3,10 +3,11 @@ use std::path::Path;
 use std::sync::{Arc, RwLock, Weak};
 use std::time::{Duration, Instant};
 
+use super::real_file_system::RealFileSystem;
 use crate::automaton::Layer;
 use crate::judge::{Layers, Surroundings};
 use crate::model::partial;
-use crate::paths::{FileSystem, RealFileSystem, lexical};
+use crate::paths::{FileSystem, lexical};
 
 /// How long the places that a policy's own paths lead to are taken as known. A path that a fence comes
 /// to point at was not fenced a moment before, so the delay opens nothing.

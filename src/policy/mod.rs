@@ -8,6 +8,7 @@ mod error;
 #[cfg(feature = "compiler")]
 mod expectations;
 mod identity;
+mod real_file_system;
 
 use std::borrow::Cow;
 use std::cell::Cell;

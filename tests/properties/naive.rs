@@ -222,7 +222,9 @@ pub fn decide(model: &Model, request: &Request, mode: &str) -> Decision {
             && !rules(Decision::Allow).any(|rule| rule.mode.is_some() && grants(rule, effect))
         {
             Decision::Deny
-        } else if rules(Decision::Ask).any(|rule| is_about(rule, effect)) {
+        } else if rules(Decision::Ask)
+            .any(|rule| is_about(rule, effect) || (effect.cause != Cause::Line && names_call(rule)))
+        {
             Decision::Ask
         } else if rules(Decision::Allow).any(|rule| grants(rule, effect)) {
             Decision::Allow

@@ -97,3 +97,29 @@ fn modes_inherit_and_a_child_may_replace_otherwise() {
         .denies("plan", &["make"])
         .denies("no_such_mode", &["ls", ""]);
 }
+
+#[test]
+fn an_ask_rule_about_a_call_comes_before_otherwise_deny() {
+    let policy = "mode strict extends default { otherwise deny }\nask run git commit\nask run git push main";
+    Home::new(policy)
+        .asks("strict", &["git commit -m a", "git push origin main"])
+        .denies("strict", &["git push", "git commit -m a > log", "git commit -m a; touch x"]);
+    let later = Policy::builder().text("own", policy).text("project", "ask run touch").build().unwrap();
+    Home::with(later).denies("strict", &["touch x"]);
+}
+
+/// With more than a few rules about one thing, they are found through the words and names of the request.
+#[test]
+fn a_rule_among_many_is_found_by_any_spelling_and_by_unknown_words() {
+    let others = (0..9).map(|n| {
+        format!("deny run rm \"old-{n}\"\nallow run make \"goal-{n}\"\nfence \"./keys/{n}\"\ndeny network \"h{n}.example\"\n")
+    });
+    let own =
+        "deny run rm \"a//b\"\nallow run rm \"c/./d\"\nfence \"**/*.pem\"\ndeny network \"*.bad.example\"\n";
+    Home::new(&(others.collect::<String>() + own))
+        .denies("bypass", &["rm a/b", "rm $X old-7", "touch x$RANDOM/a.pem", "curl https://x.bad.example"])
+        .asks("bypass", &["rm old-$RANDOM", "touch keys/$RANDOM", "curl https://h$RANDOM.example"])
+        .allows("bypass", &["rm new-$RANDOM", "touch logs/$RANDOM", "curl https://example.org"])
+        .allows("default", &["make goal-7", "make goal-7 n$RANDOM", "rm c/d"])
+        .asks("default", &["make goal-$RANDOM"]);
+}

@@ -1,0 +1,67 @@
+//! Whether `allow` rules cover all of an effect's paths.
+
+use std::ops::ControlFlow;
+
+use super::paths::paths_of;
+use super::rules::{RuleId, Rules, stop_if};
+use crate::automaton::Rule;
+use crate::automaton::filing::Group;
+use crate::model::EffectKind;
+use crate::paths::{Case, Extent, Place, Reach, Watcher, normal_form, survey};
+
+impl Rules<'_> {
+    /// An `allow` rule for the effect, if such rules cover every path that `place` touches.
+    pub fn path_grant(&self, kind: EffectKind, place: Place<'_>, by_tool: bool) -> Option<RuleId> {
+        let group = Group::effect(kind, true);
+        let is_unlimited = |(_, rule): &(RuleId, &Rule)| matches!(paths_of(rule, by_tool), Some(([], [])));
+        if let Some((id, _)) =
+            self.layers_with(group).flat_map(|layer| self.filed(layer, group.general())).find(is_unlimited)
+        {
+            return Some(id);
+        }
+        if self
+            .layers_with(group)
+            .all(|layer| self.filed(layer, group.all()).all(|(_, rule)| paths_of(rule, by_tool).is_none()))
+        {
+            return None;
+        }
+        let is_tree = !matches!(place.reach, Reach::Itself | Reach::Names);
+        let mut watcher = Granting { rules: self, group, by_tool, is_tree, granted: None, refused: false };
+        survey(place, true, self.disk, &mut watcher);
+        watcher.granted.filter(|_| !watcher.refused)
+    }
+}
+
+struct Granting<'r, 'a> {
+    rules: &'r Rules<'a>,
+    group: Group,
+    by_tool: bool,
+    is_tree: bool,
+    granted: Option<RuleId>,
+    refused: bool,
+}
+
+impl Watcher for Granting<'_, '_> {
+    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
+        let (rules, beneath) = (self.rules, self.is_tree || matches!(extent, Extent::Beneath(_)));
+        let (exact, folded) = (normal_form(path, Case::Exact), normal_form(path, Case::Folded));
+        let found = rules.candidates(self.group, &folded, false, &mut |id, rule| {
+            let grants = paths_of(rule, self.by_tool).is_some_and(|(paths, except)| {
+                (paths.is_empty()
+                    || paths.iter().any(|pattern| rules.covers(pattern, &exact, Case::Exact).is_certain()))
+                    && except.iter().all(|pattern| !rules.may_touch(pattern, &folded, beneath))
+            });
+            if !grants {
+                return ControlFlow::Continue(());
+            }
+            self.granted.get_or_insert(id);
+            ControlFlow::Break(())
+        });
+        self.refused |= found.is_continue();
+        stop_if(self.refused)
+    }
+
+    fn cares_beneath(&mut self, _: &str) -> bool {
+        false
+    }
+}

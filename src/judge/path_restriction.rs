@@ -1,0 +1,202 @@
+//! The fences, `deny` and `ask` rules that an effect's paths meet.
+
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
+use super::paths::{paths_of, rooted};
+use super::rules::{RuleId, Rules, Strictest, stop_if};
+use crate::automaton::filing::Group;
+use crate::automaton::{Rule, Subject};
+use crate::model::{Truth, partial};
+use crate::paths::{
+    Anchor, Case, Doubt, Extent, Link, PathPattern, Place, Watcher, lexical, normal_form, survey,
+};
+
+/// The strictest rule on a place, the path that met it, and why that is not certain.
+#[derive(Default)]
+pub struct Restriction {
+    pub strictest: Strictest,
+    pub path: String,
+    pub doubt: Option<Doubt>,
+}
+
+impl Rules<'_> {
+    /// The strictest fence, `deny` or `ask` rule of `group` on anything that `place` touches. With
+    /// `named_only`, what is merely unknown does not count.
+    pub fn restriction(
+        &self,
+        group: Group,
+        place: Place<'_>,
+        creates: bool,
+        by_tool: bool,
+        named_only: bool,
+    ) -> Restriction {
+        let mut watcher = Restricting {
+            rules: self,
+            group,
+            by_tool,
+            named_only,
+            links: &[],
+            found: Restriction::default(),
+        };
+        if self.has(group) {
+            watcher.links = self.surroundings.links(group, self.layers, self.disk.file_system());
+            survey(place, creates, self.disk, &mut watcher);
+        }
+        watcher.found
+    }
+}
+
+/// The folder in which the path's first hole lies, or the whole path.
+fn known_folder(path: &str) -> &str {
+    if partial::is_known(path) {
+        path
+    } else {
+        partial::known_prefix(path)
+            .rsplit_once('/')
+            .map(|(folder, _)| folder)
+            .filter(|folder| !folder.is_empty())
+            .unwrap_or("/")
+    }
+}
+
+struct Restricting<'r, 'a> {
+    rules: &'r Rules<'a>,
+    group: Group,
+    by_tool: bool,
+    named_only: bool,
+    links: &'r [Link],
+    found: Restriction,
+}
+
+impl Restricting<'_, '_> {
+    /// Gives `meet` each rule that matches one spelling of a path, or may, until it breaks.
+    fn matches(
+        &self,
+        path: &str,
+        beneath: bool,
+        meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (rules, folded) = (self.rules, normal_form(path, Case::Folded));
+        let has_holes = !partial::is_known(path);
+        let has_met = Cell::new(false);
+        let mut visit = |id, rule: &Rule| {
+            let Some((paths, except)) = paths_of(rule, self.by_tool) else {
+                return ControlFlow::Continue(());
+            };
+            let covers = match paths {
+                [] => Truth::Yes,
+                _ if beneath => Truth::Maybe
+                    .and(paths.iter().any(|pattern| rules.may_touch(pattern, &folded, true)).into()),
+                _ => Truth::any(paths.iter().map(|pattern| rules.covers(pattern, &folded, Case::Folded))),
+            };
+            let is_lifted = || {
+                except.iter().any(|pattern| {
+                    rules.covers(pattern, &normal_form(path, Case::Exact), Case::Exact).is_certain()
+                })
+            };
+            if covers == Truth::No || is_lifted() {
+                return ControlFlow::Continue(());
+            }
+            has_met.set(true);
+            let may_be_lifted = (beneath || has_holes) && !except.is_empty();
+            meet(id, rule, covers.and(Truth::yes_or_maybe(!may_be_lifted)))
+        };
+        if beneath {
+            return rules.candidates(self.group, known_folder(&folded), true, &mut visit);
+        }
+        rules.candidates(self.group, &folded, false, &mut visit)?;
+        let mut outcome = ControlFlow::Continue(());
+        // The rules that only a hole can reach are at most a maybe, so one of them is enough.
+        if has_holes && !has_met.get() {
+            let _: ControlFlow<()> =
+                rules.candidates(self.group, known_folder(&folded), true, &mut |id, rule| {
+                    outcome = visit(id, rule);
+                    stop_if(has_met.get())
+                });
+        }
+        outcome
+    }
+
+    /// The same for every spelling that the rules' own links give the path.
+    fn matches_any(
+        &self,
+        path: &str,
+        beneath: bool,
+        meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        self.matches(path, beneath, meet)?;
+        if self.links.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        let folded = normal_form(path, Case::Folded);
+        for link in self.links {
+            if lexical::within(&folded, &link.real).is_some() {
+                let rest = path
+                    .splitn(link.real.trim_end_matches('/').matches('/').count() + 2, '/')
+                    .last()
+                    .filter(|_| folded != link.real);
+                self.matches(&lexical::join(&link.named, rest.unwrap_or_default()), beneath, meet)?;
+            } else if lexical::within(&link.real, known_folder(&folded)).is_some()
+                && self.rules.may_touch(&rooted(&link.real, &[]), &folded, beneath)
+            {
+                self.matches(&link.named, true, &mut |id, rule, _| meet(id, rule, Truth::Maybe))?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl Watcher for Restricting<'_, '_> {
+    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
+        let doubt = if let Extent::Beneath(doubt) = extent { Some(doubt) } else { None };
+        // What is only a maybe cannot improve on a hit.
+        if (extent != Extent::Certain && self.found.strictest.0.is_some())
+            || (self.named_only && doubt.is_some_and(|doubt| doubt != Doubt::Budget))
+        {
+            return ControlFlow::Continue(());
+        }
+        let mut found = std::mem::take(&mut self.found);
+        let _: ControlFlow<()> = self.matches_any(path, doubt.is_some(), &mut |id, rule, matches| {
+            // A rule about every path holds wherever the effect turns out to be.
+            let is_everywhere = matches!(&rule.subject, Subject::Paths { paths, .. } if paths.is_empty());
+            let matches = matches.and(Truth::yes_or_maybe(extent == Extent::Certain || is_everywhere));
+            if found.strictest.offer(id, rule, matches) {
+                path.clone_into(&mut found.path);
+                found.doubt = doubt;
+            }
+            stop_if(found.strictest.is_final() || (extent != Extent::Certain && !is_everywhere))
+        });
+        self.found = found;
+        stop_if(self.found.strictest.is_final())
+    }
+
+    fn cares_beneath(&mut self, folder: &str) -> bool {
+        self.matches_any(folder, true, &mut |_, _, _| ControlFlow::Break(())).is_break()
+    }
+
+    fn cares_only_for_names(&mut self, folder: &str) -> bool {
+        let (rules, folded) = (self.rules, normal_form(folder, Case::Folded));
+        let is_near = |link: &Link| {
+            lexical::within(&folded, &link.real).or(lexical::within(&link.real, &folded)).is_some()
+        };
+        let reaches = |pattern: &PathPattern| {
+            pattern.anchor != Anchor::Anywhere && rules.may_touch(pattern, &folded, true)
+        };
+        let mut anchored_beneath = |_, rule: &Rule| match paths_of(rule, self.by_tool) {
+            Some((paths, _)) if paths.iter().any(reaches) => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        };
+        !self.links.iter().any(is_near)
+            && rules.candidates(self.group, &folded, false, &mut |_, _| ControlFlow::Break(())).is_continue()
+            && rules.candidates(self.group, &folded, true, &mut anchored_beneath).is_continue()
+    }
+
+    fn cares_for_name(&mut self, name: &str) -> bool {
+        let (rules, name) = (self.rules, normal_form(name, Case::Folded));
+        let mut layers = rules.layers_with(self.group);
+        layers.any(|layer| {
+            rules.by_names(self.group, layer, &name, &mut |_, _| ControlFlow::Break(())).is_break()
+        })
+    }
+}

@@ -1,0 +1,229 @@
+//! Matching a `run` pattern's words with a call's, by meaning.
+
+use std::borrow::Cow;
+
+use super::rules::Rules;
+use crate::analysis::Call;
+use crate::automaton::{Arg, OptionPattern, Reading, RunPattern, RunWords, Seen};
+use crate::model::{Truth, partial, wildcard};
+use crate::paths::{Anchor, Case, lexical};
+
+impl<'a> Rules<'a> {
+    /// A word as a path would be compared: without `./`, `..` or a final slash, and with `~` expanded.
+    pub fn normal<'w>(&self, word: &'w str) -> Cow<'w, str> {
+        match word.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+            Some(rest) => {
+                let home = self.surroundings.folders(Anchor::Home, Case::Exact).next().unwrap_or("/");
+                Cow::Owned(lexical::normalize(&format!("{home}{rest}")).into_owned())
+            }
+            None if !word.contains('/') || word.contains("://") => Cow::Borrowed(word),
+            None if word.starts_with('/') => lexical::normalize(word),
+            None => Cow::Owned(lexical::normalize_relative(word)),
+        }
+    }
+
+    /// Whether the word matches as it is written or as it is normalised.
+    fn loosely(&self, patterns: &[String], arg: &Arg<'_>) -> Truth {
+        let normal = self.normal(arg.text);
+        let compare = |pattern: &String| {
+            wildcard::compare(pattern, arg.text).or(wildcard::compare(&self.normal(pattern), &normal))
+        };
+        Truth::any(patterns.iter().map(compare)).and(Truth::yes_or_maybe(!arg.optional))
+    }
+
+    /// Whether the word, normalised, certainly matches.
+    fn strictly(&self, patterns: &[String], text: &str) -> bool {
+        let normal = self.normal(text);
+        let may_climb = partial::has_any(text) || lexical::climbs(&normal);
+        patterns.iter().any(|pattern| {
+            pattern == "*"
+                || pattern == text
+                || (!may_climb && wildcard::compare(&self.normal(pattern), &normal).is_certain())
+        })
+    }
+
+    /// How surely the words match, at any position: as a `deny` or `ask` rule takes them.
+    pub fn may_match(&self, words: &RunWords, raw: bool, call: &Call<'a>) -> Truth {
+        let args = call.args.get(1..).unwrap_or_default();
+        let Some(reading) = call.reading.filter(|_| !raw) else {
+            let halves = |arg: &Arg<'a>| {
+                arg.text
+                    .split_once('=')
+                    .filter(|_| arg.text.starts_with('-'))
+                    .map(|(name, value)| [arg.with_text(name), arg.with_text(value)])
+            };
+            let anywhere = |any_of: &Vec<String>| {
+                Truth::any(
+                    args.iter()
+                        .copied()
+                        .chain(args.iter().filter_map(halves).flatten())
+                        .map(|arg| self.loosely(any_of, &arg)),
+                )
+            };
+            return Truth::all(words.operands.iter().map(anywhere))
+                .and(Truth::yes_or_maybe(words.commands.is_empty() && words.options.is_empty()));
+        };
+        if !starts_with(&reading.commands, &words.commands) {
+            let has_groups = reading.commands.len() > reading.depth();
+            let mut given = reading
+                .commands
+                .iter()
+                .copied()
+                .chain(reading.operands.iter().map(|(arg, _)| arg.text).filter(|_| reading.lost));
+            let is_open = reading.lost
+                && (reading.operands.iter().any(|(arg, _)| !partial::is_known(arg.text))
+                    || reading.hidden.is_some());
+            let in_order = words.commands.iter().all(|command| {
+                given.any(|word| {
+                    wildcard::compare(command, word).is_possible() || is_alias(reading, word, command)
+                })
+            });
+            let may_go_on = words
+                .commands
+                .iter()
+                .zip(&reading.commands)
+                .all(|(pattern, name)| wildcard::matches(pattern, name));
+            return if (reading.lost || has_groups) && in_order || is_open && may_go_on {
+                Truth::Maybe
+            } else {
+                Truth::No
+            };
+        }
+        let options = words
+            .options
+            .iter()
+            .map(|any_of| Truth::any(any_of.iter().map(|option| self.may_have(option, reading, call))));
+        let is_ambient = |slot: &crate::automaton::Slot, unit| call.ambient.contains(&(unit, slot.id));
+        let operand_is_ambient = reading.lines.iter().any(|(line, scope)| {
+            line.slots.iter().chain(&line.after_dashes).any(|slot| is_ambient(slot, scope.unit))
+        });
+        let operands = words.operands.iter().map(|any_of| {
+            let given = reading
+                .operands
+                .iter()
+                .map(|(arg, _)| arg)
+                .chain(call.meanings)
+                .map(|arg| self.loosely(any_of, arg));
+            Truth::any(given).or(if operand_is_ambient { Truth::Maybe } else { Truth::No })
+        });
+        Truth::all(options.chain(operands))
+    }
+
+    fn may_have(&self, pattern: &OptionPattern, reading: &Reading<'a>, call: &Call<'a>) -> Truth {
+        let given = occurrences(pattern, reading).map(|seen| {
+            let values = reading.values.get(seen.values.clone()).unwrap_or_default();
+            let matches = Truth::any(values.iter().map(|bound| self.loosely(&pattern.values, &bound.arg)))
+                .or(pattern.values.is_empty().into());
+            matches.and(Truth::yes_or_maybe(seen.certain))
+        });
+        let is_ambient = !pattern.values.is_empty()
+            && reading.frames.iter().any(|frame| {
+                frame.state.option(&pattern.spelling).is_some_and(|option| {
+                    option.slots.iter().any(|slot| call.ambient.contains(&(frame.unit, slot.id)))
+                })
+            });
+        let undeclared = Truth::from(reading.undeclared.contains(&pattern.spelling.as_str()))
+            .and(Truth::yes_or_maybe(pattern.values.is_empty()));
+        Truth::any(given).or(undeclared).or(if is_ambient || reading.hidden.is_some() {
+            Truth::Maybe
+        } else {
+            Truth::No
+        })
+    }
+
+    /// Whether the option is certainly given, and with a matching value every time.
+    fn certainly_has(&self, pattern: &OptionPattern, reading: &Reading<'a>) -> bool {
+        let matches = |seen: &Seen<'_>| {
+            let first = reading.values.get(seen.values.clone()).and_then(<[_]>::first);
+            pattern.values.is_empty()
+                || first.is_some_and(|bound| self.strictly(&pattern.values, bound.arg.text))
+        };
+        (occurrences(pattern, reading).any(|seen| seen.certain) && occurrences(pattern, reading).all(matches))
+            || (pattern.values.is_empty() && reading.undeclared.contains(&pattern.spelling.as_str()))
+    }
+
+    fn has_commands_and_options(&self, words: &RunWords, reading: &Reading<'a>) -> bool {
+        starts_with(&reading.commands, &words.commands)
+            && (words.options.is_empty() || reading.hidden.is_none())
+            && !reading.lost
+            && words
+                .options
+                .iter()
+                .all(|any_of| any_of.iter().any(|option| self.certainly_has(option, reading)))
+    }
+
+    /// Whether the exception certainly holds, for every occurrence.
+    pub fn lifts(&self, except: &RunWords, pattern: &RunPattern, call: &Call<'a>) -> bool {
+        let Some(reading) = call.reading.filter(|_| !pattern.raw) else {
+            // Without a spec only the place of a word says what it is.
+            let whole: Vec<_> = pattern.words.operands.iter().chain(&except.operands).cloned().collect();
+            return pattern.raw && self.has_prefix(&whole, call.args.iter().skip(1));
+        };
+        let operands = || reading.operands.iter().map(|(arg, _)| arg);
+        let is_named = |arg: &Arg<'_>| {
+            except
+                .operands
+                .iter()
+                .chain(&pattern.words.operands)
+                .any(|any_of| self.strictly(any_of, arg.text))
+        };
+        let is_excepted = |arg: &Arg<'_>| {
+            let is_restricted =
+                pattern.words.operands.iter().any(|any_of| self.loosely(any_of, arg).is_possible());
+            let fills_own_place = pattern.words.operands.iter().flatten().any(|word| word == arg.text);
+            except.operands.iter().any(|any_of| self.strictly(any_of, arg.text))
+                || (is_named(arg) && (!is_restricted || fills_own_place))
+        };
+        self.has_commands_and_options(except, reading)
+            && ((except.options.is_empty() && except.operands.is_empty()) || reading.lacking.is_none())
+            && except
+                .operands
+                .iter()
+                .all(|any_of| operands().any(|arg| !arg.optional && self.strictly(any_of, arg.text)))
+            && (except.operands.is_empty() || operands().chain(call.meanings).all(is_excepted))
+    }
+
+    fn has_prefix<'w>(&self, words: &[Vec<String>], mut args: impl Iterator<Item = &'w Arg<'w>>) -> bool {
+        words.iter().all(|any_of| {
+            args.next().is_some_and(|arg| {
+                !arg.optional && (!arg.many || words.len() == 1) && self.strictly(any_of, arg.text)
+            })
+        })
+    }
+
+    /// Whether an `allow` pattern certainly matches.
+    pub fn names_call(&self, pattern: &RunPattern, call: &Call<'a>) -> bool {
+        match call.reading.filter(|_| !pattern.raw) {
+            Some(reading) => {
+                self.has_commands_and_options(&pattern.words, reading)
+                    && self.has_prefix(&pattern.words.operands, reading.operands.iter().map(|(arg, _)| arg))
+            }
+            None => {
+                pattern.words.commands.is_empty()
+                    && pattern.words.options.is_empty()
+                    && self.has_prefix(&pattern.words.operands, call.args.iter().skip(1))
+            }
+        }
+    }
+}
+
+fn starts_with(commands: &[&str], patterns: &[String]) -> bool {
+    commands.len() >= patterns.len()
+        && patterns.iter().zip(commands).all(|(pattern, name)| wildcard::matches(pattern, name))
+}
+
+/// Whether `word` is another spelling of the subcommand `name`, where the call was lost.
+fn is_alias(reading: &Reading<'_>, word: &str, name: &str) -> bool {
+    reading.frames.iter().any(|frame| frame.state.edge(word).is_some_and(|edge| edge.name == name))
+}
+
+pub fn is_named(pattern: &OptionPattern, seen: &Seen<'_>) -> bool {
+    seen.local == pattern.local && seen.option.spellings.contains(&pattern.spelling)
+}
+
+fn occurrences<'r, 'a>(
+    pattern: &'r OptionPattern,
+    reading: &'r Reading<'a>,
+) -> impl Iterator<Item = &'r Seen<'a>> {
+    reading.options.iter().filter(|seen| is_named(pattern, seen))
+}
