@@ -127,13 +127,21 @@ pub fn measure(work: &Workload) -> Fallible<Vec<Target>> {
     }
     let fastest_peer = least(peers.iter().map(Checker::best));
     let [alone, with_disk, _, few, many, few_with_disk, many_with_disk] = own.map(|checker| checker.best());
+    // Two threads that share nothing show what the machine itself can give.
+    let second =
+        (&Policy::builder().files([&work.policy]).build()?, &in_memory.clone().without_file_system());
+    let [shared, apart] =
+        thread_gains([[(&policy, &in_memory); 2], [(&policy, &in_memory), second]], &commands);
+    println!(
+        "\nTwo threads judge {shared:.2} times as fast as one if they share a policy, and {apart:.2} times if each has its own."
+    );
     Ok(vec![
         Target::at_least("In process, no file system: fastest peer / tollgate", fastest_peer / alone, 10.0),
         Target::at_least("In process: fastest peer / tollgate", fastest_peer / with_disk, 3.0),
         Target::at_most("Decision, no file system: 10,000 rules / 10", many / few, 1.5),
         Target::at_most("Decision: 10,000 rules / 10", many_with_disk / few_with_disk, 1.5),
         Target::at_most("Compiling, for each rule: 10,000 rules / 1,000", compile_growth()?, 1.5),
-        Target::at_least("Rate: two threads / one", thread_gain(&policy, &in_memory, &commands), 1.8),
+        Target::at_least("Rate: two threads / one", shared, 1.8),
     ])
 }
 
@@ -154,15 +162,22 @@ fn compile_growth() -> Fallible<f64> {
     Ok(for_each_rule(10_000)? / for_each_rule(1_000)?)
 }
 
-/// By the clock, so it needs two idle cores.
-fn thread_gain(policy: &Policy, context: &Context, commands: &[&str]) -> f64 {
-    let pass = || commands.iter().filter(|command| allows(policy, context, command)).count();
-    let seconds_with = |threads| {
-        least((0..2 * ROUNDS).map(|_| {
-            let started = Instant::now();
-            std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(pass))));
-            started.elapsed().as_secs_f64()
-        }))
+/// How much faster two threads judge than one, with this policy and context for each. By the clock, so it
+/// needs two idle cores.
+fn thread_gains(pairs: [[(&Policy, &Context); 2]; 2], commands: &[&str]) -> [f64; 2] {
+    let seconds_with = |threads: &[(&Policy, &Context)]| {
+        let started = Instant::now();
+        std::thread::scope(|scope| {
+            for (policy, context) in threads {
+                scope.spawn(move || {
+                    commands.iter().filter(|command| allows(policy, context, command)).count()
+                });
+            }
+        });
+        started.elapsed().as_secs_f64()
     };
-    2.0 * seconds_with(1) / seconds_with(2)
+    let [first, second] = &pairs;
+    let rounds: Vec<_> = (0..4 * ROUNDS).map(|_| [&first[..1], first, second].map(seconds_with)).collect();
+    let [one, first, second] = [0, 1, 2].map(|column| least(rounds.iter().map(|round| round[column])));
+    [first, second].map(|two| 2.0 * one / two)
 }
