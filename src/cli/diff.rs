@@ -9,7 +9,7 @@ use serde_json::json;
 use super::failure::has_colour;
 use super::{Failure, Outcome, discovery};
 use crate::authoring::diff::{self, Difference, Report};
-use crate::model::printable;
+use crate::model::{RequestLine, printable};
 use crate::{Policy, PolicyBuilder};
 
 #[derive(clap::Args)]
@@ -52,8 +52,8 @@ fn print_json(report: &Report) -> io::Result<()> {
     let mut output = io::stdout().lock();
     for Difference { request, mode, before, after, change } in report.looser.iter().chain(&report.stricter) {
         let line = json!({
-            "request": request, "mode": mode, "before": before, "after": after,
-            "looser": after < before, "change": change,
+            "request": RequestLine::from(request.clone()), "mode": mode,
+            "before": before, "after": after, "looser": after < before, "change": change,
         });
         super::output::write_json(&mut output, &line)?;
     }
@@ -101,7 +101,7 @@ fn print_differences(output: &mut impl Write, heading: &str, differences: &[Diff
             if rows.is_empty() {
                 writeln!(output, "  {}", printable(change))?;
             }
-            let (key, text) = request.parts();
+            let (key, text) = (request.batch_key(), request.text());
             let row = format!("{before:>5} -> {after:<5}  {key} `{text}`");
             match rows.iter_mut().rev().take(16).find(|(known, _)| *known == row) {
                 Some((_, modes)) => modes.push(mode),

@@ -12,6 +12,25 @@ use super::Request;
 const KINDS: [&str; 11] =
     ["command", "argv", "read", "list", "search", "create", "write", "move", "delete", "fetch", "tool"];
 
+impl Request {
+    /// The key that says, in a line, what kind of request this is.
+    pub(crate) fn batch_key(&self) -> &'static str {
+        match self {
+            Self::Command(_) => "command",
+            Self::Argv(_) => "argv",
+            Self::Read(_) => "read",
+            Self::List(_) => "list",
+            Self::Search { .. } => "search",
+            Self::Create(_) => "create",
+            Self::Edit(_) => "write",
+            Self::Move { .. } => "move",
+            Self::Delete(_) => "delete",
+            Self::Fetch(_) => "fetch",
+            Self::Tool { .. } => "tool",
+        }
+    }
+}
+
 /// A request, with its mode and working directory if it names them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RequestLine {
@@ -107,30 +126,21 @@ fn syntax_fault(text: &str, cause: &serde_json::Error) -> String {
 impl Serialize for RequestLine {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        let text = self.request.text();
+        let key = self.request.batch_key();
         match &self.request {
-            Request::Command(_) => map.serialize_entry("command", &text)?,
-            Request::Argv(words) => map.serialize_entry("argv", words)?,
-            Request::Read(_) => map.serialize_entry("read", &text)?,
-            Request::List(_) => map.serialize_entry("list", &text)?,
-            Request::Create(_) => map.serialize_entry("create", &text)?,
-            Request::Edit(_) => map.serialize_entry("write", &text)?,
-            Request::Delete(_) => map.serialize_entry("delete", &text)?,
-            Request::Fetch(_) => map.serialize_entry("fetch", &text)?,
-            Request::Move { from, to } => map.serialize_entry(
-                "move",
-                &json!({"from": from.to_string_lossy(), "to": to.to_string_lossy()}),
-            )?,
-            Request::Search { glob, .. } => {
-                map.serialize_entry("search", &text)?;
-                glob.iter().try_for_each(|glob| map.serialize_entry("glob", glob))?;
+            Request::Argv(words) => map.serialize_entry(key, words)?,
+            Request::Move { from, to } => {
+                map.serialize_entry(
+                    key,
+                    &json!({"from": from.to_string_lossy(), "to": to.to_string_lossy()}),
+                )?;
             }
-            Request::Tool { input, .. } => {
-                map.serialize_entry("tool", &text)?;
-                if !input.is_null() {
-                    map.serialize_entry("input", input)?;
-                }
-            }
+            request => map.serialize_entry(key, &request.text())?,
+        }
+        match &self.request {
+            Request::Search { glob: Some(glob), .. } => map.serialize_entry("glob", glob)?,
+            Request::Tool { input, .. } if !input.is_null() => map.serialize_entry("input", input)?,
+            _ => {}
         }
         self.mode.iter().try_for_each(|mode| map.serialize_entry("mode", mode))?;
         self.cwd.iter().try_for_each(|cwd| map.serialize_entry("cwd", &cwd.to_string_lossy()))?;

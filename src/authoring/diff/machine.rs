@@ -5,8 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Probe;
-use crate::{Context, Decision, FileKind, FileSystem, Policy};
+use crate::{Context, Decision, FileKind, FileSystem, Policy, Request};
 
 pub struct Machine(Context);
 
@@ -27,8 +26,8 @@ impl Machine {
         Self(context.with_file_system(Arc::new(EmptyDisk(folders))))
     }
 
-    pub fn decide(&self, policy: &Policy, probe: &Probe, mode: &str) -> Decision {
-        policy.decide(&probe.request(), &self.0.clone().with_mode(mode)).decision()
+    pub fn decide(&self, policy: &Policy, probe: &Request, mode: &str) -> Decision {
+        policy.decide(probe, &self.0.clone().with_mode(mode)).decision()
     }
 }
 

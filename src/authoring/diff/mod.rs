@@ -21,16 +21,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use self::atom::{Side, View};
 use self::machine::Machine;
-pub use self::probes::Probe;
 use self::proof::{Change, Suspect};
-use crate::{Decision, Policy};
+use crate::{Decision, Policy, Request};
 
 const LIKELY_PROBES: usize = 100;
 
 /// A request that the two policies decide differently.
 #[derive(Debug)]
 pub struct Difference {
-    pub request: Probe,
+    pub request: Request,
     pub mode: String,
     pub before: Decision,
     pub after: Decision,
@@ -101,7 +100,9 @@ impl<'s> Search<'s> {
             if let Some((suspect, _)) = suspects.first().filter(|_| shown.is_empty() && !modes.is_empty()) {
                 doubts.push(Doubt { change: suspect.describe(self.is_reversed), modes });
             }
-            found.extend(shown.into_iter().filter(|it| seen.insert((it.request.clone(), it.mode.clone()))));
+            found.extend(
+                shown.into_iter().filter(|it| seen.insert((probes::identity(&it.request), it.mode.clone()))),
+            );
         }
         let mut changes = HashMap::new();
         for (place, difference) in found.iter().enumerate() {
@@ -169,7 +170,7 @@ impl<'s> Search<'s> {
     }
 
     /// The first probe that is decided more loosely, if possible one that is so on both machines.
-    fn witness(&self, suspect: &Suspect<'_>, probes: &[Probe], pairing: Pairing<'_>) -> Option<Difference> {
+    fn witness(&self, suspect: &Suspect<'_>, probes: &[Request], pairing: Pairing<'_>) -> Option<Difference> {
         let [machine, other] = &self.machines;
         let decide = |machine: &Machine, probe| {
             let from = machine.decide(&self.from.policy, probe, pairing.baseline);

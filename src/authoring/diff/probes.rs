@@ -14,52 +14,20 @@ use crate::paths::{Anchor, PathPattern};
 /// How many requests are tried for one change.
 pub const MOST_PROBES: usize = 3000;
 
-/// A request in the batch form.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Probe {
-    Command(String),
-    Read(String),
-    Write(String),
-    Delete(String),
-    Fetch(String),
-    Tool(String),
-}
-
-impl Probe {
-    pub fn request(&self) -> Request {
-        match self.clone() {
-            Self::Command(line) => Request::Command(line),
-            Self::Read(path) => Request::Read(path.into()),
-            Self::Write(path) => Request::Edit(path.into()),
-            Self::Delete(path) => Request::Delete(path.into()),
-            Self::Fetch(url) => Request::Fetch(url),
-            Self::Tool(name) => Request::tool(name, serde_json::Value::Null),
-        }
-    }
-
-    /// Its key in the batch form, and its text.
-    pub fn parts(&self) -> (&'static str, &str) {
-        match self {
-            Self::Command(text) => ("command", text),
-            Self::Read(text) => ("read", text),
-            Self::Write(text) => ("write", text),
-            Self::Delete(text) => ("delete", text),
-            Self::Fetch(text) => ("fetch", text),
-            Self::Tool(text) => ("tool", text),
-        }
-    }
+/// What tells probes apart. As paths, `./a/` and `./a` would be equal.
+pub fn identity(probe: &Request) -> (&'static str, String) {
+    (probe.batch_key(), probe.text().into_owned())
 }
 
 /// The requests to try for a change, the simplest first.
-pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Probe> {
+pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Request> {
     let mut keys = HashSet::new();
     // What the policies' authors wrote comes before the built-in rules.
     let mut atoms: Vec<_> =
         from.atoms.iter().chain(&to.atoms).filter(|atom| keys.insert(&atom.key)).collect();
     atoms.sort_by_key(|atom| atom.place.0 == 0);
     let calls = Calls { policies: [&to.policy, &from.policy], atoms: &atoms };
-    let commands = |lines: Vec<String>| lines.into_iter().map(Probe::Command).collect::<Vec<_>>();
+    let commands = |lines: Vec<String>| lines.into_iter().map(Request::Command).collect::<Vec<_>>();
     let mut probes = match suspect {
         Suspect::Rule(Atom { target: Target::Run(pattern), .. }, _) => {
             commands(calls.around_pattern(pattern))
@@ -84,7 +52,7 @@ pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Probe> {
             probes.extend(EffectKind::ALL.into_iter().flat_map(|kind| of_effect(&Target::all_of(kind), &[])));
             for atom in &atoms {
                 match &atom.target {
-                    Target::Run(pattern) => probes.push(Probe::Command(calls.plain(pattern))),
+                    Target::Run(pattern) => probes.push(Request::Command(calls.plain(pattern))),
                     target => probes.extend(of_effect(target, &[]).into_iter().take(2)),
                 }
             }
@@ -92,7 +60,7 @@ pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Probe> {
         }
     };
     let mut seen = HashSet::new();
-    probes.retain(|probe| seen.insert(probe.clone()));
+    probes.retain(|probe| seen.insert(identity(probe)));
     probes.truncate(MOST_PROBES);
     probes
 }
@@ -110,7 +78,7 @@ fn operands(target: &Target) -> Vec<String> {
     }
 }
 
-fn of_effect(target: &Target, others: &[&Atom]) -> Vec<Probe> {
+fn of_effect(target: &Target, others: &[&Atom]) -> Vec<Request> {
     match target {
         Target::Path { touch, pattern, .. } => {
             let everywhere = PathPattern::new(Anchor::Root, Vec::new());
@@ -139,7 +107,7 @@ fn of_effect(target: &Target, others: &[&Atom]) -> Vec<Probe> {
                 fillers.iter().flat_map(|filler| patterns.iter().map(|it| words::instance(it, filler)));
             let mut probes: Vec<_> =
                 names.filter_map(|name| naming(*kind, &name)).take(MOST_PROBES / 2).collect();
-            probes.extend(commands_with(*kind).iter().map(|line| Probe::Command((*line).to_owned())));
+            probes.extend(commands_with(*kind).iter().map(|line| Request::command(*line)));
             probes
         }
         Target::Run(_) => Vec::new(),
@@ -167,17 +135,17 @@ fn path_points(pattern: &PathPattern, others: &[&Atom]) -> Vec<String> {
     points
 }
 
-fn touching(touch: Touch, path: &str) -> Probe {
+fn touching(touch: Touch, path: &str) -> Request {
     match touch {
-        Touch::Read => Probe::Read(path.to_owned()),
-        Touch::WriteByTool => Probe::Write(path.to_owned()),
-        Touch::Delete => Probe::Delete(path.to_owned()),
-        Touch::WriteByCommand => Probe::Command(format!("touch {}", quoted(path))),
-        Touch::NameInCode => Probe::Command(format!("example-program {}", quoted(path))),
+        Touch::Read => Request::Read(path.into()),
+        Touch::WriteByTool => Request::Edit(path.into()),
+        Touch::Delete => Request::Delete(path.into()),
+        Touch::WriteByCommand => Request::Command(format!("touch {}", quoted(path))),
+        Touch::NameInCode => Request::Command(format!("example-program {}", quoted(path))),
     }
 }
 
-fn command_touching(touch: Touch, word: &str) -> Option<Probe> {
+fn command_touching(touch: Touch, word: &str) -> Option<Request> {
     let start = match touch {
         Touch::Read => "true <",
         Touch::WriteByCommand => "true >",
@@ -185,19 +153,19 @@ fn command_touching(touch: Touch, word: &str) -> Option<Probe> {
         Touch::NameInCode => "python3 example.py",
         Touch::WriteByTool => return None,
     };
-    Some(Probe::Command(format!("{start} {word}")))
+    Some(Request::Command(format!("{start} {word}")))
 }
 
 fn url(host: &str) -> String {
     if host.contains(':') { format!("https://[{host}]/") } else { format!("https://{host}/") }
 }
 
-fn naming(kind: EffectKind, name: &str) -> Option<Probe> {
+fn naming(kind: EffectKind, name: &str) -> Option<Request> {
     match kind {
         _ if name.is_empty() => None,
-        EffectKind::Network => Some(Probe::Fetch(url(name))),
-        EffectKind::Tool => Some(Probe::Tool(name.to_owned())),
-        EffectKind::Env => Some(Probe::Command(format!("env {} true", quoted(&format!("{name}=1"))))),
+        EffectKind::Network => Some(Request::Fetch(url(name))),
+        EffectKind::Tool => Some(Request::tool(name, serde_json::Value::Null)),
+        EffectKind::Env => Some(Request::Command(format!("env {} true", quoted(&format!("{name}=1"))))),
         _ => None,
     }
 }
