@@ -1,11 +1,12 @@
 //! Tools for those who write a policy.
 //!
 //! `test`, `coverage` and `lint` examine one layer, a [`Draft`], and point into its text with
-//! [`Notice`]s. `format` needs only one file's syntax.
+//! [`Notice`]s. `format` needs only one file's syntax. `lint` and `diff` compare patterns with `extent`.
 
 pub mod coverage;
 pub mod diff;
 mod draft;
+mod extent;
 pub mod format;
 pub mod import;
 pub mod lint;

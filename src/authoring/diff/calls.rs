@@ -5,6 +5,7 @@ use super::facts::SpecChange;
 use super::probes::MOST_PROBES;
 use super::specs::Position;
 use super::words::{self, FILLER, quoted};
+use crate::authoring::extent::word_includes;
 use crate::automaton::{Arity, OptionPattern, RunPattern, RunWords};
 use crate::{Decision, Policy};
 
@@ -219,11 +220,10 @@ impl<'c> Calls<'c> {
     }
 
     fn with_other_rules(&self, call: &Call) -> Vec<Call> {
-        let patterns =
-            self.patterns().filter(|(pattern, _)| words::includes(&pattern.program, &call.program));
+        let patterns = self.patterns().filter(|(pattern, _)| word_includes(&pattern.program, &call.program));
         let all = patterns.flat_map(|(pattern, _)| [&pattern.words].into_iter().chain(&pattern.except));
         let fits = |words: &&RunWords| {
-            words.commands.iter().zip(&call.commands).all(|(it, own)| words::includes(it, own))
+            words.commands.iter().zip(&call.commands).all(|(it, own)| word_includes(it, own))
         };
         let mut calls = Vec::new();
         for words in all.filter(fits).take(MOST_MEMBERS) {

@@ -1,8 +1,8 @@
 //! What two compiled policies decide differently.
 //!
 //! `atom` brings both to a normal form. `proof` sets aside each change that provably loosens nothing,
-//! with `words`, `paths`, `runs` and `specs` to say what includes what. For the changes that are left,
-//! `probes` and `calls` make up requests, and the evaluator confirms them. Tightenings are the
+//! with `runs` and `specs` to say what includes what. For the changes that are left, `probes` and `calls`
+//! make up requests from `words` and `paths`, and the evaluator confirms them. Tightenings are the
 //! loosenings from the new policy to the old.
 
 mod atom;

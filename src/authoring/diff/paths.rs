@@ -1,7 +1,7 @@
-//! Inclusion, overlap and instances of path patterns, wherever home and the workspace lie.
+//! The normal form, overlaps and instances of path patterns, wherever home and the workspace lie.
 
 use super::words::{self, FILLER};
-use crate::paths::{Anchor, Case, PathPattern};
+use crate::paths::{Anchor, PathPattern};
 
 /// The same pattern without a final `**`, which a folder implies, and with `**/` as a component.
 pub fn normal(pattern: &PathPattern) -> PathPattern {
@@ -18,35 +18,6 @@ pub fn normal(pattern: &PathPattern) -> PathPattern {
 
 fn floats(pattern: &PathPattern) -> bool {
     pattern.anchor == Anchor::Root && pattern.components.first().is_none_or(|first| first == "**")
-}
-
-/// Whether `outer` covers every path that `inner` does.
-pub fn includes(outer: &PathPattern, inner: &PathPattern, case: Case) -> bool {
-    if outer.anchor != inner.anchor && !floats(outer) {
-        return false;
-    }
-    let (outer, inner) = if case == Case::Exact {
-        (&outer.components, &inner.components)
-    } else {
-        (&outer.folded, &inner.folded)
-    };
-    // How many of the inner components the outer ones so far can have taken.
-    let mut taken = vec![0];
-    for name in outer {
-        let covers = |at: &usize| inner.get(*at).is_some_and(|own| own != "**" && words::includes(name, own));
-        taken = match taken.first() {
-            Some(least) if name == "**" => (*least..=inner.len()).collect(),
-            _ => taken.into_iter().filter(covers).map(|at| at + 1).collect(),
-        };
-    }
-    !taken.is_empty()
-}
-
-/// Whether no path is covered by both.
-pub fn are_apart(one: &PathPattern, other: &PathPattern) -> bool {
-    let mut pairs =
-        one.folded.iter().zip(&other.folded).take_while(|(one, other)| *one != "**" && *other != "**");
-    one.anchor == other.anchor && pairs.any(|(one, other)| words::overlap(one, other).is_none())
 }
 
 /// Patterns that are likely to lie within both.

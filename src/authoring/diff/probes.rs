@@ -8,6 +8,7 @@ use super::paths;
 use super::proof::Suspect;
 use super::words::{self, FILLER, quoted};
 use crate::Request;
+use crate::authoring::extent::{path_includes, paths_are_apart};
 use crate::model::EffectKind;
 use crate::paths::{Anchor, PathPattern};
 
@@ -123,9 +124,9 @@ fn path_points(pattern: &PathPattern, others: &[&Atom]) -> Vec<String> {
         let others = other
             .iter()
             .chain(except)
-            .filter(|other| !paths::are_apart(pattern, other) && seen.insert(*other));
+            .filter(|other| !paths_are_apart(pattern, other) && seen.insert(*other));
         let overlaps = others.flat_map(|other| paths::overlaps(pattern, other)).map(|it| (it, atom.place.0));
-        shared.extend(overlaps.filter(|(it, _)| paths::includes(pattern, it, crate::paths::Case::Folded)));
+        shared.extend(overlaps.filter(|(it, _)| path_includes(pattern, it, crate::paths::Case::Folded)));
     }
     for (overlap, layer) in shared {
         points.extend(paths::instances(&overlap).into_iter().take(if layer == 0 { 1 } else { usize::MAX }));

@@ -5,7 +5,8 @@
 
 use super::atom::{Atom, Target, Touch, View};
 use super::facts::SpecChange;
-use super::{paths, runs, specs, words};
+use super::{runs, specs};
+use crate::authoring::extent::{path_includes, paths_are_apart, word_includes, words_are_apart};
 use crate::model::{Decision, EffectKind};
 use crate::paths::{Case, PathPattern};
 
@@ -206,10 +207,10 @@ fn includes(outer: &Target, inner: &Target, case: Case, except_case: Case) -> bo
             Target::Path { touch: inner_touch, pattern: inner, except: inner_except },
         ) => {
             let is_left_out = |hole: &PathPattern| {
-                inner.as_ref().is_some_and(|inner| paths::are_apart(hole, inner))
-                    || inner_except.iter().any(|own| paths::includes(own, hole, except_case))
+                inner.as_ref().is_some_and(|inner| paths_are_apart(hole, inner))
+                    || inner_except.iter().any(|own| path_includes(own, hole, except_case))
             };
-            let covers = |outer| inner.as_ref().is_some_and(|inner| paths::includes(outer, inner, case));
+            let covers = |outer| inner.as_ref().is_some_and(|inner| path_includes(outer, inner, case));
             touch == inner_touch && pattern.as_ref().is_none_or(covers) && except.iter().all(is_left_out)
         }
         (
@@ -217,12 +218,11 @@ fn includes(outer: &Target, inner: &Target, case: Case, except_case: Case) -> bo
             Target::Name { kind: inner_kind, pattern: inner, except: inner_except },
         ) => {
             let is_left_out = |hole: &String| {
-                words::overlap(hole, inner).is_none()
-                    || inner_except.iter().any(|own| words::includes(own, hole))
+                words_are_apart(hole, inner) || inner_except.iter().any(|own| word_includes(own, hole))
             };
-            let is_void = || inner_except.iter().any(|own| words::includes(own, inner));
+            let is_void = || inner_except.iter().any(|own| word_includes(own, inner));
             kind == inner_kind
-                && ((words::includes(pattern, inner) && except.iter().all(is_left_out)) || is_void())
+                && ((word_includes(pattern, inner) && except.iter().all(is_left_out)) || is_void())
         }
         _ => false,
     }
@@ -236,10 +236,10 @@ fn are_apart(grant: &Target, restriction: &Target) -> bool {
             Target::Path { touch: other_touch, pattern: other, .. },
         ) => {
             touch != other_touch
-                || one.as_ref().zip(other.as_ref()).is_some_and(|(one, other)| paths::are_apart(one, other))
+                || one.as_ref().zip(other.as_ref()).is_some_and(|(one, other)| paths_are_apart(one, other))
         }
         (Target::Name { kind, pattern: one, .. }, Target::Name { kind: other_kind, pattern: other, .. }) => {
-            kind != other_kind || words::overlap(one, other).is_none()
+            kind != other_kind || words_are_apart(one, other)
         }
         _ => true,
     }

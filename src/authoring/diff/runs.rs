@@ -1,8 +1,8 @@
 //! Inclusion of `run` patterns. Each test answers "no" where it is not sure.
 
 use super::specs::Position;
-use super::words;
 use crate::Policy;
+use crate::authoring::extent::{any_of_includes, word_includes, words_are_apart};
 use crate::automaton::{OptionPattern, RunPattern, RunWords};
 
 /// Whether the `deny` or `ask` pattern `outer` matches every call that `inner` does, and as surely.
@@ -26,7 +26,7 @@ pub fn restriction_includes(policy: &Policy, outer: &RunPattern, inner: &RunPatt
 /// Whether the `deny` or `ask` pattern `outer` certainly matches every call that `inner` certainly does.
 pub fn catches(outer: &RunPattern, inner: &RunPattern) -> bool {
     let has_operand =
-        |any_of: &Vec<String>| inner.words.operands.iter().any(|own| words::all_included(any_of, own));
+        |any_of: &Vec<String>| inner.words.operands.iter().any(|own| any_of_includes(any_of, own));
     // How much an exception lifts depends on the operands beside it, and without a spec on their order.
     let is_alike = outer.words.operands == inner.words.operands;
     has_command_and_options(outer, inner)
@@ -47,7 +47,7 @@ pub fn grant_includes(policy: &Policy, outer: &RunPattern, inner: &RunPattern) -
     has_command_and_options(outer, inner)
         && (outer.program == inner.program || !inner.program.contains('/'))
         && own.operands.len() <= other.operands.len()
-        && own.operands.iter().zip(&other.operands).all(|(own, other)| words::all_included(own, other))
+        && own.operands.iter().zip(&other.operands).all(|(own, other)| any_of_includes(own, other))
         && other.options.iter().flatten().all(is_granted_too)
         && outer.except.iter().all(|except| is_beside(except, inner) || is_excepted(except, inner))
 }
@@ -58,7 +58,7 @@ fn has_command_and_options(outer: &RunPattern, inner: &RunPattern) -> bool {
         let is_among = |given: &OptionPattern| any_of.iter().any(|option| option_includes(option, given));
         other.options.iter().any(|given| given.iter().all(is_among))
     };
-    words::includes(&outer.program, &inner.program)
+    word_includes(&outer.program, &inner.program)
         && (outer.raw == inner.raw || *own == RunWords::default())
         && starts_with(&other.commands, &own.commands)
         && own.options.iter().all(is_implied)
@@ -67,8 +67,7 @@ fn has_command_and_options(outer: &RunPattern, inner: &RunPattern) -> bool {
 }
 
 fn starts_with(commands: &[String], start: &[String]) -> bool {
-    start.len() <= commands.len()
-        && start.iter().zip(commands).all(|(own, other)| words::includes(own, other))
+    start.len() <= commands.len() && start.iter().zip(commands).all(|(own, other)| word_includes(own, other))
 }
 
 fn is_same_option(one: &OptionPattern, other: &OptionPattern) -> bool {
@@ -78,16 +77,12 @@ fn is_same_option(one: &OptionPattern, other: &OptionPattern) -> bool {
 fn option_includes(outer: &OptionPattern, inner: &OptionPattern) -> bool {
     is_same_option(outer, inner)
         && (outer.values.is_empty()
-            || (!inner.values.is_empty() && words::all_included(&outer.values, &inner.values)))
+            || (!inner.values.is_empty() && any_of_includes(&outer.values, &inner.values)))
 }
 
 /// Whether the exception is about another subcommand than the pattern.
 fn is_beside(except: &RunWords, pattern: &RunPattern) -> bool {
-    except
-        .commands
-        .iter()
-        .zip(&pattern.words.commands)
-        .any(|(one, other)| words::overlap(one, other).is_none())
+    except.commands.iter().zip(&pattern.words.commands).any(|(one, other)| words_are_apart(one, other))
 }
 
 /// Whether the pattern has this exception too, or a wider one.

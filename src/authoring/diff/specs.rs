@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::words;
 use crate::Policy;
+use crate::authoring::extent::words_are_apart;
 use crate::automaton::{Action, Clause, Condition, Manner, Opt, OptionPattern, Program, RunPattern, State};
 use crate::model::{EffectKind, KindSet, wildcard};
 
@@ -23,7 +23,7 @@ impl<'p> Position<'p> {
     }
 
     pub fn step(&self, word: &str) -> Self {
-        let meets = |other: &String| words::overlap(word, other).is_some();
+        let meets = |other: &String| !words_are_apart(word, other);
         let mut next = Self { here: Vec::new(), above: self.above.clone() };
         for (unit, state) in &self.here {
             let edges = state.edges.iter().filter(|edge| meets(&edge.word));

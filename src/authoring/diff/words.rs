@@ -1,7 +1,7 @@
-//! Inclusion, overlap and instances of words in which `*` is any text.
+//! Overlaps and instances of words in which `*` is any text.
 
+use crate::authoring::extent::word_includes;
 use crate::model::partial::LITERAL_STAR;
-use crate::model::wildcard;
 
 /// What stands for a `*`, an operand or a file's name in a made-up request.
 pub const FILLER: &str = "example";
@@ -10,22 +10,12 @@ pub fn instance(pattern: &str, filler: &str) -> String {
     pattern.replace('*', filler).replace(LITERAL_STAR, "*")
 }
 
-/// Whether `outer` matches every word that `inner` does.
-pub fn includes(outer: &str, inner: &str) -> bool {
-    // No policy can hold this character, so only a `*` matches it.
-    outer == inner || wildcard::matches(outer, &instance(inner, "\u{10FFFD}"))
-}
-
-pub fn all_included(outer: &[String], inner: &[String]) -> bool {
-    inner.iter().all(|word| outer.iter().any(|pattern| includes(pattern, word)))
-}
-
 /// A pattern whose words both match, or `None` if no word does.
 pub fn overlap(one: &str, other: &str) -> Option<String> {
-    if includes(one, other) {
+    if word_includes(one, other) {
         return Some(other.to_owned());
     }
-    if includes(other, one) {
+    if word_includes(other, one) {
         return Some(one.to_owned());
     }
     let ((start, middle, end), (other_start, other_middle, other_end)) = (parts(one)?, parts(other)?);
@@ -61,12 +51,15 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::authoring::extent::words_are_apart;
+    use crate::model::wildcard;
 
     proptest! {
         #[test]
         fn inclusion_and_overlap_agree_with_matching(one in "[ab*]{0,4}", other in "[ab*]{0,4}", word in "[ab]{0,5}") {
             let matches = |pattern: &str, word: &str| wildcard::matches(pattern, word);
-            prop_assert!(!includes(&one, &other) || !matches(&other, &word) || matches(&one, &word));
+            prop_assert!(!word_includes(&one, &other) || !matches(&other, &word) || matches(&one, &word));
+            prop_assert_eq!(words_are_apart(&one, &other), overlap(&one, &other).is_none());
             match overlap(&one, &other).map(|shared| instance(&shared, "x")) {
                 Some(shared) => prop_assert!(matches(&one, &shared) && matches(&other, &shared)),
                 None => prop_assert!(!(matches(&one, &word) && matches(&other, &word))),

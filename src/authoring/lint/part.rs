@@ -1,9 +1,8 @@
 //! A rule as parts that can be compared: one for each of its paths, names or `run` patterns.
 
-use super::extent::{
-    path_includes, paths_are_apart, run_includes, runs_are_apart, word_includes, words_are_apart,
-};
+use super::runs::{run_includes, runs_are_apart};
 use super::spec::Spec;
+use crate::authoring::extent::{path_includes, paths_are_apart, word_includes, words_are_apart};
 use crate::automaton::{Access, Rule, RunPattern, Subject};
 use crate::judge::RuleId;
 use crate::model::{EffectKind, KindSet, wildcard};

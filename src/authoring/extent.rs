@@ -1,6 +1,6 @@
-//! Whether one pattern includes another, or has nothing in common with it. In doubt, neither.
+//! Whether one pattern of words or paths includes another, or has nothing in common with it, wherever home
+//! and the workspace lie. In doubt, neither.
 
-use crate::automaton::{OptionPattern, RunWords};
 use crate::model::partial::{LITERAL_STAR, UNKNOWN};
 use crate::model::wildcard;
 use crate::paths::{Anchor, Case, PathPattern};
@@ -9,7 +9,8 @@ pub fn word_includes(wide: &str, narrow: &str) -> bool {
     if wildcard::is_literal(narrow) {
         return wildcard::matches(wide, narrow);
     }
-    wildcard::matches(wide, &narrow.replace('*', UNKNOWN).replace(LITERAL_STAR, "*"))
+    // No policy can hold a hole, so only a `*` matches it.
+    wide == narrow || wildcard::matches(wide, &narrow.replace('*', UNKNOWN).replace(LITERAL_STAR, "*"))
 }
 
 pub fn words_are_apart(one: &str, other: &str) -> bool {
@@ -58,37 +59,7 @@ pub fn paths_are_apart(one: &PathPattern, other: &PathPattern) -> bool {
         && aligned.any(|(one, other)| words_are_apart(one, other))
 }
 
-fn any_of_includes(wide: &[String], narrow: &[String]) -> bool {
+/// Whether each of the narrow words is included in one of the wide ones.
+pub fn any_of_includes(wide: &[String], narrow: &[String]) -> bool {
     narrow.iter().all(|narrow| wide.iter().any(|wide| word_includes(wide, narrow)))
-}
-
-fn option_includes(wide: &OptionPattern, narrow: &OptionPattern) -> bool {
-    (&wide.spelling, wide.local) == (&narrow.spelling, narrow.local)
-        && (wide.values.is_empty()
-            || (!narrow.values.is_empty() && any_of_includes(&wide.values, &narrow.values)))
-}
-
-/// With `in_order`, operands count from the first, as in an `allow`.
-pub fn run_includes(wide: &RunWords, narrow: &RunWords, in_order: bool) -> bool {
-    let has_option = |wide: &Vec<OptionPattern>| {
-        narrow
-            .options
-            .iter()
-            .any(|any_of| any_of.iter().all(|option| wide.iter().any(|wide| option_includes(wide, option))))
-    };
-    let has_operand = |(place, wide): (usize, &Vec<String>)| {
-        narrow
-            .operands
-            .iter()
-            .enumerate()
-            .any(|(at, narrow)| (at == place || !in_order) && any_of_includes(wide, narrow))
-    };
-    wide.commands.len() <= narrow.commands.len()
-        && wide.commands.iter().zip(&narrow.commands).all(|(wide, narrow)| word_includes(wide, narrow))
-        && wide.options.iter().all(has_option)
-        && wide.operands.iter().enumerate().all(has_operand)
-}
-
-pub fn runs_are_apart(one: &RunWords, other: &RunWords) -> bool {
-    one.commands.iter().zip(&other.commands).any(|(one, other)| words_are_apart(one, other))
 }
