@@ -50,8 +50,15 @@ pub struct Atom {
     pub key: String,
     /// The rule and where it stands.
     pub source: String,
-    /// The layer, the rule's place in it, and which of its patterns this is.
-    pub place: (usize, usize, usize),
+    pub place: Place,
+}
+
+/// Where an atom was written. Layer 0 is built in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub layer: usize,
+    rule: usize,
+    pattern: usize,
 }
 
 impl Target {
@@ -99,7 +106,7 @@ impl Side {
                     mode: rule.mode.clone(),
                     later_specs: if index == 0 { usize::MAX } else { later },
                     source: source.clone(),
-                    place: (index, number, part),
+                    place: Place { layer: index, rule: number, pattern: part },
                 }));
             }
         }
