@@ -8,7 +8,7 @@ use miette::{Diagnostic, LabeledSpan, NamedSource, SourceCode};
 
 use super::Source;
 use super::problem::Problem;
-use crate::model::Span;
+use crate::model::{Span, is_unprintable, printable};
 
 /// Why a policy does not compile: every fault that one run found.
 ///
@@ -40,7 +40,7 @@ impl CompileError {
         let mut texts = BTreeMap::new();
         let fault = |problem: Problem| {
             let source = sources.get(problem.at.file as usize);
-            let file = source.map_or_else(String::new, |source| escaped(&source.name));
+            let file = source.map_or_else(String::new, |source| printable(&source.name).into_owned());
             let mark = source.map(|source| {
                 let shown = || Arc::new(NamedSource::new(&file, masked(&source.text)));
                 let text = Arc::clone(texts.entry(problem.at.file).or_insert_with(shown));
@@ -52,8 +52,8 @@ impl CompileError {
             });
             Fault {
                 file,
-                message: escaped(&problem.message),
-                help: problem.help.as_deref().map(escaped),
+                message: printable(&problem.message).into_owned(),
+                help: problem.help.map(|help| printable(&help).into_owned()),
                 mark,
             }
         };
@@ -62,24 +62,9 @@ impl CompileError {
 
     /// A fault of a file as a whole.
     pub(crate) fn in_file(name: &str, message: impl Display) -> Self {
-        let message = escaped(&message.to_string());
-        Self { faults: vec![Fault { file: escaped(name), message, help: None, mark: None }] }
+        let message = printable(&message.to_string()).into_owned();
+        Self { faults: vec![Fault { file: printable(name).into_owned(), message, help: None, mark: None }] }
     }
-}
-
-/// Whether a terminal would act on the character, or hide it.
-pub(super) fn is_unprintable(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{AD}' | '\u{61C}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}')
-        || matches!(c, '\u{2060}'..='\u{2069}' | '\u{FEFF}' | '\u{100000}'..)
-}
-
-fn escaped(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_unprintable(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
 }
 
 /// The text made safe to print, with every byte still at its offset.
@@ -88,6 +73,8 @@ pub fn masked(text: &str) -> String {
     for (at, c) in text.char_indices() {
         match c {
             '\n' | '\t' => shown.push(c),
+            // It is harmless, and two question marks would not look like the line in an editor.
+            '\u{A0}' => shown.push(c),
             '\r' if text.as_bytes().get(at + 1) == Some(&b'\n') => shown.push(c),
             '\u{FEFF}' if at == 0 => shown.push(c),
             _ if is_unprintable(c) => shown.extend(std::iter::repeat_n('?', c.len_utf8())),

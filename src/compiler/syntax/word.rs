@@ -3,9 +3,8 @@
 use std::str::CharIndices;
 
 use super::scan::reserved_character;
-use crate::compiler::error::is_unprintable;
 use crate::compiler::problem::{Fallible, Problem, Site, quote};
-use crate::model::{Span, partial};
+use crate::model::{Span, is_unprintable, partial};
 
 fn part(at: Site, start: usize, end: usize) -> Site {
     Site { file: at.file, span: Span::new(at.span.start() + start, at.span.start() + end) }

@@ -8,6 +8,13 @@ fn failure(name: &str, text: &str) -> CompileError {
     compile(vec![Source::new(name, text)], &[], Trust::Full).unwrap_err()
 }
 
+/// What the first fault underlines.
+fn marked_text(error: &CompileError) -> Vec<u8> {
+    let fault = error.related().unwrap().next().unwrap();
+    let label = fault.labels().unwrap().next().unwrap();
+    fault.source_code().unwrap().read_span(label.inner(), 0, 0).unwrap().data().to_vec()
+}
+
 #[test]
 fn one_run_finds_faults_of_every_kind_in_order() {
     let found = error("fence x\ndeny tool \"a\nmode m {\n  alow exec\n  deny tool $T\n}\ndeny run git psuh");
@@ -26,8 +33,7 @@ fn a_fault_has_marked_text_and_help() {
     let error = failure("p", "deny exec\ndeny wirte");
     is_shareable(&error);
     let fault = error.related().unwrap().next().unwrap();
-    let label = fault.labels().unwrap().next().unwrap();
-    assert_eq!(fault.source_code().unwrap().read_span(label.inner(), 0, 0).unwrap().data(), b"wirte");
+    assert_eq!(marked_text(&error), b"wirte");
     assert_eq!(fault.help().unwrap().to_string(), "did you mean `write`?");
 }
 
@@ -38,13 +44,15 @@ fn control_characters_never_reach_the_terminal() {
         error.to_string().starts_with(r"a\nb:1:7: the path `\u{1b}[2J\u{202e}` has no anchor"),
         "{error}"
     );
-    let fault = error.related().unwrap().next().unwrap();
-    let marked = fault
-        .source_code()
-        .unwrap()
-        .read_span(fault.labels().unwrap().next().unwrap().inner(), 0, 0)
-        .unwrap();
-    assert_eq!(marked.data(), br#""\u{1b}[2J???""#);
+    assert_eq!(marked_text(&error), br#""\u{1b}[2J???""#);
+    assert_eq!(marked_text(&failure("p", "fence 'a\u{E0041}'")), b"'a????'");
+}
+
+#[test]
+fn a_non_breaking_space_is_escaped_in_a_message_and_kept_in_the_marked_text() {
+    let error = failure("p", "fence 'a\u{A0}b'");
+    assert!(error.to_string().contains(r"`a\u{a0}b`"), "{error}");
+    assert_eq!(marked_text(&error), "'a\u{A0}b'".as_bytes());
 }
 
 const PIECES: &str = "deny run git|allow run rm|ask write|fence|except|when|because|table T =|$T|mode m|extends|command a|\

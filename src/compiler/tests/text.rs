@@ -41,6 +41,8 @@ fn what_an_editor_did_is_named() {
         ("deny\u{3000}exec", "an unusual space"),
         ("deny run x –force", "a typographic dash"),
         ("deny run su\u{200B}do", "an invisible character"),
+        ("deny run su\u{E0041}do", "an invisible character (U+E0041)"),
+        ("deny run su\u{180E}do", "an invisible character (U+180E)"),
         ("Deny exec", "keywords are in lower case, and `Deny` is not (write `deny`)"),
         ("deny Run sudo", "write `run`"),
         ("deny run sudo Because \"x\"", "write `because`"),
