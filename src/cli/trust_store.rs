@@ -1,19 +1,15 @@
 //! The record of which projects' policies the user trusts.
-//!
-//! A writer locks a file beside it, reads it afresh, and renames a whole new copy over it, so a reader
-//! needs no lock.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
 use super::Failure;
 use crate::compiler::Source;
-use crate::gate::private_file;
+use crate::gate::{private_file, ron_file};
 use crate::paths::own;
 
 const VERSION: u32 = 1;
@@ -54,39 +50,38 @@ struct Stored {
     workspaces: Workspaces,
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    version: u32,
+impl ron_file::Content for Stored {
+    const VERSION: u32 = VERSION;
+
+    fn version(&self) -> u32 {
+        self.version
+    }
 }
 
 pub struct TrustStore {
-    folder: PathBuf,
     path: PathBuf,
 }
 
 impl TrustStore {
     pub fn of_user() -> Result<Self, Failure> {
         let folder = own::state_folder().ok_or_else(Failure::no_home)?;
-        Ok(Self { path: folder.join("trust.ron"), folder })
+        Ok(Self { path: folder.join("trust.ron") })
     }
 
     pub fn read(&self) -> Result<Workspaces, Failure> {
-        match self.read_text() {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Workspaces::new()),
-            text => text.map_err(|cause| cause.to_string()).and_then(|text| parse(&text)).map_err(|cause| {
-                Failure::at(
-                    &self.path,
-                    format_args!("{cause}; no project is trusted until it is mended or removed"),
-                )
-            }),
-        }
+        let stored = match self.read_text() {
+            Ok(text) => ron_file::parse::<Stored>(&text),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Workspaces::new()),
+            Err(cause) => Err(cause.to_string()),
+        };
+        stored.map(|stored| stored.workspaces).map_err(|cause| {
+            self.failure(format!("{cause}; no project is trusted until it is mended or removed"))
+        })
     }
 
     fn read_text(&self) -> io::Result<String> {
         let metadata = fs::metadata(&self.path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
+        private_file::check_regular(&metadata)?;
         if metadata.permissions().mode() & 0o022 != 0 {
             return Err(io::Error::other("other users can write to it"));
         }
@@ -95,29 +90,16 @@ impl TrustStore {
 
     /// Changes the record under the lock. One that cannot be read is left as it is.
     pub fn update<T>(&self, change: impl FnOnce(&mut Workspaces) -> T) -> Result<T, Failure> {
-        let lock = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-            private_file::open_locked(&self.path.with_extension("ron.lock"))
-        };
-        let _lock = lock().map_err(|cause| Failure::at(&self.path, cause))?;
+        let _lock = ron_file::lock(&self.path).map_err(|cause| self.failure(cause))?;
         let mut stored = Stored { version: VERSION, workspaces: self.read()? };
         let result = change(&mut stored.workspaces);
-        let replace = || {
-            let text = ron::ser::to_string_pretty(&stored, Default::default()).map_err(io::Error::other)?;
-            let mut copy = tempfile::NamedTempFile::new_in(&self.folder)?;
-            copy.write_all(format!("{HEADING}{text}\n").as_bytes())?;
-            copy.as_file().sync_all()?;
-            copy.persist(&self.path)?;
-            File::open(&self.folder)?.sync_all()
-        };
-        replace().map(|()| result).map_err(|cause| Failure::at(&self.path, cause))
+        let text =
+            ron::ser::to_string_pretty(&stored, Default::default()).map_err(|cause| self.failure(cause))?;
+        ron_file::replace(&self.path, &format!("{HEADING}{text}\n")).map_err(|cause| self.failure(cause))?;
+        Ok(result)
     }
-}
 
-fn parse(text: &str) -> Result<Workspaces, String> {
-    let damaged = |cause| format!("it is damaged at {cause}");
-    match ron::from_str::<Versioned>(text).map_err(damaged)?.version {
-        VERSION => Ok(ron::from_str::<Stored>(text).map_err(damaged)?.workspaces),
-        version => Err(format!("it has version {version}, and this tollgate reads version {VERSION}")),
+    fn failure(&self, cause: impl std::fmt::Display) -> Failure {
+        Failure::at(&self.path, cause)
     }
 }

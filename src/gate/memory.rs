@@ -1,18 +1,14 @@
 //! The file of remembered approvals.
-//!
-//! A writer locks a file beside it, reads it afresh, and renames a whole new copy over it. So a reader needs
-//! no lock, and a writer that is killed leaves the old copy.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
 use super::approval::Approval;
-use super::{GateError, locked, private_file};
+use super::{GateError, locked, private_file, ron_file};
 use crate::paths::own;
 
 const VERSION: u32 = 1;
@@ -26,9 +22,12 @@ struct Stored {
     approvals: Vec<Approval>,
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    version: u32,
+impl ron_file::Content for Stored {
+    const VERSION: u32 = VERSION;
+
+    fn version(&self) -> u32 {
+        self.version
+    }
 }
 
 pub(crate) struct Memory {
@@ -52,7 +51,7 @@ impl Memory {
 
     /// The file and its lock.
     pub(super) fn files(&self) -> [PathBuf; 2] {
-        [self.path.clone(), lock_of(&self.path)]
+        [self.path.clone(), ron_file::lock_path(&self.path)]
     }
 
     fn error(&self, cause: impl std::fmt::Display) -> GateError {
@@ -105,7 +104,8 @@ impl Memory {
         if let Some((_, approvals)) = parsed.as_ref().filter(|(known, _)| *known == text) {
             return Ok(approvals.clone());
         }
-        let approvals: Arc<[Approval]> = parse(&text).map_err(|cause| self.error(cause))?.into();
+        let stored: Stored = ron_file::parse(&text).map_err(|cause| self.error(cause))?;
+        let approvals: Arc<[Approval]> = stored.approvals.into();
         *parsed = Some((text, approvals.clone()));
         Ok(approvals)
     }
@@ -133,41 +133,12 @@ impl Memory {
     pub fn update<T>(&self, change: impl FnOnce(&mut Vec<Approval>) -> T) -> Result<T, GateError> {
         // A link to the file stays a link.
         let path = private_file::resolved(&self.path);
-        let folder = path.parent().ok_or_else(|| self.error("it is not a regular file"))?;
-        let lock = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-            private_file::open_locked(&lock_of(&path))
-        };
-        let _lock = lock().map_err(|cause| self.error(cause))?;
+        let _lock = ron_file::lock(&path).map_err(|cause| self.error(cause))?;
         let mut stored = Stored { version: VERSION, approvals: self.read()?.to_vec() };
         let result = change(&mut stored.approvals);
         let layout = ron::ser::PrettyConfig::new().depth_limit(2);
         let text = ron::ser::to_string_pretty(&stored, layout).map_err(|cause| self.error(cause))?;
-        let replace = || {
-            let mut copy = tempfile::Builder::new().prefix(".approvals").tempfile_in(folder)?;
-            copy.write_all(format!("{HEADING}{text}\n").as_bytes())?;
-            copy.as_file().sync_all()?;
-            copy.persist(&path)?;
-            File::open(folder)?.sync_all()
-        };
-        replace().map(|()| result).map_err(|cause: io::Error| self.error(cause))
+        ron_file::replace(&path, &format!("{HEADING}{text}\n")).map_err(|cause| self.error(cause))?;
+        Ok(result)
     }
-}
-
-fn lock_of(path: &Path) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(".lock");
-    name.into()
-}
-
-fn parse(text: &str) -> Result<Vec<Approval>, String> {
-    let stored = ron::from_str::<Stored>(text);
-    let version = match &stored {
-        Ok(stored) => stored.version,
-        Err(_) => ron::from_str::<Versioned>(text).map_or(VERSION, |versioned| versioned.version),
-    };
-    if version != VERSION {
-        return Err(format!("it has version {version}, and this tollgate reads version {VERSION}"));
-    }
-    stored.map(|stored| stored.approvals).map_err(|cause| format!("it is damaged at {cause}"))
 }

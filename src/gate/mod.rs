@@ -20,6 +20,7 @@ mod outcome;
 mod pending;
 pub(crate) mod private_file;
 mod question;
+pub(crate) mod ron_file;
 mod suggest;
 mod terminal;
 

@@ -10,7 +10,7 @@ use std::{io, thread};
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// Opens or creates a private file for appending, and locks it until it is closed.
-pub(crate) fn open_locked(path: &Path) -> io::Result<File> {
+pub(super) fn open_locked(path: &Path) -> io::Result<File> {
     let file = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)?;
     let metadata = file.metadata()?;
     check_regular(&metadata)?;
@@ -30,7 +30,7 @@ pub(crate) fn open_locked(path: &Path) -> io::Result<File> {
     }
 }
 
-pub(super) fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
+pub(crate) fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
     if metadata.is_file() { Ok(()) } else { Err(io::Error::other("it is not a regular file")) }
 }
 
