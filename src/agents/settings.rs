@@ -51,6 +51,11 @@ pub struct Registered {
 }
 
 impl Registered {
+    /// The command as it is written.
+    pub fn command(&self) -> &str {
+        self.handler.get("command").and_then(Value::as_str).unwrap_or_default()
+    }
+
     pub fn covers_every_tool(&self) -> bool {
         matches!(self.matcher.as_deref(), None | Some("" | "*" | ".*"))
     }

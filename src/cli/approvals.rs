@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::{Failure, Outcome};
+use super::{Exit, Failure};
 use crate::gate::{Approval, Memory};
 use crate::model::printable;
 
@@ -41,7 +41,7 @@ enum Action {
 }
 
 impl Approvals {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let memory = match &self.memory {
             Some(path) => Memory::new(path::absolute(path)?),
             None => Memory::in_state_folder()?,

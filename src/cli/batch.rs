@@ -6,16 +6,16 @@ use std::process::ExitCode;
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::setup::Setup;
-use super::{Outcome, output};
+use super::setup::{Setup, request_context};
+use super::{Exit, output};
+use crate::Verdict;
 use crate::model::RequestLine;
-use crate::{Context, Verdict};
 
 /// Room for the longest command that is judged, with its escapes.
 const LONGEST_LINE: usize = 4 << 20;
 const BUFFER: usize = 64 << 10;
 
-pub fn run(setup: &Setup) -> Outcome {
+pub fn run(setup: &Setup) -> Exit {
     let mut input = BufReader::with_capacity(BUFFER, as_utf8(io::stdin().lock())?);
     let mut answers = BufWriter::with_capacity(BUFFER, io::stdout().lock());
     let mut line = Vec::new();
@@ -42,8 +42,7 @@ pub fn run(setup: &Setup) -> Outcome {
 fn answer(setup: &Setup, parsed: Result<RequestLine, String>) -> Verdict {
     match parsed {
         Ok(RequestLine { request, mode, cwd }) => {
-            let context = mode.iter().fold(setup.context.clone(), |context, mode| context.with_mode(mode));
-            setup.gate.check_in(&request, &cwd.iter().fold(context, Context::with_cwd))
+            setup.gate.check_in(&request, &request_context(&setup.gate, cwd, mode))
         }
         Err(why) => setup.policy.refuse(&why, &setup.context),
     }

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use super::setup::{PolicyArgs, Setup};
-use super::{Outcome, batch, exit_code, output};
+use super::{Exit, batch, exit_code, output};
 use crate::{Request, Verdict};
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let setup = self.policy.load(self.cwd.as_deref())?;
         let Some(command) = self.command else { return batch::run(&setup) };
         let verdict = judge(&setup, &command);

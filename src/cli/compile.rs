@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{Failure, Outcome};
+use super::{Exit, Failure};
 use crate::{ArtifactForm, Policy};
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ enum Form {
 }
 
 impl Compile {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let policy = Policy::builder().files([&self.policy]).build()?;
         let target = self.output.canonicalize().unwrap_or_else(|_| self.output.clone());
         let mut sources =

@@ -2,7 +2,9 @@
 
 use std::process::ExitCode;
 
-use super::{Outcome, output};
+use clap::CommandFactory;
+
+use super::{Arguments, Exit, output};
 
 #[derive(clap::Args)]
 pub struct Completions {
@@ -11,10 +13,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         // The generator panics if it cannot write.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut super::command(), "tollgate", &mut script);
+        clap_complete::generate(self.shell, &mut Arguments::command(), "tollgate", &mut script);
         output::print(script)?;
         Ok(ExitCode::SUCCESS)
     }

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::failure::has_colour;
-use super::{Failure, Outcome, discovery};
+use super::output::{has_colour, write_json};
+use super::{Exit, Failure, discovery};
 use crate::authoring::diff::{self, Difference, Report};
 use crate::model::{RequestLine, printable};
 use crate::{Policy, PolicyBuilder};
@@ -27,7 +27,7 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let report = diff::compare(&self.load(&self.old)?, &self.load(&self.new)?).map_err(Failure::new)?;
         let printed = if self.json { print_json(&report) } else { print_text(&report) };
         // The exit status is the answer, even if nobody reads the rest.
@@ -55,7 +55,7 @@ fn print_json(report: &Report) -> io::Result<()> {
             "request": RequestLine::from(request.clone()), "mode": mode,
             "before": before, "after": after, "looser": after < before, "change": change,
         });
-        super::output::write_json(&mut output, &line)?;
+        write_json(&mut output, &line)?;
     }
     // These have no request, and every line of the output has one.
     for doubt in &report.doubts {

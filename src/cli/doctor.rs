@@ -1,4 +1,4 @@
-//! `tollgate doctor`: the policies in force, and whether each agent's hook would run.
+//! `doctor`: the policies in force, and whether each agent's hook would run.
 
 use std::collections::BTreeSet;
 use std::env;
@@ -7,9 +7,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use serde_json::Value;
 
-use super::Outcome;
+use super::Exit;
 use super::hook::Hook;
 use super::setup::{PolicyArgs, Setup, enclosing_workspace};
 use crate::agents::AGENTS;
@@ -46,7 +45,7 @@ impl Report {
 }
 
 impl Doctor {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let cwd = env::current_dir()?;
         let workspace = self.policy.workspace.as_deref().unwrap_or_else(|| enclosing_workspace(&cwd));
         let mut report = Report::default();
@@ -98,8 +97,7 @@ fn examine(agent: &dyn Agent, folders: &BTreeSet<&Path>, report: &mut Report) {
     }
     let mut problems = BTreeSet::new();
     for hook in &hooks {
-        let command = hook.handler.get("command").and_then(Value::as_str).unwrap_or_default();
-        report.note(&format!("{} is registered in {}: {command}", hook.event, hook.file.display()));
+        report.note(&format!("{} is registered in {}: {}", hook.event, hook.file.display(), hook.command()));
         problems.extend(
             weakness(hook, &registration).map(|fault| format!("the {} hook {fault}: {mend}", hook.event)),
         );
@@ -116,14 +114,13 @@ fn examine(agent: &dyn Agent, folders: &BTreeSet<&Path>, report: &mut Report) {
 
 /// How a call could get past this hook.
 fn weakness(hook: &Registered, registration: &Registration) -> Option<&'static str> {
-    let command = hook.handler.get("command").and_then(Value::as_str).unwrap_or_default();
     let mut flags = registration.flags.as_object().into_iter().flatten().filter(|(key, _)| *key != "timeout");
     if !hook.covers_every_tool() || hook.handler.get("if").is_some() {
         Some("sees only some calls")
     } else if hook.handler.get("async").is_some_and(|in_background| in_background == true) {
         Some("runs in the background, where it cannot block")
     } else if flags.any(|(key, value)| hook.handler.get(key) != Some(value))
-        || !command.ends_with(registration.command_suffix)
+        || !hook.command().ends_with(registration.command_suffix)
     {
         Some("lets a call through when it fails")
     } else {

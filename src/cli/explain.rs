@@ -7,10 +7,9 @@ use std::path::PathBuf;
 
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::failure::has_colour;
 use super::setup::PolicyArgs;
 use super::underline::{Mark, underline};
-use super::{Outcome, check, exit_code, output};
+use super::{Exit, check, exit_code, output};
 use crate::model::printable;
 use crate::{Decision, Ground, Ruling, Span, Verdict};
 
@@ -27,10 +26,10 @@ pub struct Explain {
 }
 
 impl Explain {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let setup = self.policy.load(self.cwd.as_deref())?;
         let verdict = check::judge(&setup, &self.command);
-        output::print(explain(&self.command.to_string_lossy(), &verdict, has_colour(&io::stdout())))?;
+        output::print(explain(&self.command.to_string_lossy(), &verdict, output::has_colour(&io::stdout())))?;
         Ok(exit_code(verdict.decision()))
     }
 }

@@ -1,13 +1,13 @@
 //! Saying why a subcommand could not do its work.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 use std::{env, fmt};
 
-use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
+use miette::Diagnostic;
 
-use super::output;
+use super::output::{has_colour, printable_lines, render};
 use crate::model::{is_unprintable, printable};
 use crate::{GateError, PolicyError};
 
@@ -20,27 +20,6 @@ pub enum Failure {
     ClosedPipe,
 }
 
-/// Whether `stream` is a terminal on which colour is wanted.
-pub fn has_colour(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-}
-
-/// A diagnostic with its marked text.
-pub fn render(diagnostic: &dyn Diagnostic, colour: bool) -> String {
-    let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-    let mut text = String::new();
-    match GraphicalReportHandler::new_themed(theme).with_width(110).render_report(&mut text, diagnostic) {
-        Ok(()) => text,
-        Err(fmt::Error) => format!("{diagnostic}\n"),
-    }
-}
-
-/// Tells the user something beside the answer. `notice` is already safe to print.
-pub fn warn(notice: &str) {
-    // A closed error stream must not cost the answer.
-    let _ = io::stderr().write_all(format!("tollgate: {notice}\n").as_bytes());
-}
-
 /// Prints clap's help or complaint, and returns the exit status.
 pub fn report_usage(error: clap::Error, command: clap::Command) -> ExitCode {
     // A misspelt option is taken for the command to judge, and the word after it gets the blame.
@@ -51,7 +30,7 @@ pub fn report_usage(error: clap::Error, command: clap::Command) -> ExitCode {
     let error = again.flatten().filter(is_unexpected).unwrap_or(error);
     let is_unsafe = env::args_os().any(|word| word.to_string_lossy().contains(is_unprintable));
     let _ = match error.use_stderr() && is_unsafe {
-        true => io::stderr().write_all(output::printable_lines(&error.to_string()).as_bytes()),
+        true => io::stderr().write_all(printable_lines(&error.to_string()).as_bytes()),
         false => error.print(),
     };
     ExitCode::from(if error.use_stderr() { 2 } else { 0 })
@@ -65,6 +44,10 @@ impl Failure {
     /// What went wrong with a file.
     pub fn at(path: &Path, cause: impl fmt::Display) -> Self {
         Self::new(format_args!("{}: {cause}", path.display()))
+    }
+
+    pub fn no_working_directory(cause: io::Error) -> Self {
+        Self::new(format_args!("there is no working directory: {cause}"))
     }
 
     pub fn no_home() -> Self {

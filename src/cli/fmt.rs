@@ -1,9 +1,11 @@
+//! `fmt`: policy files in the standard layout.
+
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{Failure, Outcome, discovery, under_review};
+use super::{Exit, Failure, discovery, under_review};
 use crate::PolicyError;
 use crate::authoring::format::{format, replace};
 use crate::compiler::Source;
@@ -20,7 +22,7 @@ pub struct Fmt {
 }
 
 impl Fmt {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let (mut differs, mut failed) = (false, None);
         for path in under_review::files(&self.paths, files_beneath)? {
             match self.format_file(&path) {

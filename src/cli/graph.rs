@@ -7,7 +7,7 @@ use petgraph::dot::Dot;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::specs::{LayerArgs, spec_of};
-use super::{Outcome, output};
+use super::{Exit, output};
 use crate::automaton::{Action, Clause, Program, State};
 use crate::model::printable;
 
@@ -22,7 +22,7 @@ pub struct Graph {
 type Drawing = DiGraph<String, String>;
 
 impl Graph {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let policy = self.layers.load()?;
         let (mut drawing, mut first) = (Drawing::new(), None);
         for (_, program) in spec_of(&policy, &self.program)? {

@@ -1,4 +1,4 @@
-//! `tollgate hook`: one tool call on the standard input, and at most one JSON object on the output.
+//! `hook`: one tool call on the standard input, and at most one JSON object on the output.
 //!
 //! Agents let a call through when their hook fails in most ways, so every failure here ends as the one
 //! that they all honour: status 2, with a message on the error stream.
@@ -11,7 +11,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
 
 use super::setup::{PolicyArgs, enclosing_workspace};
-use super::{Failure, Outcome};
+use super::{Exit, Failure};
 use crate::agents::AGENTS;
 use crate::agents::hook::{Agent, Answer};
 
@@ -33,7 +33,7 @@ pub fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
 }
 
 impl Hook {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let message = without_panic(read_message)?;
         let reply = match without_panic(|| self.answer(&message)) {
             Ok(answer) => self.agent.encode(&message, &answer),

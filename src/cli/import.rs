@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{Failure, Outcome, output};
+use super::{Exit, Failure, output};
 use crate::authoring::import;
 use crate::model::printable;
 
@@ -28,13 +28,13 @@ enum Agent {
 }
 
 impl Import {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let imported =
             read(&self.file).map_err(|cause| cause.to_string()).and_then(|text| match self.agent {
                 Agent::Claude => import::from_claude(&text, &self.file),
                 Agent::Codex => import::from_codex(&text),
             });
-        let imported = imported.map_err(|why| Failure::new(format!("{}: {why}", self.file.display())))?;
+        let imported = imported.map_err(|why| Failure::at(&self.file, why))?;
         output::print(&imported.policy)?;
         for note in &imported.notes {
             // The policy's comments say the same.

@@ -4,10 +4,10 @@ use std::fs;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::{Failure, Outcome, built_in_text, discovery, output};
+use super::{Exit, Failure, built_in_text, discovery, output};
 use crate::model::printable;
 
-pub fn run() -> Outcome {
+pub fn run() -> Exit {
     let folder = discovery::config_folder()?;
     let path = folder.join(discovery::STARTER);
     let starter =

@@ -1,4 +1,4 @@
-//! `tollgate install`: registering the hook in an agent's user settings.
+//! `install`: registering the hook in an agent's user settings.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -8,7 +8,7 @@ use std::{env, path};
 
 use super::hook::agent_parser;
 use super::setup::PolicyArgs;
-use super::{Failure, Outcome};
+use super::{Exit, Failure};
 use crate::agents::hook::Agent;
 use crate::agents::settings::Settings;
 use crate::model::printable;
@@ -65,7 +65,7 @@ impl Target {
 }
 
 impl Install {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let (agent, registration) = (self.target.agent, self.target.agent.registration());
         // A hook whose policy or mode does not load would block every call.
         PolicyArgs { audit: None, ..self.policy.clone() }.load(None)?;

@@ -1,9 +1,11 @@
+//! `lint`: rules that do not do what they seem to.
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::Outcome;
-use super::failure::{has_colour, render};
-use super::under_review::{UnderReview, counted};
+use super::Exit;
+use super::output::{counted, has_colour, render};
+use super::under_review::UnderReview;
 use crate::PolicyError;
 use crate::authoring::lint::lint;
 
@@ -17,7 +19,7 @@ pub struct Lint {
 }
 
 impl Lint {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let mut findings = Vec::new();
         self.policy.each_draft(|draft| {
             findings.extend(lint(&draft).map_err(PolicyError::compile)?);

@@ -94,9 +94,10 @@ enum Command {
 }
 
 /// What a subcommand ends with.
-type Outcome = Result<ExitCode, Failure>;
+type Exit = Result<ExitCode, Failure>;
 
-/// The subcommands and their options.
+/// The subcommands and their options, for the test of tollgate's own spec.
+#[cfg(feature = "unstable")]
 pub fn command() -> clap::Command {
     Arguments::command()
 }
@@ -110,9 +111,9 @@ pub fn main() -> ExitCode {
     }
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
-        Err(error) => return failure::report_usage(error, command()),
+        Err(error) => return failure::report_usage(error, Arguments::command()),
     };
-    let outcome = match arguments.command {
+    let exit = match arguments.command {
         Command::Check(check) => check.run(),
         Command::Explain(explain) => explain.run(),
         Command::Init => init::run(),
@@ -135,7 +136,7 @@ pub fn main() -> ExitCode {
         Command::Lint(lint) => lint.run(),
         Command::Fmt(fmt) => fmt.run(),
     };
-    outcome.unwrap_or_else(Failure::report)
+    exit.unwrap_or_else(Failure::report)
 }
 
 fn exit_code(decision: Decision) -> ExitCode {

@@ -1,7 +1,9 @@
 //! Printing what a subcommand has to say.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::{env, fmt};
 
+use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
@@ -27,6 +29,33 @@ pub fn write_json(output: &mut impl Write, value: &impl Serialize) -> io::Result
 pub fn printable_lines(text: &str) -> String {
     let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";
     text.lines().map(line).collect()
+}
+
+/// Whether `stream` is a terminal on which colour is wanted.
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// A diagnostic with its marked text.
+pub fn render(diagnostic: &dyn Diagnostic, colour: bool) -> String {
+    let theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+    let mut text = String::new();
+    match GraphicalReportHandler::new_themed(theme).with_width(110).render_report(&mut text, diagnostic) {
+        Ok(()) => text,
+        Err(fmt::Error) => format!("{diagnostic}\n"),
+    }
+}
+
+/// Tells the user something beside the answer. `notice` is already safe to print.
+pub fn warn(notice: &str) {
+    // A closed error stream must not cost the answer.
+    let _ = io::stderr().write_all(format!("tollgate: {notice}\n").as_bytes());
+}
+
+/// Such as `1 file` or `2 files`.
+pub fn counted(count: impl fmt::Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
 /// JSON itself escapes only the ASCII control characters.

@@ -1,4 +1,4 @@
-//! `tollgate proxy codex`: stands between a client and `codex app-server`, and answers the approval
+//! `proxy codex`: stands between a client and `codex app-server`, and answers the approval
 //! requests that the policy decides.
 //!
 //! One thread reads each side, and a third writes to the server, so that neither side's silence or
@@ -13,7 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::setup::{PolicyArgs, enclosing_workspace};
-use super::{Failure, Outcome};
+use super::{Exit, Failure};
 use crate::Decision;
 use crate::codex::{Approval, Decoder, Event};
 use crate::model::printable;
@@ -67,7 +67,7 @@ impl Link {
 }
 
 impl Proxy {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         self.policy.load(None)?;
         let (program, arguments) =
             self.server.split_first().ok_or_else(|| Failure::new("no server is given"))?;

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use super::output::{self, counted};
 use super::setup::{PolicyArgs, Setup, enclosing_workspace};
-use super::{Failure, Outcome, output};
+use super::{Exit, Failure};
 use crate::authoring::replay::log::Log;
 use crate::authoring::replay::{self, Defaults, Summary, files};
 use crate::model::printable;
@@ -26,7 +27,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let Setup { policy, context, .. } = self.policy.load(None)?;
         let (keeps_mode, keeps_workspace) = (self.policy.mode.is_some(), self.policy.workspace.is_some());
         let defaults = Defaults { context, keeps_mode, keeps_workspace, find_workspace: enclosing_workspace };
@@ -75,7 +76,7 @@ impl Reader<'_> {
                 Err(cause) => self.read(file, [(1, Err(cause.to_string()))]),
             });
         }
-        let log = open(path).map_err(|cause| Failure::new(format!("{}: {cause}", path.display())))?;
+        let log = open(path).map_err(|cause| Failure::at(path, cause))?;
         self.read(path, log)
     }
 
@@ -130,10 +131,6 @@ impl Drop for Progress {
     fn drop(&mut self) {
         self.show("");
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn describe(summary: &Summary) -> Result<String, std::fmt::Error> {

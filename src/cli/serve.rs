@@ -12,9 +12,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::setup::PolicyArgs;
-use super::{Failure, Outcome};
-use crate::{Answer, Approver, Context, Gate, GateBuilder, Pending, Request};
+use super::setup::{PolicyArgs, request_context};
+use super::{Exit, Failure};
+use crate::{Answer, Approver, Gate, GateBuilder, Pending, Request};
 
 const VERSION: u32 = 1;
 
@@ -79,7 +79,7 @@ fn send(id: &Value, r#type: &str, body: impl Serialize) -> Result<(), Failure> {
 }
 
 impl Serve {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let by_messages = |gate: GateBuilder| {
             self.timeout.into_iter().fold(gate, GateBuilder::timeout).approver(Approver::deferred(|_| Ok(())))
         };
@@ -113,13 +113,9 @@ fn serve_line<'s>(gate: &Gate, line: &[u8], scope: &'s Scope<'s, '_>) -> Result<
 }
 
 fn handle<'s>(gate: &Gate, id: &Value, message: Message, scope: &'s Scope<'s, '_>) -> Result<(), Failure> {
-    let context = |cwd: Option<PathBuf>, mode: Option<String>| {
-        let context = cwd.iter().fold(gate.context(), Context::with_cwd);
-        mode.iter().fold(context, |context, mode| context.with_mode(mode))
-    };
     match message {
         Message::Check { request, cwd, mode } => {
-            return send(id, "verdict", gate.check_in(&request, &context(cwd, mode)));
+            return send(id, "verdict", gate.check_in(&request, &request_context(gate, cwd, mode)));
         }
         Message::Decide { request, requests, cwd, mode } => {
             let requests = match (request, requests) {
@@ -127,7 +123,11 @@ fn handle<'s>(gate: &Gate, id: &Value, message: Message, scope: &'s Scope<'s, '_
                 (None, Some(requests)) => requests,
                 _ => return Err(Failure::new("decide takes exactly one of request and requests")),
             };
-            return settle(id.clone(), gate.request_all_async(requests, &context(cwd, mode)), scope);
+            return settle(
+                id.clone(),
+                gate.request_all_async(requests, &request_context(gate, cwd, mode)),
+                scope,
+            );
         }
         Message::Waiting {} => return send(id, "waiting", json!({"cards": gate.waiting()})),
         Message::Answer { card, answer, message } => {

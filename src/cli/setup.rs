@@ -4,7 +4,7 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use super::discovery::{self, Discovered};
-use super::{Failure, failure};
+use super::{Failure, output};
 use crate::{Context, Gate, GateBuilder, Policy};
 
 #[derive(clap::Args, Clone, Default)]
@@ -43,12 +43,17 @@ pub fn enclosing_workspace(cwd: &Path) -> &Path {
     cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd)
 }
 
+/// The gate's context, with the working directory and mode that one request names for itself.
+pub fn request_context(gate: &Gate, cwd: Option<PathBuf>, mode: Option<String>) -> Context {
+    let context = cwd.iter().fold(gate.context(), Context::with_cwd);
+    mode.iter().fold(context, |context, mode| context.with_mode(mode))
+}
+
 impl PolicyArgs {
     /// The workspace and working directory alone, for which no policy is read.
     pub fn context(&self, cwd: Option<&Path>) -> Result<Context, Failure> {
-        let cwd = cwd
-            .map_or_else(env::current_dir, std::path::absolute)
-            .map_err(|cause| Failure::new(format!("there is no working directory: {cause}")))?;
+        let cwd =
+            cwd.map_or_else(env::current_dir, std::path::absolute).map_err(Failure::no_working_directory)?;
         let workspace = self.workspace.as_deref().unwrap_or_else(|| enclosing_workspace(&cwd));
         Ok(Context::new(workspace).with_cwd(&cwd))
     }
@@ -66,20 +71,14 @@ impl PolicyArgs {
     ) -> Result<Setup, Failure> {
         let mut context = self.context(cwd)?;
         let Discovered { policy, notices } = discovery::discover(&self.policy, context.workspace())?;
-        notices.iter().filter(|_| !self.quiet).for_each(|notice| failure::warn(notice));
+        notices.iter().filter(|_| !self.quiet).for_each(|notice| output::warn(notice));
         if let Some(mode) = &self.mode {
-            let unknown = || {
-                Failure::new(format!(
-                    "there is no mode `{mode}`; the modes are {}",
-                    policy.modes().join(", ")
-                ))
-            };
-            context = context.with_mode(policy.mode_named(mode).ok_or_else(unknown)?);
+            context = context.with_mode(mode);
         }
         let moved_settings = crate::agents::AGENTS.iter().flat_map(|agent| agent.moved_settings());
         let guarded: Vec<_> = moved_settings.chain(self.guarded.iter().cloned()).collect();
-        let gate = Gate::builder(policy.guarding(&guarded), context.clone()).default_memory();
+        let gate = Gate::builder(policy.guarding(&guarded), context).default_memory();
         let gate = adjust(self.audit.iter().fold(gate, GateBuilder::audit)).build()?;
-        Ok(Setup { policy: gate.policy().clone(), context, gate, notices })
+        Ok(Setup { policy: gate.policy().clone(), context: gate.context(), gate, notices })
     }
 }

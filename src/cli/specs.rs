@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::setup::PolicyArgs;
-use super::{Failure, Outcome, built_in_text, output};
+use super::{Exit, Failure, built_in_text, output};
 use crate::Policy;
 use crate::automaton::Program;
 use crate::compiler::{self, Excerpt, Source};
@@ -38,7 +38,7 @@ impl LayerArgs {
 }
 
 impl Specs {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let policy = self.layers.load()?;
         output::print(match &self.program {
             Some(word) => output::printable_lines(&text_of(&policy, word)?),

@@ -1,9 +1,11 @@
+//! `test`: a policy's `expect` lines, and the rules that they reach.
+
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::Outcome;
-use super::failure::{has_colour, render};
-use super::under_review::{UnderReview, counted};
+use super::Exit;
+use super::output::{counted, has_colour, render};
+use super::under_review::UnderReview;
 use crate::authoring::test::Results;
 
 #[derive(clap::Args)]
@@ -22,7 +24,7 @@ pub struct Test {
 }
 
 impl Test {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let mut results = Results::default();
         self.policy.each_draft(|draft| {
             results.add(&draft);

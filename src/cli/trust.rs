@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::project::{self, Project};
 use super::setup::PolicyArgs;
 use super::trust_store::{Pins, TrustStore};
-use super::{Failure, Outcome, discovery, output};
+use super::{Exit, Failure, discovery, output};
 use crate::automaton::Origin;
 use crate::compiler::{self, Compiled};
 use crate::model::printable;
@@ -26,7 +26,7 @@ pub struct Trust {
 }
 
 impl Trust {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let context = PolicyArgs { workspace: self.workspace, ..PolicyArgs::default() }.context(None)?;
         let (workspace, store) = (context.workspace(), TrustStore::of_user()?);
         let said =

@@ -54,7 +54,7 @@ pub fn files(
     for path in given {
         let found = if path.is_dir() { list(path)? } else { vec![path.clone()] };
         if found.is_empty() {
-            return Err(Failure::new(format!("{}: this folder holds no .policy file", path.display())));
+            return Err(Failure::at(path, "this folder holds no .policy file"));
         }
         files.extend(found);
     }
@@ -63,8 +63,7 @@ pub fn files(
 
 /// The project's policy folder, from the working directory.
 fn project_folder() -> Result<PathBuf, Failure> {
-    let cwd = env::current_dir()
-        .map_err(|cause| Failure::new(format!("there is no working directory: {cause}")))?;
+    let cwd = env::current_dir().map_err(Failure::no_working_directory)?;
     let depth = cwd.strip_prefix(enclosing_workspace(&cwd)).map_or(0, |below| below.components().count());
     let folder: PathBuf = std::iter::repeat_n("..", depth).chain([own::PROJECT_FOLDER]).collect();
     if folder.is_dir() {
@@ -75,9 +74,4 @@ fn project_folder() -> Result<PathBuf, Failure> {
             own::PROJECT_FOLDER
         )))
     }
-}
-
-/// Such as `1 file` or `2 files`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,8 +1,8 @@
-//! `tollgate uninstall`: taking the hook out of an agent's user settings.
+//! `uninstall`: taking the hook out of an agent's user settings.
 
 use std::process::ExitCode;
 
-use super::Outcome;
+use super::Exit;
 use super::install::Target;
 use crate::agents::settings::Settings;
 
@@ -13,7 +13,7 @@ pub struct Uninstall {
 }
 
 impl Uninstall {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let change = |settings: &Settings| {
             settings.unregister(self.target.agent.name());
             Ok(())
