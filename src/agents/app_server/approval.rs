@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::wire::{Network, Params};
 use crate::{Context, Request};
 
 const SYSTEM_FOLDERS: [&str; 5] = ["", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
@@ -44,65 +44,6 @@ pub struct Approval {
     cwd: Option<PathBuf>,
     reason: Option<String>,
     needs_owner: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Params {
-    thread_id: String,
-    pub item_id: Option<String>,
-    reason: Option<String>,
-    kind: Option<String>,
-    command: Option<String>,
-    cwd: Option<PathBuf>,
-    network_approval_context: Option<Network>,
-    additional_permissions: Option<Value>,
-    grant_root: Option<PathBuf>,
-    server_name: Option<String>,
-    #[serde(default, rename = "_meta")]
-    meta: Value,
-    #[serde(default)]
-    permissions: Value,
-}
-
-#[derive(Deserialize)]
-struct Network {
-    host: String,
-}
-
-impl Params {
-    pub fn thread(&self) -> &str {
-        &self.thread_id
-    }
-}
-
-/// One file of a `fileChange` item.
-#[derive(Deserialize)]
-pub(super) struct Change {
-    path: PathBuf,
-    kind: ChangeKind,
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "lowercase")]
-enum ChangeKind {
-    Add,
-    Delete,
-    Update {
-        #[serde(alias = "movePath")]
-        move_path: Option<PathBuf>,
-    },
-}
-
-impl Change {
-    pub fn into_request(self) -> Request {
-        match self.kind {
-            ChangeKind::Add => Request::Create(self.path),
-            ChangeKind::Delete => Request::Delete(self.path),
-            ChangeKind::Update { move_path: None } => Request::Edit(self.path),
-            ChangeKind::Update { move_path: Some(to) } => Request::rename(self.path, to),
-        }
-    }
 }
 
 /// The script, if a system's shell is given nothing else; otherwise the words as they are.

@@ -1,15 +1,13 @@
 //! Following the server's messages, to know what each question is about and which are still open.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::approval::{Approval, Change, Kind, Params};
+use super::approval::{Approval, Kind};
+use super::wire::{Elicitation, Message, Notice, Params, Subject, changes, parse};
 use crate::Request;
 
 /// What a line from the server means to the one who approves.
@@ -44,56 +42,6 @@ struct Thread {
     folder: Option<PathBuf>,
     /// By item id. A question about a file change does not repeat its paths.
     changes: HashMap<String, Vec<Request>>,
-}
-
-/// The bodies stay unparsed, since most lines are output that is of no interest here.
-#[derive(Deserialize)]
-struct Message<'a> {
-    id: Option<Value>,
-    #[serde(borrow)]
-    method: Option<Cow<'a, str>>,
-    #[serde(borrow)]
-    params: Option<&'a RawValue>,
-    #[serde(borrow)]
-    result: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Notice {
-    thread_id: Option<String>,
-    request_id: Option<Value>,
-    item_id: Option<String>,
-    changes: Option<Box<RawValue>>,
-    item: Option<Subject>,
-    thread: Option<Subject>,
-}
-
-/// An item or a thread.
-#[derive(Deserialize)]
-struct Subject {
-    id: String,
-    cwd: Option<PathBuf>,
-    changes: Option<Box<RawValue>>,
-}
-
-#[derive(Deserialize)]
-struct Elicitation {
-    #[serde(rename = "_meta")]
-    meta: Option<ElicitationMeta>,
-}
-
-#[derive(Deserialize)]
-struct ElicitationMeta {
-    codex_approval_kind: Option<String>,
-}
-
-fn parse<T: DeserializeOwned>(raw: Option<&RawValue>) -> Result<T, String> {
-    serde_json::from_str(raw.map_or("null", RawValue::get)).map_err(|cause| cause.to_string())
-}
-
-fn changes(raw: Option<&RawValue>) -> Option<Vec<Request>> {
-    Some(parse::<Vec<Change>>(raw).ok()?.into_iter().map(Change::into_request).collect())
 }
 
 impl Decoder {
@@ -162,7 +110,7 @@ impl Decoder {
             _ => return Event::Other,
         };
         let read = parse::<Params>(params).and_then(|params| {
-            let thread = self.threads.get(params.thread());
+            let thread = self.threads.get(&params.thread_id);
             let changes =
                 thread.zip(params.item_id.as_ref()).and_then(|(thread, item)| thread.changes.get(item));
             let folder = thread.and_then(|thread| thread.folder.clone());

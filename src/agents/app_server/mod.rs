@@ -25,6 +25,7 @@
 mod approval;
 mod decoder;
 mod thread;
+mod wire;
 
 pub use approval::Approval;
 #[cfg(feature = "cli")]
