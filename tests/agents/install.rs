@@ -32,7 +32,7 @@ fn the_registered_command_runs_with_its_options_from_any_folder() {
     let scratch = Scratch::new("");
     scratch.write("it's $a \"b\".policy", "deny run touch because \"given\"");
     let mut install = scratch.command("install claude --mode bypass --audit log --policy");
-    Run::of(install.arg("it's $a \"b\".policy"), b"").says(0, "registered");
+    Run::fed(install.arg("it's $a \"b\".policy"), b"").says(0, "registered");
     let command = settings(&scratch, CLAUDE)["hooks"]["PreToolUse"][0]["hooks"][0]["command"].clone();
     let mut shell = std::process::Command::new("/bin/sh");
     shell
@@ -41,7 +41,7 @@ fn the_registered_command_runs_with_its_options_from_any_folder() {
         .env("HOME", scratch.path("~/"))
         .current_dir(scratch.path("sub"));
     let piped = std::process::Stdio::piped;
-    let run = Run::of(
+    let run = Run::fed(
         shell.stdin(piped()).stdout(piped()),
         scratch.recorded("claude-pretooluse-bash.json").as_bytes(),
     );

@@ -13,3 +13,5 @@ mod ids;
 mod install;
 mod proxy;
 mod scratch;
+#[path = "../support/scratch.rs"]
+mod support;

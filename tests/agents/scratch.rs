@@ -2,31 +2,18 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::support::TOLLGATE;
+pub use crate::support::{Run, Scratch};
+
 pub const RECORDED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/agents/recorded");
-
-pub struct Scratch {
-    home: PathBuf,
-    variables: Vec<(&'static str, PathBuf)>,
-    _folder: tempfile::TempDir,
-}
-
-#[derive(Debug)]
-pub struct Run {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
 
 impl Scratch {
     pub fn new(policy: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let scratch =
-            Self { home: folder.path().canonicalize().unwrap(), variables: Vec::new(), _folder: folder };
+        let scratch = Self::laid_out("home", "home/project");
         scratch.write("sub/readme.txt", "").set_policy(policy);
         scratch
     }
@@ -37,18 +24,6 @@ impl Scratch {
 
     pub fn with_variable(mut self, name: &'static str, path: &str) -> Self {
         self.variables.push((name, self.path(path)));
-        self
-    }
-
-    /// A path in the project or, after `~/`, in the home.
-    pub fn path(&self, name: &str) -> PathBuf {
-        name.strip_prefix("~/")
-            .map_or_else(|| self.home.join("project").join(name), |rest| self.home.join(rest))
-    }
-
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), content).unwrap();
         self
     }
 
@@ -64,19 +39,18 @@ impl Scratch {
     }
 
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tollgate"));
-        command.args(arguments.split(' ')).env_clear().env("HOME", &self.home).envs(self.variables.clone());
-        command.env("PATH", std::env::var_os("PATH").unwrap()).current_dir(self.path(""));
+        let mut command = self.program(TOLLGATE);
+        command.args(arguments.split(' ')).env("PATH", std::env::var_os("PATH").unwrap());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 
     pub fn run(&self, arguments: &str) -> Run {
-        self.pipe(arguments, "")
+        Run::of(&mut self.command(arguments))
     }
 
     pub fn pipe(&self, arguments: &str, input: impl AsRef<[u8]>) -> Run {
-        Run::of(&mut self.command(arguments), input.as_ref())
+        Run::fed(&mut self.command(arguments), input.as_ref())
     }
 
     /// Gives `hook AGENT…` a recorded message of that agent's with these fields replaced.
@@ -101,13 +75,11 @@ impl Scratch {
 }
 
 impl Run {
-    pub fn of(command: &mut Command, input: &[u8]) -> Self {
+    pub fn fed(command: &mut Command, input: &[u8]) -> Self {
         let mut child = command.spawn().unwrap();
         // Bad usage ends the program before it reads.
         let _ = child.stdin.take().unwrap().write_all(input);
-        let output = child.wait_with_output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        child.wait_with_output().unwrap().into()
     }
 
     pub fn json(&self) -> Value {

@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use crate::scratch::{REPOSITORY, Ran, Scratch, TOLLGATE};
+use crate::scratch::{REPOSITORY, Run, Scratch, TOLLGATE};
 
-fn in_repository(words: &str) -> Ran {
+fn in_repository(words: &str) -> Run {
     let scratch = Scratch::new();
-    let ran = Ran::of(scratch.command(TOLLGATE).args(words.split(' ')).current_dir(REPOSITORY));
-    assert_eq!(ran.status, 0, "tollgate {words}\n{}{}", ran.out, ran.err);
+    let ran = Run::of(scratch.command(TOLLGATE).args(words.split(' ')).current_dir(REPOSITORY));
+    assert_eq!(ran.code, 0, "tollgate {words}\n{}{}", ran.stdout, ran.stderr);
     ran
 }
 
@@ -23,7 +23,7 @@ fn expect_lines(path: &Path) -> usize {
 fn every_expectation_holds() {
     let written = expect_lines(&Path::new(REPOSITORY).join("rules"));
     let ran = in_repository("test --built-in rules");
-    assert_eq!(ran.out, format!("{written} passed, 0 failed\n"));
+    assert_eq!(ran.stdout, format!("{written} passed, 0 failed\n"));
 }
 
 #[test]

@@ -11,7 +11,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::scratch::{REPOSITORY, Ran, Scratch};
+use crate::scratch::{REPOSITORY, Run, Scratch};
 
 struct Block {
     /// The page and line, for messages.
@@ -73,9 +73,9 @@ impl Reader {
     fn run(&mut self, line: &str) -> String {
         let line = line.replace("cargo run -q -- ", "tollgate ");
         let script = format!("exec 2>&1; (exit {}); {line}", self.status);
-        let ran = Ran::of(self.scratch.command("sh").args(["-c", &script]));
-        (self.status, self.commands) = (ran.status, self.commands + 1);
-        ran.out.replace(self.scratch.home.to_str().unwrap(), "/home/user")
+        let ran = Run::of(self.scratch.command("sh").args(["-c", &script]));
+        (self.status, self.commands) = (ran.code, self.commands + 1);
+        ran.stdout.replace(self.scratch.home.to_str().unwrap(), "/home/user")
     }
 
     fn policy(&mut self, block: &Block) {
@@ -86,19 +86,19 @@ impl Reader {
                 let name = name
                     .strip_prefix("~/")
                     .map_or(name.trim_start_matches('/').to_owned(), |rest| format!("../{rest}"));
-                self.saved.push(self.scratch.write(&name, &block.text));
+                self.saved.push(self.scratch.file(&name, &block.text));
                 test.args(&self.saved)
             }
-            None => test.arg(self.scratch.write("../alone.policy", &block.text)),
+            None => test.arg(self.scratch.file("../alone.policy", &block.text)),
         };
-        let ran = Ran::of(&mut test);
+        let ran = Run::of(&mut test);
         // A page may go on to show how a saved policy's test fails.
         assert!(
-            ran.status == 0 || (ran.status == 1 && block.name.is_some()),
+            ran.code == 0 || (ran.code == 1 && block.name.is_some()),
             "{}\n{}{}",
             block.at,
-            ran.out,
-            ran.err
+            ran.stdout,
+            ran.stderr
         );
     }
 
@@ -167,7 +167,7 @@ fn follow(page: &str) -> usize {
             ("policy", _) => reader.policy(&block),
             ("console", _) => reader.console(&block),
             ("sh" | "bash" | "shell", _) => reader.script(&block),
-            (_, Some(name)) => drop(reader.scratch.write(name, &block.text)),
+            (_, Some(name)) => drop(reader.scratch.file(name, &block.text)),
             (_, None) => {}
         }
     }

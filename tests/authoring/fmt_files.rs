@@ -12,16 +12,16 @@ const TIDY: &str = "deny exec\ndeny reveal\n";
 fn check_names_the_line_and_changes_nothing() {
     let scratch = Scratch::with(UNTIDY);
     let ran = scratch.run("fmt --check p.policy");
-    assert!(ran.status == 1 && ran.out.starts_with("p.policy:2: not formatted"), "{ran:?}");
+    assert!(ran.code == 1 && ran.stdout.starts_with("p.policy:2: not formatted"), "{ran:?}");
     assert_eq!(scratch.read("p.policy"), UNTIDY);
-    assert_eq!(scratch.run("fmt p.policy").out, "formatted p.policy\n");
-    assert_eq!(scratch.run("fmt --check p.policy").status, 0);
+    assert_eq!(scratch.run("fmt p.policy").stdout, "formatted p.policy\n");
+    assert_eq!(scratch.run("fmt --check p.policy").code, 0);
 }
 
 #[test]
 fn a_file_is_replaced_whole_with_its_mode_and_only_if_it_changes() {
     let scratch = Scratch::new();
-    let path = scratch.write("p.policy", UNTIDY);
+    let path = scratch.file("p.policy", UNTIDY);
     fs::set_permissions(&path, Permissions::from_mode(0o640)).unwrap();
     let (reader, inode) = (fs::File::open(&path).unwrap(), || fs::metadata(&path).unwrap().ino());
     scratch.run("fmt p.policy");
@@ -38,9 +38,9 @@ fn a_file_is_replaced_whole_with_its_mode_and_only_if_it_changes() {
 #[test]
 fn links_stay_links() {
     let scratch = Scratch::new();
-    symlink(scratch.write("real/a", UNTIDY), scratch.project.join("soft.policy")).unwrap();
-    fs::hard_link(scratch.write("real/b", UNTIDY), scratch.project.join("hard.policy")).unwrap();
-    assert_eq!(scratch.run("fmt soft.policy hard.policy").status, 0);
+    symlink(scratch.file("real/a", UNTIDY), scratch.project.join("soft.policy")).unwrap();
+    fs::hard_link(scratch.file("real/b", UNTIDY), scratch.project.join("hard.policy")).unwrap();
+    assert_eq!(scratch.run("fmt soft.policy hard.policy").code, 0);
     assert!(scratch.project.join("soft.policy").is_symlink());
     assert_eq!([scratch.read("real/a"), scratch.read("real/b")], [TIDY, TIDY]);
 }
@@ -49,14 +49,14 @@ fn links_stay_links() {
 fn what_is_refused_is_left_alone_and_the_rest_is_done() {
     let scratch = Scratch::new();
     scratch.write("a.policy", "deny   exec\nfence 'unclosed");
-    fs::set_permissions(scratch.write("b.policy", UNTIDY), Permissions::from_mode(0o444)).unwrap();
+    fs::set_permissions(scratch.file("b.policy", UNTIDY), Permissions::from_mode(0o444)).unwrap();
     scratch.write("deep/c.policy", UNTIDY);
     scratch.write("deep/notes.txt", UNTIDY);
     symlink("..", scratch.project.join("deep/loop")).unwrap();
     let ran = scratch.run("fmt . gone.policy");
-    assert_eq!((ran.status, ran.out.as_str()), (2, "formatted ./deep/c.policy\n"));
+    assert_eq!((ran.code, ran.stdout.as_str()), (2, "formatted ./deep/c.policy\n"));
     for cause in ["a.policy:2", "not closed", "b.policy: it is read-only", "gone.policy"] {
-        assert!(ran.err.contains(cause), "{cause} in {ran:?}");
+        assert!(ran.stderr.contains(cause), "{cause} in {ran:?}");
     }
     assert_eq!(scratch.read("a.policy"), "deny   exec\nfence 'unclosed");
     assert_eq!([scratch.read("b.policy"), scratch.read("deep/notes.txt")], [UNTIDY, UNTIDY]);

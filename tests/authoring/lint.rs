@@ -5,7 +5,7 @@ use crate::scratch::Scratch;
 fn findings(policy: &str) -> Vec<serde_json::Value> {
     let ran = Scratch::with(&policy.replace("; ", "\n")).run("lint --json p.policy");
     let findings = ran.json()["findings"].as_array().unwrap().clone();
-    assert_eq!(ran.status, i32::from(!findings.is_empty()));
+    assert_eq!(ran.code, i32::from(!findings.is_empty()));
     findings
 }
 
@@ -201,6 +201,6 @@ fn a_finding_marks_its_text_and_cites_the_other_rule() {
     scratch.write("org.policy", "fence './a'");
     let ran = scratch.run("lint --base org.policy p.policy");
     for piece in ["p.policy:2:1", "allow write './a/b'", "`fence './a'` (org.policy:1)", "1 finding\n"] {
-        assert!(ran.out.contains(piece), "{piece} in {ran:?}");
+        assert!(ran.stdout.contains(piece), "{piece} in {ran:?}");
     }
 }

@@ -11,4 +11,6 @@ mod fmt_properties;
 mod lint;
 mod lint_soundness;
 mod scratch;
+#[path = "../support/scratch.rs"]
+mod support;
 mod test;

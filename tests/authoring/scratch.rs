@@ -4,43 +4,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use tempfile::TempDir;
+pub use crate::support::{Run, Scratch, TOLLGATE};
 
-pub const TOLLGATE: &str = env!("CARGO_BIN_EXE_tollgate");
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
-pub struct Scratch {
-    _folder: TempDir,
-    pub home: PathBuf,
-    pub project: PathBuf,
-}
-
-#[derive(Debug)]
-pub struct Ran {
-    pub status: i32,
-    pub out: String,
-    pub err: String,
-}
-
-impl Ran {
-    pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
-    }
-
+impl Run {
     pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{self:?}"))
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:?}"))
     }
 }
 
 impl Scratch {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let home = folder.path().canonicalize().unwrap();
-        let project = home.join("project");
-        fs::create_dir(&project).unwrap();
-        Self { _folder: folder, home, project }
+        Self::laid_out("home", "home/project")
     }
 
     /// With this text in `p.policy`.
@@ -50,31 +26,28 @@ impl Scratch {
         scratch
     }
 
-    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.project.join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, contents).unwrap();
-        path
+    /// Writes the file, and gives its path.
+    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        self.write(name, content).path(name)
     }
 
     pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.project.join(name)).unwrap()
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
-    /// A command that sees none of this machine's settings, and finds the built binary on its path.
+    /// A command that finds the built binary on its path.
     pub fn command(&self, program: &str) -> Command {
         let inherited = env::var_os("PATH").unwrap();
         let folders = [Path::new(TOLLGATE).parent().unwrap().to_owned()]
             .into_iter()
             .chain(env::split_paths(&inherited));
-        let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env("PATH", env::join_paths(folders).unwrap());
-        command.env("GIT_CONFIG_NOSYSTEM", "1").current_dir(&self.project);
+        let mut command = self.program(program);
+        command.env("PATH", env::join_paths(folders).unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
         command
     }
 
     /// Runs tollgate with these words.
-    pub fn run(&self, words: &str) -> Ran {
-        Ran::of(self.command(TOLLGATE).args(words.split(' ')))
+    pub fn run(&self, words: &str) -> Run {
+        Run::of(self.command(TOLLGATE).args(words.split(' ')))
     }
 }

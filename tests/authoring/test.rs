@@ -2,13 +2,13 @@
 
 use std::io;
 
-use crate::scratch::{Ran, Scratch, TOLLGATE};
+use crate::scratch::{Run, Scratch, TOLLGATE};
 
 #[test]
 fn a_failure_shows_its_line_and_the_deciding_rule() {
     let scratch = Scratch::with("deny run sudo\nexpect deny 'sudo ls'\nexpect allow 'sudo id'\n");
     let ran = scratch.run("test p.policy");
-    assert_eq!(ran.status, 1);
+    assert_eq!(ran.code, 1);
     for piece in [
         "p.policy:3:1",
         "expect allow 'sudo id'",
@@ -17,9 +17,9 @@ fn a_failure_shows_its_line_and_the_deciding_rule() {
         "p.policy:1",
         "1 passed, 1 failed",
     ] {
-        assert!(ran.out.contains(piece), "{piece} in {}", ran.out);
+        assert!(ran.stdout.contains(piece), "{piece} in {}", ran.stdout);
     }
-    assert!(!ran.out.contains('\u{1b}'));
+    assert!(!ran.stdout.contains('\u{1b}'));
     let report = scratch.run("test --json p.policy").json();
     let failure = &report["failed"][0];
     assert_eq!([&report["passed"], &failure["line"], &failure["verdict"]["rule"]["line"]], [1, 3, 1]);
@@ -37,9 +37,9 @@ fn the_machine_has_no_say() {
         own_place.display()
     );
     scratch.write("p.policy", policy);
-    let ran = Ran::of(scratch.command(TOLLGATE).args(["test", "p.policy"]).env_remove("HOME"));
-    assert_eq!((ran.status, ran.out.as_str()), (0, "2 passed, 0 failed\n"), "{ran:?}");
-    assert_eq!(scratch.run("test p.policy").status, 0);
+    let ran = Run::of(scratch.command(TOLLGATE).args(["test", "p.policy"]).env_remove("HOME"));
+    assert_eq!((ran.code, ran.stdout.as_str()), (0, "2 passed, 0 failed\n"), "{ran:?}");
+    assert_eq!(scratch.run("test p.policy").code, 0);
 }
 
 #[test]
@@ -50,11 +50,11 @@ fn files_folders_and_imports_make_one_layer() {
     scratch.write(".tollgate/b.policy", "deny run $T");
     scratch.write(".tollgate/more/c.policy", "expect allow 'ls'");
     for words in ["test", "test .tollgate", "test .tollgate/a.policy .tollgate/b.policy .tollgate/more"] {
-        assert_eq!(scratch.run(words).out, "2 passed, 0 failed\n");
+        assert_eq!(scratch.run(words).stdout, "2 passed, 0 failed\n");
     }
     let below =
-        Ran::of(scratch.command(TOLLGATE).arg("test").current_dir(scratch.project.join(".tollgate/more")));
-    assert_eq!(below.out, "2 passed, 0 failed\n");
+        Run::of(scratch.command(TOLLGATE).arg("test").current_dir(scratch.project.join(".tollgate/more")));
+    assert_eq!(below.stdout, "2 passed, 0 failed\n");
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn a_base_holds_but_is_not_examined() {
     let scratch = Scratch::with("deny run $T\nexpect deny 'sudo x'\nexpect deny 'cat ~/a'");
     scratch.write("org.policy", "table T = [sudo]\nfence '~/a', '~/b'\ndeny exec\nexpect deny 'ls'");
     assert_eq!(
-        scratch.run("test --coverage --base org.policy p.policy").out,
+        scratch.run("test --coverage --base org.policy p.policy").stdout,
         "1 of 1 rule reached\n2 passed, 0 failed\n"
     );
 }
@@ -71,10 +71,10 @@ fn a_base_holds_but_is_not_examined() {
 fn an_artifact_can_be_a_base_but_has_no_tests_to_pass() {
     let scratch = Scratch::with("expect deny 'sudo x'");
     scratch.write("org.policy", "deny run sudo");
-    assert_eq!(scratch.run("compile org.policy -o org.bin").status, 0);
-    assert_eq!(scratch.run("test --base org.bin p.policy").out, "1 passed, 0 failed\n");
+    assert_eq!(scratch.run("compile org.policy -o org.bin").code, 0);
+    assert_eq!(scratch.run("test --base org.bin p.policy").stdout, "1 passed, 0 failed\n");
     let ran = scratch.run("test org.bin");
-    assert!(ran.status == 2 && ran.err.contains("org.bin"), "{ran:?}");
+    assert!(ran.code == 2 && ran.stderr.contains("org.bin"), "{ran:?}");
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn what_cannot_be_tested_is_an_error_that_names_the_cause() {
         ("lint p.policy", "did you mean `push`"),
     ] {
         let ran = scratch.run(words);
-        assert!(ran.status == 2 && ran.err.contains(cause), "{words}: {ran:?}");
+        assert!(ran.code == 2 && ran.stderr.contains(cause), "{words}: {ran:?}");
     }
 }
 
@@ -119,7 +119,7 @@ fn coverage_fails_only_when_it_is_required() {
     let listed = "p.policy:2: no test reaches fence './a'\n1 of 2 rules reached\n1 passed, 0 failed\n";
     for (option, status) in [("--coverage", 0), ("--require-coverage", 1)] {
         let ran = scratch.run(&format!("test {option} p.policy"));
-        assert_eq!((ran.status, ran.out.as_str()), (status, listed));
+        assert_eq!((ran.code, ran.stdout.as_str()), (status, listed));
     }
 }
 
@@ -131,7 +131,7 @@ fn odd_text_is_shown_short_and_harmless() {
     for words in ["test p.policy", "lint p.policy"] {
         let ran = scratch.run(words);
         assert!(
-            ran.status == 1 && ran.out.len() < 10_000 && !ran.out.contains(['\u{1b}', '\u{202e}']),
+            ran.code == 1 && ran.stdout.len() < 10_000 && !ran.stdout.contains(['\u{1b}', '\u{202e}']),
             "{ran:?}"
         );
     }
@@ -143,7 +143,7 @@ fn a_closed_pipe_ends_each_tool_quietly() {
     for words in ["test", "test --json", "lint", "lint --json", "fmt --check"] {
         let (reader, writer) = io::pipe().unwrap();
         drop(reader);
-        let ran = Ran::of(scratch.command(TOLLGATE).args(words.split(' ')).arg("p.policy").stdout(writer));
-        assert!(ran.status != 0 && ran.err.is_empty(), "{words}: {ran:?}");
+        let ran = Run::of(scratch.command(TOLLGATE).args(words.split(' ')).arg("p.policy").stdout(writer));
+        assert!(ran.code != 0 && ran.stderr.is_empty(), "{words}: {ran:?}");
     }
 }

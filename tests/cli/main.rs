@@ -11,4 +11,6 @@ mod layers;
 mod own_spec;
 mod scratch;
 mod showing;
+#[path = "../support/scratch.rs"]
+mod support;
 mod trust;

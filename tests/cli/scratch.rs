@@ -2,20 +2,10 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub struct Scratch {
-    root: PathBuf,
-    _folder: tempfile::TempDir,
-}
-
-#[derive(Debug)]
-pub struct Run {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
+use crate::support::TOLLGATE;
+pub use crate::support::{Run, Scratch};
 
 pub fn sample(name: &str) -> String {
     format!("{}/tests/cli/samples/{name}", env!("CARGO_MANIFEST_DIR"))
@@ -23,26 +13,9 @@ pub fn sample(name: &str) -> String {
 
 impl Scratch {
     pub fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let scratch = Self { root: folder.path().canonicalize().unwrap(), _folder: folder };
-        fs::create_dir_all(scratch.path(".git")).unwrap();
-        fs::create_dir_all(scratch.path("~/")).unwrap();
+        let scratch = Self::laid_out("home", "project");
+        fs::create_dir(scratch.path(".git")).unwrap();
         scratch
-    }
-
-    /// A path in the repository or, after `~/`, in the home.
-    pub fn path(&self, name: &str) -> PathBuf {
-        match name.strip_prefix("~/") {
-            Some(rest) => self.root.join("home").join(rest),
-            None => self.root.join("project").join(name),
-        }
-    }
-
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
-        let path = self.path(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
-        self
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -50,8 +23,8 @@ impl Scratch {
     }
 
     pub fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
-        let mut command = Command::new(Path::new(env!("CARGO_BIN_EXE_tollgate")));
-        command.args(arguments).env_clear().env("HOME", self.path("~/")).current_dir(self.path(""));
+        let mut command = self.program(TOLLGATE);
+        command.args(arguments);
         command
     }
 
@@ -61,12 +34,6 @@ impl Scratch {
 }
 
 impl Run {
-    pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
-    }
-
     #[track_caller]
     pub fn exits(&self, code: i32) -> &Self {
         assert_eq!(self.code, code, "{self:#?}");

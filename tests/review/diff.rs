@@ -7,7 +7,7 @@ pub fn diff(scratch: &Scratch, old: &str, new: &str) -> Run {
     scratch.write("old.policy", old);
     scratch.write("new.policy", new);
     let run = scratch.run(&["diff", "--json", "old.policy", "new.policy"]);
-    assert!(run.status < 2, "{}", run.stderr);
+    assert!(run.code < 2, "{}", run.stderr);
     let policies = [("before", Policy::compile(old).unwrap()), ("after", Policy::compile(new).unwrap())];
     let lines = run.json_lines();
     for line in &lines {
@@ -82,7 +82,7 @@ fn a_loosening_is_shown_and_its_reverse_is_a_tightening() {
         let is_shown =
             |line: &serde_json::Value| line["looser"] == true && line["request"].to_string().contains(shown);
         assert!(
-            run.status == 1 && run.json_lines().iter().any(is_shown),
+            run.code == 1 && run.json_lines().iter().any(is_shown),
             "{old} -> {new}\n{}{}",
             run.stdout,
             run.stderr
@@ -115,7 +115,7 @@ fn a_tightening_is_shown_and_exits_0() {
         (&TOOL.replace("does query", ""), &TOOL.replace("does query", "does change")),
     ] {
         let run = diff(&scratch, old, new);
-        assert!(run.status == 0 && !run.stdout.is_empty(), "{old} -> {new}\n{}{}", run.stdout, run.stderr);
+        assert!(run.code == 0 && !run.stdout.is_empty(), "{old} -> {new}\n{}{}", run.stdout, run.stderr);
     }
 }
 
@@ -147,7 +147,7 @@ fn what_decides_the_same_is_no_difference() {
         for files in [["old.policy", "new.policy"], ["new.policy", "old.policy"]] {
             let run = scratch.run(&["diff", files[0], files[1]]);
             assert_eq!(
-                (run.status, run.stdout.as_str()),
+                (run.code, run.stdout.as_str()),
                 (0, "No difference.\n"),
                 "{old} <-> {new}\n{}",
                 run.stderr
@@ -160,7 +160,7 @@ fn what_decides_the_same_is_no_difference() {
 fn a_change_without_witness_or_proof_exits_1() {
     let scratch = Scratch::new();
     let run = diff(&scratch, "command tool { prints word }", "command tool { prints number }");
-    assert_eq!((run.status, run.stdout.as_str()), (1, ""));
+    assert_eq!((run.code, run.stdout.as_str()), (1, ""));
     assert!(run.stderr.starts_with("cannot tell"), "{}", run.stderr);
     assert!(scratch.run(&["diff", "old.policy", "new.policy"]).stdout.starts_with("Cannot tell"));
 }
@@ -183,11 +183,11 @@ The new policy is looser.
 fn artifacts_folders_and_a_base_are_compared() {
     let scratch = Scratch::new();
     scratch.write("team/a.policy", "deny run sudo");
-    assert_eq!(scratch.run(&["compile", "team/a.policy", "-o", "a.bin"]).status, 0);
+    assert_eq!(scratch.run(&["compile", "team/a.policy", "-o", "a.bin"]).code, 0);
     assert_eq!(scratch.run(&["diff", "a.bin", "team"]).stdout, "No difference.\n");
     scratch.write("empty.policy", "");
-    assert_eq!(scratch.run(&["diff", "a.bin", "empty.policy"]).status, 1);
-    assert_eq!(scratch.run(&["diff", "--base", "team", "a.bin", "empty.policy"]).status, 0);
+    assert_eq!(scratch.run(&["diff", "a.bin", "empty.policy"]).code, 1);
+    assert_eq!(scratch.run(&["diff", "--base", "team", "a.bin", "empty.policy"]).code, 0);
 }
 
 #[test]
@@ -197,6 +197,6 @@ fn a_policy_that_is_missing_or_broken_exits_2() {
     scratch.write("bad.policy", "deny run git push --forse");
     for (file, cause) in [("bad.policy", "--force"), ("none.policy", "none.policy")] {
         let run = scratch.run(&["diff", "good.policy", file]);
-        assert!(run.status == 2 && run.stderr.contains(cause), "{}", run.stderr);
+        assert!(run.code == 2 && run.stderr.contains(cause), "{}", run.stderr);
     }
 }

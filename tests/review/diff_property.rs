@@ -212,13 +212,13 @@ fn a_loosening_that_random_requests_find_is_reported() {
         let is_shown = run.json_lines().iter().any(|line| line["looser"] == true);
         let count = if is_shown {
             &loosened
-        } else if run.status == 0 {
+        } else if run.code == 0 {
             &cleared
         } else {
             &doubted
         };
         count.set(count.get() + 1);
-        prop_assert!(found.is_none() || run.status == 1, "{found:?} is looser in\n{new}\nthan in\n{old}");
+        prop_assert!(found.is_none() || run.code == 1, "{found:?} is looser in\n{new}\nthan in\n{old}");
         Ok(())
     });
     if let Err(proptest::test_runner::TestError::Fail(reason, _)) = &outcome {

@@ -14,7 +14,7 @@ fn import(agent: &str, file: &str, content: &str) -> Imported {
     let scratch = Scratch::new();
     scratch.write(file, content);
     let run = scratch.run(&["import", agent, file]);
-    assert_eq!(run.status, 0, "{}", run.stderr);
+    assert_eq!(run.code, 0, "{}", run.stderr);
     Imported { policy: Policy::compile(&run.stdout).unwrap(), scratch, run }
 }
 
@@ -215,6 +215,6 @@ fn a_file_that_cannot_be_read_is_an_error_that_names_the_cause() {
     ] {
         scratch.write("rules", content);
         let run = scratch.run(&["import", agent, "rules"]);
-        assert!(run.status == 2 && run.stdout.is_empty() && run.stderr.contains(cause), "{}", run.stderr);
+        assert!(run.code == 2 && run.stdout.is_empty() && run.stderr.contains(cause), "{}", run.stderr);
     }
 }

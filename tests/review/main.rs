@@ -7,3 +7,5 @@ mod diff_property;
 mod import;
 mod replay;
 mod scratch;
+#[path = "../support/scratch.rs"]
+mod support;

@@ -8,7 +8,7 @@ fn lines(records: impl IntoIterator<Item = Value>) -> String {
 
 fn replay(scratch: &Scratch, args: &[&str]) -> Value {
     let run = scratch.run(&[&["replay", "--json"], args].concat());
-    assert_eq!((run.status, run.stderr.as_str()), (0, ""));
+    assert_eq!((run.code, run.stderr.as_str()), (0, ""));
     run.json_lines().remove(0)
 }
 
@@ -78,13 +78,13 @@ fn agents_logs_are_judged_in_their_own_workspace() {
 fn without_a_path_the_users_sessions_are_found() {
     let scratch = Scratch::new();
     let run = scratch.run(&["replay"]);
-    assert!(run.status == 2 && run.stderr.contains(".claude/projects"), "{}", run.stderr);
+    assert!(run.code == 2 && run.stderr.contains(".claude/projects"), "{}", run.stderr);
     scratch.write("../.claude/projects/-srv-other/s/subagents/agent-1.jsonl", claude_transcript());
     scratch.write("../.claude/projects/-srv-other/memory.md", "rm x");
     scratch.write("../.codex/sessions/2026/01/02/rollout-1.jsonl", codex_log());
     let summary = replay(&scratch, &[]);
     assert_eq!((counts(&summary), &summary["files"]), ([1, 4, 2, 1], &json!(2)));
-    assert!(!scratch.home().join(".local").exists() && !scratch.home().join(".config").exists());
+    assert!(!scratch.home.join(".local").exists() && !scratch.home.join(".config").exists());
 }
 
 #[test]
@@ -180,5 +180,5 @@ fn the_text_has_shares_and_is_safe_to_print() {
     let text = scratch.run(&["replay", "history"]).stdout;
     assert!(text.starts_with("4 calls in 1 file\n") && text.contains("75.0%"), "{text}");
     assert!(text.contains(r"x\u{1b}c") && !text.contains("hunter2"), "{text}");
-    assert_eq!(scratch.run(&["replay", "missing"]).status, 2);
+    assert_eq!(scratch.run(&["replay", "missing"]).code, 2);
 }

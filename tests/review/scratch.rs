@@ -1,20 +1,13 @@
 //! A throw-away home and workspace to run the binary in.
 
 use std::fs;
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
-use tempfile::TempDir;
 use tollgate::{Context, Decision, Policy, Request};
 
-pub struct Scratch(TempDir);
-
-pub struct Run {
-    pub status: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
+use crate::support::TOLLGATE;
+pub use crate::support::{Run, Scratch};
 
 impl Run {
     pub fn json_lines(&self) -> Vec<Value> {
@@ -24,41 +17,19 @@ impl Run {
 
 impl Scratch {
     pub fn new() -> Self {
-        let scratch = Self(TempDir::new().unwrap());
-        fs::create_dir_all(scratch.workspace().join(".git")).unwrap();
+        let scratch = Self::laid_out("home", "home/app");
+        fs::create_dir(scratch.path(".git")).unwrap();
         scratch
     }
 
-    pub fn home(&self) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join("home")
-    }
-
-    pub fn workspace(&self) -> PathBuf {
-        self.home().join("app")
-    }
-
-    /// Writes a file; a relative path starts from the workspace.
-    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
-        let path = self.workspace().join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
-    }
-
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tollgate"));
-        command.args(args).env_clear().env("HOME", self.home()).current_dir(self.workspace());
-        command.stdin(Stdio::null());
+        let mut command = self.program(TOLLGATE);
+        command.args(args).stdin(Stdio::null());
         command
     }
 
     pub fn run(&self, args: &[&str]) -> Run {
-        let output = self.command(args).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run {
-            status: output.status.code().unwrap(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
+        Run::of(&mut self.command(args))
     }
 
     /// The decision on a request in the batch form, given as its key and text.
@@ -72,8 +43,6 @@ impl Scratch {
             "tool" => Request::tool(text, Value::Null),
             _ => panic!("`{key}` is no key of the batch form"),
         };
-        policy
-            .decide(&request, &Context::new(self.workspace()).with_home(self.home()).with_mode(mode))
-            .decision()
+        policy.decide(&request, &Context::new(&self.project).with_home(&self.home).with_mode(mode)).decision()
     }
 }
