@@ -1,6 +1,7 @@
 //! What a program's spec says about the calls that a `run` pattern names.
 
 use crate::Policy;
+use crate::authoring::diff::specs::all_clauses;
 use crate::automaton::{Action, Clause, Program, RunWords, State};
 use crate::model::{EffectKind, KindSet};
 
@@ -73,7 +74,7 @@ impl<'p> Spec<'p> {
         // The other effects also come from paths, from bash itself and from words that a spec lacks.
         !matches!(wanted, Write | Delete | Query | Change | Network)
             || self.ends.is_empty()
-            || self.path.iter().copied().chain(self.subcommands()).flat_map(clauses).any(gives)
+            || self.path.iter().copied().chain(self.subcommands()).flat_map(all_clauses).any(gives)
     }
 
     fn subcommands(&self) -> Vec<&'p State> {
@@ -87,9 +88,4 @@ impl<'p> Spec<'p> {
         }
         found
     }
-}
-
-fn clauses(state: &State) -> impl Iterator<Item = &Clause> {
-    let of_options = state.options.iter().flat_map(|option| &option.clauses);
-    state.clauses.iter().chain(of_options).chain(state.operands.iter().flat_map(|line| &line.clauses))
 }
