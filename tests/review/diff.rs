@@ -76,7 +76,8 @@ fn a_loosening_is_shown_and_its_reverse_is_a_tightening() {
         (TOOL, &TOOL.replace("does change unless --dry", "does query"), "tool push"),
         (TOOL, &TOOL.replace("flag -v", "flag --all, -v"), "--all"),
         ("", "command tool { command show { does query } }", "tool"),
-        ("", "extend command git { command mine { does query } }", "git mine"),
+        // A small built-in spec, since the search for a tightening tries each subcommand and option.
+        ("", "extend command direnv { command mine { does query } }", "direnv mine"),
     ] {
         let run = diff(&scratch, old, new);
         let is_shown =
