@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::failure::has_colour;
-use super::{Failure, Outcome, discovery};
+use super::output::{has_colour, write_json};
+use super::{Exit, Failure, discovery};
 use crate::authoring::diff::{self, Difference, Report};
-use crate::model::printable;
+use crate::model::{RequestLine, printable};
 use crate::{Policy, PolicyBuilder};
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> Exit {
         let report = diff::compare(&self.load(&self.old)?, &self.load(&self.new)?).map_err(Failure::new)?;
         let printed = if self.json { print_json(&report) } else { print_text(&report) };
         // The exit status is the answer, even if nobody reads the rest.
@@ -52,10 +52,10 @@ fn print_json(report: &Report) -> io::Result<()> {
     let mut output = io::stdout().lock();
     for Difference { request, mode, before, after, change } in report.looser.iter().chain(&report.stricter) {
         let line = json!({
-            "request": request, "mode": mode, "before": before, "after": after,
-            "looser": after < before, "change": change,
+            "request": RequestLine::from(request.clone()), "mode": mode,
+            "before": before, "after": after, "looser": after < before, "change": change,
         });
-        super::output::write_json(&mut output, &line)?;
+        write_json(&mut output, &line)?;
     }
     // These have no request, and every line of the output has one.
     for doubt in &report.doubts {
@@ -101,7 +101,7 @@ fn print_differences(output: &mut impl Write, heading: &str, differences: &[Diff
             if rows.is_empty() {
                 writeln!(output, "  {}", printable(change))?;
             }
-            let (key, text) = request.parts();
+            let (key, text) = (request.batch_key(), request.text());
             let row = format!("{before:>5} -> {after:<5}  {key} `{text}`");
             match rows.iter_mut().rev().take(16).find(|(known, _)| *known == row) {
                 Some((_, modes)) => modes.push(mode),

@@ -3,9 +3,10 @@
 //! By the order of judgement, an effect is decided more loosely only if a setting is looser, a
 //! restriction is gone, a grant is new, or a new `ask` turns an `otherwise deny` into an ask.
 
-use super::atom::{Atom, Target, Touch, View};
+use super::atom::{Atom, Place, Target, Touch, View};
 use super::facts::SpecChange;
-use super::{paths, runs, specs, words};
+use super::{runs, specs};
+use crate::authoring::extent::{path_includes, paths_are_apart, word_includes, words_are_apart};
 use crate::model::{Decision, EffectKind};
 use crate::paths::{Case, PathPattern};
 
@@ -25,12 +26,12 @@ pub enum Suspect<'s> {
 }
 
 /// Sorts suspects, and is equal for those that come from one pattern as it was written.
-pub type Group = (u8, Option<Change>, (usize, usize, usize), String);
+pub type Group = (u8, Option<Change>, Place, String);
 
 impl Suspect<'_> {
     /// Its group, and its place in that.
     pub fn rank(&self) -> (Group, Option<Touch>) {
-        let named = |order, name: &str| ((order, None, (0, 0, 0), name.to_owned()), None);
+        let named = |order, name: &str| ((order, None, Place::default(), name.to_owned()), None);
         match self {
             Self::Mode(name, _) => named(0, name),
             Self::Setting(name) => named(1, name),
@@ -180,7 +181,7 @@ impl Proof<'_, '_> {
         let (Self { old, new }, Some(kind)) = (self, atom.target.effect()) else { return false };
         // An `ask` from a later layer than the `otherwise deny` does not lift it.
         let counts =
-            |view: &View<'_>, it: &Atom| view.mode.denied_since.is_none_or(|since| it.place.0 <= since);
+            |view: &View<'_>, it: &Atom| view.mode.denied_since.is_none_or(|since| it.place.layer <= since);
         let was_met = |other: &&Atom| {
             // An exception leaves a rule a maybe on every path that is not fully known.
             let is_sure = !matches!(&other.target, Target::Path { except, .. } if !except.is_empty());
@@ -206,10 +207,10 @@ fn includes(outer: &Target, inner: &Target, case: Case, except_case: Case) -> bo
             Target::Path { touch: inner_touch, pattern: inner, except: inner_except },
         ) => {
             let is_left_out = |hole: &PathPattern| {
-                inner.as_ref().is_some_and(|inner| paths::are_apart(hole, inner))
-                    || inner_except.iter().any(|own| paths::includes(own, hole, except_case))
+                inner.as_ref().is_some_and(|inner| paths_are_apart(hole, inner))
+                    || inner_except.iter().any(|own| path_includes(own, hole, except_case))
             };
-            let covers = |outer| inner.as_ref().is_some_and(|inner| paths::includes(outer, inner, case));
+            let covers = |outer| inner.as_ref().is_some_and(|inner| path_includes(outer, inner, case));
             touch == inner_touch && pattern.as_ref().is_none_or(covers) && except.iter().all(is_left_out)
         }
         (
@@ -217,12 +218,11 @@ fn includes(outer: &Target, inner: &Target, case: Case, except_case: Case) -> bo
             Target::Name { kind: inner_kind, pattern: inner, except: inner_except },
         ) => {
             let is_left_out = |hole: &String| {
-                words::overlap(hole, inner).is_none()
-                    || inner_except.iter().any(|own| words::includes(own, hole))
+                words_are_apart(hole, inner) || inner_except.iter().any(|own| word_includes(own, hole))
             };
-            let is_void = || inner_except.iter().any(|own| words::includes(own, inner));
+            let is_void = || inner_except.iter().any(|own| word_includes(own, inner));
             kind == inner_kind
-                && ((words::includes(pattern, inner) && except.iter().all(is_left_out)) || is_void())
+                && ((word_includes(pattern, inner) && except.iter().all(is_left_out)) || is_void())
         }
         _ => false,
     }
@@ -236,10 +236,10 @@ fn are_apart(grant: &Target, restriction: &Target) -> bool {
             Target::Path { touch: other_touch, pattern: other, .. },
         ) => {
             touch != other_touch
-                || one.as_ref().zip(other.as_ref()).is_some_and(|(one, other)| paths::are_apart(one, other))
+                || one.as_ref().zip(other.as_ref()).is_some_and(|(one, other)| paths_are_apart(one, other))
         }
         (Target::Name { kind, pattern: one, .. }, Target::Name { kind: other_kind, pattern: other, .. }) => {
-            kind != other_kind || words::overlap(one, other).is_none()
+            kind != other_kind || words_are_apart(one, other)
         }
         _ => true,
     }
