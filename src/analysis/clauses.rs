@@ -30,6 +30,17 @@ impl<'a> Invocation<'a> {
     }
 }
 
+/// Whether the clause follows an option or is about a value, in a call whose only values are its options'.
+fn is_about_option(reading: &Reading<'_>, clause: &Clause, scope: Scope) -> bool {
+    let conditions = clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions);
+    let tested = conditions.filter_map(|condition| match condition {
+        Condition::Is { slots, .. } | Condition::Mentions { slots, .. } => Some(slots.as_slice()),
+        _ => None,
+    });
+    let mut slots = tested.chain(clause.action.value().map(|value| value.source.slots()));
+    scope.occurrence.is_some() || slots.any(|slots| reading.values_of(slots, scope).next().is_some())
+}
+
 impl<'a> Analyzer<'a> {
     /// Records the call's effects, and returns what it prints.
     pub fn apply_spec(&mut self, call: &mut Invocation<'a>) -> Stream<'a> {
@@ -45,7 +56,9 @@ impl<'a> Analyzer<'a> {
         }
         stops &= reading.operands.is_empty() && reading.lacking.is_none() && reading.hidden.is_none();
         let mut output = None;
-        for (clause, scope) in reading.clauses().filter(|(_, scope)| !stops || scope.occurrence.is_some()) {
+        for (clause, scope) in
+            reading.clauses().filter(|(clause, scope)| !stops || is_about_option(reading, clause, *scope))
+        {
             if !matches!(clause.action, Action::Does { .. } | Action::Scans { .. } | Action::Runs(_)) {
                 continue;
             }

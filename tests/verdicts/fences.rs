@@ -96,6 +96,13 @@ fn a_wildcard_that_an_archiver_expands_may_reach_a_fence() {
 }
 
 #[test]
+fn the_values_of_options_still_count_beside_one_that_stops() {
+    Home::new(FENCED)
+        .denies("plan", &["size --version -arch @secrets/token.txt", "tar -xf secrets/token.txt --help"])
+        .allows("plan", &["size --version -arch arm64", "git -C src commit -h"]);
+}
+
+#[test]
 fn a_write_to_an_empty_name_is_still_a_write() {
     Home::new("").denies("plan", &["git bundle create '' main", "split a.txt ''"]);
 }
