@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
+use super::output::write_json;
 use super::{Exit, Failure};
 use crate::gate::{Approval, Memory};
 use crate::model::printable;
@@ -74,7 +75,7 @@ impl Approvals {
             let (id, rule) = (approval.id(), approval.grant.to_string());
             let workspace = approval.workspace.to_string_lossy();
             if self.json {
-                writeln!(output, "{}", json!({"id": id, "workspace": workspace, "rule": rule}))?;
+                write_json(&mut output, &json!({"id": id, "workspace": workspace, "rule": rule}))?;
                 continue;
             }
             if heading.replace(&approval.workspace) != Some(&approval.workspace) {

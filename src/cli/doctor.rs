@@ -18,6 +18,7 @@ use crate::automaton::Origin;
 use crate::model::printable;
 
 #[derive(clap::Args)]
+#[command(mut_arg("audit", |audit| audit.help("Check that an audit log could be written here")))]
 pub struct Doctor {
     #[command(flatten)]
     policy: PolicyArgs,
@@ -50,8 +51,7 @@ impl Doctor {
         let workspace = self.policy.workspace.as_deref().unwrap_or_else(|| enclosing_workspace(&cwd));
         let mut report = Report::default();
         report.heading(&format!("Policies in force in {}", workspace.display()));
-        let unlogged = PolicyArgs { audit: None, quiet: true, ..self.policy.clone() };
-        match unlogged.load(None) {
+        match (PolicyArgs { quiet: true, ..self.policy.clone() }).rehearse(None) {
             Ok(setup) => describe_policy(&setup, &mut report),
             Err(failure) => report.problem(&format!("every call is blocked: {failure}")),
         }
@@ -143,9 +143,7 @@ fn start_failure(hook: &Registered, folder: &Path) -> Option<String> {
         return Some(format!("the hook's program, {program}, does not exist"));
     }
     let why = match Hook::try_parse_from(arguments.iter().take_while(|word| *word != "||")) {
-        Ok(hook) => {
-            PolicyArgs { audit: None, quiet: true, ..hook.policy }.load(Some(folder)).err()?.to_string()
-        }
+        Ok(hook) => PolicyArgs { quiet: true, ..hook.policy }.rehearse(Some(folder)).err()?.to_string(),
         Err(usage) => usage.to_string().lines().next()?.to_owned(),
     };
     Some(format!("the hook blocks every call: {why}"))

@@ -67,8 +67,7 @@ impl Target {
 impl Install {
     pub fn run(self) -> Exit {
         let (agent, registration) = (self.target.agent, self.target.agent.registration());
-        // A hook whose policy or mode does not load would block every call.
-        PolicyArgs { audit: None, ..self.policy.clone() }.load(None)?;
+        self.policy.rehearse(None)?;
         let command = self.command()? + registration.command_suffix;
         let mut handler = registration.flags;
         if let Some(fields) = handler.as_object_mut() {

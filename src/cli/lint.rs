@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::Exit;
-use super::output::{counted, has_colour, render};
+use super::output::{counted, has_colour, render, write_json};
 use super::under_review::UnderReview;
 use crate::PolicyError;
 use crate::authoring::lint::lint;
@@ -27,7 +27,7 @@ impl Lint {
         })?;
         let mut output = io::stdout().lock();
         if self.json {
-            writeln!(output, "{}", serde_json::json!({"findings": findings}))?;
+            write_json(&mut output, &serde_json::json!({"findings": findings}))?;
         } else {
             for finding in &findings {
                 writeln!(output, "{}", render(finding, has_colour(&output)))?;

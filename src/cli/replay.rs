@@ -15,6 +15,7 @@ use crate::authoring::replay::{self, Defaults, Summary, files};
 use crate::model::printable;
 
 #[derive(clap::Args)]
+#[command(mut_arg("audit", |audit| audit.hide(true)))]
 pub struct Replay {
     #[command(flatten)]
     policy: PolicyArgs,
@@ -28,6 +29,9 @@ pub struct Replay {
 
 impl Replay {
     pub fn run(self) -> Exit {
+        if self.policy.audit.is_some() {
+            return Err(Failure::new("replay writes no log; to replay one, name it without --audit"));
+        }
         let Setup { policy, context, .. } = self.policy.load(None)?;
         let (keeps_mode, keeps_workspace) = (self.policy.mode.is_some(), self.policy.workspace.is_some());
         let defaults = Defaults { context, keeps_mode, keeps_workspace, find_workspace: enclosing_workspace };

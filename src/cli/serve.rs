@@ -3,7 +3,7 @@
 //! Lines are judged in the order that they come. A request that waits for the owner waits on a thread of its
 //! own, so it holds no other up.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread::{self, Scope};
@@ -12,8 +12,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::output::write_json;
 use super::setup::{PolicyArgs, request_context};
 use super::{Exit, Failure};
+use crate::model::RequestLine;
 use crate::{Answer, Approver, Gate, GateBuilder, Pending, Request};
 
 const VERSION: u32 = 1;
@@ -74,8 +76,7 @@ struct Reply<'a, T> {
 }
 
 fn send(id: &Value, r#type: &str, body: impl Serialize) -> Result<(), Failure> {
-    let line = serde_json::to_string(&Reply { id, r#type, body })?;
-    Ok(writeln!(io::stdout().lock(), "{line}")?)
+    Ok(write_json(&mut io::stdout().lock(), &Reply { id, r#type, body })?)
 }
 
 impl Serve {
@@ -100,12 +101,11 @@ fn serve_line<'s>(gate: &Gate, line: &[u8], scope: &'s Scope<'s, '_>) -> Result<
         return Ok(());
     }
     let mut id = Value::Null;
-    let message = serde_json::from_slice(line).and_then(|mut fields: serde_json::Map<_, _>| {
+    let message = RequestLine::parse_object(line).and_then(|mut fields| {
         id = fields.remove("id").unwrap_or_default();
-        serde_json::from_value(fields.into())
+        serde_json::from_value(fields.into()).map_err(|cause| format!("the line is no message: {cause}"))
     });
-    let message = message.map_err(|cause| Failure::new(format!("the line is no message: {cause}")));
-    match message.and_then(|message| handle(gate, &id, message, scope)) {
+    match message.map_err(Failure::new).and_then(|message| handle(gate, &id, message, scope)) {
         Err(Failure::ClosedPipe) => Err(Failure::ClosedPipe),
         Err(failure) => send(&id, "error", json!({"decision": "deny", "reason": failure.to_string()})),
         Ok(()) => Ok(()),

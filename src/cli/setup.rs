@@ -3,6 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::Access;
+use rustix::io::Errno;
+
 use super::discovery::{self, Discovered};
 use super::{Failure, output};
 use crate::{Context, Gate, GateBuilder, Policy};
@@ -63,7 +66,22 @@ impl PolicyArgs {
         self.load_with(cwd, |gate| gate)
     }
 
-    /// The same, for a subcommand that asks the owner and so has more to say about its gate.
+    /// What a hook with these arguments would load, or why it would block every call. Nothing is logged.
+    pub fn rehearse(&self, cwd: Option<&Path>) -> Result<Setup, Failure> {
+        if let Some(given) = &self.audit {
+            let log = cwd.map_or(given.clone(), |cwd| cwd.join(given));
+            let folder = log.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+            // With the dot, a file in the folder's place is refused.
+            let written = if log.is_file() { log.clone() } else { folder.join(".") };
+            let access =
+                if log.is_dir() { Err(Errno::ISDIR) } else { rustix::fs::access(written, Access::WRITE_OK) };
+            access
+                .map_err(|cause| Failure::at(given, format_args!("cannot write the audit log: {cause}")))?;
+        }
+        Self { audit: None, ..self.clone() }.load(cwd)
+    }
+
+    /// The same as [`Self::load`], for a subcommand that asks the owner and so has more to say about its gate.
     pub fn load_with(
         &self,
         cwd: Option<&Path>,

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::Exit;
-use super::output::{counted, has_colour, render};
+use super::output::{counted, has_colour, render, write_json};
 use super::under_review::UnderReview;
 use crate::authoring::test::Results;
 
@@ -31,7 +31,7 @@ impl Test {
             Ok(())
         })?;
         if self.json {
-            writeln!(io::stdout(), "{}", serde_json::to_string(&results)?)?;
+            write_json(&mut io::stdout().lock(), &results)?;
         } else {
             self.print(&results)?;
         }

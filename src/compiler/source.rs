@@ -53,6 +53,9 @@ pub(super) fn read_text(path: &Path) -> io::Result<String> {
 }
 
 fn decode(mut bytes: Vec<u8>) -> Result<String, String> {
+    if bytes.starts_with(b"\x89TOLLGATE") {
+        return Err("it is a compiled artifact; give the policy text that it was made from".to_owned());
+    }
     let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or(match bytes.as_slice() {
         [1..=127, 0, ..] => (UTF_16LE, 0),
         [0, 1..=127, ..] => (UTF_16BE, 0),

@@ -18,6 +18,9 @@ impl Ruling<'_> {
         let line = match (self.ground(), self.entry.kind) {
             (Ground::Error, _) => self.raw_target().to_owned(),
             (_, None) => format!("`{}` {}", shortened(self.word(), 80), self.decider()),
+            (_, Some(_)) if self.word().is_empty() => {
+                format!("the request {}; {}", self.action(), self.decider())
+            }
             (_, Some(_)) => format!("`{}` {}; {}", shortened(self.word(), 80), self.action(), self.decider()),
         };
         printable(&line).into_owned()

@@ -48,6 +48,7 @@ pub enum Request {
         /// Such as `mcp__docs__search`.
         name: String,
         /// The call's arguments.
+        #[serde(default)]
         input: serde_json::Value,
     },
 }

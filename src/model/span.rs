@@ -12,7 +12,7 @@ pub struct Span {
 impl Span {
     /// The span of `start..end`. Offsets past 4 GiB, far beyond any limit, are clamped.
     #[inline]
-    pub fn new(start: usize, end: usize) -> Self {
+    pub(crate) fn new(start: usize, end: usize) -> Self {
         let clamp = |offset: usize| u32::try_from(offset).unwrap_or(u32::MAX);
         Self { start: clamp(start), end: clamp(end.max(start)) }
     }

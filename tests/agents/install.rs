@@ -102,6 +102,19 @@ fn a_dry_run_changes_nothing() {
 }
 
 #[test]
+fn a_log_that_cannot_be_written_is_refused_before_it_blocks_every_call() {
+    let scratch = Scratch::new("");
+    scratch.write("logs/readme", "");
+    for log in ["missing/log", "logs", "logs/readme/log"] {
+        scratch.run(&format!("install claude --audit {log}")).says(2, "cannot write the audit log");
+    }
+    scratch.run("install claude --audit logs/log").says(0, "registered");
+    fs::remove_dir_all(scratch.path("logs")).unwrap();
+    scratch.run("doctor").says(1, "cannot write the audit log");
+    scratch.run("replay --audit log").says(2, "replay writes no log");
+}
+
+#[test]
 fn a_link_and_its_targets_permissions_are_kept() {
     let scratch = Scratch::new("");
     scratch.write("~/dotfiles/claude.json", "").write("~/.claude/x", "").write("~/.codex/x", "");

@@ -68,6 +68,11 @@ fn a_large_artifact_is_read_whole_and_checked() {
 }
 
 #[test]
+fn an_artifact_given_as_policy_text_is_named_as_one() {
+    Scratch::new().run(&["test", &sample("artifact-v2.bin")]).fails("it is a compiled artifact");
+}
+
+#[test]
 fn an_artifact_in_force_is_guarded() {
     let scratch = Scratch::new();
     scratch.run(&["compile", &sample("sample.policy"), "-o", "team.bin"]).exits(0);

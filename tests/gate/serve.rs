@@ -35,6 +35,8 @@ fn a_bad_line_is_denied_and_serving_goes_on() {
     let scratch = Scratch::new();
     let mut server = scratch.serve(&[]);
     assert_eq!(server.call("{")["decision"], "deny");
+    let repeated = r#"{"type": "check", "request": {"command": "rm a", "command": "ls"}}"#;
+    assert_eq!(server.call(repeated)["type"], "error");
     for line in [
         json!({"id": 7}),
         json!({"id": 7, "type": "decide"}),

@@ -78,3 +78,9 @@ fn a_policy_can_be_shared_between_threads() {
         )
     });
 }
+
+#[test]
+fn a_fault_at_the_end_of_a_line_quotes_no_empty_word() {
+    let reason = Home::new("").decide("default", &Request::command("if")).reason();
+    assert!(reason.starts_with("the request cannot be read"), "{reason}");
+}

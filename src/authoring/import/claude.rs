@@ -173,7 +173,7 @@ impl Importer<'_> {
         let start = pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *"));
         let Some(text) = start.or_else(|| pattern.strip_suffix('*')) else {
             let what = if pattern.contains('*') { "ends with given words" } else { "is exact" };
-            return Err(format!("it {what}, and `allow run` would admit more after them"));
+            return Err(format!("it {what}, and `allow run` would admit further arguments"));
         };
         if text.contains('*') {
             return Err("`allow run` has no `*` that spans words".to_owned());
