@@ -38,12 +38,13 @@ pub fn home(home: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Makes `packages` folders in `root/packages`, each with 1,000 empty files in 100 folders.
-pub fn repository(root: &Path, packages: usize) -> io::Result<()> {
-    for (package, module) in (0..packages).flat_map(|package| (0..100).map(move |module| (package, module))) {
+/// Makes 100 folders in `root/packages`, each with 1,000 empty files in folders of this many.
+pub fn repository(root: &Path, files_in_folder: usize) -> io::Result<()> {
+    let modules = |package| (0..1000 / files_in_folder).map(move |module| (package, module));
+    for (package, module) in (0..100).flat_map(modules) {
         let folder = root.join(format!("packages/p{package}/m{module}"));
         fs::create_dir_all(&folder)?;
-        (0..10).try_for_each(|file| fs::write(folder.join(format!("f{file}.rs")), ""))?;
+        (0..files_in_folder).try_for_each(|file| fs::write(folder.join(format!("f{file}.rs")), ""))?;
     }
     Ok(())
 }

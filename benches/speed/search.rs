@@ -10,35 +10,39 @@ use tollgate::{Context, Decision, Policy, Request};
 
 use crate::{Workload, generated};
 
-const SEARCHES: [(&str, &str); 4] = [
-    ("grep", "grep -rn needle ."),
-    ("rg", "rg needle"),
-    ("one package", "grep -rn needle packages/p7"),
-    ("filtered", "grep -rn needle --include='*.rs' ."),
-];
+/// The files in each folder, and what a search of them all is then answered with: the budget has room
+/// for 100,000 files, but not for 10,000 folders besides.
+const SHAPES: [(usize, Decision); 2] = [(100, Decision::Allow), (10, Decision::Ask)];
 
 pub fn bench(criterion: &mut Criterion, work: &Workload) {
     let policy = Policy::compile("fence \"**/.env\"").unwrap();
-    // Making 100,000 files takes seconds, which a run of other groups should not pay.
-    let repository = LazyCell::new(|| {
-        let scratch = TempDir::new().unwrap();
-        let home = scratch.path().canonicalize().unwrap();
-        generated::repository(&home.join("project"), 100).unwrap();
-        let context = Context::new(home.join("project")).with_home(&home);
-        let moved = |command: &String| {
-            command
-                .replace(&*work.on_disk.workspace().to_string_lossy(), &context.workspace().to_string_lossy())
-        };
-        report_budget(&policy, &context, work.commands.iter().map(moved));
-        (scratch, context)
-    });
-    let mut group = criterion.benchmark_group("search");
-    for (name, command) in SEARCHES {
-        group.bench_function(name, |bencher| {
-            let (request, (_, context)) = (Request::command(command), &*repository);
-            assert_eq!(policy.decide(&request, context).decision(), Decision::Allow, "{command}");
-            bencher.iter(|| policy.decide(&request, context));
+    for (files_in_folder, of_all) in SHAPES {
+        // Making 100,000 files takes seconds, which a run of other groups should not pay.
+        let repository = LazyCell::new(|| {
+            let scratch = TempDir::new().unwrap();
+            let home = scratch.path().canonicalize().unwrap();
+            generated::repository(&home.join("project"), files_in_folder).unwrap();
+            let context = Context::new(home.join("project")).with_home(&home);
+            let (from, to) =
+                (work.on_disk.workspace().to_string_lossy(), context.workspace().to_string_lossy());
+            report_budget(
+                &policy,
+                &context,
+                work.commands.iter().map(|command| command.replace(&*from, &to)),
+            );
+            (scratch, context)
         });
+        let mut group = criterion.benchmark_group(format!("search/{files_in_folder} files a folder"));
+        for (name, command, decision) in [
+            ("all", "grep -rn needle .", of_all),
+            ("one package", "grep -rn needle packages/p7", Decision::Allow),
+        ] {
+            group.bench_function(name, |bencher| {
+                let (request, (_, context)) = (Request::command(command), &*repository);
+                assert_eq!(policy.decide(&request, context).decision(), decision, "{command}");
+                bencher.iter(|| policy.decide(&request, context));
+            });
+        }
     }
 }
 

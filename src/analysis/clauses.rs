@@ -269,6 +269,9 @@ impl<'a> Analyzer<'a> {
         for value in &values {
             let of = self.finding_on(of, value);
             let script = value.arg.text;
+            if !self.spend(script.len() / 4, of.span) {
+                return;
+            }
             let digits = if partial::is_known(script) {
                 script
             } else {

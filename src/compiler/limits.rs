@@ -58,6 +58,10 @@ impl Budget {
     }
 }
 
+pub fn too_many_words(at: Site) -> Problem {
+    Problem::limit(at, format!("a list or table may hold at most {TABLE_WORDS} words"))
+}
+
 /// What a copy of `text` costs: a long word counts as several.
 pub fn cost(text: &str) -> usize {
     1 + text.len() / 32

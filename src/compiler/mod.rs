@@ -118,13 +118,14 @@ fn compile_within(
     let loaded = load::load(sources, trust, room, &mut report)?;
     let input = Input { loaded: &loaded, earlier, trusted: matches!(trust, Trust::Full), room };
     let compiled = (loaded.complete && !report.has_stopped()).then(|| lower(&input, &mut report));
-    match compiled {
-        Some(compiled) if report.is_clean() => Ok(Compiled { sources: loaded.sources, ..compiled }),
-        _ => Err(CompileError::new(report.into_problems(), &loaded.sources)),
+    match compiled.flatten() {
+        Some(compiled) => Ok(Compiled { sources: loaded.sources, ..compiled }),
+        None => Err(CompileError::new(report.into_problems(), &loaded.sources)),
     }
 }
 
-fn lower(input: &Input, report: &mut Report) -> Compiled {
+/// `None` if the report has a problem.
+fn lower(input: &Input, report: &mut Report) -> Option<Compiled> {
     let mut left_out = Vec::new();
     let tables = Tables::new(input, report);
     let specs = Specs::new(input, &tables, &mut left_out, report);
@@ -155,9 +156,12 @@ fn lower(input: &Input, report: &mut Report) -> Compiled {
             _ => {}
         }
     }
+    if !report.is_clean() {
+        return None;
+    }
     left_out.sort_by_key(|origin| (origin.file, origin.span));
     let files = input.loaded.sources.iter().map(|source| source.name.clone()).collect();
     let (programs, modes) = (specs.into_programs(), modes.into_modes());
     let data = LayerData { files, tables: tables.into_tables(), modes, rules, programs };
-    Compiled { data, expectations, sources: Vec::new(), left_out }
+    Some(Compiled { data, expectations, sources: Vec::new(), left_out })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::Input;
 use super::graph::{self, Reference};
-use super::limits::{Budget, TABLE_WORDS, cost};
+use super::limits::{Budget, TABLE_WORDS, cost, too_many_words};
 use super::problem::{Fallible, Problem, Report, Site, quote};
 use super::syntax::{Form, Set, Statement, Word};
 use crate::automaton::{Origin, Table};
@@ -103,10 +103,7 @@ impl<'a> Tables<'a> {
         for word in table.members.iter().flat_map(Set::words) {
             self.push(word, &mut members)?;
             if members.len() > TABLE_WORDS {
-                return Err(Problem::limit(
-                    table.name.at,
-                    format!("a table may hold at most {TABLE_WORDS} words"),
-                ));
+                return Err(too_many_words(table.name.at));
             }
         }
         Ok(members.into_iter().map(|member| member.text).collect())

@@ -194,9 +194,11 @@ impl Watcher for Restricting<'_, '_> {
 
     fn cares_for_name(&mut self, name: &str) -> bool {
         let (rules, name) = (self.rules, normal_form(name, Case::Folded));
-        let mut layers = rules.layers_with(self.group);
+        let mut layers = rules
+            .layers_with(self.group)
+            .filter(|layer| layer.1.filed.has_anchor(self.group, Anchor::Anywhere));
         layers.any(|layer| {
-            rules.by_names(self.group, layer, &name, &mut |_, _| ControlFlow::Break(())).is_break()
+            rules.by_name(self.group, layer, &name, &mut |_, _| ControlFlow::Break(())).is_break()
         })
     }
 }

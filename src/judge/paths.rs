@@ -67,32 +67,34 @@ impl<'a> Rules<'a> {
                 under(Group::beneath(group.path(Anchor::Anywhere)))?;
             } else if filed.has_anchor(group, Anchor::Anywhere) {
                 under(group.path(Anchor::Anywhere))?;
-                self.by_names(group, layer, path, visit)?;
+                let mut names = lexical::names(path).filter(|name| !name.is_empty());
+                names.try_for_each(|name| self.by_name(group, layer, name, visit))?;
             }
         }
         ControlFlow::Continue(())
     }
 
-    /// Gives `visit` the layer's `**/` patterns that are filed by one of the folded path's names or endings.
-    pub fn by_names(
+    /// Gives `visit` the layer's `**/` patterns that are filed by this folded name or one of its endings.
+    #[inline]
+    pub fn by_name(
         &self,
         group: Group,
         layer: (usize, &'a Layer),
-        path: &str,
+        name: &str,
         visit: &mut Visitor<'_, 'a>,
     ) -> ControlFlow<()> {
         let mut under = |key| self.visit_filed(layer, key, visit);
         let may_be_filed = |name: &&str| layer.1.filed.may_open_with(Anchor::Anywhere, name);
-        for name in lexical::names(path).filter(|name| !name.is_empty()) {
-            if may_be_filed(&name) {
-                under(group.component(name))?;
-            }
-            if has_many_suffixes(name) {
-                return under(Group::beneath(group.path(Anchor::Anywhere)));
-            }
-            suffixes(name).filter(may_be_filed).try_for_each(|suffix| under(group.suffix(suffix)))?;
+        if may_be_filed(&name) {
+            under(group.component(name))?;
         }
-        ControlFlow::Continue(())
+        if !search::has_byte(name, b'.') {
+            ControlFlow::Continue(())
+        } else if has_many_suffixes(name) {
+            under(Group::beneath(group.path(Anchor::Anywhere)))
+        } else {
+            suffixes(name).filter(may_be_filed).try_for_each(|suffix| under(group.suffix(suffix)))
+        }
     }
 
     /// Compares the pattern with `path`, which is in the form that `case` asks for, from each folder that

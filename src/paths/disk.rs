@@ -7,8 +7,8 @@ use std::path::Path;
 use super::{Doubt, FileKind, FileSystem, lexical};
 use crate::model::partial;
 
-/// What one request may spend, in directory entries. It bounds the time of a decision.
-const BUDGET: u32 = 200_000;
+/// What one request may spend, in directory entries. The kernel lists about that many in 100 ms.
+const BUDGET: u32 = 112_000;
 const COST_OF_LOOKUP: u32 = 10;
 const COST_OF_FOLDER: u32 = 8;
 /// As in Linux.

@@ -104,7 +104,7 @@ fn past_a_limit_a_policy_is_an_error_that_names_it() {
     on_a_small_stack(|| {
         for (name, within, past, limit) in [
             ("comments", 1000, 400_000, "at most 4 MiB"),
-            ("doubling tables", 10, 30, "a table may hold at most"),
+            ("doubling tables", 10, 30, "table may hold at most"),
             ("forking templates", 5, 30, "once its tables and templates are expanded"),
             ("blocks", 32, 33, "at most 32 deep"),
             ("blocks", 32, 10_000, "at most 32 deep"),

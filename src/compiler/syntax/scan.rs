@@ -1,6 +1,6 @@
 //! Passes over raw text that need to know only where its strings and comments are.
 
-use crate::compiler::limits::{Budget, NESTING, WORDS_OF_LINE};
+use crate::compiler::limits::{Budget, NESTING, TABLE_WORDS, WORDS_OF_LINE, too_many_words};
 use crate::compiler::problem::{Fallible, Problem, Site};
 use crate::model::{Span, partial};
 
@@ -31,6 +31,8 @@ impl Within {
 pub fn check(text: &str, file: u32, budget: &Budget) -> Fallible<()> {
     let (mut within, mut depth, mut in_word) = (Within::Code, 0_usize, false);
     let mut line_cost = WORDS_OF_LINE;
+    // A list is counted here, since parsing a long one would take longer than a limit may.
+    let (mut commas, mut after_comma) = (0, false);
     for (offset, &byte) in text.as_bytes().iter().enumerate() {
         let at = |length| Site { file, span: Span::new(offset, offset + length) };
         match byte {
@@ -38,7 +40,7 @@ pub fn check(text: &str, file: u32, budget: &Budget) -> Fallible<()> {
                 return Err(Problem::new(at(1), "a carriage return without a line feed")
                     .help("save the file with LF or CRLF line endings"));
             }
-            b'\n' => line_cost = WORDS_OF_LINE,
+            b'\n' => (line_cost, commas) = (WORDS_OF_LINE, if after_comma { commas } else { 0 }),
             b'\t' | b'\r' => {}
             ..b' ' | 0x7F => {
                 return Err(Problem::new(
@@ -57,6 +59,13 @@ pub fn check(text: &str, file: u32, budget: &Budget) -> Fallible<()> {
             let is_free = byte.is_ascii_whitespace() || (in_word && (continues_word || byte == b','));
             if !is_free {
                 budget.spend(1 + std::mem::take(&mut line_cost), at(0))?;
+            }
+            if !byte.is_ascii_whitespace() && byte != b'#' {
+                after_comma = byte == b',';
+                commas = if byte == b']' { 0 } else { commas + usize::from(after_comma) };
+            }
+            if commas > TABLE_WORDS {
+                return Err(too_many_words(at(1)));
             }
             in_word = continues_word || matches!(byte, b'"' | b'\'');
             depth = (depth + usize::from(byte == b'{')).saturating_sub(usize::from(byte == b'}'));

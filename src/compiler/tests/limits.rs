@@ -20,8 +20,9 @@ fn size_is_limited() {
     });
     assert_errors(&[
         (&" ".repeat((4 << 20) + 1), "p: a layer may hold at most 4 MiB of text"),
-        (&"a,".repeat(150_001), "at most 150000 words as it is written"),
-        (&format!("table T0 = [a]\n{doubling}"), "a table may hold at most 50000 words"),
+        (&"a ".repeat(150_001), "at most 150000 words as it is written"),
+        (&format!("table T = {}a", "a, b, c, d, e, f, # more\r\n".repeat(9000)), "at most 50000 words"),
+        (&format!("table T0 = [a]\n{doubling}"), "table may hold at most 50000 words"),
         (&format!("{}deny run $T", table("T", 10_001)), "at most 10000 patterns"),
         (
             &format!("{}command a {{ groups $T }}\ndeny run a $T $T $T", table("T", 30)),
@@ -57,6 +58,11 @@ fn depth_is_limited() {
             "subcommands may be nested at most 32",
         ),
     ]);
+}
+
+#[test]
+fn the_words_of_separate_lines_are_no_one_list() {
+    assert_eq!(compiled(&"deny tool a, b, c, d, e, f, g \r\n".repeat(9000)).data.rules.len(), 9000);
 }
 
 #[test]
