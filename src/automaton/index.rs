@@ -52,18 +52,15 @@ impl Index {
         let mut pairs: Vec<u64> = entries.iter().map(joined).collect();
         pairs.sort_unstable();
         pairs.dedup();
-        let mut encoded = Vec::with_capacity((buckets + 2) * 4 + pairs.len() * 8);
-        let mut put = |number: u32| encoded.extend_from_slice(&number.to_le_bytes());
-        put(buckets as u32);
-        let mut start = 0;
-        for number in 0..=buckets {
-            start += pairs.iter().skip(start).take_while(|pair| bucket(hash(pair)) < number).count();
-            put(start as u32);
+        let mut numbers = Vec::with_capacity(buckets + 2 + pairs.len() * 2);
+        numbers.push((buckets as u32).to_le_bytes());
+        for (place, pair) in (0_u32..).zip(&pairs) {
+            // The empty buckets before this pair's start here too.
+            numbers.resize(numbers.len().max(bucket(hash(pair)) + 2), place.to_le_bytes());
         }
-        for pair in &pairs {
-            put(hash(pair));
-            put(*pair as u32);
-        }
+        numbers.resize(buckets + 2, (pairs.len() as u32).to_le_bytes());
+        numbers.extend(pairs.iter().flat_map(|pair| [hash(pair), *pair as u32].map(u32::to_le_bytes)));
+        let encoded = numbers.into_flattened();
         Self { encoded: encoded.into(), buckets }
     }
 
