@@ -12,17 +12,19 @@ use crate::corpus::Case;
 use crate::target::Target;
 use crate::{Fallible, Workload, generated};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 8;
+/// Commands that are timed together. Each batch counts with its best round, as other work only adds time.
+const BATCH: usize = 250;
 /// A checker that has used this many seconds sits the remaining rounds out.
-const ENOUGH: f64 = 6.0;
+const ENOUGH: f64 = 12.0;
 /// A small corpus is repeated up to this many commands a round.
 const LEAST_COMMANDS: usize = 2_000;
 
 struct Checker<'a> {
     name: &'static str,
     allows: Box<dyn FnMut(&str) -> bool + 'a>,
-    /// Seconds of processor time for each round.
-    rounds: Vec<f64>,
+    /// Seconds of processor time for each batch of each round.
+    rounds: Vec<Vec<f64>>,
 }
 
 impl<'a> Checker<'a> {
@@ -35,7 +37,8 @@ impl<'a> Checker<'a> {
     }
 
     fn best(&self) -> f64 {
-        least(self.rounds.iter().copied())
+        let batches = 0..self.rounds.first().map_or(0, Vec::len);
+        batches.map(|batch| least(self.rounds.iter().map(|round| round[batch]))).sum()
     }
 
     /// Cells that say how many of the read-only, the other and the unmarked commands it allows.
@@ -146,10 +149,12 @@ pub fn measure(work: &Workload) -> Fallible<Vec<Target>> {
 }
 
 fn run_round(checker: &mut Checker, commands: &[&str]) {
-    if checker.rounds.iter().sum::<f64>() < ENOUGH {
-        let pass = || commands.iter().for_each(|command| _ = black_box((checker.allows)(command)));
-        let seconds = seconds_for(pass);
-        checker.rounds.push(seconds);
+    if checker.rounds.iter().flatten().sum::<f64>() < ENOUGH {
+        let time = |batch: &[&str]| {
+            seconds_for(|| batch.iter().for_each(|command| _ = black_box((checker.allows)(command))))
+        };
+        let round = commands.chunks(BATCH).map(time).collect();
+        checker.rounds.push(round);
     }
 }
 
@@ -177,7 +182,7 @@ fn thread_gains(pairs: [[(&Policy, &Context); 2]; 2], commands: &[&str]) -> [f64
         started.elapsed().as_secs_f64()
     };
     let [first, second] = &pairs;
-    let rounds: Vec<_> = (0..4 * ROUNDS).map(|_| [&first[..1], first, second].map(seconds_with)).collect();
+    let rounds: Vec<_> = (0..2 * ROUNDS).map(|_| [&first[..1], first, second].map(seconds_with)).collect();
     let [one, first, second] = [0, 1, 2].map(|column| least(rounds.iter().map(|round| round[column])));
     [first, second].map(|two| 2.0 * one / two)
 }

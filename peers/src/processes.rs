@@ -130,7 +130,14 @@ pub fn measure(work: &Workload, tollgate: &Path) -> Fallible<Vec<Target>> {
     fs::write(&large, generated::policy(10_000, 1_000))?;
     let small = artifact(tollgate, &work.policy, work, "small.artifact")?;
     let large = artifact(tollgate, &large, work, "large.artifact")?;
+    // A file as a linker leaves it starts more slowly than a copy, such as an installer makes.
+    let installed = |built: &Path| -> Fallible<PathBuf> {
+        let copy = work.home.with_file_name(built.file_name().unwrap_or_default());
+        fs::copy(built, &copy)?;
+        Ok(copy)
+    };
     let own = env::current_exe()?;
+    let (tollgate, peer) = (&*installed(tollgate)?, |name| installed(&own.with_file_name(name)));
     let hook =
         |name, policy: &Path| Program::new(name, &[&tollgate, &"hook", &"claude", &"--policy", &policy]);
     // Found here, so that its time holds no search that the others are spared.
@@ -142,12 +149,9 @@ pub fn measure(work: &Workload, tollgate: &Path) -> Fallible<Vec<Target>> {
         hook("tollgate, policy as text", &work.policy),
         hook("tollgate, policy as an artifact", &small),
         hook("tollgate, 10,000 rules as an artifact", &large),
-        Program {
-            takes_text: true,
-            ..Program::new("rust-bash-classify", &[&own.with_file_name("rust-bash-classify")])
-        },
-        Program::new("rippy", &[&own.with_file_name("rippy"), &"--mode", &"claude"]),
-        Program::new("safe-chains", &[&own.with_file_name("safe-chains"), &"hook", &"claude"]),
+        Program { takes_text: true, ..Program::new("rust-bash-classify", &[&peer("rust-bash-classify")?]) },
+        Program::new("rippy", &[&peer("rippy")?, &"--mode", &"claude"]),
+        Program::new("safe-chains", &[&peer("safe-chains")?, &"hook", &"claude"]),
     ];
     programs.iter().try_for_each(|program| program.check(work))?;
     for call in 0..CALLS {
@@ -177,10 +181,11 @@ pub fn measure(work: &Workload, tollgate: &Path) -> Fallible<Vec<Target>> {
         );
         peaks.push(peak);
     }
-    let [cat, text, _, large, peers @ ..] = programs.map(|program| program.milliseconds());
+    let [cat, text, small, large, peers @ ..] = programs.map(|program| program.milliseconds());
     let fastest_peer = peers.into_iter().fold(f64::INFINITY, f64::min);
     Ok(vec![
         Target::at_most("Hook: tollgate / `cat`", text / cat, 1.5),
+        Target::at_most("Hook with the policy as an artifact / `cat`", small / cat, 1.5),
         Target::at_least("Hook: fastest peer / tollgate", fastest_peer / text, 2.5),
         Target::at_most("Hook: peak memory, MB", peaks[1], 10.0),
         Target::at_most("Hook with 10,000 rules as an artifact / `cat`", large / cat, 2.0),
