@@ -91,6 +91,8 @@ pub struct Analyzer<'a> {
     pub keeps_redirections: bool,
     /// A wrapper may have removed variables from the environment.
     pub environment_lost: bool,
+    /// The shell at hand was started as `sh` or the like, and may know only what POSIX has.
+    pub may_be_posix: bool,
     pub depth: usize,
     steps: usize,
     exhausted: bool,
@@ -125,6 +127,7 @@ impl<'a> Analyzer<'a> {
             declared: &[],
             keeps_redirections: false,
             environment_lost: false,
+            may_be_posix: false,
             depth: 0,
             steps: 0,
             exhausted: false,

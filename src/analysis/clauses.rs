@@ -309,7 +309,7 @@ impl<'a> Analyzer<'a> {
                 let code = Arg::new(text(code), of.span);
                 self.record(of.noting("runs a command"));
                 self.state.stdin = Stream::Inherited;
-                self.child_shell(&[], |this| this.run_code(code));
+                self.child_shell(of, &[], |this| this.run_code(code));
             }
             Found::Variable(name) => self.reveal_variable(of, text(name)),
             Found::Network => {

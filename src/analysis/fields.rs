@@ -107,16 +107,21 @@ impl<'a> Analyzer<'a> {
             // A program may have printed several numbers or hashes.
             fields.arg.many |= partial::is_token(piece);
             let stands_alone = fields.pieces.is_empty();
-            fields.pieces.push((piece, true));
-            if partial::has_any(piece) {
-                if !stands_alone || !piece.starts_with(ANY) {
-                    self.end_field(fields);
-                    fields.pieces.push((UNKNOWN, true));
-                }
-                (fields.arg.many, fields.arg.optional) = (true, true);
-                // Its last word takes what follows, and the others are anything.
-                fields.done.push(Arg::anything(fields.arg.span));
+            if !partial::has_any(piece) {
+                fields.pieces.push((piece, true));
+                continue;
             }
+            if stands_alone && piece.starts_with(ANY) {
+                fields.pieces.push((piece, true));
+            } else {
+                // The first word may end anywhere in what is not known.
+                fields.pieces.extend(piece.split_inclusive(ANY).next().map(|start| (start, true)));
+                self.end_field(fields);
+                fields.pieces.push((UNKNOWN, true));
+            }
+            (fields.arg.many, fields.arg.optional) = (true, true);
+            // Its last word takes what follows, and the others are anything.
+            fields.done.push(Arg::anything(fields.arg.span));
         }
     }
 

@@ -71,6 +71,9 @@ impl<'a> Analyzer<'a> {
         let within_budget = self.spend(span.map_or(0, |_| text.len() / 16), Span::default());
         let outcome = match within_budget.then(|| bash::parse(text, self.arena, self.depth)) {
             Some(Ok(script)) => {
+                if script.differs_in_posix && self.may_be_posix {
+                    self.opaque(Span::default(), "has bash syntax that `sh` may run as something else");
+                }
                 self.source.heredocs = script.heredocs;
                 self.run_lines(text, script.list)
             }
@@ -271,7 +274,9 @@ impl<'a> Analyzer<'a> {
                 self.resume(self.trapped);
                 let before = self.state;
                 let after = self.run_code(trap.code).any(self.arena);
-                if !trap.at_exit && after.is_some_and(|after| after != before) {
+                if !trap.at_exit
+                    && (after.is_some_and(|after| after != before) || self.changes_fresh_shell(trap))
+                {
                     self.opaque(trap.code.span, "may change the shell between any two commands");
                 }
             } else if let Some((function, called)) = self.defined.get(functions).copied() {
@@ -287,6 +292,27 @@ impl<'a> Analyzer<'a> {
                 break;
             }
         }
+    }
+
+    /// Whether the trap sets a variable or the folder, which does not show where those are unknown anyway.
+    fn changes_fresh_shell(&mut self, trap: Trap<'a>) -> bool {
+        let counts = (self.findings.len(), self.calls.len(), self.traps.len());
+        let (trapped, placed) = (self.trapped, self.placed.clone());
+        let fresh =
+            State { functions: self.state.functions, ..State::start(self.arena.alloc([self.setting.cwd])) };
+        self.state = fresh;
+        let after = self.run_code(trap.code).any(self.arena);
+        // Past a limit, the finding that says so must stay.
+        if self.spend(0, trap.code.span) {
+            self.findings.truncate(counts.0);
+            self.calls.truncate(counts.1);
+        }
+        self.traps.truncate(counts.2);
+        (self.trapped, self.placed) = (trapped, placed);
+        after.is_some_and(|after| {
+            after.folders != fresh.folders
+                || after.variables.iter().any(|variable| variable.held != Held::Inherited)
+        })
     }
 
     /// Runs a word as shell text. What is known of it counts even where the rest is `opaque`.

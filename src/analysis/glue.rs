@@ -28,6 +28,8 @@ impl<'a> Analyzer<'a> {
                     let is_joined = !is_set_off(before, |text| text.ends_with(BLANKS));
                     let piece =
                         &piece.strip_prefix('.').filter(is_tree).filter(|_| is_joined).unwrap_or(piece);
+                    let is_deep = |rest: &&str| is_joined && rest.starts_with(DEEP);
+                    let piece = &piece.strip_prefix("./").filter(is_deep).unwrap_or(piece);
                     text.push_str(&if intact { (*piece).into() } else { derived(piece) });
                 }
                 self.arena.alloc_str(&text)

@@ -162,7 +162,8 @@ impl<'a> Analyzer<'a> {
             self.maybe(|this| this.assign(name, this.one(other), word.span));
         }
         let text = match value {
-            Yield::Words(_) if operator != b'+' => {
+            // An empty list gives no word at all, even between quotes.
+            Yield::Words(words) if operator != b'+' || words.iter().all(|word| word.optional) => {
                 return Yield::Words(self.arena.alloc([Arg::anything(word.span)]));
             }
             _ => self.flatten(value, word.span),

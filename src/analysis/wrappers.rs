@@ -108,13 +108,19 @@ impl<'a> Analyzer<'a> {
                 line.split_ascii_whitespace().chain(line.contains([' ', '\t']).then_some(*line))
             });
             words.extend(pieces.map(|text| Arg { text, ..Arg::anything(span) }));
-            // With `-0` the whole text is one word.
-            if let Stream::Text(text) = self.state.stdin {
-                words.extend(
-                    (lines.len() > 1 && partial::is_known(text))
-                        .then_some(Arg { text, ..Arg::anything(span) }),
-                );
-            }
+            // An option may also keep an empty line, drop only a line's first blanks, or take all the text.
+            let has_options = !call.reading.options.is_empty();
+            let odd_lines =
+                lines.iter().filter(|line| has_options && (line.is_empty() || line.starts_with([' ', '\t'])));
+            let whole = match self.state.stdin {
+                Stream::Text(text) if partial::is_known(text) && (has_options || lines.len() > 1) => {
+                    Some(text)
+                }
+                _ => None,
+            };
+            let others =
+                odd_lines.map(|line| line.trim_ascii_start()).chain(whole.filter(|text| !text.is_empty()));
+            words.extend(others.map(|text| Arg { text, ..Arg::anything(span) }));
         } else {
             words.push(Arg::anything(span));
         }
@@ -196,7 +202,7 @@ impl<'a> Analyzer<'a> {
             }
         }
         match self.joined(if runs.shell { words } else { &[] }) {
-            Some(code) => self.child_shell(arguments, |this| this.run_code(code)),
+            Some(code) => self.child_shell(of, arguments, |this| this.run_code(code)),
             None if words.is_empty() => Stream::Unknown,
             None => self.call(words),
         }
@@ -212,16 +218,20 @@ impl<'a> Analyzer<'a> {
         let arguments = self
             .list([Arg::new("sh", of.span)].into_iter().chain(arguments.iter().copied()))
             .into_bump_slice();
-        self.child_shell(arguments, |this| this.run_code(Arg::new(text, of.span)))
+        self.child_shell(of, arguments, |this| this.run_code(Arg::new(text, of.span)))
     }
 
-    /// Runs `inner` in a new shell, whose `$0`, `$1` and so on are `arguments`.
+    /// Runs `inner` in the shell that the call behind `of` starts, whose `$0`, `$1` and so on are `arguments`.
     pub fn child_shell(
         &mut self,
+        of: Finding<'a>,
         arguments: &'a [Arg<'a>],
         inner: impl FnOnce(&mut Self) -> Outcome<'a>,
     ) -> Stream<'a> {
-        self.subshell(|this| {
+        let program = of.call.and_then(|call| self.calls.get(call)).map_or("", |call| call.word);
+        let may_be_posix = !self.in_table("BASH_LIKE_SHELLS", program).is_certain();
+        let outer = std::mem::replace(&mut self.may_be_posix, may_be_posix);
+        let output = self.subshell(|this| {
             let lost = this.environment_lost;
             let passed = this.state.variables.iter().map(|variable| match variable.held {
                 Held::OneOf(_) | Held::Lines(_) if variable.exported && !lost && variable.name != "PWD" => {
@@ -247,6 +257,8 @@ impl<'a> Analyzer<'a> {
             }
             (this.state.functions, this.state.earlier_folders, this.locals) = (&[], &[], None);
             inner(this)
-        })
+        });
+        self.may_be_posix = outer;
+        output
     }
 }

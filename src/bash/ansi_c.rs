@@ -10,6 +10,7 @@ use super::parts::Parts;
 impl<'a> Parser<'a> {
     pub fn ansi_c_quoted(&mut self) -> Parsed<Part<'a>> {
         let opening = self.source.at;
+        self.differs_in_posix = true;
         self.eat_pair(b'$', b'\'');
         let start = self.source.at;
         loop {

@@ -62,6 +62,7 @@ impl<'a> Parser<'a> {
             }
         }
         let append = self.eat(b'+');
+        self.differs_in_posix |= append;
         self.eat(b'=');
         let (mut parts, value_start) = (self.parts(), self.source.at);
         if self.byte_from(value_start).0 == b'(' {

@@ -26,6 +26,12 @@ impl<'a> Parser<'a> {
     fn compound_command(&mut self) -> Parsed<Command<'a>> {
         let start = self.source.at;
         let kind = self.compound_kind()?;
+        // To dash, `((` opens two subshells, and `[[` is a program, which operators end or redirect.
+        let text = self.slice(start, self.source.at);
+        self.differs_in_posix |= match kind {
+            CommandKind::Arithmetic(_) => true,
+            _ => text.starts_with('[') && text.contains(['<', '>', '|', '(', '\n']),
+        };
         let mut span = self.span_from(start);
         let redirects = self.trailing_redirects()?;
         if let Some(last) = redirects.last() {

@@ -57,5 +57,9 @@ pub fn parse<'a>(text: &'a str, arena: &'a Bump, depth: usize) -> Result<Script<
     }
     let mut parser = parser::Parser::new(text, arena, depth);
     let list = parser.whole_list()?;
-    Ok(Script { list, heredocs: parser.heredocs.into_bump_slice() })
+    Ok(Script {
+        list,
+        heredocs: parser.heredocs.into_bump_slice(),
+        differs_in_posix: parser.differs_in_posix,
+    })
 }

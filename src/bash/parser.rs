@@ -17,6 +17,8 @@ pub(super) struct Parser<'a> {
     pub pending: Vec<'a, PendingHeredoc<'a>>,
     /// Counts `case` commands, comments and heredocs, in which brackets need not pair up.
     pub free_texts: usize,
+    /// See [`Script::differs_in_posix`](super::Script::differs_in_posix).
+    pub differs_in_posix: bool,
     depth: usize,
     words_and_parts: usize,
     /// How many more bytes may be read a second time.
@@ -59,6 +61,7 @@ impl<'a> Parser<'a> {
             heredocs: Vec::new_in(arena),
             pending: Vec::new_in(arena),
             free_texts: 0,
+            differs_in_posix: false,
             depth,
             words_and_parts: 0,
             rereading: 8 * text.len().max(1024),

@@ -6,7 +6,7 @@ use super::assignment::Leading;
 use super::error::Parsed;
 use super::parser::Parser;
 use super::parts::bare_text;
-use super::{Assignment, Command, CommandKind, Redirect, Word};
+use super::{Assignment, Command, CommandKind, Descriptor, Redirect, RedirectKind, Word};
 
 struct Elements<'a> {
     assignments: Vec<'a, Assignment<'a>>,
@@ -44,6 +44,7 @@ impl<'a> Parser<'a> {
         {
             return self.function_body(bare_text(name).unwrap_or_else(|| self.slice(start, end)), start);
         }
+        self.differs_in_posix |= redirects.iter().any(|redirect| differs_in_posix(redirect, &words));
         let kind = CommandKind::Simple {
             assignments: assignments.into_bump_slice(),
             words: words.into_bump_slice(),
@@ -88,6 +89,13 @@ impl<'a> Parser<'a> {
         elements.words.push(word);
         Ok(true)
     }
+}
+
+/// To dash, `&>` ends a command, so that later words are another; and a descriptor is one digit, or a word.
+fn differs_in_posix(redirect: &Redirect<'_>, words: &[Word<'_>]) -> bool {
+    let is_followed = || words.last().is_some_and(|last| last.span.end() >= redirect.span.end());
+    matches!(redirect.descriptor, Descriptor::Number(10..) | Descriptor::Variable(_))
+        || (matches!(redirect.kind, RedirectKind::WriteBoth(_)) && is_followed())
 }
 
 /// Whether bash's grammar lets `name=(…)` follow this command name.

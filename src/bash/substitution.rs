@@ -20,7 +20,10 @@ impl<'a> Parser<'a> {
                 return self.push(parts, Part::Substitution { list, quoted: quoting.is_quoted() });
             }
             b'{' => return self.braced_parameter(parts, quoting, start),
-            b'[' => return self.bracketed_arithmetic(parts),
+            b'[' => {
+                self.differs_in_posix = true;
+                return self.bracketed_arithmetic(parts);
+            }
             b'0'..=b'9' | b'@' | b'*' | b'#' | b'?' | b'-' | b'$' | b'!' => self.raw_character(),
             byte if starts_name(byte) => self.name(),
             _ => {

@@ -9,6 +9,8 @@ pub struct Script<'a> {
     /// Bodies by [`RedirectKind::Heredoc`] index, since a body comes after its command is built.
     /// Every part of a body is quoted.
     pub heredocs: &'a [Word<'a>],
+    /// It holds syntax that a plain POSIX shell, such as dash, would run as something else.
+    pub differs_in_posix: bool,
 }
 
 /// Commands run one after another.

@@ -75,6 +75,7 @@ impl<'a> Parser<'a> {
             b'$' => match self.peek_second() {
                 b'\'' => self.ansi_c_quoted()?,
                 b'"' => {
+                    self.differs_in_posix = true;
                     self.bump();
                     return self.double_quoted(parts, Quoting::Double);
                 }

@@ -57,7 +57,9 @@ fn a_command_is_a_bash_card_with_its_folder() {
         ("Bash", "touch e".into(), Some(Path::new("/home/dev/project")))
     );
     let (_, card) = first_approval(&recorded("command-quoting", "server"));
-    assert_eq!(card.requests()[0], Request::command("echo \"it's $0\" | cat"));
+    // `sh` may be dash, so its script is not taken for a line of bash.
+    let words = ["/usr/bin/sh", "-c", "echo \"it's $0\" | cat"];
+    assert_eq!(card.requests()[0], Request::Argv(words.map(String::from).into()));
 }
 
 #[test]

@@ -94,7 +94,8 @@ fn is_like(word: &PredictedWord, real: &str, folder: &Path) -> bool {
     let is_cut = word.many && partial::is_token(pattern) && {
         let (start, end) = (partial::known_prefix(pattern), partial::known_suffix(pattern));
         let cuts = [format!("{start}{real}"), format!("{real}{end}"), format!("{start}{real}{end}")];
-        cuts.iter().any(|whole| matches(pattern, whole, false))
+        let from_last_hole = &pattern[pattern.rfind(partial::is_hole).unwrap()..];
+        cuts.iter().any(|whole| matches(pattern, whole, false)) || matches(from_last_hole, real, false)
     };
     let spellings = [format!("./{real}"), format!("{real}/"), real.to_owned()];
     let is_same_file = !partial::is_known(pattern)
@@ -126,8 +127,12 @@ fn one_slash(path: &str) -> String {
 
 /// `find -execdir` names a file from the file's own folder, and analysis from the root.
 fn is_in_tree(pattern: &str, real: &str, folder: &Path) -> bool {
-    let root =
-        pattern.strip_suffix(|c| partial::tree_index(c).is_some()).filter(|root| root.starts_with('/'));
+    let root = pattern.strip_suffix(|c| partial::tree_index(c).is_some());
+    // A tree in a folder that is not known is judged as any path.
+    if root.is_some_and(|root| root.starts_with(partial::ANY)) {
+        return real.starts_with("./");
+    }
+    let root = root.filter(|root| root.starts_with('/'));
     let Some(Ok(root)) = root.map(|root| {
         fs::canonicalize(
             partial::known_prefix(root).trim_end_matches(|c| c != '/' && !partial::is_known(root)),

@@ -66,6 +66,7 @@ fn programs_that_pack_or_send_a_tree_read_what_its_links_lead_to() {
             "bypass",
             &[
                 "zip -r a.zip build",
+                "zip -kry a.zip build",
                 "7z a a.7z build",
                 "jar cf a.jar build",
                 "gzip -rc build",

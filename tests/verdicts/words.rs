@@ -116,3 +116,60 @@ fn printed_numbers_and_joined_lists_may_be_several_words() {
         .denies("plan", &["sh -c 'uniq $1' _ \"$(seq 2)\""])
         .refuses("bypass", &["set -- a/b .env; cat ${*%%/*}", "cat \"$(realpath notes.txt/x)\".env"]);
 }
+
+#[test]
+fn an_alternative_of_an_empty_list_is_no_word() {
+    Home::new("")
+        .denies(
+            "plan",
+            &["set --; sed -n \"${@:+x}\" 'w out' notes.txt", "a=(); sed -n \"${a[@]+x}\" 'w out' notes.txt"],
+        )
+        .allows("plan", &["set -- a; sed -n \"${@:+p}\" notes.txt"]);
+}
+
+#[test]
+fn xargs_may_drop_only_the_first_blanks_of_a_line() {
+    Home::new("fence \"./my notes\"").denies("bypass", &["xargs -I{} cat {} <<< '  my notes'"]);
+}
+
+#[test]
+fn bash_syntax_that_dash_reads_otherwise_is_opaque_in_sh() {
+    let home = Home::new(FENCED);
+    for script in [
+        r"echo \$'\\'; touch x; #'",
+        r#"cat \$\"notes\""#,
+        "echo a &> /dev/null touch x",
+        "[[ a > x ]]",
+        "((1 > 2))",
+        "uniq notes.txt 10> /dev/null",
+        r"f=.env; f+=.example; cat \$f",
+    ] {
+        home.denies("plan", &[&format!("sh -c \"{script}\""), &format!("flock 9 -c \"{script}\"")])
+            .allows("plan", &[&format!("bash -c \"{script}\"")]);
+    }
+    home.denies("bypass", &["sh -c 'f=.env; declare f=a; cat $f'"])
+        .allows("plan", &["sh -c '[[ -f a ]] && ls &> /dev/null; grep \"a$\" notes.txt'"]);
+}
+
+#[test]
+fn a_trap_that_sets_what_is_unknown_elsewhere_on_the_line_is_opaque() {
+    Home::new(FENCED)
+        .refuses(
+            "bypass",
+            &["f=a; trap 'read f' DEBUG; sh -c :; cat $f", "trap 'cd $A' DEBUG; (cd $B); cat notes.txt"],
+        )
+        .allows("plan", &["f=a; trap 'echo $f' INT; cat $f"]);
+}
+
+#[test]
+fn a_value_may_be_several_words_after_a_glob_or_a_read_to_nul() {
+    Home::new("")
+        .denies("plan", &["command export f=*.txt; uniq $f", "ls | while read -d '' f; do uniq ./$f; done"]);
+}
+
+#[test]
+fn a_printed_folder_may_lack_its_dot_and_slash() {
+    Home::new("fence \"./xsrc\"")
+        .file("project/xsrc")
+        .refuses("bypass", &["find src | xargs -n1 dirname | xargs -I{} cat x{}"]);
+}

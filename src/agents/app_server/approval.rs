@@ -46,13 +46,11 @@ pub struct Approval {
     needs_owner: bool,
 }
 
-/// The script, if a system's shell is given nothing else; otherwise the words as they are.
+/// The script, if the system's bash or zsh is given nothing else; otherwise the words as they are.
 pub fn command_request(words: Vec<String>) -> Request {
     let is_shell = |program: &str| {
         let (folder, name) = program.rsplit_once('/').unwrap_or(("", program));
-        SYSTEM_FOLDERS.contains(&folder)
-            && matches!(name, "bash" | "sh" | "zsh")
-            && program.rfind('/') != Some(0)
+        SYSTEM_FOLDERS.contains(&folder) && matches!(name, "bash" | "zsh") && program.rfind('/') != Some(0)
     };
     match words.as_slice() {
         [program, flag, script]

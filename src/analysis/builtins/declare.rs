@@ -67,7 +67,9 @@ impl<'a> Analyzer<'a> {
             let is_local = !matches!(builtin.text, "export" | "readonly") && !options.has("g");
             let old = self.state.variable(name);
             let mut held = value.map(|value| {
-                declared.iter().find(|(span, _)| *span == arg.span).map_or(self.one(value), |(_, held)| *held)
+                // Behind `command` the word is a glob, and if nothing matches, the value is still one.
+                let own = if arg.many { Held::Unknown } else { self.one(value) };
+                declared.iter().find(|(span, _)| *span == arg.span).map_or(own, |(_, held)| *held)
             });
             // For an array, bash reads a value in parentheses as a list of words, and expands them.
             let may_be_array = options.has("aA") || matches!(old.held, Held::Array(_) | Held::Unknown);

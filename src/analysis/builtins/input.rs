@@ -31,7 +31,8 @@ impl<'a> Analyzer<'a> {
         for name in options.rest.iter().copied().chain(options.value('a')) {
             let held = match lines {
                 Some(lines @ [_, ..]) if plain && options.rest.len() == 1 && !options.has("a") => {
-                    Held::OneOf(lines)
+                    // If no NUL parts the lines, it takes them all at once.
+                    if options.has("d") { Held::Lines(lines) } else { Held::OneOf(lines) }
                 }
                 _ => Held::Unknown,
             };

@@ -91,7 +91,11 @@ impl<'a> Analyzer<'a> {
             _ => return None,
         };
         self.record_builtin(args);
-        let outcome = run(self, *name, rest);
+        // In a plain POSIX shell these fail, and leave the variables as they were.
+        let may_fail = self.may_be_posix
+            && matches!(name.text, "declare" | "typeset" | "let" | "printf" | "mapfile" | "readarray");
+        let outcome =
+            if may_fail { self.maybe(|this| run(this, *name, rest)) } else { run(self, *name, rest) };
         Some(outcome.unwrap_or_else(|| {
             let span = rest.iter().fold(name.span, |span, arg| span.to(arg.span));
             self.opaque(span, "may be given an option that is not known, and that bash evaluates");
