@@ -90,6 +90,8 @@ fn a_command_that_fails_prints_and_changes_nothing() {
             "cat .env$(timeout never echo a)",
             "cat .env$(pwd -x)",
             "f=.env; unset -n f; cat $f",
+            "f=.env; printf -v f -n a; cat $f",
+            "f=.env; mapfile -tZ f <<< a; cat \"${f[@]}\"",
             "set -- .env x; shift 1 1; cat $1",
             "f=x.env; p='#x'; cat ${f/$p/}",
         ],

@@ -56,7 +56,9 @@ impl<'a> Analyzer<'a> {
             self.opaque(callback.span, "is run with each line that is read");
             self.run_code(callback);
         }
-        let lines = self.whole_lines(&options, "u").filter(|_| options.has("t") && !options.has("O"));
+        // With an option that it does not know, bash leaves the variable as it was.
+        let is_plain = options.has("t") && options.has_only("dnsuCct");
+        let lines = self.whole_lines(&options, "u").filter(|_| is_plain);
         for name in options.rest {
             let items = |lines: &[&'a str]| {
                 self.list(lines.iter().map(|text| Arg { text, ..Arg::anything(name.span) })).into_bump_slice()

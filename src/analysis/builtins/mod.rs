@@ -55,6 +55,10 @@ impl<'a> Options<'a> {
         self.letters.iter().any(|(letter, _)| letters.contains(*letter))
     }
 
+    fn has_only(&self, letters: &str) -> bool {
+        self.letters.iter().all(|(letter, _)| letters.contains(*letter))
+    }
+
     fn value(&self, wanted: char) -> Option<Arg<'a>> {
         self.letters.iter().rev().find(|(letter, _)| *letter == wanted).and_then(|(_, value)| *value)
     }

@@ -36,6 +36,9 @@ impl<'a> Analyzer<'a> {
             return Some(self.ended(Stream::Unknown));
         }
         let options = super::Options::parse(args, "v")?;
+        if !options.has_only("v") {
+            return Some(self.ended(Stream::Unknown));
+        }
         let Some((format, values)) = options.rest.split_first() else {
             return Some(self.ended(Stream::EMPTY));
         };
