@@ -35,10 +35,7 @@ impl<'a> Analyzer<'a> {
         if first.starts_with('-') && !wildcard::compare("-v*", first).is_possible() && first != "--" {
             return Some(self.ended(Stream::Unknown));
         }
-        let options = super::Options::parse(args, "v")?;
-        if !options.has_only("v") {
-            return Some(self.ended(Stream::Unknown));
-        }
+        let options = super::Options::parse(args, "v").filter(|options| options.has_only("v"))?;
         let Some((format, values)) = options.rest.split_first() else {
             return Some(self.ended(Stream::EMPTY));
         };
