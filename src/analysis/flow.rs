@@ -323,6 +323,16 @@ impl<'a> Analyzer<'a> {
             self.opaque(code.span, "is run as shell text, and is not known");
             self.mention(Finding::new(EffectKind::Opaque, code.span), code.text);
         }
+        // A program may have printed several numbers or hashes, and a line ends after the first.
+        for (at, hole) in code.text.match_indices(partial::is_hole).filter(|_| is_readable) {
+            let start = code.text.get(..at + hole.len()).filter(|start| start.len() < code.text.len());
+            if let Some(start) = start
+                && self.spend(1 + start.len() / 16, code.span)
+                && bash::parse(start, self.arena, self.depth).is_ok()
+            {
+                self.nested(code.span, |this| this.subshell(|this| this.run_text(start, Some(code.span))));
+            }
+        }
         let outcome = self.nested(code.span, |this| this.run_text(code.text, Some(code.span)));
         outcome.unwrap_or_else(|| self.ended(Stream::Unknown))
     }

@@ -170,6 +170,13 @@ fn a_value_may_be_several_words_after_a_glob_or_a_read_to_nul() {
 }
 
 #[test]
+fn shell_text_may_end_after_a_printed_number() {
+    Home::new("")
+        .denies("plan", &["eval git clean -f \"$(seq 2)\" -n"])
+        .allows("plan", &["git clean -f 1 -n", "sh -c \"head -n $(wc -l < notes.txt) notes.txt\""]);
+}
+
+#[test]
 fn a_printed_folder_may_lack_its_dot_and_slash() {
     Home::new("fence \"./xsrc\"")
         .file("project/xsrc")
