@@ -26,10 +26,7 @@ impl<'a> Analyzer<'a> {
             for program in layer.programs_named(word) {
                 self.layers_used |= 1 << place.min(63);
                 let is_first_spec = !program.extends && units.first().is_none_or(|first| first.extends);
-                units.push(program);
-                if is_first_spec && units.len() > 1 {
-                    units.rotate_right(1);
-                }
+                units.insert(if is_first_spec { 0 } else { units.len() }, program);
             }
         }
         if units.first().is_some_and(|first| first.extends) { Units::new() } else { units }

@@ -106,12 +106,11 @@ impl<'a> Analyzer<'a> {
             }
             // A program may have printed several numbers or hashes.
             fields.arg.many |= partial::is_token(piece);
-            let stands_alone = fields.pieces.is_empty();
             if !partial::has_any(piece) {
                 fields.pieces.push((piece, true));
                 continue;
             }
-            if stands_alone && piece.starts_with(ANY) {
+            if fields.pieces.is_empty() && piece.starts_with(ANY) {
                 fields.pieces.push((piece, true));
             } else {
                 // The first word may end anywhere in what is not known.

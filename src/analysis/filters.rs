@@ -3,8 +3,7 @@
 use super::clauses::Invocation;
 use super::{Analyzer, List};
 use crate::automaton::{Action, Clause, FilterRole, Join, Reading, Scope};
-use crate::model::partial;
-use crate::model::partial::holes;
+use crate::model::partial::{self, holes};
 use crate::paths::{Expression, Filter, Links, NameTest, Sieve, Tree, glob};
 
 /// Larger filters leave nothing out, so that testing a name stays cheap.

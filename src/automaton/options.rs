@@ -11,6 +11,10 @@ pub const MOST_OPTIONS: usize = 512;
 
 type Found<'a> = (&'a Opt, Frame<'a>);
 
+fn name_and_value(word: &str) -> (&str, Option<&str>) {
+    search::split_at_first(word, b'=').map_or((word, None), |(name, value)| (name, Some(value)))
+}
+
 impl<'a> Stepper<'_, 'a> {
     pub(super) fn find(&self, spelling: &str) -> Option<Found<'a>> {
         self.reading.visible().find_map(|frame| Some((frame.state.option(spelling)?, *frame)))
@@ -78,8 +82,7 @@ impl<'a> Stepper<'_, 'a> {
 
     /// `--name=value`, `-NUM`, and the other dash count of `style words`.
     fn named(&mut self, arg: Arg<'a>, certain: bool) -> bool {
-        let (name, value) = search::split_at_first(arg.text, b'=')
-            .map_or((arg.text, None), |(name, value)| (name, Some(value)));
+        let (name, value) = name_and_value(arg.text);
         let digits =
             arg.text.get(1..).filter(|digits| digits.chars().all(|c| c.is_ascii_digit() || c == NUMBER));
         let found = if let Some(digits) = digits {
@@ -98,8 +101,7 @@ impl<'a> Stepper<'_, 'a> {
     }
 
     fn undeclared_long(&mut self, arg: Arg<'a>, certain: bool) {
-        let (name, value) = search::split_at_first(arg.text, b'=')
-            .map_or((arg.text, None), |(name, value)| (name, Some(value)));
+        let (name, value) = name_and_value(arg.text);
         if !partial::is_known(name) {
             return self.hide(arg);
         }
