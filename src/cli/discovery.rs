@@ -53,18 +53,36 @@ fn up_to_organisation() -> Result<PolicyBuilder, Failure> {
 }
 
 /// The layers beneath a project's.
-pub fn up_to_user() -> Result<PolicyBuilder, Failure> {
-    let (builder, files) = (up_to_organisation()?, policy_files(&config_folder()?)?);
-    let has_starter = files.iter().any(|file| file.ends_with(STARTER));
-    Ok(if has_starter { builder } else { builder.starter() }.files(files))
+pub fn up_to_user(with_starter: bool) -> Result<PolicyBuilder, Failure> {
+    let (builder, mut files) = (up_to_organisation()?, policy_files(&config_folder()?)?);
+    if !with_starter {
+        files.retain(|file| !file.ends_with(STARTER));
+    } else if !files.iter().any(|file| file.ends_with(STARTER)) {
+        return Ok(builder.starter().files(files));
+    }
+    Ok(builder.files(files))
 }
 
-/// The policy in force. `given` files replace the user's and the project's layers.
-pub fn discover(given: &[PathBuf], workspace: &Path) -> Result<Discovered, Failure> {
+/// The layers beneath the `given` files: the organisation's, and the user's starter or the built-in one.
+fn up_to_starter(given: &[PathBuf]) -> Result<PolicyBuilder, Failure> {
+    let builder = up_to_organisation()?;
+    let Some(own) = policy_files(&config_folder()?)?.into_iter().find(|file| file.ends_with(STARTER)) else {
+        return Ok(builder.starter());
+    };
+    // Loaded twice, it would clash with its own definitions.
+    let is_given =
+        own.canonicalize().is_ok_and(|own| given.iter().flat_map(fs::canonicalize).any(|file| file == own));
+    Ok(if is_given { builder } else { builder.files([own]) })
+}
+
+/// The policy in force. `given` files replace the user's and the project's layers, but not the starter.
+pub fn discover(given: &[PathBuf], with_starter: bool, workspace: &Path) -> Result<Discovered, Failure> {
     let own_files = [Some(config_folder()?), own::state_folder(), env::current_exe().ok()];
     let mut notices = Vec::new();
     let builder = if given.is_empty() {
-        Project::read(workspace)?.add_to(up_to_user()?, workspace, &mut notices)
+        Project::read(workspace)?.add_to(up_to_user(with_starter)?, workspace, &mut notices)
+    } else if with_starter {
+        up_to_starter(given)?.files(given)
     } else {
         up_to_organisation()?.files(given)
     };

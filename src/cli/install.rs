@@ -97,6 +97,7 @@ impl Install {
         for (option, file) in policies.chain(workspace).chain(audit.iter().map(|file| ("--audit", file))) {
             words.extend([option.into(), path::absolute(file)?.into()]);
         }
+        words.extend(self.policy.no_starter.then(|| "--no-starter".into()));
         words.extend(mode.iter().flat_map(|mode| ["--mode".into(), mode.into()]));
         let words = words.iter().map(|word| {
             word.to_str()

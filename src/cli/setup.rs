@@ -12,9 +12,12 @@ use crate::{Context, Gate, GateBuilder, Policy};
 
 #[derive(clap::Args, Clone, Default)]
 pub struct PolicyArgs {
-    /// Use this policy instead of the user's and the project's; may be repeated
+    /// Use this policy, on top of the starter, instead of the user's and the project's; may be repeated
     #[arg(long, value_name = "FILE")]
     pub policy: Vec<PathBuf>,
+    /// Leave out the starter policy, and so its fences around credentials
+    #[arg(long)]
+    pub no_starter: bool,
     /// The mode to judge in [default: default]
     #[arg(long, value_name = "NAME")]
     pub mode: Option<String>,
@@ -88,7 +91,8 @@ impl PolicyArgs {
         adjust: impl FnOnce(GateBuilder) -> GateBuilder,
     ) -> Result<Setup, Failure> {
         let mut context = self.context(cwd)?;
-        let Discovered { policy, notices } = discovery::discover(&self.policy, context.workspace())?;
+        let Discovered { policy, notices } =
+            discovery::discover(&self.policy, !self.no_starter, context.workspace())?;
         notices.iter().filter(|_| !self.quiet).for_each(|notice| output::warn(notice));
         if let Some(mode) = &self.mode {
             context = context.with_mode(mode);

@@ -22,9 +22,12 @@ pub struct Specs {
 /// Which policy is in force, for a subcommand that decides nothing.
 #[derive(clap::Args)]
 pub struct LayerArgs {
-    /// Use this policy instead of the user's and the project's; may be repeated
+    /// Use this policy, on top of the starter, instead of the user's and the project's; may be repeated
     #[arg(long, value_name = "FILE")]
     policy: Vec<PathBuf>,
+    /// Leave out the starter policy
+    #[arg(long)]
+    no_starter: bool,
     /// The project's folder [default: the enclosing repository, else the working directory]
     #[arg(long, value_name = "DIR")]
     workspace: Option<PathBuf>,
@@ -32,8 +35,8 @@ pub struct LayerArgs {
 
 impl LayerArgs {
     pub fn load(self) -> Result<Policy, Failure> {
-        let Self { policy, workspace } = self;
-        Ok(PolicyArgs { policy, workspace, ..PolicyArgs::default() }.load(None)?.policy)
+        let Self { policy, no_starter, workspace } = self;
+        Ok(PolicyArgs { policy, no_starter, workspace, ..PolicyArgs::default() }.load(None)?.policy)
     }
 }
 

@@ -24,6 +24,34 @@ fn given_policies_replace_both() {
 }
 
 #[test]
+fn the_starter_stays_beneath_a_given_policy_unless_it_is_left_out() {
+    let scratch = Scratch::new();
+    scratch.write("given.policy", "allow read \"~/.ssh\"");
+    scratch.run(&["check", "--policy", "given.policy", "cat ~/.ssh/id"]).exits(DENY).prints("starter.policy");
+    scratch.run(&["check", "--policy", "given.policy", "--no-starter", "cat ~/.ssh/id"]).exits(ALLOW);
+    scratch.run(&["check", "--no-starter", "cat ~/.ssh/id"]).exits(ALLOW);
+    scratch.run(&["specs", "--policy", "given.policy", "--no-starter", "cat"]).exits(0);
+}
+
+#[test]
+fn the_users_own_starter_replaces_the_built_in_one_beneath_a_given_policy() {
+    let scratch = Scratch::new();
+    scratch.write(STARTER, "table KEYS = [\"~/keys\"]\nfence $KEYS").write("given.policy", "");
+    scratch.run(&["check", "--policy", "given.policy", "cat ~/keys"]).exits(DENY);
+    scratch.run(&["check", "--policy", "given.policy", "cat ~/.ssh/id"]).exits(ALLOW);
+    scratch.run(&["check", "--policy", "given.policy", "--no-starter", "cat ~/keys"]).exits(ALLOW);
+    scratch.run(&["check", "--no-starter", "cat ~/keys"]).exits(ALLOW);
+    scratch.run(&["check", "--policy", "../home/.config/tollgate/starter.policy", "cat ~/keys"]).exits(DENY);
+}
+
+#[test]
+fn install_passes_no_starter_on_to_the_hook() {
+    let scratch = Scratch::new();
+    scratch.run(&["install", "claude", "--dry-run", "--no-starter"]).exits(0).prints(" --no-starter");
+    assert!(!scratch.run(&["install", "claude", "--dry-run"]).exits(0).stdout.contains("--no-starter"));
+}
+
+#[test]
 fn a_broken_or_unreadable_policy_is_never_skipped() {
     for folder in ["~/.config/tollgate", ".tollgate"] {
         let (file, check) = (format!("{folder}/a.policy"), ["check", "ls"]);
