@@ -217,7 +217,9 @@ impl<'a> Analyzer<'a> {
                         Manner::Plain | Manner::Link => Reach::Itself,
                         Manner::Names => Reach::Names,
                         Manner::Beneath => Reach::Beneath,
-                        Manner::Tree => Reach::Tree(self.arena.alloc(self.tree_at(call, text))),
+                        Manner::Tree | Manner::Tracked | Manner::Untracked | Manner::Ignored => {
+                            Reach::Tree(self.arena.alloc(self.tree_at(call, text)))
+                        }
                     };
                     self.touch(of, text, reach);
                     if matches!(manner, Manner::Beneath | Manner::Link) && of.kind == EffectKind::Write {

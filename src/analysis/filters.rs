@@ -89,7 +89,7 @@ impl<'a> Analyzer<'a> {
                         first_skips = first_skips
                             .min(place.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
                     }
-                    FilterRole::KeepsPath | FilterRole::KeepsKind => {}
+                    FilterRole::KeepsPath | FilterRole::KeepsKind | FilterRole::KeepsListed => {}
                 }
             }
         }

@@ -143,6 +143,9 @@ impl<'a> Analyzer<'a> {
                 }
                 values
             }
+            Step::After(_) | Step::Near(_) | Step::Pathspecs | Step::Objects => {
+                self.list([Valued::literal(UNKNOWN)])
+            }
             Step::Under(_) if values.is_empty() => values,
             Step::Under(source) => {
                 let folders = self.source_values(reading, source, scope);

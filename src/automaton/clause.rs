@@ -47,6 +47,10 @@ pub enum Action {
         options: Vec<OptionId>,
         slots: Vec<SlotId>,
     },
+    Credential(Value),
+    Expands(Expansion),
+    /// `means command`.
+    MeansCommand(Value),
 }
 
 impl Action {
@@ -55,6 +59,7 @@ impl Action {
         match self {
             Self::Does { value, .. } | Self::Prints { value, .. } => value.as_ref(),
             Self::Enters(value) | Self::Means(value) => Some(value),
+            Self::Credential(value) | Self::MeansCommand(value) => Some(value),
             Self::Scans { value, .. } | Self::Filter { value, .. } => Some(value),
             Self::Runs(runs) => runs.command.as_ref(),
             _ => None,
@@ -69,6 +74,18 @@ pub enum Manner {
     Tree,
     Beneath,
     Link,
+    /// The value is git's pathspecs, as for the next two.
+    Tracked,
+    Untracked,
+    Ignored,
+}
+
+/// What a program expands in its paths by itself, if not just `~` and variables whose value is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Expansion {
+    Nothing,
+    Variables,
+    Globs,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -108,6 +125,7 @@ pub enum FilterRole {
     SkipsFolders,
     SkipsFiles,
     Depth,
+    KeepsListed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -170,6 +188,10 @@ pub enum Step {
     Except(Vec<String>),
     As(String),
     Under(Source),
+    After(String),
+    Near(Source),
+    Pathspecs,
+    Objects,
 }
 
 /// One `when` or `unless`, which holds if all its conditions do.
@@ -196,4 +218,16 @@ pub enum Condition {
     },
     Subcommand,
     Piped,
+    Exists(Value),
+    Holds {
+        files: Value,
+        patterns: Value,
+    },
+}
+
+impl Condition {
+    /// Whether only the disk can answer it.
+    pub fn is_about_files(&self) -> bool {
+        matches!(self, Self::Exists(_) | Self::Holds { .. })
+    }
 }

@@ -235,7 +235,8 @@ impl<'a> Reading<'a> {
         Truth::all(guards).and(Truth::yes_or_maybe(scope.certain))
     }
 
-    fn condition(&self, condition: &Condition, every: bool, scope: Scope) -> Truth {
+    /// Whether the condition holds; with `every`, as after `unless`. One about files only may.
+    pub fn condition(&self, condition: &Condition, every: bool, scope: Scope) -> Truth {
         let over = |slots: &[SlotId], test: &dyn Fn(&str) -> Truth| {
             let values = self.values_of(slots, scope);
             let present = |bound: &Bound<'_>| Truth::yes_or_maybe(bound.certain);
@@ -262,6 +263,7 @@ impl<'a> Reading<'a> {
                 }
             }
             Condition::Piped => self.piped.into(),
+            Condition::Exists(_) | Condition::Holds { .. } => Truth::Maybe,
         }
     }
 }

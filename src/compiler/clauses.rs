@@ -38,10 +38,16 @@ impl<'c, 'a> Clauses<'c, 'a> {
     fn clause(&self, clause: &'a Located<syntax::Clause>) -> Fallible<Vec<Clause>> {
         let actions = self.actions(&clause.node.action)?;
         self.scope.tables.budget.spend(4 * actions.len(), clause.at())?;
-        actions
-            .into_iter()
-            .map(|action| Ok(Clause { action, guards: self.guards(&clause.node.guards)? }))
-            .collect()
+        let lower = |action: Action| {
+            let guards = match action {
+                Action::Does { .. } | Action::Runs(_) | Action::Scans { .. } | Action::MeansCommand(_) => {
+                    self.any_guards(&clause.node.guards)?
+                }
+                _ => self.guards(&clause.node.guards)?,
+            };
+            Ok(Clause { action, guards })
+        };
+        actions.into_iter().map(lower).collect()
     }
 
     fn actions(&self, action: &'a syntax::Action) -> Fallible<Vec<Action>> {
@@ -83,6 +89,9 @@ impl<'c, 'a> Clauses<'c, 'a> {
             }
             Written::Stops => Action::Stops,
             Written::Means(value) => Action::Means(self.value(value)?),
+            Written::MeansCommand(value) => Action::MeansCommand(self.value(value)?),
+            Written::Credential(value) => Action::Credential(self.value(value)?),
+            Written::Expands(expansion) => Action::Expands(*expansion),
             Written::Ambient(names) => self.ambient(names)?,
         }])
     }
@@ -176,6 +185,10 @@ impl<'c, 'a> Clauses<'c, 'a> {
             syntax::Step::Except(set) => self.scope.tables.texts(set).map(Step::Except),
             syntax::Step::As(word) => self.text(word).map(Step::As),
             syntax::Step::Under(set) => self.source(set).map(Step::Under),
+            syntax::Step::After(word) => self.text(word).map(|_| Step::After(word.plain())),
+            syntax::Step::Near(set) => self.source(set).map(Step::Near),
+            syntax::Step::Pathspecs => Ok(Step::Pathspecs),
+            syntax::Step::Objects => Ok(Step::Objects),
         };
         Ok(Value {
             source: self.source(&value.source)?,
@@ -187,7 +200,18 @@ impl<'c, 'a> Clauses<'c, 'a> {
         value.as_ref().map(|value| self.value(value)).transpose()
     }
 
-    pub fn guards(&self, guards: &'a [Located<syntax::Guard>]) -> Fallible<Vec<Guard>> {
+    /// Guards that are weighed while a call's words are read, when the disk is not at hand.
+    pub fn guards(&self, written: &'a [Located<syntax::Guard>]) -> Fallible<Vec<Guard>> {
+        let guards = self.any_guards(written)?;
+        let mut pairs = guards.iter().zip(written);
+        match pairs.find(|(guard, _)| guard.conditions.iter().any(Condition::is_about_files)) {
+            Some((_, guard)) => Err(Problem::new(guard.at(), "this cannot depend on a file")
+                .help("`exists` and `holds` guard only `does`, `runs`, `scans` and `means command`")),
+            None => Ok(guards),
+        }
+    }
+
+    fn any_guards(&self, guards: &'a [Located<syntax::Guard>]) -> Fallible<Vec<Guard>> {
         let guard = |guard: &'a Located<syntax::Guard>| {
             self.scope.tables.budget.spend(2 * guard.node.conditions.len(), guard.at())?;
             let conditions = guard.node.conditions.iter().map(|condition| self.condition(condition));
@@ -218,6 +242,10 @@ impl<'c, 'a> Clauses<'c, 'a> {
             }
             syntax::Condition::Subcommand => Condition::Subcommand,
             syntax::Condition::Piped => Condition::Piped,
+            syntax::Condition::Exists(files) => Condition::Exists(self.value(files)?),
+            syntax::Condition::Holds(files, patterns) => {
+                Condition::Holds { files: self.value(files)?, patterns: self.value(patterns)? }
+            }
         })
     }
 }

@@ -11,6 +11,9 @@ use crate::model::partial;
 const BUDGET: u32 = 112_000;
 const COST_OF_LOOKUP: u32 = 10;
 const COST_OF_FOLDER: u32 = 8;
+/// Reading this many bytes of a file costs as much as listing one entry.
+const BYTES_PER_ENTRY: usize = 1024;
+const LONGEST_SETTINGS: u64 = 1 << 20;
 /// As in Linux.
 const MOST_LINKS: usize = 40;
 const LONGEST_PATH: usize = 4096;
@@ -73,6 +76,24 @@ impl<'a> Disk<'a> {
             Err(error) if is_absent(&error) => Ok(None),
             Err(_) => Err(Doubt::Unreadable),
         }
+    }
+
+    /// The content of the file at `path`; `None` if there is none. More than `limit` bytes are a doubt.
+    pub fn read(&self, path: &str, limit: u64) -> Result<Option<Vec<u8>>, Doubt> {
+        let Some(file_system) = self.file_system else { return Ok(None) };
+        if matches!(self.kind(path)?, None | Some(FileKind::Folder)) {
+            return Ok(None);
+        }
+        match file_system.read(Path::new(path), limit) {
+            Ok(content) => self.spend((content.len() / BYTES_PER_ENTRY) as u32).map(|()| Some(content)),
+            Err(error) if is_absent(&error) || error.kind() == ErrorKind::IsADirectory => Ok(None),
+            Err(_) => Err(Doubt::Unreadable),
+        }
+    }
+
+    /// The same for a file of settings, as text.
+    pub fn read_text(&self, path: &str) -> Result<Option<String>, Doubt> {
+        Ok(self.read(path, LONGEST_SETTINGS)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 
     /// The folder's entries; none if it is not there.

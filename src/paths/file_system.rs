@@ -27,4 +27,13 @@ pub trait FileSystem: Send + Sync {
 
     /// Gives `visit` each entry of the folder, until it returns false.
     fn list(&self, folder: &Path, visit: &mut dyn FnMut(&OsStr, FileKind) -> bool) -> io::Result<()>;
+
+    /// The content of the regular file at `path`, after links. It is an error if the file is of another
+    /// kind or has more than `limit` bytes.
+    ///
+    /// Only settings and git's own files are read, and nothing of them is shown. Without this method, a
+    /// command whose effects depend on such a file is taken to have them.
+    fn read(&self, _path: &Path, _limit: u64) -> io::Result<Vec<u8>> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }

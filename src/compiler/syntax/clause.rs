@@ -2,15 +2,18 @@
 
 use super::cursor::Cursor;
 use super::{Action, Clause, Condition, Destination, Guard, Located, Runs, Set, Step, Value};
-use crate::automaton::{FilterRole, Join, Language, Manner, Output};
+use crate::automaton::{Expansion, FilterRole, Join, Language, Manner, Output};
 use crate::compiler::problem::{Fallible, Problem};
 use crate::model::EffectKind;
 
-/// The words that begin a clause.
+/// The words that begin a clause, and cannot name a slot.
 pub const CLAUSES: [&str; 16] = [
     "does", "enters", "scans", "runs", "keeps", "skips", "depth", "follows", "prunes", "joins", "prints",
     "implies", "cancels", "stops", "means", "ambient",
 ];
+
+/// The other words that begin a clause. Where a value is due, they are a slot's name.
+pub const UNRESERVED_CLAUSES: [&str; 2] = ["credential", "expands"];
 
 /// The words that continue one after a value.
 pub const JOINERS: [&str; 18] = [
@@ -80,7 +83,7 @@ pub fn clauses(line: &mut Cursor) -> Fallible<Vec<Located<Clause>>> {
         if line.set_ahead(0).is_none() {
             return Ok(clauses);
         }
-        if !line.sees(&CLAUSES) {
+        if !line.sees(&CLAUSES) && !line.sees(&UNRESERVED_CLAUSES) {
             let keywords = JOINERS.into_iter().chain(CLAUSES);
             return Err(line
                 .expected("the end of the clause")
@@ -90,7 +93,14 @@ pub fn clauses(line: &mut Cursor) -> Fallible<Vec<Located<Clause>>> {
 }
 
 fn action(line: &mut Cursor) -> Fallible<Action> {
-    Ok(match line.choose("a clause", &CLAUSES.map(|keyword| (keyword, keyword)))? {
+    let keywords: Vec<_> = CLAUSES.iter().chain(&UNRESERVED_CLAUSES).map(|word| (*word, *word)).collect();
+    Ok(match line.choose("a clause", &keywords)? {
+        "credential" => Action::Credential(value(line)?),
+        "expands" => {
+            use Expansion::{Globs, Nothing, Variables};
+            let kinds = [("nothing", Nothing), ("variables", Variables), ("globs", Globs)];
+            Action::Expands(line.choose("what the program expands", &kinds)?)
+        }
         "does" => does(line)?,
         "enters" => Action::Enters(value(line)?),
         "scans" => {
@@ -101,7 +111,11 @@ fn action(line: &mut Cursor) -> Fallible<Action> {
         "keeps" => filter(
             line,
             FilterRole::Keeps,
-            &[("path", FilterRole::KeepsPath), ("kind", FilterRole::KeepsKind)],
+            &[
+                ("path", FilterRole::KeepsPath),
+                ("kind", FilterRole::KeepsKind),
+                ("listed", FilterRole::KeepsListed),
+            ],
         )?,
         "skips" => {
             let narrower = [("folders", FilterRole::SkipsFolders), ("files", FilterRole::SkipsFiles)];
@@ -120,6 +134,7 @@ fn action(line: &mut Cursor) -> Fallible<Action> {
         "implies" => Action::Implies(name(line, "an option")?),
         "cancels" => Action::Cancels(name(line, "an option")?),
         "stops" => Action::Stops,
+        "means" if starts_value(line, 1) && line.eat("command") => Action::MeansCommand(value(line)?),
         "means" => Action::Means(value(line)?),
         _ => Action::Ambient(name(line, "a slot or option")?),
     })
@@ -133,7 +148,11 @@ fn does(line: &mut Cursor) -> Fallible<Action> {
         EffectKind::Delete => &[("tree", Manner::Tree), ("beneath", Manner::Beneath)],
         _ => &[],
     };
-    let manner = line.pick(manners).unwrap_or(Manner::Plain);
+    // In `does read tracked` alone, `tracked` is a slot.
+    let in_git =
+        [("tracked", Manner::Tracked), ("untracked", Manner::Untracked), ("ignored", Manner::Ignored)];
+    let in_git = if kind.has_path() && starts_value(line, 1) { &in_git[..] } else { &[] };
+    let manner = line.pick(manners).or_else(|| line.pick(in_git)).unwrap_or(Manner::Plain);
     let subject = starts_value(line, 0).then(|| value(line)).transpose()?;
     let takes_value =
         kind.has_path() || matches!(kind, EffectKind::Network | EffectKind::Env | EffectKind::Tool);
@@ -142,7 +161,11 @@ fn does(line: &mut Cursor) -> Fallible<Action> {
             .help("to make it depend on something, write `when`"));
     }
     let destination = match line.pick(&[("into", false), ("onto", true)]) {
-        Some(_) if kind != EffectKind::Write || subject.is_none() || manner == Manner::Beneath => {
+        Some(_)
+            if kind != EffectKind::Write
+                || subject.is_none()
+                || !matches!(manner, Manner::Plain | Manner::Tree | Manner::Link) =>
+        {
             return Err(Problem::new(line.last, "only a copy or link has a destination")
                 .help("write `does write [tree|link] SOURCE into DEST`"));
         }
@@ -200,10 +223,17 @@ fn name(line: &mut Cursor, what: &str) -> Fallible<Set> {
     if starts_value(line, 0) { line.set(what, &[]) } else { Err(line.expected(what)) }
 }
 
+const SOURCE: &str = "a slot, an option or quoted text";
+
 fn value(line: &mut Cursor) -> Fallible<Value> {
-    const SOURCE: &str = "a slot, an option or quoted text";
-    let (source, mut steps) = (name(line, SOURCE)?, Vec::new());
-    let keywords = ["or", "split", "matching", "except", "as", "under"].map(|keyword| (keyword, keyword));
+    Ok(Value { source: name(line, SOURCE)?, steps: steps(line)? })
+}
+
+fn steps(line: &mut Cursor) -> Fallible<Vec<Step>> {
+    let mut steps = Vec::new();
+    let keywords =
+        ["or", "split", "matching", "except", "as", "under", "after", "near", "pathspecs", "objects"]
+            .map(|keyword| (keyword, keyword));
     while let Some(keyword) = line.pick(&keywords) {
         steps.push(match keyword {
             "or" => Step::Or(name(line, SOURCE)?),
@@ -211,10 +241,14 @@ fn value(line: &mut Cursor) -> Fallible<Value> {
             "matching" => Step::Matching(name(line, "a pattern")?),
             "except" => Step::Except(name(line, "a pattern")?),
             "as" => Step::As(line.word("text with `{}` in it")?),
+            "after" => Step::After(line.word("words")?),
+            "near" => Step::Near(name(line, SOURCE)?),
+            "pathspecs" => Step::Pathspecs,
+            "objects" => Step::Objects,
             _ => Step::Under(name(line, SOURCE)?),
         });
     }
-    Ok(Value { source, steps })
+    Ok(steps)
 }
 
 pub fn guards(line: &mut Cursor) -> Fallible<Vec<Located<Guard>>> {
@@ -236,8 +270,14 @@ fn condition(line: &mut Cursor) -> Fallible<Condition> {
     if line.eat("piped") {
         return Ok(Condition::Piped);
     }
-    let subject = name(line, "a condition")?;
-    Ok(if line.eat("is") {
+    let (subject, steps) = (name(line, "a condition")?, steps(line)?);
+    Ok(if line.eat("exists") {
+        Condition::Exists(Value { source: subject, steps })
+    } else if line.eat("holds") {
+        Condition::Holds(Value { source: subject, steps }, value(line)?)
+    } else if !steps.is_empty() {
+        return Err(line.expected("`exists` or `holds`"));
+    } else if line.eat("is") {
         Condition::Is(subject, line.set("a pattern", &["when", "unless"])?)
     } else if line.eat("mentions") {
         Condition::Mentions(subject, line.set("a word", &["when", "unless"])?)

@@ -1,6 +1,6 @@
 //! Reads the lines of a `command` or `template`.
 
-use super::clause::{self, CLAUSES, JOINERS};
+use super::clause::{self, CLAUSES, JOINERS, UNRESERVED_CLAUSES};
 use super::cursor::Cursor;
 use super::{Command, Count, Declaration, Form, Operands, Options, Slot, Spellings, Word};
 use crate::compiler::problem::{Fallible, Problem, quote};
@@ -23,7 +23,7 @@ pub fn declaration(line: &mut Cursor) -> Fallible<Declaration> {
         names(line, "a style").map(Declaration::Style)
     } else if line.eat("groups") {
         line.sets("a list of groups", &[]).map(Declaration::Groups)
-    } else if line.sees(&CLAUSES) {
+    } else if line.sees(&CLAUSES) || line.sees(&UNRESERVED_CLAUSES) {
         clause::clauses(line).map(Declaration::Clauses)
     } else {
         let declarations = ["command", "flag", "option", "operands", "use", "style", "groups"];

@@ -1,6 +1,6 @@
 //! A policy file as it was written. Two nodes are equal if they differ only in where they stand.
 
-use crate::automaton::{Access, FilterRole, Join, Language, Manner, Origin, Output};
+use crate::automaton::{Access, Expansion, FilterRole, Join, Language, Manner, Origin, Output};
 use crate::compiler::expectation::ExpectedRequest;
 use crate::compiler::problem::Site;
 use crate::model::{Decision, EffectKind, Span};
@@ -238,6 +238,9 @@ pub enum Action {
     Stops,
     Means(Value),
     Ambient(Set),
+    Credential(Value),
+    Expands(Expansion),
+    MeansCommand(Value),
 }
 
 #[derive(Debug, PartialEq)]
@@ -273,6 +276,10 @@ pub enum Step {
     Except(Set),
     As(Word),
     Under(Set),
+    After(Word),
+    Near(Set),
+    Pathspecs,
+    Objects,
 }
 
 #[derive(Debug, PartialEq)]
@@ -288,4 +295,6 @@ pub enum Condition {
     Mentions(Set, Set),
     Subcommand,
     Piped,
+    Exists(Value),
+    Holds(Value, Value),
 }
