@@ -3,6 +3,7 @@
 //! [`Rules`] finds the few rules that could match through each layer's index; the modules for
 //! paths, names and runs say how surely one does; `order` turns that into a ruling for each effect and call.
 
+mod by_default;
 mod code;
 mod effort;
 mod mode;

@@ -26,6 +26,8 @@ pub struct Judge<'a, 'v> {
     pub remembered: Remembered<'a>,
     /// Only fences, `deny` and `ask` rules count: these are an earlier layer's, judged with its own specs.
     pub restrictions_only: bool,
+    /// Mark what only a built-in mode allows outside the workspace.
+    pub marks_defaults: bool,
     pub verdict: &'v mut Verdict,
 }
 
@@ -99,6 +101,7 @@ impl<'a> Judge<'a, '_> {
             && !self.restrictions_only
             && grant(Rules { own_only: true, ..self.rules }, finding, call).is_none()
         {
+            entry.hides_rule = hit.is_some();
             return self.rule(entry, Decision::Deny, Ground::ReadOnly, &target);
         }
         // A restriction must not turn `otherwise deny` into ask, unless it is an `ask` rule that
@@ -122,6 +125,7 @@ impl<'a> Judge<'a, '_> {
             .get(kind as usize)
             .and_then(|known| *known.get_or_init(|| self.rules.blanket_grant(kind)));
         if let Some(id) = blanket.or_else(|| grant(self.rules, finding, call)) {
+            entry.by_default = id.layer == 0 && self.is_ungranted_look_outside(finding, call);
             return self.rule(Entry { rule: Some(id), ..entry }, Decision::Allow, Ground::Rule, &target);
         }
         // An `ask run` rule is about its call's effects too, which shows only where the mode would deny them.
@@ -140,6 +144,9 @@ impl<'a> Judge<'a, '_> {
             }
             entry.command = call.and_then(|call| grantable_command(call, finding));
         }
+        entry.by_default = mode.otherwise == Decision::Allow
+            && mode.includes("bypass")
+            && self.is_ungranted_look_outside(finding, call);
         self.rule(entry, mode.otherwise, Ground::Otherwise, &target);
     }
 
@@ -191,7 +198,7 @@ impl<'a> Judge<'a, '_> {
     }
 }
 
-fn grant<'a>(rules: Rules<'a>, finding: &Finding<'a>, call: Option<&Call<'a>>) -> Option<RuleId> {
+pub(super) fn grant<'a>(rules: Rules<'a>, finding: &Finding<'a>, call: Option<&Call<'a>>) -> Option<RuleId> {
     let by_effect = match finding.target {
         _ if finding.kind == EffectKind::Opaque => return None,
         Target::Place(place) => {

@@ -60,6 +60,25 @@ fn known_folder(path: &str) -> &str {
     }
 }
 
+/// Whether it is one of the rules in `guard.policy` whose paths all start with `**/`. Those cost no walk
+/// of a tree and no maybe, or every `rm -r` of a large folder would be asked.
+fn holds_only_where_named(rules: &Rules<'_>, id: RuleId, rule: &Rule, paths: &[PathPattern]) -> bool {
+    id.layer == 0
+        && paths.iter().all(|pattern| pattern.anchor == Anchor::Anywhere)
+        && rules.layers.first().is_some_and(|layer| layer.file(rule.origin).ends_with("guard.policy"))
+}
+
+/// Whether the known part of the folded `path` ends in a pattern's first name, or holds its first two.
+fn names_start_of(patterns: &[PathPattern], path: &str) -> bool {
+    let names: Vec<_> = known_folder(path).split('/').collect();
+    patterns.iter().any(|pattern| {
+        let mut wanted = pattern.folded.iter().map(String::as_str).filter(|name| *name != "**");
+        let (first, second) = (wanted.next(), wanted.next());
+        names.last().copied() == first
+            || names.windows(2).any(|pair| pair.first().copied() == first && pair.last().copied() == second)
+    })
+}
+
 struct Restricting<'r, 'a> {
     rules: &'r Rules<'a>,
     group: Group,
@@ -80,10 +99,16 @@ impl Restricting<'_, '_> {
         let (rules, folded) = (self.rules, normal_form(path, Case::Folded));
         let has_holes = !partial::is_known(path);
         let has_met = Cell::new(false);
-        let mut visit = |id, rule: &Rule| {
+        let mut visit = |id: RuleId, rule: &Rule| {
             let Some((paths, except)) = paths_of(rule, self.by_tool) else {
                 return ControlFlow::Continue(());
             };
+            if (beneath || has_holes)
+                && holds_only_where_named(rules, id, rule, paths)
+                && !names_start_of(paths, &folded)
+            {
+                return ControlFlow::Continue(());
+            }
             let covers = match paths {
                 [] => Truth::Yes,
                 _ if beneath => Truth::Maybe

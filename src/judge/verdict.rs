@@ -53,6 +53,10 @@ pub(super) struct Entry {
     pub named: bool,
     /// It would be asked, but the mode never asks.
     pub unasked: bool,
+    /// Only a built-in mode allows it, and it looks outside the workspace.
+    pub by_default: bool,
+    /// A `read only` mode denies it, and a restriction would have applied otherwise.
+    pub hides_rule: bool,
 }
 
 impl Entry {
@@ -73,6 +77,8 @@ impl Entry {
             is_listing: false,
             named: false,
             unasked: false,
+            by_default: false,
+            hides_rule: false,
         }
     }
 
@@ -255,6 +261,26 @@ impl<'v> Ruling<'v> {
     /// Whether a file tool, and not a command, has the effect.
     pub(crate) fn is_by_file_tool(&self) -> bool {
         self.entry.by_tool
+    }
+}
+
+/// What a hook needs to know, to leave a call to the agent.
+#[cfg(feature = "cli")]
+impl Ruling<'_> {
+    /// Whether it is denied only because the mode never asks.
+    pub(crate) fn is_unasked(&self) -> bool {
+        self.entry.unasked
+    }
+
+    /// Whether only a built-in mode allows this read or query outside the workspace. It is known only
+    /// in a context that is `marking_defaults`.
+    pub(crate) fn is_allowed_by_default(&self) -> bool {
+        self.entry.by_default
+    }
+
+    /// Whether a `read only` mode's denial stands in front of a fence, guard or rule.
+    pub(crate) fn hides_rule(&self) -> bool {
+        self.entry.hides_rule
     }
 }
 

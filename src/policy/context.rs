@@ -27,6 +27,7 @@ pub struct Context {
     mode: Arc<str>,
     file_system: Option<Arc<dyn FileSystem>>,
     looked_up: Arc<RwLock<Option<LookedUp>>>,
+    pub(super) marks_defaults: bool,
 }
 
 /// An absolute path, and the same as normalised text if it is usable.
@@ -75,6 +76,7 @@ impl Context {
             mode: "default".into(),
             file_system: Some(Arc::new(RealFileSystem)),
             looked_up: Arc::default(),
+            marks_defaults: false,
         }
     }
 
@@ -88,6 +90,12 @@ impl Context {
     #[must_use]
     pub fn with_mode(self, mode: &str) -> Self {
         Self { mode: mode.into(), ..self }
+    }
+
+    /// Has verdicts tell what only a built-in mode allows outside the workspace, which takes more look-ups.
+    #[cfg(feature = "cli")]
+    pub(crate) fn marking_defaults(self) -> Self {
+        Self { marks_defaults: true, ..self }
     }
 
     /// Sets the folder that `~` stands for.

@@ -158,7 +158,8 @@ impl Policy {
                 damaged: &damaged,
                 effort: &Effort::default(),
             };
-            Judge { rules, remembered, restrictions_only, verdict }.judge(analysis);
+            let marks_defaults = context.marks_defaults;
+            Judge { rules, remembered, restrictions_only, marks_defaults, verdict }.judge(analysis);
             analysis.layers_used
         };
         let mut used = judge_with(&self.layers, false);

@@ -1,0 +1,53 @@
+//! Telling what the owner has granted from what only a built-in mode allows.
+//!
+//! A hook's allow skips the agent's own prompt, so a hook needs to know the difference.
+
+use std::ops::ControlFlow;
+
+use super::order::{Judge, grant};
+use super::rules::{Rules, stop_if};
+use crate::analysis::{Call, Finding, Target};
+use crate::model::EffectKind;
+use crate::paths::{Anchor, Case, Extent, PathPattern, Watcher, normal_form, survey};
+
+impl<'a> Judge<'a, '_> {
+    /// Whether an effect that a built-in mode allows looks outside the workspace, without a grant of the
+    /// owner's. Always false unless the context asked for it.
+    pub(super) fn is_ungranted_look_outside(&self, finding: &Finding<'a>, call: Option<&Call<'a>>) -> bool {
+        if !self.marks_defaults || !matches!(finding.kind, EffectKind::Read | EffectKind::Query) {
+            return false;
+        }
+        let added = self.rules.layers.get(1..).unwrap_or_default();
+        let grants = |layers| grant(Rules { layers, ..self.rules }, finding, call).is_some();
+        !(self.remembered.whole_request
+            || self.stays_in_workspace(finding)
+            || grants(added)
+            || grants(self.remembered.rules))
+    }
+
+    fn stays_in_workspace(&self, finding: &Finding<'a>) -> bool {
+        let Target::Place(place) = finding.target else { return false };
+        let workspace = PathPattern::new(Anchor::Workspace, Vec::new());
+        let mut watcher = Staying { rules: self.rules, workspace, has_left: false };
+        survey(place, true, self.rules.disk, &mut watcher);
+        !watcher.has_left
+    }
+}
+
+struct Staying<'a> {
+    rules: Rules<'a>,
+    workspace: PathPattern,
+    has_left: bool,
+}
+
+impl Watcher for Staying<'_> {
+    fn see(&mut self, path: &str, _: Extent) -> ControlFlow<()> {
+        let path = normal_form(path, Case::Exact);
+        self.has_left |= !self.rules.covers(&self.workspace, &path, Case::Exact).is_certain();
+        stop_if(self.has_left)
+    }
+
+    fn cares_beneath(&mut self, _: &str) -> bool {
+        false
+    }
+}
