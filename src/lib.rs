@@ -13,6 +13,7 @@
 
 mod agents;
 mod analysis;
+mod atomic_file;
 #[cfg(feature = "cli")]
 mod authoring;
 #[cfg_attr(feature = "unstable", allow(missing_docs, reason = "only `unstable` opens its plain data"))]

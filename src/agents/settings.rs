@@ -3,12 +3,14 @@
 //! Edits go through a concrete syntax tree, so comments, order, indentation and line ends are kept.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
+
+use crate::atomic_file;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -187,16 +189,8 @@ impl Settings {
     /// Replaces the file in one step, through any link and with its permissions.
     pub fn save(&self) -> Result<(), String> {
         let write = || {
-            let file = follow_links(&self.file)?;
-            let folder = file.parent().unwrap_or(Path::new("."));
-            fs::create_dir_all(folder)?;
-            let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-            draft.write_all(self.text().as_bytes())?;
-            if let Ok(old) = fs::metadata(&file) {
-                draft.as_file().set_permissions(old.permissions())?;
-            }
-            draft.as_file().sync_all()?;
-            draft.persist(file).map(drop).map_err(io::Error::from)
+            fs::create_dir_all(atomic_file::folder_of(&atomic_file::follow_links(&self.file)?)?)?;
+            atomic_file::write(&self.file, self.text().as_bytes(), atomic_file::PRIVATE)
         };
         write().map_err(|cause| format!("{}: {cause}", self.file.display()))
     }
@@ -207,16 +201,6 @@ pub fn strongest<'f>(files: &'f [PathBuf], pointer: &str) -> Option<(&'f Path, V
     files.iter().rev().find_map(|file| {
         Some((&**file, Settings::read(file).ok()?.root.to_serde_value()?.pointer_mut(pointer)?.take()))
     })
-}
-
-/// Also follows a link whose target does not exist yet.
-fn follow_links(file: &Path) -> io::Result<PathBuf> {
-    match (file.canonicalize(), file.read_link()) {
-        (Err(cause), _) if cause.kind() != io::ErrorKind::NotFound => Err(cause),
-        (Ok(real), _) => Ok(real),
-        (Err(_), Ok(target)) => follow_links(&file.with_file_name(target)),
-        (Err(_), Err(_)) => Ok(file.to_owned()),
-    }
 }
 
 fn remove(hook: Registered) {

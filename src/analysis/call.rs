@@ -39,7 +39,7 @@ impl<'a> Analyzer<'a> {
         let mut layers = self.setting.layers.iter().filter(|layer| layer.filed.has(group));
         layers.any(|layer| {
             layer.has_filed(named)
-                || (layer.filed.may_have_general(group) && layer.has_filed(group.general()))
+                || (layer.filed.may_have_general(group) && layer.restricts_by_pattern(name))
         })
     }
 

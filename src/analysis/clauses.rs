@@ -1,7 +1,6 @@
 //! Applying a spec's clauses to one call.
 
 use super::files::Landing;
-use super::host::{self, Address};
 use super::stream::Stream;
 use super::values::Valued;
 use super::{Analyzer, Cause, Finding, Target};
@@ -194,7 +193,8 @@ impl<'a> Analyzer<'a> {
                 return;
             }
             match (of.kind, &destinations) {
-                (EffectKind::Network, _) => self.reach_host(of, text),
+                (EffectKind::Network, None) => self.reach_host(of, text, &[]),
+                (EffectKind::Network, Some((ports, _))) => self.reach_host(of, text, ports),
                 (EffectKind::Env, _) => {
                     let (name, held) = text
                         .split_once('=')
@@ -226,18 +226,6 @@ impl<'a> Analyzer<'a> {
                         self.place(of, text, manner == Manner::Link);
                     }
                 }
-            }
-        }
-    }
-
-    pub fn reach_host(&mut self, of: Finding<'a>, address: &'a str) {
-        match host::parse(address) {
-            Address::Host(name) => self.record(of.on(Target::Name(self.keep(name)))),
-            Address::File(path) => {
-                self.touch(Finding { kind: EffectKind::Read, ..of }, path, Reach::Itself);
-                // What uploads to it writes there, so it counts as named to unseen code too.
-                self.mention(Finding { kind: EffectKind::Exec, ..of }, path);
-                self.record(of.on(Target::Name("localhost")));
             }
         }
     }

@@ -17,6 +17,8 @@ pub struct Analysis<'a> {
 pub struct Finding<'a> {
     pub kind: EffectKind,
     pub target: Target<'a>,
+    /// The port of a host, if it is known.
+    pub port: Option<u16>,
     pub span: Span,
     /// False if it happens only for some values of an unknown word.
     pub certain: bool,
@@ -85,7 +87,16 @@ pub struct Call<'a> {
 
 impl<'a> Finding<'a> {
     pub fn new(kind: EffectKind, span: Span) -> Self {
-        Self { kind, target: Target::None, span, certain: true, call: None, cause: Cause::Line, note: "" }
+        Self {
+            kind,
+            target: Target::None,
+            port: None,
+            span,
+            certain: true,
+            call: None,
+            cause: Cause::Line,
+            note: "",
+        }
     }
 
     pub fn on(self, target: Target<'a>) -> Self {

@@ -1,15 +1,28 @@
-//! The host that a URL or `[user@]host[:…]` names. Where programs could disagree, it is unknown.
+//! The host and port that a URL or `[user@]host[:…]` names. Where programs could disagree, they are unknown.
 
 use std::borrow::Cow;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
+use crate::model::endpoint::parse_port;
 use crate::model::partial::{self, UNKNOWN};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Address<'a> {
-    Host(Cow<'a, str>),
+    Host(Cow<'a, str>, Port),
     /// The path of a `file:` URL.
     File(&'a str),
+}
+
+/// What an address says of its port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Port {
+    InUrl(u16),
+    OfScheme(u16),
+    /// The digits in `host:3000`, which are a port to curl and a file's name to scp.
+    AfterColon(u16),
+    /// There is neither a scheme nor a colon.
+    Absent,
+    Unknown,
 }
 
 pub fn parse(text: &str) -> Address<'_> {
@@ -21,12 +34,14 @@ pub fn parse(text: &str) -> Address<'_> {
     }
     let is_scheme =
         |scheme: &str| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
-    let after_scheme = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)).map(|(_, rest)| rest);
+    let (scheme, after_scheme) = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)).unzip();
     let authority = after_scheme.unwrap_or(text).split('/').next().unwrap_or_default();
     let (user, place) = authority.split_once('@').unwrap_or(("", authority));
     let is_ambiguous = user.contains(|c: char| "\\?#{}[]".contains(c) || c.is_whitespace() || partial::is_hole(c))
         || (after_scheme.is_none() && user.contains(':'))
         || place.contains(['@', partial::ANY, partial::DEEP])
+        // A database's URL may list several hosts.
+        || (after_scheme.is_some() && place.split(['?', '#']).next().is_some_and(|hosts| hosts.contains(',')))
         // `https:/host` and `ext::command` are no host and path.
         || (after_scheme.is_none() && (place.contains("::") && !place.starts_with('[') || ["http:", "https:", "ftp:"].iter().any(|scheme| place.eq_ignore_ascii_case(scheme))));
     let host = match place.strip_prefix('[') {
@@ -34,7 +49,44 @@ pub fn parse(text: &str) -> Address<'_> {
         Some(rest) => rest.split_once(']').map(|(address, _)| address),
         None => place.split([':', '?', '#']).next(),
     };
-    Address::Host(host.map_or(Cow::Borrowed(UNKNOWN), normalize))
+    match host.map_or(Cow::Borrowed(UNKNOWN), normalize) {
+        host if host == UNKNOWN => Address::Host(host, Port::Unknown),
+        host => Address::Host(host, port(scheme, place, text)),
+    }
+}
+
+/// The port in `place`, the `host[:port]` of the address `text`.
+fn port(scheme: Option<&str>, place: &str, text: &str) -> Port {
+    let place = place.split(['?', '#']).next().unwrap_or_default();
+    let bracketed = place.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let after_host = bracketed.map_or(place, |(_, rest)| rest);
+    let written = after_host.split_once(':').map(|(_, port)| port);
+    let port = match (scheme, written) {
+        (None, None) => Some(Port::Absent),
+        (None, Some(port)) => parse_port(port).map(Port::AfterColon),
+        (Some(scheme), _) if default_port(scheme).is_none() && may_set_port(text) => None,
+        (Some(scheme), None | Some("")) => default_port(scheme).map(Port::OfScheme),
+        (Some(_), Some(port)) => parse_port(port).map(Port::InUrl),
+    };
+    port.unwrap_or(Port::Unknown)
+}
+
+/// Whether a URL's parameters could name another port, as in `postgres://host:5432/db?port=1`.
+fn may_set_port(url: &str) -> bool {
+    partial::has_any(url)
+        || url.split_once('?').is_some_and(|(_, query)| query.contains("port") || query.contains('%'))
+}
+
+/// A database's scheme has none, since its clients take the port from their environment.
+fn default_port(scheme: &str) -> Option<u16> {
+    match scheme.rsplit('+').next()?.to_ascii_lowercase().as_str() {
+        "http" | "ws" => Some(80),
+        "https" | "wss" => Some(443),
+        "ftp" => Some(21),
+        "ssh" | "scp" | "sftp" => Some(22),
+        "git" => Some(9418),
+        _ => None,
+    }
 }
 
 /// In lower case and without a final dot.
@@ -81,8 +133,9 @@ mod tests {
             ("http://0x7f.1/", UNKNOWN),
             ("https:/example.com", UNKNOWN),
             ("https://ex%61mple.com", UNKNOWN),
+            ("postgres://good.org:5432,example.com:5432/db", UNKNOWN),
         ] {
-            assert_eq!(parse(text), Address::Host(host.into()), "{text}");
+            assert!(matches!(parse(text), Address::Host(found, _) if found == host), "{text}");
         }
     }
 

@@ -21,6 +21,7 @@ mod findings;
 mod flow;
 mod glue;
 mod host;
+mod network;
 mod odd_names;
 mod output;
 mod parameter;

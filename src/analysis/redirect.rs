@@ -5,7 +5,7 @@ use super::state::Held;
 use super::stream::Stream;
 use super::{Analyzer, Finding, Target, host};
 use crate::bash::{Command, Descriptor, Part, Redirect, RedirectKind, Word};
-use crate::model::{EffectKind, Truth, partial, wildcard};
+use crate::model::{EffectKind, Truth, endpoint, partial, wildcard};
 use crate::paths::{FileKind, Reach};
 
 /// What a command's redirections do to its streams.
@@ -156,8 +156,9 @@ impl<'a> Analyzer<'a> {
                     .nth(3)
                     .filter(|_| socket.is_certain())
                     .map_or(partial::UNKNOWN, |name| self.keep(host::normalize(name)));
+                let port = text.splitn(5, '/').nth(4).and_then(endpoint::parse_port);
                 self.record(
-                    Finding::new(EffectKind::Network, word.span)
+                    Finding { port, ..Finding::new(EffectKind::Network, word.span) }
                         .on(Target::Name(name))
                         .certain_if(socket.is_certain()),
                 );

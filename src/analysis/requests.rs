@@ -84,7 +84,7 @@ impl<'a> Analyzer<'a> {
                 self.placed = super::placed::Placed::new(self.arena);
                 self.touch_file(by_tool(EffectKind::Write), from, whole_tree);
             }
-            Request::Fetch(url) => self.reach_host(Finding::new(EffectKind::Network, whole), url.trim()),
+            Request::Fetch(url) => self.fetch(Finding::new(EffectKind::Network, whole), url.trim()),
             Request::Tool { name, input } => {
                 let of = Finding::new(EffectKind::Tool, whole);
                 self.record(of.on(Target::Name(name)));

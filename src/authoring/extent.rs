@@ -1,8 +1,9 @@
 //! Whether one pattern of words or paths includes another, or has nothing in common with it, wherever home
 //! and the workspace lie. In doubt, neither.
 
+use crate::model::endpoint::Endpoint;
 use crate::model::partial::{LITERAL_STAR, UNKNOWN};
-use crate::model::wildcard;
+use crate::model::{EffectKind, wildcard};
 use crate::paths::{Anchor, Case, PathPattern};
 
 pub fn word_includes(wide: &str, narrow: &str) -> bool {
@@ -23,6 +24,23 @@ pub fn words_are_apart(one: &str, other: &str) -> bool {
         }
         _ => !word_includes(one, other) && !word_includes(other, one),
     }
+}
+
+/// [`word_includes`] for the names in a rule about `kind`, of which a host may have a port.
+pub fn name_includes(kind: EffectKind, wide: &str, narrow: &str) -> bool {
+    if kind != EffectKind::Network {
+        return word_includes(wide, narrow);
+    }
+    let (wide, narrow) = (Endpoint::parse(wide), Endpoint::parse(narrow));
+    word_includes(wide.host, narrow.host) && (wide.port.is_none() || wide.port == narrow.port)
+}
+
+pub fn names_are_apart(kind: EffectKind, one: &str, other: &str) -> bool {
+    if kind != EffectKind::Network {
+        return words_are_apart(one, other);
+    }
+    let (one, other) = (Endpoint::parse(one), Endpoint::parse(other));
+    words_are_apart(one.host, other.host) || one.port.zip(other.port).is_some_and(|(one, other)| one != other)
 }
 
 fn components(path: &PathPattern, case: Case) -> impl Iterator<Item = &str> + Clone {

@@ -17,6 +17,7 @@ pub enum Action {
         kind: EffectKind,
         manner: Manner,
         value: Option<Value>,
+        /// Where a copy lands, or the port of a host.
         destination: Option<Box<Destination>>,
     },
     Enters(Value),

@@ -5,7 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Key, Rule, RunPattern, Subject};
+use super::{Access, Key, Layer, Rule, RunPattern, Subject};
+use crate::model::endpoint::Endpoint;
 use crate::model::{Decision, EffectKind, search, wildcard};
 use crate::paths::{Anchor, PathPattern};
 
@@ -148,6 +149,22 @@ impl Summary {
     }
 }
 
+impl Layer {
+    /// Whether a `deny` or `ask` rule whose program holds `*` could be about this one.
+    pub fn restricts_by_pattern(&self, program: &str) -> bool {
+        // This runs for every word that could be a command, so past that many rules the answer is yes.
+        const MOST_COMPARED: usize = 128;
+        let is_about_it = |id| match self.rule(id).map(|rule| &rule.subject) {
+            Some(Subject::Run(patterns)) if patterns.len() <= MOST_COMPARED => {
+                patterns.iter().any(|pattern| wildcard::compare(&pattern.program, program).is_possible())
+            }
+            _ => true,
+        };
+        let mut rules = self.filed_under(Group::run(false).general()).enumerate();
+        rules.any(|(count, id)| count >= MOST_COMPARED || is_about_it(id))
+    }
+}
+
 impl Rule {
     /// The groups of effects that the rule is about.
     fn groups(&self) -> Vec<Group> {
@@ -192,6 +209,10 @@ pub(super) fn file(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
                             *openings |= opening(first_name);
                         }
                     }
+                }
+                Subject::Named { kind: EffectKind::Network, names, .. } if !names.is_empty() => {
+                    let hosts = names.iter().map(|name| Endpoint::parse(name).host);
+                    keys.extend(hosts.map(|host| name_key(group, host, &mut summary)));
                 }
                 Subject::Named { names, .. } if !names.is_empty() => {
                     keys.extend(names.iter().map(|name| name_key(group, name, &mut summary)));

@@ -35,7 +35,7 @@ pub enum Subject {
     /// With no `paths`, every path.
     Paths { access: Access, paths: Vec<PathPattern>, except: Vec<PathPattern> },
     /// Any effect without a path. With no `names`, every host or name. Hosts are in lower case,
-    /// without port or final dot.
+    /// without a final dot, and with a port only if the rule names one.
     Named { kind: EffectKind, names: Vec<String>, except: Vec<String> },
     /// Any of these.
     Run(Vec<RunPattern>),

@@ -1,12 +1,12 @@
 //! `compile`: a policy and its imports as one artifact.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::{Exit, Failure};
-use crate::{ArtifactForm, Policy};
+use crate::{ArtifactForm, Policy, atomic_file};
 
 #[derive(clap::Args)]
 pub struct Compile {
@@ -47,16 +47,9 @@ impl Compile {
 
 /// Writes so that a hook which loads the file meanwhile sees the old artifact or the new one.
 fn replace(target: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(target).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+    // A pipe or a device, such as /dev/stdout, cannot be replaced.
+    if fs::metadata(target).is_ok_and(|existing| !existing.is_file()) {
         return fs::write(target, bytes);
     }
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().make_in(target.parent().unwrap_or(target), create)?;
-    if let Some(existing) = existing {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(target).map(drop).map_err(|failure| failure.error)
+    atomic_file::write(target, bytes, atomic_file::ORDINARY)
 }

@@ -69,8 +69,7 @@ impl Hook {
             None => (setup.context.with_mode(call.mode), true),
             Some(_) => (setup.context, false),
         };
-        let verdicts: Vec<_> =
-            call.requests.iter().map(|request| setup.gate.check_in(request, &context)).collect();
+        let verdicts = setup.gate.check_all(&call.requests, &context);
         Ok(Answer::of(&call, &verdicts, is_agents_mode))
     }
 }

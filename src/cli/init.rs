@@ -1,10 +1,11 @@
 //! `init`: the starter policy, as a file to edit.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::process::ExitCode;
 
 use super::{Exit, Failure, built_in_text, discovery, output};
+use crate::atomic_file::{PRIVATE, Replacement};
 use crate::model::printable;
 
 pub fn run() -> Exit {
@@ -15,12 +16,7 @@ pub fn run() -> Exit {
     let (_, text) = starter.ok_or_else(|| Failure::new("this build has no starter policy"))?;
     fs::create_dir_all(&folder).map_err(|cause| Failure::at(&folder, cause))?;
     // A file that was written in part would replace the built-in fences with fewer.
-    let write = || {
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
-        file.persist_noclobber(&path).map_err(|failure| failure.error)
-    };
+    let write = || Replacement::new(&path, text.as_bytes(), PRIVATE)?.commit_new();
     write().map_err(|cause| match cause.kind() {
         io::ErrorKind::AlreadyExists => Failure::at(&path, "it already exists, and was left as it is"),
         _ => Failure::at(&path, cause),

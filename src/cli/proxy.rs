@@ -183,7 +183,7 @@ fn judge(approval: &Approval, policy: &PolicyArgs) -> (Decision, String) {
         Err(failure) => return (Decision::Deny, failure.to_string()),
     };
     let context = approval.context(&setup.context);
-    let verdicts = approval.requests().iter().map(|request| setup.gate.check_in(request, &context));
+    let verdicts = setup.gate.check_all(approval.requests(), &context).into_iter();
     match verdicts.max_by_key(|verdict| verdict.decision()) {
         Some(verdict) if verdict.decision() == Decision::Deny || !approval.needs_owner() => {
             (verdict.decision(), verdict.reason())

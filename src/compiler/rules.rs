@@ -1,5 +1,7 @@
 //! Lowers rules and fences.
 
+use std::net::Ipv6Addr;
+
 use super::Input;
 use super::problem::{Fallible, Problem, quote};
 use super::specs::Specs;
@@ -7,6 +9,7 @@ use super::syntax::{self, Set, Word};
 use super::tables::{Member, Tables};
 use crate::automaton::{Origin, Rule, Subject};
 use crate::model::EffectKind;
+use crate::model::endpoint::{Endpoint, parse_port};
 use crate::paths::{PathPattern, PatternError};
 
 pub struct Rules<'r, 'a> {
@@ -95,31 +98,35 @@ fn bad_path(path: Member, error: PatternError) -> Problem {
     }
 }
 
-/// The host in lower case, without port, brackets or final dot.
+/// The host in lower case and without a final dot, and its port if it has one.
 fn host(written: Member) -> Fallible<String> {
     let after_scheme = written.text.split_once("://").map_or(written.text, |(_, rest)| rest);
     let authority = after_scheme.split(['/', '?', '#']).next().unwrap_or_default();
     let with_port = authority.rsplit('@').next().unwrap_or_default();
-    let is_port = |port: &str| port == "*" || port.bytes().all(|byte| byte.is_ascii_digit());
-    let host = match (with_port.strip_prefix('['), with_port.split_once(':')) {
-        (Some(address), _) => address.split(']').next().unwrap_or_default(),
-        (None, Some((host, port))) if is_port(port) || (with_port != written.text && !port.contains(':')) => {
-            host
-        }
-        _ => with_port,
+    let bracketed = with_port.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let (host, port) = match (bracketed, with_port.split_once(':')) {
+        (Some((address, "")), _) => (address, "*"),
+        (Some((address, rest)), _) => (address, rest.strip_prefix(':').unwrap_or_default()),
+        (None, Some((host, port))) if !port.contains(':') => (host, port),
+        (None, _) => (with_port, "*"),
     };
-    let host = host.trim_end_matches('.').to_lowercase();
+    // Requests have an address in its shortest spelling.
+    let address = host.parse::<Ipv6Addr>().map(|address| address.to_canonical().to_string());
+    let is_bad_address = address.is_err() && host.contains(':') && !host.contains('*');
+    let host = address.unwrap_or_else(|_| host.trim_end_matches('.').to_lowercase());
+    let endpoint = Endpoint { host: &host, port: parse_port(port) };
     let not_a_host = || Problem::new(written.at, format!("{} is not a host", quote(written.text)));
-    if host.is_empty()
-        || host.contains(|c: char| c.is_whitespace() || c == ',')
-        || host.matches(':').count() == 1
-    {
-        Err(not_a_host().help("write a name such as `example.org` or `*.example.org`"))
+    if host.is_empty() || is_bad_address || host.contains(|c: char| c.is_whitespace() || ",[]".contains(c)) {
+        Err(not_a_host().help("write a name such as `example.org`, `*.example.org:8080` or `[::1]:8080`"))
     } else if with_port != written.text {
-        Err(not_a_host().help(format!("a rule covers a whole host: write {}", quote(&host))))
+        let help = format!("a rule names a host and perhaps a port: write {}", quote(&endpoint.to_string()));
+        Err(not_a_host().help(help))
+    } else if endpoint.port.is_none() && port != "*" {
+        Err(Problem::new(written.at, format!("{} has no valid port", quote(written.text)))
+            .help(format!("write a number from 1 to 65535, or {} for every port", quote(&host))))
     } else if host.starts_with('.') {
-        Err(not_a_host().help(format!("for its subdomains, write {}", quote(&format!("*{host}")))))
+        Err(not_a_host().help(format!("for its subdomains, write {}", quote(&format!("*{endpoint}")))))
     } else {
-        Ok(host)
+        Ok(endpoint.to_string())
     }
 }

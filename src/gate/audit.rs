@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -15,6 +15,8 @@ use super::{Answer, GateError, private_file};
 use crate::{Context, Decision, Ground, Policy, Request, RuleSource, Verdict};
 
 const VERSION: u32 = 1;
+/// A hook that hangs is killed by its agent, which may then go ahead. So a stuck lock is soon an error.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 pub(super) struct Audit {
     path: PathBuf,
@@ -51,14 +53,33 @@ impl Audit {
         Self { path, policy_hash: OnceLock::new() }
     }
 
-    pub fn record(
+    /// Logs the requests of one call, and waits for the lock only once.
+    pub fn record<'r>(
+        &self,
+        policy: &Policy,
+        judged: impl Iterator<Item = (&'r Request, &'r Verdict)>,
+        context: &Context,
+        settled: Option<Settled<'_>>,
+    ) -> Result<(), GateError> {
+        let write = || {
+            let mut lines = Vec::new();
+            for (request, verdict) in judged {
+                lines.extend(self.line(policy, request, context, verdict, settled)?);
+                lines.push(b'\n');
+            }
+            if lines.is_empty() { Ok(()) } else { append(&self.path, lines) }
+        };
+        write().map_err(|cause| GateError::file("cannot write the audit log", &self.path, cause))
+    }
+
+    fn line(
         &self,
         policy: &Policy,
         request: &Request,
         context: &Context,
         verdict: &Verdict,
         settled: Option<Settled<'_>>,
-    ) -> Result<(), GateError> {
+    ) -> serde_json::Result<Vec<u8>> {
         let (masker, ending) = (Masker::of(policy), settled.and_then(|settled| settled.ending));
         // A path that is not UTF-8 has no JSON form.
         let mut request = serde_json::to_value(request).unwrap_or_else(|_| request.text().into());
@@ -81,23 +102,21 @@ impl Audit {
             },
             outcome: settled.map(|settled| if settled.is_allowed { Decision::Allow } else { Decision::Deny }),
         };
-        let written =
-            serde_json::to_vec(&line).map_err(io::Error::from).and_then(|it| append(&self.path, it));
-        written.map_err(|cause| GateError::file("cannot write the audit log", &self.path, cause))
+        serde_json::to_vec(&line)
     }
 }
 
-/// Opens the file for each line, so that the log can be rotated.
-fn append(path: &Path, mut line: Vec<u8>) -> io::Result<()> {
-    let mut file = private_file::open_locked(path)?;
+/// Opens the file each time, so that the log can be rotated.
+fn append(path: &Path, mut lines: Vec<u8>) -> io::Result<()> {
+    let start = Instant::now();
+    let mut file = private_file::open_locked(path, |_| start.elapsed() > LONGEST_WAIT)?;
     let (length, mut last) = (file.metadata()?.len(), [b'\n']);
     if let Some(end) = length.checked_sub(1) {
         file.read_exact_at(&mut last, end)?;
     }
     // A writer that was killed may have left half a line.
     if last != [b'\n'] {
-        line.insert(0, b'\n');
+        lines.insert(0, b'\n');
     }
-    line.push(b'\n');
-    file.write_all(&line).inspect_err(|_| drop(file.set_len(length)))
+    file.write_all(&lines).inspect_err(|_| drop(file.set_len(length)))
 }

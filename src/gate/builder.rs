@@ -5,7 +5,6 @@ use std::time::Duration;
 use std::{fmt, path};
 
 use super::audit::Audit;
-use super::judging::Yolo;
 use super::memory::Memory;
 use super::{Approver, Gate, GateError, Notify, Shared};
 use crate::{Context, Policy};
@@ -20,7 +19,7 @@ pub struct GateBuilder {
     memory: Option<MemoryPlace>,
     audit: Option<PathBuf>,
     notify: Notify,
-    pub(super) yolo: Option<Yolo>,
+    pub(super) yolo_prompt: Option<String>,
 }
 
 enum MemoryPlace {
@@ -33,7 +32,16 @@ impl GateBuilder {
         // With the error stream closed there is nobody to tell.
         let notify = Box::new(|notice: &str| drop(writeln!(io::stderr(), "tollgate: {notice}")));
         let approver = Approver::terminal();
-        Self { policy, context, approver, timeout: None, memory: None, audit: None, notify, yolo: None }
+        Self {
+            policy,
+            context,
+            approver,
+            timeout: None,
+            memory: None,
+            audit: None,
+            notify,
+            yolo_prompt: None,
+        }
     }
 
     /// Sets how the owner is asked. The default is the terminal prompt.
@@ -71,7 +79,7 @@ impl GateBuilder {
 
     /// The gate. It fails for a mode that the policy lacks, or a memory inside the workspace.
     pub fn build(self) -> Result<Gate, GateError> {
-        let Self { policy, context, approver, timeout, memory, audit, notify, yolo } = self;
+        let Self { policy, context, approver, timeout, memory, audit, notify, yolo_prompt } = self;
         let mode = policy.mode_named(context.mode());
         let mode = mode.ok_or_else(|| GateError::unknown_mode(context.mode(), &policy))?;
         let absolute =
@@ -96,7 +104,7 @@ impl GateBuilder {
             session: Mutex::default(),
             audit: audit.map(Audit::new),
             notify,
-            yolo,
+            yolo_prompt: Mutex::new(yolo_prompt),
             waiting: Mutex::default(),
             cards_made: 0.into(),
         };

@@ -1,28 +1,13 @@
 //! Judging with what the owner has approved before, and adding to that.
 
-use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
 
 use super::approval::{self, Approval, Grant};
 use super::audit::Settled;
-use super::{CardItem, GateError, Operation, Shared, locked, suggest};
-use crate::judge::Remembered;
+use super::{CardItem, GateError, Shared, locked, suggest};
+use crate::judge::{Remembered, yolo};
 use crate::model::printable;
 use crate::{Context, Decision, EffectKind, Ground, Request, Verdict};
-
-/// What the mode `yolo` means in a gate made from `PermissionOptions`.
-pub(super) struct Yolo {
-    /// Taken when it is shown.
-    pub prompt: Mutex<Option<String>>,
-}
-
-impl Yolo {
-    pub const MODE: &str = "yolo";
-    /// Two modes, since an allowlist limits commands only, and a rule cannot tell `curl` from a fetch tool.
-    pub const COMMANDS: &str = "yolo_commands";
-    pub const TOOLS: &str = "yolo_tools";
-}
 
 /// Whether an approval could turn the verdict into an allow.
 pub(crate) fn is_left_to_owner(verdict: &Verdict) -> bool {
@@ -32,21 +17,12 @@ pub(crate) fn is_left_to_owner(verdict: &Verdict) -> bool {
 
 impl Shared {
     pub(super) fn judge(&self, request: &Request, context: &Context) -> Verdict {
-        let context = self.context_for(request, context);
-        let verdict = self.policy.decide(request, &context);
+        let verdict = self.policy.decide(request, context);
         if !is_left_to_owner(&verdict) {
             return verdict;
         }
-        let grants = self.grants(&context);
-        if grants.is_empty() { verdict } else { self.judge_granting(request, &context, &grants) }
-    }
-
-    fn context_for<'c>(&self, request: &Request, context: &'c Context) -> Cow<'c, Context> {
-        if self.yolo.is_none() || context.mode() != Yolo::MODE {
-            return Cow::Borrowed(context);
-        }
-        let is_command = Operation::of(request) == Operation::RunTerminalCommand;
-        Cow::Owned(context.clone().with_mode(if is_command { Yolo::COMMANDS } else { Yolo::TOOLS }))
+        let grants = self.grants(context);
+        if grants.is_empty() { verdict } else { self.judge_granting(request, context, &grants) }
     }
 
     fn judge_granting(&self, request: &Request, context: &Context, grants: &[Grant]) -> Verdict {
@@ -94,13 +70,12 @@ impl Shared {
             if !is_left_to_owner(verdict) {
                 return Vec::new();
             }
-            let context = self.context_for(request, context);
             let candidates =
-                [suggest::rules(&self.policy, verdict, &context), suggest::exact(request, &context)];
+                [suggest::rules(&self.policy, verdict, context), suggest::exact(request, context)];
             let sufficient = candidates.into_iter().flatten().find_map(|candidate| {
                 let mut with = grants.clone();
                 with.extend(candidate.into_iter().filter(|grant| !grants.contains(grant)));
-                (self.judge_granting(request, &context, &with).decision() == Decision::Allow).then_some(with)
+                (self.judge_granting(request, context, &with).decision() == Decision::Allow).then_some(with)
             });
             let Some(sufficient) = sufficient else { return Vec::new() };
             grants = sufficient;
@@ -124,20 +99,19 @@ impl Shared {
         locked(&self.session).extend(approvals);
     }
 
-    pub(super) fn log(
+    pub(super) fn log<'r>(
         &self,
-        request: &Request,
+        judged: impl Iterator<Item = (&'r Request, &'r Verdict)>,
         context: &Context,
-        verdict: &Verdict,
         settled: Option<Settled<'_>>,
     ) -> Result<(), GateError> {
-        self.audit.iter().try_for_each(|audit| audit.record(&self.policy, request, context, verdict, settled))
+        self.audit.as_ref().map_or(Ok(()), |audit| audit.record(&self.policy, judged, context, settled))
     }
 
     /// Shows the warning that goes with a mode, the first time that the mode starts.
     pub(super) fn announce(&self, mode: &str) {
-        let yolo = self.yolo.as_ref().filter(|_| mode == Yolo::MODE);
-        if let Some(prompt) = yolo.and_then(|yolo| locked(&yolo.prompt).take()) {
+        let prompt = locked(&self.yolo_prompt).take_if(|_| yolo::GRANTING_MODES.contains(&mode));
+        if let Some(prompt) = prompt {
             prompt.lines().for_each(|line| self.tell(line));
         }
     }

@@ -3,6 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
@@ -35,11 +36,20 @@ pub(crate) struct Memory {
     /// The text last read, and its meaning. A time stamp would be too coarse to show a revocation.
     parsed: Mutex<Option<(String, Arc<[Approval]>)>>,
     last_fault: Mutex<String>,
+    /// What the threads that wait for `writing` want to add.
+    unsaved: Mutex<Vec<Approval>>,
+    writing: Mutex<()>,
 }
 
 impl Memory {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, parsed: Mutex::default(), last_fault: Mutex::default() }
+        Self {
+            path,
+            parsed: Mutex::default(),
+            last_fault: Mutex::default(),
+            unsaved: Mutex::default(),
+            writing: Mutex::default(),
+        }
     }
 
     pub fn in_state_folder() -> Result<Self, GateError> {
@@ -119,21 +129,39 @@ impl Memory {
         fs::read_to_string(&self.path)
     }
 
+    /// Saves the approvals. Threads that come together share one write, since each write waits for the disk.
     pub(super) fn add(&self, new: &[Approval]) -> Result<(), GateError> {
-        self.update(|approvals| {
-            for approval in new {
+        let start = Instant::now();
+        locked(&self.unsaved).extend_from_slice(new);
+        let _turn = locked(&self.writing);
+        let is_saved = self.read().is_ok_and(|saved| new.iter().all(|approval| saved.contains(approval)));
+        let add_all = |approvals: &mut Vec<Approval>| {
+            // `new` is no longer among the unsaved if another thread's write has failed.
+            for approval in std::mem::take(&mut *locked(&self.unsaved)).iter().chain(new) {
                 if !approvals.contains(approval) {
                     approvals.push(approval.clone());
                 }
             }
-        })
+        };
+        let added = if is_saved { Ok(()) } else { self.update_waiting_since(start, add_all) };
+        // After a failure the owner is told that these hold for the session only, so no later write may save them.
+        locked(&self.unsaved).retain(|approval| !new.contains(approval));
+        added
     }
 
     /// Changes the approvals under the lock. A file that cannot be read is left as it is.
     pub fn update<T>(&self, change: impl FnOnce(&mut Vec<Approval>) -> T) -> Result<T, GateError> {
+        self.update_waiting_since(Instant::now(), change)
+    }
+
+    fn update_waiting_since<T>(
+        &self,
+        start: Instant,
+        change: impl FnOnce(&mut Vec<Approval>) -> T,
+    ) -> Result<T, GateError> {
         // A link to the file stays a link.
         let path = private_file::resolved(&self.path);
-        let _lock = ron_file::lock(&path).map_err(|cause| self.error(cause))?;
+        let _lock = ron_file::lock_waiting_since(&path, start).map_err(|cause| self.error(cause))?;
         let mut stored = Stored { version: VERSION, approvals: self.read()?.to_vec() };
         let result = change(&mut stored.approvals);
         let layout = ron::ser::PrettyConfig::new().depth_limit(2);

@@ -74,7 +74,8 @@ struct Shared {
     session: Mutex<Vec<approval::Approval>>,
     audit: Option<audit::Audit>,
     notify: Notify,
-    yolo: Option<judging::Yolo>,
+    /// The warning for yolo mode, until it has been shown.
+    yolo_prompt: Mutex<Option<String>>,
     waiting: Mutex<BTreeMap<u64, Card>>,
     cards_made: AtomicU64,
 }
@@ -125,10 +126,19 @@ impl Gate {
     /// The same in another folder, mode or workspace.
     pub fn check_in(&self, request: &Request, context: &Context) -> Verdict {
         let mut verdict = self.0.judge(request, context);
-        if let Err(error) = self.0.log(request, context, &verdict, None) {
+        if let Err(error) = self.0.log([(request, &verdict)].into_iter(), context, None) {
             verdict.fail(&error.to_string());
         }
         verdict
+    }
+
+    /// The same for the requests of one call, such as the files of a patch. They wait for the log only once.
+    pub fn check_all(&self, requests: &[Request], context: &Context) -> Vec<Verdict> {
+        let mut verdicts: Vec<_> = requests.iter().map(|request| self.0.judge(request, context)).collect();
+        if let Err(error) = self.0.log(requests.iter().zip(&verdicts), context, None) {
+            verdicts.iter_mut().for_each(|verdict| verdict.fail(&error.to_string()));
+        }
+        verdicts
     }
 
     /// Judges, asks the owner if need be, and blocks until there is an outcome.

@@ -1,10 +1,8 @@
 //! A gate from a handful of settings, for hosts that want no policy file.
 
-use std::sync::Mutex;
-
 use super::approval::{bare_or_quoted, quoted};
-use super::judging::Yolo;
 use super::{Approver, Gate, GateBuilder, GateError};
+use crate::judge::yolo;
 use crate::paths::lexical;
 use crate::{Context, Decision, Policy};
 
@@ -90,12 +88,14 @@ impl PermissionOptions {
         self.compile().map(|(text, _)| text)
     }
 
-    /// A gate in the mode that [`yolo_mode`](Self::yolo_mode) says, to which a memory or log can be added.
+    /// A gate, to which a memory or log can be added. It starts in the context's mode; where that is
+    /// `default`, [`yolo_mode`](Self::yolo_mode) turns it into `yolo`.
     pub fn gate(&self, context: Context) -> Result<GateBuilder, GateError> {
-        let context = context.with_mode(if self.yolo_mode { Yolo::MODE } else { "default" });
+        let starts_yolo = self.yolo_mode && context.mode() == "default";
+        let context = if starts_yolo { context.with_mode(yolo::MODE) } else { context };
         let mut builder =
             Gate::builder(self.compile()?.1, context).approver(self.permission_callback.clone());
-        builder.yolo = Some(Yolo { prompt: Mutex::new(Some(self.yolo_prompt.clone())) });
+        builder.yolo_prompt = Some(self.yolo_prompt.clone());
         Ok(builder)
     }
 
@@ -119,11 +119,11 @@ impl PermissionOptions {
     }
 
     fn write(&self, denied: &[String], allowed: &[String]) -> String {
-        let (tools, commands) = (Yolo::TOOLS, Yolo::COMMANDS);
+        let (tools, commands) = (yolo::TOOLS, yolo::COMMANDS);
         let protection = "    ask delete because \"delete_file_protection is on\"\n";
         let mut text = format!(
-            "# With yolo_mode off, the mode is `default`. With it on, commands are judged in `{commands}`,\n\
-             # and other requests in `{tools}`.\n\n"
+            "# With yolo_mode off, the mode is `default`. With it on it is `yolo`, which judges commands in\n\
+             # `{commands}` and other requests in `{tools}`.\n\n"
         );
         text.extend(
             denied.iter().map(|rule| format!("{rule} because \"it is on the command_denylist\"\n\n")),
@@ -152,11 +152,30 @@ fn run_rule(decision: Decision, entry: &str) -> Result<String, GateError> {
     if program.contains('=') {
         return Err(bad_entry(entry, "it must start with a program, not a variable"));
     }
-    // A denied program is denied in every folder.
-    let program = if decision == Decision::Deny { lexical::basename(program) } else { program };
-    let words: Vec<_> =
-        [program].into_iter().chain(words.iter().map(String::as_str)).map(bare_or_quoted).collect();
-    Ok(format!("{decision} run {}", words.join(" ")))
+    let (program, words) = match decision {
+        Decision::Deny => (denied_programs(program), words.iter().map(|word| denied_word(word)).collect()),
+        _ => (bare_or_quoted(program).into_owned(), words.to_vec()),
+    };
+    let words = words.iter().map(|word| format!(" {}", bare_or_quoted(word)));
+    Ok(format!("{decision} run {program}{}", words.collect::<String>()))
+}
+
+/// A denied program is denied in every folder, and with its variants: `mkfs` stands for `mkfs.ext4` too.
+fn denied_programs(program: &str) -> String {
+    let name = lexical::basename(program);
+    if name.ends_with('*') {
+        quoted(name)
+    } else if name.ends_with(['.', '-', '_']) && name.len() > 1 {
+        quoted(&format!("{name}*"))
+    } else {
+        format!("[{}, {}]", bare_or_quoted(name), quoted(&format!("{name}.*")))
+    }
+}
+
+/// A word that breaks off, as `if=`, `of=/dev/` and `http://` do, stands for every way of going on.
+fn denied_word(word: &str) -> String {
+    let breaks_off = word.ends_with(['=', ':']) || (word.ends_with('/') && word.contains(['=', ':']));
+    if breaks_off { format!("{word}*") } else { word.to_owned() }
 }
 
 /// As plain words, a pipe or a variable would make a rule that never matches.

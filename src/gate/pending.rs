@@ -142,7 +142,7 @@ fn conclude(gate: &Shared, items: &[CardItem], context: &Context, ending: Option
         (Some(verdict), _) => (verdict.decision() == Decision::Allow, verdict.reason()),
     };
     let settled = Some(Settled { is_allowed, ending });
-    let logged = items.iter().try_for_each(|item| gate.log(&item.request, context, &item.verdict, settled));
+    let logged = gate.log(items.iter().map(|item| (&item.request, &item.verdict)), context, settled);
     let verdicts = items.iter().map(|item| item.verdict.clone()).collect();
     match logged {
         Ok(()) => Outcome::new(is_allowed, &reason, verdicts),

@@ -3,26 +3,23 @@
 use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{io, thread};
 
-/// A hook that hangs is killed by its agent, which may then go ahead. So a stuck lock is an error.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
-
-/// Opens or creates a private file for appending, and locks it until it is closed.
-pub(super) fn open_locked(path: &Path) -> io::Result<File> {
+/// Opens or creates a private file for appending, and locks it until it is closed. It waits for the lock until
+/// `is_stuck` holds.
+pub(super) fn open_locked(path: &Path, is_stuck: impl Fn(&File) -> bool) -> io::Result<File> {
     let file = OpenOptions::new().read(true).append(true).create(true).mode(0o600).open(path)?;
     let metadata = file.metadata()?;
     check_regular(&metadata)?;
     if metadata.permissions().mode() & 0o077 != 0 {
         file.set_permissions(Permissions::from_mode(0o600))?;
     }
-    let start = Instant::now();
     loop {
         match file.try_lock() {
             Ok(()) => return Ok(file),
             Err(TryLockError::Error(cause)) => return Err(cause),
-            Err(TryLockError::WouldBlock) if start.elapsed() > LONGEST_WAIT => {
+            Err(TryLockError::WouldBlock) if is_stuck(&file) => {
                 return Err(io::Error::new(io::ErrorKind::TimedOut, "another process keeps it locked"));
             }
             Err(TryLockError::WouldBlock) => thread::sleep(Duration::from_millis(1)),

@@ -4,14 +4,19 @@
 //! needs no lock, and a writer that is killed leaves the old copy.
 
 use std::fs::{DirBuilder, File};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::private_file;
+use crate::atomic_file::{self, Replacement};
+
+/// A writer that holds the lock for longer is taken to be stuck.
+const LONGEST_TURN: Duration = Duration::from_secs(10);
 
 /// What such a file holds.
 pub(crate) trait Content: DeserializeOwned {
@@ -47,19 +52,22 @@ pub(super) fn lock_path(path: &Path) -> PathBuf {
 
 /// Makes the file's folder, and keeps other writers out until the result is dropped.
 pub(crate) fn lock(path: &Path) -> io::Result<File> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder_of(path)?)?;
-    private_file::open_locked(&lock_path(path))
+    lock_waiting_since(path, Instant::now())
+}
+
+/// The same for a writer that began to wait earlier. It waits on for as long as other writers take their turns.
+pub(super) fn lock_waiting_since(path: &Path, start: Instant) -> io::Result<File> {
+    DirBuilder::new().recursive(true).mode(0o700).create(atomic_file::folder_of(path)?)?;
+    let is_stuck = |lock: &File| {
+        let held_for = || lock.metadata().ok()?.modified().ok()?.elapsed().ok();
+        start.elapsed() > LONGEST_TURN && held_for().is_none_or(|held_for| held_for > LONGEST_TURN)
+    };
+    let lock = private_file::open_locked(&lock_path(path), is_stuck)?;
+    // The time on the lock tells those who wait that a new turn has begun.
+    lock.set_modified(SystemTime::now())?;
+    Ok(lock)
 }
 
 pub(crate) fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let folder = folder_of(path)?;
-    let mut copy = tempfile::NamedTempFile::new_in(folder)?;
-    copy.write_all(text.as_bytes())?;
-    copy.as_file().sync_all()?;
-    copy.persist(path)?;
-    File::open(folder)?.sync_all()
-}
-
-fn folder_of(path: &Path) -> io::Result<&Path> {
-    path.parent().ok_or_else(|| io::Error::other("it is not a regular file"))
+    Replacement::new(path, text.as_bytes(), atomic_file::PRIVATE)?.commit()
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::approval::Grant;
+use crate::model::endpoint::Endpoint;
 use crate::model::{partial, wildcard};
 use crate::{Context, Decision, EffectKind, Policy, Request, Ruling, Verdict};
 
@@ -24,7 +25,10 @@ pub(crate) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Op
         let name = || Some(ruling.raw_target()).filter(|name| !name.is_empty() && partial::is_known(name));
         let grant = match (ruling.effect()?, command.filter(|command| commands.contains(command))) {
             (EffectKind::Env | EffectKind::Reveal | EffectKind::Opaque, _) => return None,
-            (EffectKind::Network, _) => Grant::Network(name()?.to_owned()),
+            (EffectKind::Network, _) => {
+                let endpoint = Endpoint { host: name()?, ..ruling.endpoint() };
+                Grant::Network(endpoint.without_web_port().to_string())
+            }
             (EffectKind::Tool, _) => Grant::Tool(name()?.to_owned()),
             (_, Some(command)) => Grant::Run(command.to_vec()),
             (EffectKind::Delete, _) => Grant::Delete(in_workspace(Path::new(name()?), context)?),

@@ -18,6 +18,7 @@ mod run_words;
 mod runs;
 mod surroundings;
 mod verdict;
+pub mod yolo;
 
 pub use effort::Effort;
 pub use mode::{ActiveMode, Modes};

@@ -72,7 +72,7 @@ impl<'a> Judge<'a, '_> {
     fn judge_effect(&mut self, finding: &Finding<'a>, call: Option<&'a Call<'a>>) {
         let (kind, mode, mut entry) = (finding.kind, self.rules.mode, Entry::of_effect(finding));
         let by_name = |name| Restriction {
-            strictest: self.rules.name_restriction(kind, name),
+            strictest: self.rules.name_restriction(kind, name, finding.port),
             ..Restriction::default()
         };
         let (restriction, target) = match finding.target {
@@ -204,8 +204,8 @@ pub(super) fn grant<'a>(rules: Rules<'a>, finding: &Finding<'a>, call: Option<&C
         Target::Place(place) => {
             rules.path_grant(finding.kind, place, matches!(finding.cause, Cause::FileTool))
         }
-        Target::Name(name) => rules.name_grant(finding.kind, name),
-        _ => rules.name_grant(finding.kind, ""),
+        Target::Name(name) => rules.name_grant(finding.kind, name, finding.port),
+        _ => rules.name_grant(finding.kind, "", None),
     };
     // An artifact's index may file a restriction among the grants.
     let allows = |id: &RuleId| {

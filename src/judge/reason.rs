@@ -2,6 +2,7 @@
 
 use super::verdict::{Ground, RuleSource, Ruling};
 use crate::automaton::{Access, Subject};
+use crate::model::endpoint::Endpoint;
 use crate::model::{Decision, EffectKind, partial, printable};
 use crate::paths::Doubt;
 
@@ -56,6 +57,12 @@ impl Ruling<'_> {
                 return format!("{}: {target}", entry.note);
             }
             EffectKind::Network if is_unknown => " an unknown host".to_owned(),
+            EffectKind::Network if entry.port.is_none() && entry.ground == Ground::Maybe && entry.certain => {
+                format!(" {target} on an unknown port")
+            }
+            EffectKind::Network => {
+                format!(" {}", Endpoint { host: &target, port: entry.port }.without_web_port())
+            }
             EffectKind::Env if is_unknown => " an unknown variable".to_owned(),
             EffectKind::Reveal => String::new(),
             _ if is_unknown => " an unknown path".to_owned(),

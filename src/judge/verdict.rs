@@ -9,6 +9,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::rules::{Layers, RuleId};
 use crate::analysis::{Cause, Finding, Target};
 use crate::automaton::Rule;
+use crate::model::endpoint::Endpoint;
 use crate::model::{Decision, EffectKind, Span, partial};
 use crate::paths::{Doubt, Reach};
 
@@ -39,6 +40,8 @@ pub(super) struct Entry {
     pub span: Span,
     /// In the verdict's text.
     pub target: Range<usize>,
+    /// The port of a host, if it is known.
+    pub port: Option<u16>,
     pub decision: Decision,
     pub ground: Ground,
     pub rule: Option<RuleId>,
@@ -65,6 +68,7 @@ impl Entry {
             kind: None,
             span,
             target: 0..0,
+            port: None,
             decision: Decision::Deny,
             ground: Ground::Error,
             rule: None,
@@ -86,6 +90,7 @@ impl Entry {
         let reach = if let Target::Place(place) = finding.target { place.reach } else { Reach::Itself };
         Self {
             kind: Some(finding.kind),
+            port: finding.port,
             note: finding.note,
             certain: finding.certain,
             by_tool: matches!(finding.cause, Cause::FileTool),
@@ -95,11 +100,11 @@ impl Entry {
         }
     }
 
-    /// Of rulings with one decision, a rule says more than the mode, and the mode's `otherwise` least.
-    fn rank(&self) -> (Decision, bool, u8) {
+    /// Of refusals with one decision, a rule says more than the mode, and the mode's `otherwise` least. Of
+    /// allows, the gravest effect says most.
+    fn rank(&self) -> (Decision, bool, u8, u8) {
         let telling = match self.ground {
             Ground::Error => 6,
-            Ground::Rule if self.decision == Decision::Allow && self.kind == Some(EffectKind::Read) => 0,
             Ground::Rule => 5,
             Ground::Opaque => 4,
             Ground::ReadOnly if self.kind == Some(EffectKind::Opaque) => 4,
@@ -107,7 +112,27 @@ impl Entry {
             Ground::ReadOnly => 2 + u8::from(self.certain),
             Ground::Otherwise => 1,
         };
-        (self.decision, !self.unasked, telling)
+        let gravity = if self.decision == Decision::Allow { self.gravity() } else { 0 };
+        (self.decision, !self.unasked, gravity, telling)
+    }
+
+    /// How much harm the effect could do. Of two of one kind, a certain one is the graver.
+    fn gravity(&self) -> u8 {
+        let by_kind = match self.kind {
+            None => 0,
+            Some(EffectKind::Read) if self.is_listing => 1,
+            Some(EffectKind::Read) => 2,
+            Some(EffectKind::Query) => 3,
+            Some(EffectKind::Env) => 4,
+            Some(EffectKind::Network) => 5,
+            Some(EffectKind::Write) => 6,
+            Some(EffectKind::Change) => 7,
+            Some(EffectKind::Tool | EffectKind::Exec) => 8,
+            Some(EffectKind::Reveal) => 9,
+            Some(EffectKind::Delete) => 10,
+            Some(EffectKind::Opaque) => 11,
+        };
+        2 * by_kind + u8::from(self.certain)
     }
 }
 
@@ -180,8 +205,8 @@ impl Verdict {
         self.deciding().map_or_else(|| "nothing in it has an effect".to_owned(), |ruling| ruling.reason())
     }
 
-    /// The ruling that decided; `None` if the request has no effect. Its ground is
-    /// [`Ground::Otherwise`] only if no ruling as strict has another.
+    /// The ruling that decided; `None` if the request has no effect. For an allow, it is on the gravest effect.
+    /// For an ask or deny, its ground is [`Ground::Otherwise`] only if no ruling as strict has another.
     pub fn deciding(&self) -> Option<Ruling<'_>> {
         self.entries.get(self.deciding).map(|entry| Ruling { verdict: self, entry })
     }
@@ -215,6 +240,11 @@ impl<'v> Ruling<'v> {
     /// The target with its holes.
     pub(crate) fn raw_target(&self) -> &'v str {
         self.verdict.text.get(self.entry.target.clone()).unwrap_or_default()
+    }
+
+    /// The host of a `network` effect, with its port if that is known.
+    pub(crate) fn endpoint(&self) -> Endpoint<'v> {
+        Endpoint { host: self.raw_target(), port: self.entry.port }
     }
 
     /// The bytes of [`Request::text`](crate::Request::text) that cause it.

@@ -2,6 +2,7 @@
 
 mod decision;
 mod effect_kind;
+pub(crate) mod endpoint;
 pub(crate) mod partial;
 mod printable;
 mod request;

@@ -24,6 +24,8 @@ const MOST_BYTES: u64 = 256 << 20;
 const LARGE: usize = 256 << 10;
 
 const CUT_SHORT: &str = "the artifact is cut short; compile it again";
+const EMPTY: &str = "it is empty; an artifact that is cut short must be compiled again, and empty policy text \
+                     needs a name that ends in .policy";
 const DAMAGED: &str =
     "the artifact is damaged or cut short, as its checksum does not match; compile it again";
 const MALFORMED: &str = "the artifact is malformed";
@@ -171,7 +173,13 @@ pub(super) fn read(path: &Path) -> io::Result<Option<Bytes>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::with_capacity(32));
     file.by_ref().take(32).read_to_end(&mut bytes)?;
     let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
-    if bytes.first() != MAGIC.first() && !text.starts_with(RON_MAGIC.as_bytes()) {
+    // An empty file may be all that is left of an artifact. Only its name can say that it is policy text.
+    let is_named_text = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("policy"));
+    if text.is_empty() && !is_named_text {
+        return Err(io::Error::other(EMPTY));
+    }
+    let is_cut_ron = !text.is_empty() && RON_MAGIC.as_bytes().starts_with(text);
+    if bytes.first() != MAGIC.first() && !text.starts_with(RON_MAGIC.as_bytes()) && !is_cut_ron {
         return Ok(None);
     }
     if metadata.len() > MOST_BYTES {

@@ -4,6 +4,7 @@ use super::{Context, Policy};
 use crate::analysis::{Analysis, Finding, Target};
 use crate::compiler::{Expectation, ExpectedRequest, Outcome};
 use crate::judge::Verdict;
+use crate::model::endpoint::Endpoint;
 use crate::model::{EffectKind, Request, partial, printable};
 use crate::paths::lexical;
 
@@ -71,9 +72,12 @@ fn compare(analysis: &Analysis<'_>, kind: EffectKind, target: Option<&str>) -> O
         None if target.starts_with('/') => lexical::normalize(target).into_owned(),
         None => lexical::normalize(&format!("{WORKSPACE}/{target}")).into_owned(),
     });
-    let is_there = effects().any(|finding| {
-        finding.kind == kind && wanted.as_ref().is_none_or(|wanted| *wanted == target_of(finding))
-    });
+    let is_on = |finding: &Finding<'_>, wanted: &str| {
+        let target = target_of(finding);
+        wanted == target || (kind == EffectKind::Network && wanted == Endpoint::parse(&target).host)
+    };
+    let is_there = effects()
+        .any(|finding| finding.kind == kind && wanted.as_ref().is_none_or(|wanted| is_on(finding, wanted)));
     // What is expected to run unseen code may do so on any ground, but not for a misspelt word.
     let is_surprise = |finding: &&Finding<'_>| match finding.kind {
         EffectKind::Opaque => kind != EffectKind::Opaque,
@@ -107,7 +111,7 @@ fn target_of(finding: &Finding<'_>) -> String {
             partial::display(&lexical::normalize(place.path)).into_owned()
         }
         Target::Place(place) => partial::display(place.path).into_owned(),
-        Target::Name(name) => partial::display(name).into_owned(),
+        Target::Name(name) => Endpoint { host: &partial::display(name), port: finding.port }.to_string(),
         _ => String::new(),
     }
 }

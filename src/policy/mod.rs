@@ -95,10 +95,13 @@ impl Policy {
         remembered: Remembered<'_>,
     ) -> Verdict {
         let text = request.text();
-        let mode = self.modes.get(&self.layers, context.mode());
-        let mut verdict =
-            Verdict::new(self.layers.clone(), &text, mode.map_or(context.mode(), |mode| &mode.name));
-        let Some(mode) = mode else {
+        let modes = self.modes.judging(&self.layers, context.mode(), request);
+        let mut verdict = Verdict::new(
+            self.layers.clone(),
+            &text,
+            modes.as_ref().map_or(context.mode(), |it| &it.mode.name),
+        );
+        let Some(modes) = modes else {
             verdict.fail(&format!(
                 "there is no mode `{}`; the modes are {}",
                 context.mode(),
@@ -108,7 +111,8 @@ impl Policy {
         };
         // An embedder's file system may panic.
         let judged = catch_unwind(AssertUnwindSafe(|| {
-            self.judge(request, &text, context, mode, remembered, &mut verdict)
+            let mut modes = std::iter::once(modes.mode).chain(modes.tightened);
+            modes.try_for_each(|mode| self.judge(request, &text, context, mode, remembered, &mut verdict))
         }));
         if let Err(why) = judged.unwrap_or(Err("judging the request panicked")) {
             verdict.fail(why);

@@ -72,3 +72,29 @@ fn utf_16_is_saved_as_utf_8() {
     scratch.run("fmt p.policy");
     assert_eq!(scratch.read("p.policy"), TIDY);
 }
+
+#[test]
+fn a_hard_linked_file_is_whole_at_every_moment() {
+    let scratch = Scratch::new();
+    let path = scratch.file("real", UNTIDY);
+    fs::hard_link(&path, scratch.project.join("p.policy")).unwrap();
+    for _ in 0..20 {
+        fs::write(&path, UNTIDY).unwrap();
+        let mut fmt = scratch.program(env!("CARGO_BIN_EXE_tollgate"));
+        let mut fmt = fmt.args(["fmt", "p.policy"]).stdout(std::process::Stdio::null()).spawn().unwrap();
+        // What a reader can see is what a kill would leave.
+        while fmt.try_wait().unwrap().is_none() {
+            assert!(fs::metadata(&path).unwrap().len() >= TIDY.len() as u64);
+        }
+        assert_eq!(scratch.read("real"), TIDY);
+    }
+}
+
+#[test]
+fn a_hard_linked_file_that_one_write_cannot_replace_is_left_alone() {
+    let (scratch, text) = (Scratch::new(), "deny   exec\n".repeat(400));
+    fs::hard_link(scratch.file("real", &text), scratch.project.join("p.policy")).unwrap();
+    let ran = scratch.run("fmt p.policy");
+    assert!(ran.code == 2 && ran.stderr.contains("hard links"), "{ran:?}");
+    assert_eq!((scratch.read("p.policy"), fs::read_dir(&scratch.project).unwrap().count()), (text, 2));
+}

@@ -131,3 +131,18 @@ fn several_layers_are_not_written_as_one() {
     let policy = Policy::builder().starter().text("more", "deny run sudo").build().unwrap();
     assert!(policy.to_artifact(ArtifactForm::Binary).unwrap_err().to_string().contains("several"));
 }
+
+#[test]
+fn a_file_that_is_cut_down_to_its_first_bytes_is_no_empty_policy() {
+    let scratch = Scratch::new();
+    for file in ["artifact-v2.bin", "artifact-v1.ron"] {
+        let whole = fs::read(sample(file)).unwrap();
+        for length in 0..40 {
+            scratch.write(file, &whole[..length]);
+            let error = Policy::builder().files([scratch.path(file)]).build().unwrap_err().to_string();
+            assert!(error.contains("cut short"), "{file} cut at {length}: {error}");
+        }
+    }
+    scratch.write("team", "\u{feff}").run(&["check", "--policy", "team", "ls"]).fails("it is empty");
+    scratch.write("new.policy", "").run(&["check", "--policy", "new.policy", "ls"]).exits(ALLOW);
+}

@@ -75,3 +75,65 @@ fn a_bad_entry_is_named() {
         assert!(error.contains(&format!("entry \"{entry}\"")), "{error}");
     }
 }
+
+#[test]
+fn the_contexts_mode_holds() {
+    let scratch = Scratch::new();
+    for (options, mode, started, decision) in [
+        (yolo(), "plan", "plan", Deny),
+        (PermissionOptions::new(), "plan", "plan", Deny),
+        (yolo(), "dontAsk", "dont_ask", Deny),
+        (yolo(), "acceptEdits", "accept_edits", Ask),
+        (yolo(), "default", "yolo", Allow),
+        (yolo().command_allowlist(["ls"]), "bypassPermissions", "bypass", Ask),
+    ] {
+        let gate =
+            scratch.listening(options.gate(scratch.context().with_mode(mode)).unwrap()).build().unwrap();
+        assert_eq!((gate.context().mode(), gate.check(&run("touch a")).decision()), (started, decision));
+    }
+    assert!(yolo().gate(scratch.context().with_mode("paln")).unwrap().build().is_err());
+}
+
+#[test]
+fn the_policy_and_its_text_decide_as_the_gate_does() {
+    let scratch = Scratch::new();
+    let options = yolo().command_allowlist(["ls", "mkdir"]).delete_file_protection(false);
+    let gate = scratch.listening(options.gate(scratch.context()).unwrap()).build().unwrap();
+    let text = options.policy_text().unwrap();
+    let printed = Policy::compile(&text).unwrap();
+    for (request, decision) in [
+        (run("touch x"), Ask),
+        (Request::Argv(vec!["touch".into(), "x".into()]), Ask),
+        (run("curl a.example"), Ask),
+        (run("mkdir x"), Allow),
+        (Request::Delete("x".into()), Allow),
+        (Request::Fetch("https://a.example".into()), Allow),
+    ] {
+        let decided = [gate.policy(), &printed].map(|it| it.decide(&request, &gate.context()).decision());
+        assert_eq!((gate.check(&request).decision(), decided), (decision, [decision; 2]), "{request:?}");
+    }
+    let beneath = Policy::builder().text("organisation", "mode yolo { deny run mkdir }");
+    let layered = beneath.text("options", &text).build().unwrap();
+    assert_eq!(layered.decide(&run("mkdir x"), &gate.context()).decision(), Deny);
+}
+
+#[test]
+fn a_denied_entry_covers_variants_and_what_follows_a_word_that_breaks_off() {
+    for (entry, denied, allowed) in [
+        ("mkfs", "mkfs.ext4 /dev/sda1", "mkfsx a"),
+        ("mkfs", "sudo /sbin/mkfs -t ext4 /dev/sda1", "echo mkfs.ext4"),
+        ("mkfs.", "mkfs.xfs /dev/sda1", "make"),
+        ("fsck -y", "fsck.ext4 -y /dev/sda1", "fsck.ext4 -n /dev/sda1"),
+        ("python3", "python3.12 x.py", "node x.js"),
+        ("dd if=", "dd bs=1 if=/dev/zero of=x", "dd of=x"),
+        ("dd of=/dev/", "dd if=x of=/dev/sda", "dd if=/dev/zero of=x"),
+        ("tool --target=", "tool --target=a", "tool --other=a"),
+        ("git commit --author=", "git commit --author me -m x", "git commit -m x"),
+        ("curl http://", "curl -s http://a.example", "curl https://a.example"),
+    ] {
+        let options = yolo().command_denylist([entry]);
+        gives(&options, Deny, &[run(denied)]);
+        gives(&options, Allow, &[run(allowed)]);
+    }
+    gives(&yolo().command_denylist(["mkfs"]), Allow, &[run(&format!("tool {}", "word ".repeat(40)))]);
+}

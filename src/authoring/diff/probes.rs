@@ -10,6 +10,7 @@ use super::words::{self, FILLER, quoted};
 use crate::Request;
 use crate::authoring::extent::{path_includes, paths_are_apart};
 use crate::model::EffectKind;
+use crate::model::endpoint::Endpoint;
 use crate::paths::{Anchor, PathPattern};
 
 /// How many requests are tried for one change.
@@ -101,13 +102,16 @@ fn of_effect(target: &Target, others: &[&Atom]) -> Vec<Request> {
                     continue;
                 };
                 let names = [other].into_iter().chain(except).filter(|_| other_kind == kind);
-                patterns.extend(names.filter_map(|other| words::overlap(pattern, other)));
+                patterns.extend(names.filter_map(|other| name_overlap(*kind, pattern, other)));
             }
             let fillers = [FILLER, "other.example", "x", ""];
             let names =
                 fillers.iter().flat_map(|filler| patterns.iter().map(|it| words::instance(it, filler)));
             let mut probes: Vec<_> =
-                names.filter_map(|name| naming(*kind, &name)).take(MOST_PROBES / 2).collect();
+                names.clone().filter_map(|name| naming(*kind, &name)).take(MOST_PROBES / 2).collect();
+            if *kind == EffectKind::Network {
+                probes.extend(names.flat_map(|name| on_other_ports(&name)).take(MOST_PROBES / 4));
+            }
             probes.extend(commands_with(*kind).iter().map(|line| Request::command(*line)));
             probes
         }
@@ -158,8 +162,27 @@ fn command_touching(touch: Touch, word: &str) -> Option<Request> {
     Some(Request::Command(format!("{start} {word}")))
 }
 
-fn url(host: &str) -> String {
-    if host.contains(':') { format!("https://[{host}]/") } else { format!("https://{host}/") }
+fn name_overlap(kind: EffectKind, one: &str, other: &str) -> Option<String> {
+    if kind != EffectKind::Network {
+        return words::overlap(one, other);
+    }
+    let (one, other) = (Endpoint::parse(one), Endpoint::parse(other));
+    Some(Endpoint { host: &words::overlap(one.host, other.host)?, port: one.port.or(other.port) }.to_string())
+}
+
+fn url(name: &str) -> String {
+    format!("https://{}/", authority(Endpoint::parse(name)))
+}
+
+fn authority(endpoint: Endpoint<'_>) -> String {
+    let is_bare_address = endpoint.port.is_none() && endpoint.host.contains(':');
+    if is_bare_address { format!("[{endpoint}]") } else { endpoint.to_string() }
+}
+
+/// Fetches from the host on a port that rules are unlikely to name, and on one that is not known.
+fn on_other_ports(name: &str) -> [Request; 2] {
+    let host = Endpoint::parse(name).host;
+    [Some(49152), None].map(|port| Request::Fetch(authority(Endpoint { host, port })))
 }
 
 fn naming(kind: EffectKind, name: &str) -> Option<Request> {

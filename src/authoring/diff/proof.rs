@@ -6,7 +6,7 @@
 use super::atom::{Atom, Place, Target, Touch, View};
 use super::facts::SpecChange;
 use super::{runs, specs};
-use crate::authoring::extent::{path_includes, paths_are_apart, word_includes, words_are_apart};
+use crate::authoring::extent::{name_includes, names_are_apart, path_includes, paths_are_apart};
 use crate::model::{Decision, EffectKind};
 use crate::paths::{Case, PathPattern};
 
@@ -218,11 +218,12 @@ fn includes(outer: &Target, inner: &Target, case: Case, except_case: Case) -> bo
             Target::Name { kind: inner_kind, pattern: inner, except: inner_except },
         ) => {
             let is_left_out = |hole: &String| {
-                words_are_apart(hole, inner) || inner_except.iter().any(|own| word_includes(own, hole))
+                names_are_apart(*kind, hole, inner)
+                    || inner_except.iter().any(|own| name_includes(*kind, own, hole))
             };
-            let is_void = || inner_except.iter().any(|own| word_includes(own, inner));
+            let is_void = || inner_except.iter().any(|own| name_includes(*kind, own, inner));
             kind == inner_kind
-                && ((word_includes(pattern, inner) && except.iter().all(is_left_out)) || is_void())
+                && ((name_includes(*kind, pattern, inner) && except.iter().all(is_left_out)) || is_void())
         }
         _ => false,
     }
@@ -239,7 +240,7 @@ fn are_apart(grant: &Target, restriction: &Target) -> bool {
                 || one.as_ref().zip(other.as_ref()).is_some_and(|(one, other)| paths_are_apart(one, other))
         }
         (Target::Name { kind, pattern: one, .. }, Target::Name { kind: other_kind, pattern: other, .. }) => {
-            kind != other_kind || words_are_apart(one, other)
+            kind != other_kind || names_are_apart(*kind, one, other)
         }
         _ => true,
     }

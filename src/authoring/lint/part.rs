@@ -2,9 +2,12 @@
 
 use super::runs::{run_includes, runs_are_apart};
 use super::spec::Spec;
-use crate::authoring::extent::{path_includes, paths_are_apart, word_includes, words_are_apart};
+use crate::authoring::extent::{
+    name_includes, names_are_apart, path_includes, paths_are_apart, word_includes,
+};
 use crate::automaton::{Access, Rule, RunPattern, Subject};
 use crate::judge::RuleId;
+use crate::model::endpoint::Endpoint;
 use crate::model::{EffectKind, KindSet, wildcard};
 use crate::paths::{Anchor, Case, PathPattern};
 use crate::{Decision, Policy};
@@ -76,7 +79,9 @@ impl<'p> Part<'p> {
                 };
                 anchor.into_iter().chain(path.folded.iter().map(String::as_str)).collect()
             }
-            Target::Name { kind: EffectKind::Network, name, .. } => name.rsplit('.').collect(),
+            Target::Name { kind: EffectKind::Network, name, .. } => {
+                Endpoint::parse(name).host.rsplit('.').collect()
+            }
             Target::Name { name, .. } => name.split_inclusive(|_| true).collect(),
             Target::Run { pattern, .. } => [file_name(&pattern.program)]
                 .into_iter()
@@ -144,7 +149,9 @@ impl<'p> Part<'p> {
             Target::Path { path, except, .. } => {
                 except.iter().any(|except| path_includes(except, path, case))
             }
-            Target::Name { name, except, .. } => except.iter().any(|except| word_includes(except, name)),
+            Target::Name { kind, name, except } => {
+                except.iter().any(|except| name_includes(*kind, except, name))
+            }
             // On a restriction, an exception with operands or values does not lift a call that has others too.
             Target::Run { pattern, .. } => pattern.except.iter().any(|except| {
                 let has_values = !except.operands.is_empty()
@@ -181,10 +188,10 @@ impl<'p> Part<'p> {
                 Target::Name { kind: its_kind, name: its_name, except: its_except },
             ) => {
                 let spares = |except: &String| {
-                    words_are_apart(except, its_name)
-                        || its_except.iter().any(|its| word_includes(its, except))
+                    names_are_apart(*kind, except, its_name)
+                        || its_except.iter().any(|its| name_includes(*kind, its, except))
                 };
-                kind == its_kind && word_includes(name, its_name) && except.iter().all(spares)
+                kind == its_kind && name_includes(*kind, name, its_name) && except.iter().all(spares)
             }
             (Target::Name { kind, name: "*", except: [] }, Target::Run { pattern, certain }) => {
                 !alike && (certain.contains(*kind) || pattern.when == [*kind])

@@ -171,6 +171,9 @@ fn does(line: &mut Cursor) -> Fallible<Action> {
         }
         Some(exact) => Some(Destination { value: value(line)?, exact }),
         None if manner == Manner::Link => return Err(line.expected("`into` or `onto`")),
+        None if kind == EffectKind::Network && subject.is_some() && line.eat("on") => {
+            Some(Destination { value: value(line)?, exact: false })
+        }
         None => None,
     };
     Ok(Action::Does { kind, manner, value: subject, destination })

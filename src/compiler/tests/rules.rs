@@ -35,7 +35,7 @@ fn a_rule_keeps_its_text_on_one_line() {
 #[test]
 fn hosts_are_normalised_and_other_names_are_not() {
     let hosts = names(r#"allow network "API.Example.org.", "localhost:3000", "[::1]:80", "::1", "*.x.org""#);
-    assert_eq!(hosts, ["api.example.org", "localhost", "::1", "::1", "*.x.org"]);
+    assert_eq!(hosts, ["api.example.org", "localhost:3000", "[::1]:80", "::1", "*.x.org"]);
     assert_eq!(names("allow env [Ab, MY_*]"), ["Ab", "MY_*"]);
 }
 
@@ -95,7 +95,7 @@ fn faulty_subjects() {
         ("deny wirte ./x", "did you mean `write`?"),
         ("deny exec python", "`exec` has no path, host or name"),
         ("deny write ./x when change", "only a `run` rule takes `when`"),
-        (r#"allow network "https://me@X.org:8/a""#, "write `x.org`"),
+        (r#"allow network "https://me@X.org:8/a""#, "write `x.org:8`"),
         ("allow network .x.org", "write `*.x.org`"),
         (r#"allow network "a b""#, "is not a host"),
         (r#"allow tool """#, "cannot be empty"),
