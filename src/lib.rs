@@ -25,6 +25,8 @@ mod bash;
 pub mod cli;
 #[cfg(feature = "compiler")]
 mod compiler;
+#[cfg(feature = "compiler")]
+mod discovery;
 mod gate;
 mod judge;
 #[cfg_attr(feature = "unstable", allow(missing_docs, reason = "only `unstable` opens its plain data"))]
@@ -36,6 +38,8 @@ mod scanners;
 pub mod unstable;
 
 pub use agents::app_server as codex;
+#[cfg(feature = "compiler")]
+pub use discovery::{Discovered, Discovery};
 #[cfg(feature = "compiler")]
 pub use gate::PermissionOptions;
 pub use gate::{

@@ -41,6 +41,8 @@ pub struct Layer {
     programs: Shelf<Program>,
     index: Index,
     is_embedded: bool,
+    /// It was found in a project's folder, so its `./` means that project alone.
+    pub is_project: bool,
     /// What it was opened from, which can be hashed without decoding anything.
     pub opened_from: Option<Bytes>,
     /// For an artifact: the modes that it defines, and so may have an `allow` in.
@@ -71,6 +73,7 @@ impl Layer {
             index: Index::new(&entries),
             opened_from: None,
             is_embedded: false,
+            is_project: false,
             grants_only_in: None,
         }
     }
@@ -112,6 +115,7 @@ impl Layer {
             programs: Shelf::open(part(5)?)?,
             opened_from: Some(encoded.clone()),
             is_embedded: false,
+            is_project: false,
             grants_only_in: None,
         })
     }

@@ -50,10 +50,6 @@ impl Failure {
         Self::new(format_args!("there is no working directory: {cause}"))
     }
 
-    pub fn no_home() -> Self {
-        Self::new("HOME is not set to an absolute path, so `~` has no meaning")
-    }
-
     pub fn report(self) -> ExitCode {
         let mut stderr = io::stderr();
         let text = match &self {

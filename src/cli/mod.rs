@@ -1,4 +1,4 @@
-//! The command line: arguments, policy discovery and printing, with one file for each subcommand.
+//! The command line: arguments and printing, with one file for each subcommand.
 
 mod approvals;
 mod batch;
@@ -7,7 +7,6 @@ mod check;
 mod compile;
 mod completions;
 mod diff;
-mod discovery;
 mod doctor;
 mod explain;
 mod failure;
@@ -19,7 +18,6 @@ mod init;
 mod install;
 mod lint;
 mod output;
-mod project;
 mod proxy;
 mod replay;
 mod serve;
@@ -27,7 +25,6 @@ mod setup;
 mod specs;
 mod test;
 mod trust;
-mod trust_store;
 mod under_review;
 mod underline;
 mod uninstall;
@@ -37,7 +34,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::failure::Failure;
-use crate::Decision;
+use crate::{Decision, discovery};
 
 /// Decides whether a coding agent's command, file change, fetch or tool call is allowed, asked or denied
 #[derive(Parser)]

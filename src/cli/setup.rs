@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use rustix::fs::Access;
 use rustix::io::Errno;
 
-use super::discovery::{self, Discovered};
 use super::{Failure, output};
-use crate::{Context, Gate, GateBuilder, Policy};
+pub use crate::discovery::enclosing_workspace;
+use crate::{Context, Discovered, Discovery, Gate, GateBuilder, Policy};
 
 #[derive(clap::Args, Clone, Default)]
 pub struct PolicyArgs {
@@ -44,11 +44,6 @@ pub struct Setup {
     pub notices: Vec<String>,
 }
 
-/// The nearest folder around `cwd` that is a repository, else `cwd`.
-pub fn enclosing_workspace(cwd: &Path) -> &Path {
-    cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(cwd)
-}
-
 /// The gate's context, with the working directory and mode that one request names for itself.
 pub fn request_context(gate: &Gate, cwd: Option<PathBuf>, mode: Option<String>) -> Context {
     let context = cwd.iter().fold(gate.context(), Context::with_cwd);
@@ -58,10 +53,15 @@ pub fn request_context(gate: &Gate, cwd: Option<PathBuf>, mode: Option<String>) 
 impl PolicyArgs {
     /// The workspace and working directory alone, for which no policy is read.
     pub fn context(&self, cwd: Option<&Path>) -> Result<Context, Failure> {
+        Ok(self.discovery(cwd)?.context()?)
+    }
+
+    fn discovery(&self, cwd: Option<&Path>) -> Result<Discovery, Failure> {
         let cwd =
             cwd.map_or_else(env::current_dir, std::path::absolute).map_err(Failure::no_working_directory)?;
-        let workspace = self.workspace.as_deref().unwrap_or_else(|| enclosing_workspace(&cwd));
-        Ok(Context::new(workspace).with_cwd(&cwd))
+        let discovery = self.workspace.iter().fold(Discovery::new(cwd), Discovery::workspace);
+        let discovery = self.policy.iter().fold(discovery, Discovery::policy);
+        Ok(if self.no_starter { discovery.without_starter() } else { discovery })
     }
 
     /// The policy in force for requests made in `cwd`, which defaults to this process's own.
@@ -90,9 +90,7 @@ impl PolicyArgs {
         cwd: Option<&Path>,
         adjust: impl FnOnce(GateBuilder) -> GateBuilder,
     ) -> Result<Setup, Failure> {
-        let mut context = self.context(cwd)?;
-        let Discovered { policy, notices } =
-            discovery::discover(&self.policy, !self.no_starter, context.workspace())?;
+        let Discovered { policy, mut context, notices } = self.discovery(cwd)?.load()?;
         notices.iter().filter(|_| !self.quiet).for_each(|notice| output::warn(notice));
         if let Some(mode) = &self.mode {
             context = context.with_mode(mode);

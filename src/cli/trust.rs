@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::project::{self, Project};
 use super::setup::PolicyArgs;
-use super::trust_store::{Pins, TrustStore};
-use super::{Exit, Failure, discovery, output};
+use super::{Exit, Failure, output};
 use crate::automaton::Origin;
 use crate::compiler::{self, Compiled};
+use crate::discovery::{self, Pins, Project, TrustStore};
 use crate::model::printable;
 use crate::{Decision, Policy, PolicyError};
 
@@ -37,13 +36,13 @@ impl Trust {
 }
 
 fn revoke(workspace: &Path, store: &TrustStore) -> Result<String, Failure> {
-    let was_trusted = store.update(|trusted| trusted.remove(&project::identity(workspace)).is_some())?;
+    let was_trusted = store.update(|trusted| trusted.remove(&discovery::identity(workspace)).is_some())?;
     let state = if was_trusted { "is no longer trusted" } else { "was not trusted" };
     Ok(format!("{} {state}. Its policy can only tighten.\n", printable(&workspace.to_string_lossy())))
 }
 
 fn trust(workspace: &Path, store: &TrustStore, dry_run: bool) -> Result<String, Failure> {
-    let Project { folder, sources } = Project::read(workspace)?;
+    let Project { folder, sources, .. } = Project::read(workspace)?;
     if sources.is_empty() {
         return Err(Failure::at(&folder, "there is no *.policy file to trust"));
     }
@@ -58,7 +57,7 @@ fn trust(workspace: &Path, store: &TrustStore, dry_run: bool) -> Result<String, 
     if dry_run {
         return Ok(said + "\nNothing was changed.\n");
     }
-    store.update(|trusted| trusted.insert(project::identity(workspace), pins))?;
+    store.update(|trusted| trusted.insert(discovery::identity(workspace), pins))?;
     Ok(
         said + "\nIt is trusted until a file is changed, added or removed. `tollgate trust --revoke` ends that.\n"
     )

@@ -43,10 +43,13 @@ impl UnderReview {
 }
 
 /// The given files and what `list` finds in the given folders; with none, in the project's.
-pub fn files(
+pub fn files<E>(
     given: &[PathBuf],
-    list: fn(&Path) -> Result<Vec<PathBuf>, Failure>,
-) -> Result<Vec<PathBuf>, Failure> {
+    list: fn(&Path) -> Result<Vec<PathBuf>, E>,
+) -> Result<Vec<PathBuf>, Failure>
+where
+    Failure: From<E>,
+{
     if given.is_empty() {
         return files(&[project_folder()?], list);
     }

@@ -5,6 +5,7 @@
 use std::ops::ControlFlow;
 
 use super::order::{Judge, grant};
+use super::paths::Scope;
 use super::rules::{Rules, stop_if};
 use crate::analysis::{Call, Finding, Target};
 use crate::model::EffectKind;
@@ -43,7 +44,8 @@ struct Staying<'a> {
 impl Watcher for Staying<'_> {
     fn see(&mut self, path: &str, _: Extent) -> ControlFlow<()> {
         let path = normal_form(path, Case::Exact);
-        self.has_left |= !self.rules.covers(&self.workspace, &path, Case::Exact).is_certain();
+        self.has_left |=
+            !self.rules.covers(&self.workspace, Scope::Repository, &path, Case::Exact).is_certain();
         stop_if(self.has_left)
     }
 

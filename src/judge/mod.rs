@@ -13,6 +13,7 @@ mod path_grant;
 mod path_restriction;
 mod paths;
 mod reason;
+mod roots;
 mod rules;
 mod run_words;
 mod runs;

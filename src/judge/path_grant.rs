@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::paths::paths_of;
+use super::paths::{Scope, paths_of};
 use super::rules::{RuleId, Rules, stop_if};
 use crate::automaton::Rule;
 use crate::automaton::filing::Group;
@@ -48,8 +48,10 @@ impl Watcher for Granting<'_, '_> {
         let found = rules.candidates(self.group, &folded, false, &mut |id, rule| {
             let grants = paths_of(rule, self.by_tool).is_some_and(|(paths, except)| {
                 (paths.is_empty()
-                    || paths.iter().any(|pattern| rules.covers(pattern, &exact, Case::Exact).is_certain()))
-                    && except.iter().all(|pattern| !rules.may_touch(pattern, &folded, beneath))
+                    || paths.iter().any(|pattern| {
+                        rules.covers(pattern, Scope::Repository, &exact, Case::Exact).is_certain()
+                    }))
+                    && !rules.may_restrict(id, except, &folded, beneath)
             });
             if !grants {
                 return ControlFlow::Continue(());

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use super::paths::{paths_of, rooted};
+use super::paths::{Scope, paths_of, rooted};
 use super::rules::{RuleId, Rules, Strictest, stop_if};
 use crate::automaton::filing::Group;
 use crate::automaton::{Rule, Subject};
@@ -37,10 +37,14 @@ impl Rules<'_> {
             by_tool,
             named_only,
             links: &[],
+            missing_roots: None,
             found: Restriction::default(),
         };
         if self.has(group) {
-            watcher.links = self.surroundings.links(group, self.layers, self.disk.file_system());
+            watcher.links = self.surroundings.links(group, self.layers);
+            if self.is_about_workspace(group) {
+                watcher.missing_roots = self.surroundings.other_roots().doubt;
+            }
             survey(place, creates, self.disk, &mut watcher);
         }
         watcher.found
@@ -85,6 +89,8 @@ struct Restricting<'r, 'a> {
     by_tool: bool,
     named_only: bool,
     links: &'r [Link],
+    /// Why `./` may stand for folders that were not found.
+    missing_roots: Option<Doubt>,
     found: Restriction,
 }
 
@@ -109,18 +115,29 @@ impl Restricting<'_, '_> {
             {
                 return ControlFlow::Continue(());
             }
-            let covers = match paths {
-                [] => Truth::Yes,
-                _ if beneath => Truth::Maybe
-                    .and(paths.iter().any(|pattern| rules.may_touch(pattern, &folded, true)).into()),
-                _ => Truth::any(paths.iter().map(|pattern| rules.covers(pattern, &folded, Case::Folded))),
+            let covers_in = |scope| {
+                // The other anchors mean the same in every scope, so they are compared once.
+                let mut patterns = paths.iter().filter(|pattern| {
+                    matches!(scope, Scope::Repository) || pattern.anchor == Anchor::Workspace
+                });
+                let covers = match paths {
+                    [] => Truth::Yes,
+                    _ if beneath => Truth::Maybe
+                        .and(patterns.any(|pattern| rules.may_touch(pattern, scope, &folded, true)).into()),
+                    _ => Truth::any(
+                        patterns.map(|pattern| rules.covers(pattern, scope, &folded, Case::Folded)),
+                    ),
+                };
+                let is_lifted = || {
+                    let exact = normal_form(path, Case::Exact);
+                    except
+                        .iter()
+                        .any(|pattern| rules.covers(pattern, scope, &exact, Case::Exact).is_certain())
+                };
+                if covers == Truth::No || is_lifted() { Truth::No } else { covers }
             };
-            let is_lifted = || {
-                except.iter().any(|pattern| {
-                    rules.covers(pattern, &normal_form(path, Case::Exact), Case::Exact).is_certain()
-                })
-            };
-            if covers == Truth::No || is_lifted() {
+            let covers = Truth::any(rules.restricting_scopes(id, paths).map(covers_in));
+            if covers == Truth::No {
                 return ControlFlow::Continue(());
             }
             has_met.set(true);
@@ -143,6 +160,26 @@ impl Restricting<'_, '_> {
         outcome
     }
 
+    /// The same for a worktree that could not be looked up, and so may lie anywhere.
+    fn matches_in_missing_root(
+        &self,
+        path: &str,
+        beneath: bool,
+        meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let (rules, folded) = (self.rules, normal_form(path, Case::Folded));
+        let may_cover = |pattern: &PathPattern| {
+            let anywhere = PathPattern { anchor: Anchor::Anywhere, ..pattern.clone() };
+            pattern.anchor == Anchor::Workspace
+                && rules.may_touch(&anywhere, Scope::Repository, &folded, beneath)
+        };
+        let workspace = rules.surroundings.folders(Anchor::Workspace, Case::Folded).next().unwrap_or("/");
+        rules.candidates(self.group, workspace, true, &mut |id, rule| match paths_of(rule, self.by_tool) {
+            Some((paths, _)) if paths.iter().any(may_cover) => meet(id, rule, Truth::Maybe),
+            _ => ControlFlow::Continue(()),
+        })
+    }
+
     /// The same for every spelling that the rules' own links give the path.
     fn matches_any(
         &self,
@@ -151,6 +188,9 @@ impl Restricting<'_, '_> {
         meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         self.matches(path, beneath, meet)?;
+        if self.missing_roots.is_some() {
+            self.matches_in_missing_root(path, beneath, meet)?;
+        }
         if self.links.is_empty() {
             return ControlFlow::Continue(());
         }
@@ -163,7 +203,7 @@ impl Restricting<'_, '_> {
                     .filter(|_| folded != link.real);
                 self.matches(&lexical::join(&link.named, rest.unwrap_or_default()), beneath, meet)?;
             } else if lexical::within(&link.real, known_folder(&folded)).is_some()
-                && self.rules.may_touch(&rooted(&link.real, &[]), &folded, beneath)
+                && self.rules.may_touch(&rooted(&link.real, &[]), Scope::Repository, &folded, beneath)
             {
                 self.matches(&link.named, true, &mut |id, rule, _| meet(id, rule, Truth::Maybe))?;
             }
@@ -205,14 +245,15 @@ impl Watcher for Restricting<'_, '_> {
         let is_near = |link: &Link| {
             lexical::within(&folded, &link.real).or(lexical::within(&link.real, &folded)).is_some()
         };
-        let reaches = |pattern: &PathPattern| {
-            pattern.anchor != Anchor::Anywhere && rules.may_touch(pattern, &folded, true)
+        let mut anchored_beneath = |id, rule: &Rule| {
+            let (paths, _) = paths_of(rule, self.by_tool).unwrap_or_default();
+            let mut anchored = paths.iter().filter(|pattern| pattern.anchor != Anchor::Anywhere);
+            stop_if(
+                anchored.any(|pattern| rules.may_restrict(id, std::slice::from_ref(pattern), &folded, true)),
+            )
         };
-        let mut anchored_beneath = |_, rule: &Rule| match paths_of(rule, self.by_tool) {
-            Some((paths, _)) if paths.iter().any(reaches) => ControlFlow::Break(()),
-            _ => ControlFlow::Continue(()),
-        };
-        !self.links.iter().any(is_near)
+        self.missing_roots.is_none()
+            && !self.links.iter().any(is_near)
             && rules.candidates(self.group, &folded, false, &mut |_, _| ControlFlow::Break(())).is_continue()
             && rules.candidates(self.group, &folded, true, &mut anchored_beneath).is_continue()
     }

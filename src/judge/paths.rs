@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use smallvec::SmallVec;
 
-use super::rules::{Rules, Visitor, has_many_suffixes, suffixes};
+use super::roots::Root;
+use super::rules::{RuleId, Rules, Visitor, has_many_suffixes, suffixes};
 use crate::automaton::filing::Group;
 use crate::automaton::{Access, Layer, Rule, Subject};
 use crate::model::{Truth, partial, search};
@@ -20,7 +21,38 @@ pub fn paths_of(rule: &Rule, by_tool: bool) -> Option<(&[PathPattern], &[PathPat
     }
 }
 
+/// What `./` is taken to mean in one comparison.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// The workspace and the other worktrees of its repository. Grants are read only in this way.
+    Repository,
+    /// A folder that counts only for restrictions.
+    Only(&'a Root),
+}
+
 impl<'a> Rules<'a> {
+    /// Whether a rule of the group has a path that starts with `./`.
+    pub fn is_about_workspace(&self, group: Group) -> bool {
+        self.layers.iter().any(|layer| layer.filed.has_anchor(group, Anchor::Workspace))
+    }
+
+    /// Each way in which `./` is read where these patterns of a rule restrict.
+    pub fn restricting_scopes(
+        &self,
+        rule: RuleId,
+        patterns: &[PathPattern],
+    ) -> impl Iterator<Item = Scope<'a>> + use<'a> {
+        let (mut claimed, mut outer): (&[Root], &[Root]) = (&[], &[]);
+        if patterns.iter().any(|pattern| pattern.anchor == Anchor::Workspace) {
+            let others = self.surroundings.other_roots();
+            claimed = &others.claimed;
+            if !self.layers.get(rule.layer).is_some_and(|layer| layer.is_project) {
+                outer = &others.outer;
+            }
+        }
+        [Scope::Repository].into_iter().chain(claimed.iter().chain(outer).map(Scope::Only))
+    }
+
     /// Gives `visit` the rules that could cover the folded `path`, and with `beneath` those that could
     /// cover something under it, until it breaks.
     pub fn candidates(
@@ -31,12 +63,24 @@ impl<'a> Rules<'a> {
         visit: &mut Visitor<'_, 'a>,
     ) -> ControlFlow<()> {
         let mut starts = SmallVec::<[(Anchor, &str); 5]>::new();
-        for (anchor, folder) in self.surroundings.anchored_folders() {
+        let mut start_from = |anchor, root: &Root| {
+            let folder = root.folder(Case::Folded);
             match lexical::within(path, folder) {
                 Some(rest) => starts.push((anchor, rest)),
-                None if beneath && lexical::within(folder, path).is_some() => starts.push((anchor, "")),
+                None if beneath
+                    && lexical::within(folder, path).is_some()
+                    && !starts.contains(&(anchor, "")) =>
+                {
+                    starts.push((anchor, ""));
+                }
                 None => {}
             }
+        };
+        for anchor in [Anchor::Workspace, Anchor::Home, Anchor::Root] {
+            self.surroundings.roots(anchor).iter().for_each(|root| start_from(anchor, root));
+        }
+        if self.is_about_workspace(group) {
+            self.surroundings.other_roots().all().for_each(|root| start_from(Anchor::Workspace, root));
         }
         for layer in self.layers_with(group) {
             let filed = &layer.1.filed;
@@ -97,16 +141,47 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// The folders from which the pattern is compared with `path`, which is in the form that `case` asks for.
+    fn starts<'s>(
+        &'s self,
+        pattern: &'s PathPattern,
+        scope: Scope<'s>,
+        path: &'s str,
+        case: Case,
+    ) -> impl Iterator<Item = &'s str> {
+        let (own, worktrees): (&[Root], &[Root]) = match (pattern.anchor, scope) {
+            (Anchor::Workspace, Scope::Only(root)) => (std::slice::from_ref(root), &[]),
+            (Anchor::Workspace, Scope::Repository) => {
+                (self.surroundings.roots(Anchor::Workspace), &self.surroundings.other_roots().worktrees)
+            }
+            (anchor, _) => (self.surroundings.roots(anchor), &[]),
+        };
+        // For an agent that was started in `.claude/worktrees/a`, the main checkout's `./.claude` is not
+        // every file that it works on.
+        let swallows_workspace = move |folder: &str| {
+            self.surroundings.folders(Anchor::Workspace, case).any(|workspace| {
+                lexical::within(path, workspace).is_some()
+                    && lexical::within(workspace, folder)
+                        .is_some_and(|way| pattern.covers(way, case).is_certain())
+            })
+        };
+        let worktrees = worktrees.iter().map(move |root| root.folder(case));
+        own.iter()
+            .map(move |root| root.folder(case))
+            .chain(worktrees.filter(move |folder| !swallows_workspace(folder)))
+    }
+
     /// Compares the pattern with `path`, which is in the form that `case` asks for, from each folder that
     /// its anchor stands for. `compare` is given the pattern and the path from there.
     fn relative(
         &self,
         pattern: &PathPattern,
+        scope: Scope<'_>,
         path: &str,
         case: Case,
         compare: impl Fn(&PathPattern, &str) -> Truth,
     ) -> Truth {
-        Truth::any(self.surroundings.folders(pattern.anchor, case).map(|folder| {
+        Truth::any(self.starts(pattern, scope, path, case).map(|folder| {
             match lexical::within(path, folder) {
                 Some(rest) => compare(pattern, rest),
                 // A hole may stand for part of the anchor's own path.
@@ -118,20 +193,26 @@ impl<'a> Rules<'a> {
         }))
     }
 
-    pub fn covers(&self, pattern: &PathPattern, path: &str, case: Case) -> Truth {
-        self.relative(pattern, path, case, |pattern, rest| pattern.covers(rest, case))
+    pub fn covers(&self, pattern: &PathPattern, scope: Scope<'_>, path: &str, case: Case) -> Truth {
+        self.relative(pattern, scope, path, case, |pattern, rest| pattern.covers(rest, case))
     }
 
     /// Whether the pattern could cover the folded `path`, or with `beneath` something under it.
-    pub fn may_touch(&self, pattern: &PathPattern, path: &str, beneath: bool) -> bool {
+    pub fn may_touch(&self, pattern: &PathPattern, scope: Scope<'_>, path: &str, beneath: bool) -> bool {
         if !beneath {
-            return self.covers(pattern, path, Case::Folded).is_possible();
+            return self.covers(pattern, scope, path, Case::Folded).is_possible();
         }
         let reaches =
             |pattern: &PathPattern, rest: &str| pattern.may_reach_beneath(rest, Case::Folded).into();
-        let mut folders = self.surroundings.folders(pattern.anchor, Case::Folded);
-        self.relative(pattern, path, Case::Folded, reaches).is_possible()
+        let mut folders = self.starts(pattern, scope, path, Case::Folded);
+        self.relative(pattern, scope, path, Case::Folded, reaches).is_possible()
             || folders.any(|folder| lexical::within(folder, path).is_some())
+    }
+
+    /// Whether one of a rule's patterns could do so in any folder where they restrict.
+    pub fn may_restrict(&self, rule: RuleId, patterns: &[PathPattern], path: &str, beneath: bool) -> bool {
+        let mut scopes = self.restricting_scopes(rule, patterns);
+        scopes.any(|scope| patterns.iter().any(|pattern| self.may_touch(pattern, scope, path, beneath)))
     }
 }
 

@@ -2,103 +2,116 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::roots::{OtherRoots, Root};
 use crate::automaton::filing::Group;
 use crate::automaton::{Key, Layer, Subject};
 use crate::model::{EffectKind, wildcard};
 use crate::paths::{Anchor, Case, Disk, FileKind, FileSystem, Link, lexical, normal_form};
 
-/// An anchor's folder as it is named and, if that differs, as it resolves.
-struct Spellings {
-    exact: Vec<String>,
-    folded: Vec<String>,
-}
-
 pub struct Surroundings {
     /// The workspace and home, resolved.
     pub settled: Vec<Link>,
-    home: Spellings,
-    workspace: Spellings,
-    anchored: Vec<(Anchor, String)>,
+    file_system: Option<Arc<dyn FileSystem>>,
+    /// The workspace and home, as they were given.
+    named: [String; 2],
+    /// Each anchor's folder as it is named and, if that differs, as it resolves.
+    home: Vec<Root>,
+    workspace: Vec<Root>,
+    root: [Root; 1],
+    /// Looked up only once a rule about `./` is compared with a path.
+    other_roots: OnceLock<OtherRoots>,
     /// For reads and for changes: the links on the way to restricted paths, with `real` in lower case.
     links: [OnceLock<Vec<Link>>; 2],
 }
 
 impl Surroundings {
-    pub fn new(home: &str, workspace: &str, file_system: Option<&dyn FileSystem>) -> Self {
-        let disk = Disk::new(file_system, &[]);
+    pub fn new(home: &str, workspace: &str, file_system: Option<Arc<dyn FileSystem>>) -> Self {
+        let disk = Disk::new(file_system.as_deref(), &[]);
         let mut settled = Vec::new();
         let mut spellings = |named: &str| {
             let real = disk.resolve(named).ok().filter(|real| real.kind == Some(FileKind::Folder));
-            let mut all = vec![named];
-            all.extend(real.as_ref().map(|real| real.path.as_str()).filter(|real| *real != named));
-            let form = |case| all.iter().map(|path| normal_form(path, case).into_owned()).collect();
-            let spellings = Spellings { exact: form(Case::Exact), folded: form(Case::Folded) };
+            let mut all = vec![Root::new(named)];
+            all.extend(real.as_ref().filter(|real| real.path != named).map(|real| Root::new(&real.path)));
             settled.extend(
                 real.filter(|real| real.path != "/")
                     .map(|real| Link { named: named.to_owned(), real: real.path }),
             );
-            spellings
+            all
         };
-        let (workspace, home) = (spellings(workspace), spellings(home));
-        let with = |anchor, folders: &[String]| {
-            Vec::from_iter(folders.iter().map(|folder| (anchor, folder.clone())))
-        };
-        let root = vec![(Anchor::Root, "/".to_owned())];
-        let anchored =
-            [with(Anchor::Workspace, &workspace.folded), with(Anchor::Home, &home.folded), root].concat();
-        Self { settled, home, workspace, anchored, links: Default::default() }
+        Self {
+            named: [workspace.to_owned(), home.to_owned()],
+            workspace: spellings(workspace),
+            home: spellings(home),
+            root: [Root::new("/")],
+            settled,
+            file_system,
+            other_roots: OnceLock::new(),
+            links: Default::default(),
+        }
     }
 
-    /// The folders that the anchor stands for.
+    /// The spellings of the anchor's own folder. For `./` that is the workspace alone.
     #[inline]
     pub fn folders(&self, anchor: Anchor, case: Case) -> impl Iterator<Item = &str> {
-        let spellings = match anchor {
-            Anchor::Home => Some(&self.home),
-            Anchor::Workspace => Some(&self.workspace),
-            Anchor::Root | Anchor::Anywhere => None,
-        };
-        let own =
-            spellings.map_or(
-                &[][..],
-                |spellings| if case == Case::Exact { &spellings.exact } else { &spellings.folded },
-            );
-        own.iter().map(String::as_str).chain(spellings.is_none().then_some("/"))
+        self.roots(anchor).iter().map(move |root| root.folder(case))
     }
 
-    /// Every anchor that is a folder, with each spelling of that folder in lower case.
-    pub fn anchored_folders(&self) -> impl Iterator<Item = (Anchor, &str)> {
-        self.anchored.iter().map(|(anchor, folder)| (*anchor, folder.as_str()))
+    #[inline]
+    pub(super) fn roots(&self, anchor: Anchor) -> &[Root] {
+        match anchor {
+            Anchor::Home => &self.home,
+            Anchor::Workspace => &self.workspace,
+            Anchor::Root | Anchor::Anywhere => &self.root,
+        }
+    }
+
+    /// What else `./` stands for.
+    #[inline]
+    pub(super) fn other_roots(&self) -> &OtherRoots {
+        let [workspace, home] = &self.named;
+        self.other_roots.get_or_init(|| OtherRoots::find(&self.disk(), workspace, home))
+    }
+
+    /// A disk with a budget of its own.
+    fn disk(&self) -> Disk<'_> {
+        Disk::new(self.file_system.as_deref(), &self.settled)
     }
 
     /// The links among the paths that restrict `group`, so that what they point to is restricted too.
-    pub fn links(
-        &self,
-        group: Group,
-        layers: &[Arc<Layer>],
-        file_system: Option<&dyn FileSystem>,
-    ) -> &[Link] {
+    pub fn links(&self, group: Group, layers: &[Arc<Layer>]) -> &[Link] {
         let [reads, changes] = &self.links;
         let read = Group::effect(EffectKind::Read, false);
         // Whatever restricts a write, or is named to unseen code, restricts a delete too.
         let (cell, group) =
             if group == read { (reads, read) } else { (changes, Group::effect(EffectKind::Delete, false)) };
         cell.get_or_init(|| {
-            let mut search = LinkSearch {
-                disk: Disk::new(file_system, &self.settled),
-                layers,
-                found: Vec::new(),
-                starred: Vec::new(),
-            };
-            for anchor in
-                [Anchor::Home, Anchor::Workspace, Anchor::Root].into_iter().filter(|_| file_system.is_some())
-            {
-                if let Some(folder) = self.folders(anchor, Case::Exact).next() {
-                    search.descend(folder, group.path(anchor), anchor, &[]);
-                }
+            if self.file_system.is_none() {
+                return Vec::new();
             }
-            search.expand_starred();
-            search.found
+            let own = [Anchor::Home, Anchor::Workspace, Anchor::Root].into_iter();
+            let own = own.filter_map(|anchor| Some((anchor, self.roots(anchor).first()?)));
+            let mut links = self.find_links(group, layers, own);
+            // A search of their own, so that many worktrees cannot use up the budget of the first.
+            if layers.iter().any(|layer| layer.filed.has_anchor(group, Anchor::Workspace)) {
+                let others = self.other_roots().all().map(|root| (Anchor::Workspace, root));
+                links.extend(self.find_links(group, layers, others));
+            }
+            links
         })
+    }
+
+    fn find_links<'r>(
+        &self,
+        group: Group,
+        layers: &[Arc<Layer>],
+        starts: impl Iterator<Item = (Anchor, &'r Root)>,
+    ) -> Vec<Link> {
+        let mut search = LinkSearch { disk: self.disk(), layers, found: Vec::new(), starred: Vec::new() };
+        for (anchor, root) in starts {
+            search.descend(root.folder(Case::Exact), group.path(anchor), anchor, &[]);
+        }
+        search.expand_starred();
+        search.found
     }
 }
 

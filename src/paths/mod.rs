@@ -10,6 +10,7 @@ pub mod glob;
 pub mod lexical;
 pub mod own;
 mod pattern;
+mod repository;
 mod survey;
 mod walk;
 
@@ -17,4 +18,5 @@ pub use disk::{Disk, Link, Resolved};
 pub use file_system::{FileKind, FileSystem};
 pub use filter::{Expression, Filter, NameTest, Sieve};
 pub use pattern::{Anchor, Case, PathPattern, PatternError, normal_form};
+pub use repository::{Repositories, Worktree};
 pub use survey::{Doubt, Extent, Links, Place, Reach, Tree, Watcher, survey};

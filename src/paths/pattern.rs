@@ -107,6 +107,13 @@ impl PathPattern {
         Self { anchor, folded: form(Case::Folded), components: form(Case::Exact) }
     }
 
+    /// The pattern `rest` from an absolute folder, in whose name a star is only a star.
+    pub fn beneath(folder: &str, rest: &[String]) -> Self {
+        let folder = folder.replace('*', &partial::LITERAL_STAR.to_string()).replace('\\', "/");
+        let names = folder.split('/').filter(|name| !name.is_empty()).map(str::to_owned);
+        Self::new(Anchor::Root, names.chain(rest.iter().cloned()).collect())
+    }
+
     /// How many leading components are plain names.
     pub fn literal_depth(&self) -> usize {
         self.components.iter().take_while(|component| wildcard::is_literal(component)).count()

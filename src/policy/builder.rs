@@ -11,8 +11,7 @@ use crate::automaton::{self, Access, Layer, LayerData, Origin, Rule, Subject};
 #[cfg(feature = "compiler")]
 use crate::compiler::{self, Expectation, Source, Trust};
 use crate::model::Decision;
-use crate::model::partial::LITERAL_STAR;
-use crate::paths::{Anchor, PathPattern, lexical};
+use crate::paths::{PathPattern, lexical};
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/built_in.layer"));
 const STARTER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/starter.layer"));
@@ -175,6 +174,17 @@ impl PolicyBuilder {
         self.layer(layer)
     }
 
+    /// Adds a project's layer, whose `./` is never a project around the workspace.
+    #[cfg(feature = "compiler")]
+    pub(crate) fn project(self, compiled: Result<compiler::Compiled, compiler::CompileError>) -> Self {
+        let place = self.layers.len();
+        let mut builder = self.compiled(compiled);
+        if let Some(layer) = builder.layers.get_mut(place).and_then(Arc::get_mut) {
+            layer.is_project = true;
+        }
+        builder
+    }
+
     /// Never allows a change to this file or folder unasked, as for an audit log or the host's own binary.
     #[must_use]
     pub fn guard(mut self, path: impl AsRef<Path>) -> Self {
@@ -210,13 +220,7 @@ impl Policy {
 }
 
 fn guard_layer(paths: &[PathBuf]) -> Layer {
-    let pattern = |path: PathBuf| {
-        let text = path.to_string_lossy().replace('*', &LITERAL_STAR.to_string()).replace('\\', "/");
-        PathPattern::new(
-            Anchor::Root,
-            lexical::normalize(&text).split('/').filter(|name| !name.is_empty()).map(str::to_owned).collect(),
-        )
-    };
+    let pattern = |path: PathBuf| PathPattern::beneath(&lexical::normalize(&path.to_string_lossy()), &[]);
     let spellings = paths.iter().flat_map(|path| [std::path::absolute(path).ok(), path.canonicalize().ok()]);
     let mut paths: Vec<_> = spellings.flatten().map(pattern).collect();
     paths.dedup();

@@ -57,7 +57,7 @@ impl Folder {
 }
 
 /// The context's folders as text.
-pub(super) struct Folders<'a> {
+pub(crate) struct Folders<'a> {
     pub home: &'a str,
     pub workspace: &'a str,
     pub cwd: &'a str,
@@ -116,7 +116,7 @@ impl Context {
         Self { file_system: None, looked_up: Arc::default(), ..self }
     }
 
-    /// The folder that `./` stands for in a policy.
+    /// The folder that `./` stands for in a policy, as do the other worktrees of its repository.
     pub fn workspace(&self) -> &Path {
         &self.workspace.path
     }
@@ -136,11 +136,11 @@ impl Context {
         &self.mode
     }
 
-    pub(super) fn file_system(&self) -> Option<&dyn FileSystem> {
+    pub(crate) fn file_system(&self) -> Option<&dyn FileSystem> {
         self.file_system.as_deref()
     }
 
-    pub(super) fn folders(&self) -> Result<Folders<'_>, &'static str> {
+    pub(crate) fn folders(&self) -> Result<Folders<'_>, &'static str> {
         let home = self.home.as_ref().ok_or("HOME is not set to an absolute path, so `~` has no meaning")?;
         Ok(Folders {
             home: home.text.as_deref().ok_or("the home folder is not an absolute path in UTF-8")?,
@@ -165,7 +165,7 @@ impl Context {
             .and_then(|known| Some(known.as_ref().filter(is_fresh)?.surroundings.clone()));
         known.unwrap_or_else(|| {
             let surroundings =
-                Arc::new(Surroundings::new(folders.home, folders.workspace, self.file_system()));
+                Arc::new(Surroundings::new(folders.home, folders.workspace, self.file_system.clone()));
             if let Ok(mut known) = self.looked_up.write() {
                 *known = Some(LookedUp {
                     layers: Arc::downgrade(layers),

@@ -14,3 +14,4 @@ mod showing;
 #[path = "../support/scratch.rs"]
 mod support;
 mod trust;
+mod workspaces;

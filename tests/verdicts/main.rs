@@ -9,3 +9,4 @@ mod requests;
 mod rules;
 mod shell;
 mod words;
+mod workspaces;

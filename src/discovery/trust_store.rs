@@ -7,7 +7,8 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
+use super::layers::no_home;
+use crate::PolicyError;
 use crate::compiler::Source;
 use crate::gate::{private_file, ron_file};
 use crate::paths::own;
@@ -63,12 +64,12 @@ pub struct TrustStore {
 }
 
 impl TrustStore {
-    pub fn of_user() -> Result<Self, Failure> {
-        let folder = own::state_folder().ok_or_else(Failure::no_home)?;
+    pub fn of_user() -> Result<Self, PolicyError> {
+        let folder = own::state_folder().ok_or_else(no_home)?;
         Ok(Self { path: folder.join("trust.ron") })
     }
 
-    pub fn read(&self) -> Result<Workspaces, Failure> {
+    pub fn read(&self) -> Result<Workspaces, PolicyError> {
         let stored = match self.read_text() {
             Ok(text) => ron_file::parse::<Stored>(&text),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Workspaces::new()),
@@ -89,7 +90,7 @@ impl TrustStore {
     }
 
     /// Changes the record under the lock. One that cannot be read is left as it is.
-    pub fn update<T>(&self, change: impl FnOnce(&mut Workspaces) -> T) -> Result<T, Failure> {
+    pub fn update<T>(&self, change: impl FnOnce(&mut Workspaces) -> T) -> Result<T, PolicyError> {
         let _lock = ron_file::lock(&self.path).map_err(|cause| self.failure(cause))?;
         let mut stored = Stored { version: VERSION, workspaces: self.read()? };
         let result = change(&mut stored.workspaces);
@@ -99,7 +100,7 @@ impl TrustStore {
         Ok(result)
     }
 
-    fn failure(&self, cause: impl std::fmt::Display) -> Failure {
-        Failure::at(&self.path, cause)
+    fn failure(&self, cause: impl std::fmt::Display) -> PolicyError {
+        PolicyError::load(self.path.display(), cause)
     }
 }

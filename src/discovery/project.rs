@@ -1,0 +1,209 @@
+//! The projects' layers.
+//!
+//! The workspace's own counts in full while the user's trust holds, and else only tightens. Those of the
+//! projects around it, and of its repository's main checkout, always only tighten.
+
+use std::path::{Path, PathBuf};
+
+use super::policy_files;
+use super::trust_store::{Pins, TrustStore, Workspaces};
+use crate::automaton::{Origin, Subject};
+use crate::compiler::{CompileError, Compiled, Source, Trust};
+use crate::model::printable;
+use crate::paths::{Anchor, Disk, PathPattern, Repositories, Worktree, own};
+use crate::{Context, PolicyBuilder, PolicyError};
+
+/// Of the statements that were left out, how many a notice quotes.
+const MOST_QUOTED: usize = 5;
+
+pub struct Project {
+    root: PathBuf,
+    pub folder: PathBuf,
+    /// The files in the folder itself, read once, so that what is hashed is what is compiled.
+    pub sources: Vec<Source>,
+}
+
+/// What a workspace is known by in the trust store.
+pub fn identity(workspace: &Path) -> PathBuf {
+    workspace.canonicalize().unwrap_or_else(|_| workspace.to_owned())
+}
+
+/// Adds the layers of the projects that hold in the workspace, and a notice if a part of its own does not
+/// count. Each is compiled on `base` alone, so that no project's names clash with another's.
+pub(super) fn add_layers(
+    base: PolicyBuilder,
+    context: &Context,
+    notices: &mut Vec<String>,
+) -> Result<PolicyBuilder, PolicyError> {
+    let own = Project::read(context.workspace())?;
+    let others = other_projects(context)?;
+    if own.sources.is_empty() && others.is_empty() {
+        return Ok(base);
+    }
+    let trusted = TrustStore::of_user().and_then(|store| store.read());
+    let trusted = trusted.inspect_err(|fault| notices.push(fault.to_string())).unwrap_or_default();
+    let own_folder = own.folder.clone();
+    let own = (!own.sources.is_empty()).then(|| own.compile(&base, &trusted, notices));
+    let own_pins = own.iter().flatten().map(|own| Pins::of(&own.sources, &own_folder)).next();
+    let mut layers = Vec::new();
+    for (project, relation) in others {
+        // A worktree's policy is, as a rule, a copy of the main checkout's.
+        if matches!(relation, Relation::MainCheckout)
+            && own_pins.as_ref().is_some_and(|pins| project.has(pins))
+        {
+            continue;
+        }
+        layers.push(project.restrictions(&base, &trusted).map(|mut compiled| {
+            if let Relation::Around(roots) = &relation {
+                anchor_at(&mut compiled, roots);
+            }
+            compiled
+        }));
+    }
+    Ok(layers.into_iter().chain(own).fold(base, PolicyBuilder::project))
+}
+
+/// What another project is to the workspace.
+enum Relation {
+    /// The workspace is one of its worktrees, so `./` means the same in both.
+    MainCheckout,
+    /// The workspace lies in it, and its `./` means these folders.
+    Around(Vec<Worktree>),
+}
+
+/// The other projects that have a policy.
+fn other_projects(context: &Context) -> Result<Vec<(Project, Relation)>, PolicyError> {
+    // In a context without these, every request is denied.
+    let Ok(folders) = context.folders() else { return Ok(Vec::new()) };
+    let disk = Disk::new(context.file_system(), &[]);
+    let mut repositories = Repositories::new(&disk, folders.home);
+    let main = repositories.main_checkout(folders.workspace);
+    let around = repositories.projects_around(folders.workspace);
+    let mut projects: Vec<(Project, Relation)> = Vec::new();
+    for root in main.iter().chain(&around) {
+        let project = Project::read(Path::new(root))?;
+        let is_repeated = |(other, _): &(Project, _)| identity(&other.root) == identity(&project.root);
+        if project.sources.is_empty() || projects.iter().any(is_repeated) {
+            continue;
+        }
+        let relation = if main.as_ref() == Some(root) {
+            Relation::MainCheckout
+        } else {
+            let real = disk.resolve(root).map(|real| real.path).ok().filter(|real| real != root);
+            let own =
+                [root.clone()].into_iter().chain(real).map(|folder| Worktree { folder, is_verified: true });
+            let roots = own.chain(repositories.other_worktrees(root)).collect();
+            Relation::Around(roots)
+        };
+        projects.push((project, relation));
+    }
+    if repositories.doubt().is_some() {
+        let cause = "cannot tell which projects lie around it, since a `.git` here or above cannot be read";
+        return Err(PolicyError::load(folders.workspace, cause));
+    }
+    Ok(projects)
+}
+
+/// Makes `./` in the layer's rules mean these worktrees. One that is only claimed gets no exception.
+fn anchor_at(compiled: &mut Compiled, roots: &[Worktree]) {
+    let verified = roots.iter().filter(|root| root.is_verified);
+    for rule in &mut compiled.data.rules {
+        if let Subject::Paths { paths, except, .. } = &mut rule.subject {
+            *paths = paths.iter().flat_map(|pattern| anchored(pattern, roots.iter())).collect();
+            *except = except.iter().flat_map(|pattern| anchored(pattern, verified.clone())).collect();
+        }
+    }
+}
+
+fn anchored<'r>(pattern: &PathPattern, roots: impl Iterator<Item = &'r Worktree>) -> Vec<PathPattern> {
+    if pattern.anchor != Anchor::Workspace {
+        return vec![pattern.clone()];
+    }
+    roots.map(|root| PathPattern::beneath(&root.folder, &pattern.components)).collect()
+}
+
+impl Project {
+    pub fn read(root: &Path) -> Result<Self, PolicyError> {
+        let folder = root.join(own::PROJECT_FOLDER);
+        let sources: Result<_, _> = policy_files(&folder)?.iter().map(|file| Source::read(file)).collect();
+        Ok(Self { root: root.to_owned(), folder, sources: sources.map_err(PolicyError::compile)? })
+    }
+
+    /// The layer as far as it is trusted, and a notice for the user if a part of it does not count.
+    fn compile(
+        self,
+        base: &PolicyBuilder,
+        trusted: &Workspaces,
+        notices: &mut Vec<String>,
+    ) -> Result<Compiled, CompileError> {
+        let pins = trusted.get(&identity(&self.root));
+        if let Some(compiled) = pins.and_then(|pins| self.compile_if_unchanged(base, pins)) {
+            return compiled;
+        }
+        let state = if pins.is_some() { "has changed since it was trusted" } else { "is not trusted" };
+        let state = format!("the policy in {} {state}", printable(&self.folder.to_string_lossy()));
+        let compiled = base.compile(self.sources, Trust::Untrusted { folder: &self.folder })?;
+        notices.extend(left_out(&state, &compiled));
+        Ok(compiled)
+    }
+
+    /// Only what tightens. Trust still lets its imports lie outside its folder.
+    fn restrictions(self, base: &PolicyBuilder, trusted: &Workspaces) -> Result<Compiled, CompileError> {
+        let pins = trusted.get(&identity(&self.root));
+        let is_trusted = pins.is_some_and(|pins| self.compile_if_unchanged(base, pins).is_some());
+        let folder = if is_trusted { Path::new("/") } else { &self.folder };
+        let mut compiled = base.compile(self.sources, Trust::Untrusted { folder })?;
+        compiled.data.tables.clear();
+        Ok(compiled)
+    }
+
+    /// Whether its files are exactly these.
+    fn has(&self, pins: &Pins) -> bool {
+        pins.cover(&Pins::of(&self.sources, &self.folder)) && self.current(pins) == *pins
+    }
+
+    /// The files that `pins` names, as they are in this project now.
+    fn current(&self, pins: &Pins) -> Pins {
+        let read = pins.files().filter_map(|file| Source::read(&self.folder.join(file)).ok());
+        Pins::of(&read.collect::<Vec<_>>(), &self.folder)
+    }
+
+    fn compile_if_unchanged(
+        &self,
+        builder: &PolicyBuilder,
+        pins: &Pins,
+    ) -> Option<Result<Compiled, CompileError>> {
+        // A file that nobody has trusted must not have its imports opened.
+        if !pins.cover(&Pins::of(&self.sources, &self.folder)) {
+            return None;
+        }
+        let compiled = builder.compile(self.sources.clone(), Trust::Full);
+        let current = match &compiled {
+            Ok(compiled) => Pins::of(&compiled.sources, &self.folder),
+            // The trusted text itself may have come to clash with an earlier layer, which is an error.
+            Err(_) => self.current(pins),
+        };
+        (current == *pins).then_some(compiled)
+    }
+}
+
+fn left_out(state: &str, compiled: &Compiled) -> Option<String> {
+    let count = Some(compiled.left_out.len()).filter(|count| *count > 0)?;
+    let mut lines = vec![format!("{state}, so it only tightens. Left out:")];
+    lines.extend(compiled.left_out.iter().take(MOST_QUOTED).map(|origin| quote(&compiled.sources, *origin)));
+    if count > MOST_QUOTED {
+        lines.push(format!("  and {} more", count - MOST_QUOTED));
+    }
+    lines.push(
+        "`tollgate trust --dry-run` shows what it would grant, and `tollgate trust` grants it.".to_owned(),
+    );
+    Some(lines.join("\n"))
+}
+
+/// The statement's first line and where it stands, safe to print.
+fn quote(sources: &[Source], origin: Origin) -> String {
+    let Some(source) = sources.get(origin.file as usize) else { return String::new() };
+    let first = source.text.get(origin.span.range()).and_then(|text| text.lines().next()).unwrap_or_default();
+    let name = Path::new(&source.name).file_name().unwrap_or_default().display();
+    printable(&format!("  {name}:{}: {first:.100}", origin.line)).into_owned()
+}
