@@ -13,13 +13,18 @@ impl<'a> Analyzer<'a> {
         self.abandoned = Some(self.or_abandoned(self.state));
     }
 
-    /// A variable that the line had not set by then counts as unset: any other value is not the agent's choice.
     fn or_abandoned(&mut self, state: State<'a>) -> State<'a> {
-        let Some(mut abandoned) = self.abandoned.filter(|abandoned| *abandoned != state) else {
+        self.abandoned.map_or(state, |abandoned| self.or_earlier(state, abandoned))
+    }
+
+    /// A state that covers both. A variable that the line had not set in the earlier one counts as unset:
+    /// any other value is not the agent's choice.
+    pub fn or_earlier(&mut self, state: State<'a>, mut earlier: State<'a>) -> State<'a> {
+        if earlier == state {
             return state;
-        };
+        }
         self.spend(state.variables.len() / 8, crate::model::Span::default());
-        let then = abandoned;
+        let then = earlier;
         let filled = state.variables.iter().map(|now| {
             let old = then.variable(now.name);
             match (old.held, now.held) {
@@ -32,8 +37,8 @@ impl<'a> Analyzer<'a> {
                 _ => old,
             }
         });
-        abandoned.variables = self.list(filled).into_bump_slice();
-        state.join(State { stdin: state.stdin, ..abandoned }, self.arena)
+        earlier.variables = self.list(filled).into_bump_slice();
+        state.join(State { stdin: state.stdin, ..earlier }, self.arena)
     }
 
     /// Runs the commands of a whole text, line by line.

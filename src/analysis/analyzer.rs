@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 
+use super::dialect::Dialect;
 use super::flow::Trap;
 use super::placed::Placed;
 use super::state::{Function, Held, State};
@@ -91,8 +92,7 @@ pub struct Analyzer<'a> {
     pub keeps_redirections: bool,
     /// A wrapper may have removed variables from the environment.
     pub environment_lost: bool,
-    /// The shell at hand was started as `sh` or the like, and may know only what POSIX has.
-    pub may_be_posix: bool,
+    pub dialect: Dialect,
     pub depth: usize,
     steps: usize,
     exhausted: bool,
@@ -127,7 +127,7 @@ impl<'a> Analyzer<'a> {
             declared: &[],
             keeps_redirections: false,
             environment_lost: false,
-            may_be_posix: false,
+            dialect: Dialect::BashOrZsh,
             depth: 0,
             steps: 0,
             exhausted: false,

@@ -2,7 +2,7 @@
 //! subscript that it meets, so an expression is inert only if every value in it is a number.
 
 use super::Analyzer;
-use super::state::Held;
+use super::state::{Held, Variable};
 use super::variables::is_name;
 use crate::bash::Word;
 use crate::model::Span;
@@ -64,7 +64,14 @@ impl<'a> Analyzer<'a> {
                     old if old.is_number() => Held::NUMBER,
                     old => old.join(Held::NUMBER, self.arena),
                 };
+                let old = self.state.variable(name);
                 self.assign(name, held, span);
+                // The empty text stands for an unset variable too.
+                let is_set = matches!(old.held, Held::OneOf(values) if !values.contains(&""));
+                if self.dialect.may_be_zsh() && !is_set && !old.numeric && !matches!(old.held, Held::Array(_))
+                {
+                    self.state.set(Variable { numeric: true, ..self.state.variable(name) }, self.arena);
+                }
             }
         }
         if !inert {
@@ -73,10 +80,11 @@ impl<'a> Analyzer<'a> {
     }
 }
 
-/// `42`, `0x2a`, `16#2a`, or digits that are not known.
+/// `42`, `0x2a`, `16#2a`, or digits that are not known. To zsh, `1.` and `1e2` are fractions, and print a dot.
 fn is_numeral(token: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit() || c == NUMBER;
     token.chars().all(is_digit)
         || token.starts_with(|c: char| c.is_ascii_digit())
-            && token.chars().all(|c| c.is_ascii_alphanumeric() || is_digit(c) || "#@_.".contains(c))
+            && (token.contains(['#', 'x', 'X']) || !token.contains(['e', 'E']))
+            && token.chars().all(|c| c.is_ascii_alphanumeric() || is_digit(c) || "#@_".contains(c))
 }

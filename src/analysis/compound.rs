@@ -234,6 +234,7 @@ impl<'a> Analyzer<'a> {
                 }
                 _ => {}
             },
+            b"-t" => self.evaluate_in_zsh(operand.text, operand.span),
             b"-nt" | b"-ot" | b"-ef" => {
                 self.touch(Finding::new(EffectKind::Read, operand.span), operand.text, Reach::Names)
             }

@@ -33,12 +33,25 @@ impl<'a> Analyzer<'a> {
         let is_plain = |text| !search::has_any_of(text, *b"*?[{~");
         match word.parts {
             [Part::Quoted(text)] => args.push(Arg::new(text, word.span)),
-            [Part::Bare(text)] if is_plain(text) => args.push(Arg::new(text, word.span)),
+            [Part::Bare(text)] if is_plain(text) && !text.starts_with('=') => {
+                args.push(Arg::new(text, word.span))
+            }
             _ => self.expand_special_word(word, args),
         }
     }
 
     fn expand_special_word(&mut self, word: &'a Word<'a>, args: &mut List<'a, Arg<'a>>) {
+        let first = args.len();
+        self.expand_braces(word, args);
+        if self.is_unknown_in_zsh(word.parts, word.span)
+            || self.has_range_in_zsh(word.parts, args.get(first..).unwrap_or_default(), word.span)
+        {
+            args.truncate(first);
+            args.push(Arg::anything(word.span));
+        }
+    }
+
+    fn expand_braces(&mut self, word: &'a Word<'a>, args: &mut List<'a, Arg<'a>>) {
         match word.parts {
             _ if !self.spend(word.parts.len() / 4 + word.span.range().len() / 256, word.span) => {
                 args.push(Arg::anything(word.span));
@@ -49,11 +62,16 @@ impl<'a> Analyzer<'a> {
             parts => match braces::expand(parts, self.arena) {
                 Ok(expansion) if self.spend(expansion.words.len() + expansion.work / 16, word.span) => {
                     for parts in expansion.words {
+                        let count = args.len();
                         self.expand_parts(
                             parts,
                             Arg { many: expansion.many, ..Arg::new("", word.span) },
                             args,
                         );
+                        // zsh keeps an empty word that comes from braces.
+                        if args.len() == count && self.reads_as_zsh(word.span) {
+                            args.push(Arg { optional: !parts.is_empty(), ..Arg::new("", word.span) });
+                        }
                     }
                 }
                 _ => self.give_up(word.span, "is past the limit of 4,096 words from braces"),
@@ -73,7 +91,8 @@ impl<'a> Analyzer<'a> {
             Part::Bare(text) | Part::Quoted(text) => (Yield::Text(text), true),
             Part::Bytes => (unknown, true),
             Part::Parameter { parameter, quoted } => {
-                (self.nested(span, |this| this.parameter(parameter)).unwrap_or(unknown), quoted)
+                let value = self.nested(span, |this| this.parameter(parameter)).unwrap_or(unknown);
+                (self.parameter_in_zsh(parameter, quoted, value), quoted)
             }
             Part::Substitution { list, quoted } => {
                 (self.nested(span, |this| this.substitute(list)).unwrap_or(unknown), quoted)
@@ -175,6 +194,11 @@ impl<'a> Analyzer<'a> {
         let mut pieces = smallvec::SmallVec::<[&'a str; 4]>::new();
         for (place, part) in word.parts.iter().enumerate() {
             match part {
+                Part::Bare(_)
+                    if self.expands_prefix_in_zsh(word.parts, place, pieces.iter().copied(), word.span) =>
+                {
+                    pieces.push(UNKNOWN)
+                }
                 Part::Bare(_) => {
                     pieces.extend(self.tildes(word.parts, place, true, word.span).iter().map(|piece| piece.0))
                 }
@@ -184,6 +208,9 @@ impl<'a> Analyzer<'a> {
                 }
             }
         }
+        if self.is_unknown_in_zsh(word.parts, word.span) || self.expands_list_in_zsh(word.parts, word.span) {
+            return UNKNOWN;
+        }
         self.glue(&pieces, word.span)
     }
 
@@ -191,7 +218,9 @@ impl<'a> Analyzer<'a> {
     pub fn expand_held(&mut self, word: &'a Word<'a>) -> Held<'a> {
         let value = match word.parts {
             [Part::Array(items)] => return self.expand_array(items),
-            [part @ (Part::Substitution { .. } | Part::Parameter { .. })] => {
+            [part @ (Part::Substitution { .. } | Part::Parameter { .. })]
+                if !self.is_unknown_in_zsh(word.parts, word.span) =>
+            {
                 self.expand_part(part, word.span).0
             }
             _ => Yield::Text(self.expand_whole(word)),

@@ -24,19 +24,27 @@ impl<'a> Analyzer<'a> {
     pub fn expand_parts(&mut self, parts: &'a [Part<'a>], arg: Arg<'a>, done: &mut List<'a, Arg<'a>>) {
         let mut fields = Fields { done, pieces: smallvec::SmallVec::new(), arg };
         for (place, part) in parts.iter().enumerate() {
+            let before = fields.pieces.iter().map(|(text, _)| *text);
             let (value, quoted) = match part {
+                Part::Bare(_) if self.expands_prefix_in_zsh(parts, place, before, arg.span) => {
+                    (Yield::Text(UNKNOWN), false)
+                }
                 Part::Bare(_) => {
                     fields.pieces.extend(self.tildes(parts, place, false, arg.span));
                     continue;
                 }
                 _ => self.expand_part(part, arg.span),
             };
+            let is_whole = matches!(part, Part::Parameter { quoted: false, .. })
+                && self.keeps_whole_in_zsh(value, arg.span);
             match value {
-                Yield::Text(text) if quoted => fields.pieces.push((text, false)),
+                Yield::Text(text) if quoted || is_whole => fields.pieces.push((text, false)),
                 Yield::Text(text) => self.split(text, &mut fields),
-                Yield::Lines(_) if quoted => {
+                Yield::Lines(_) if quoted || is_whole => {
                     let text = self.flatten(value, arg.span);
-                    fields.pieces.push((text, false));
+                    if quoted || !text.is_empty() {
+                        fields.pieces.push((text, false));
+                    }
                 }
                 Yield::Lines(lines) if parts.len() == 1 => {
                     let first = fields.done.len();
@@ -68,7 +76,7 @@ impl<'a> Analyzer<'a> {
                         let is_glued = is_loose && parts.len() > 1;
                         let text = if is_glued { UNKNOWN } else { word.text };
                         let first = fields.done.len();
-                        if quoted && !is_glued {
+                        if (quoted || (is_whole && !text.is_empty())) && !is_glued {
                             fields.pieces.push((text, false))
                         } else {
                             self.split(text, &mut fields)
@@ -107,7 +115,9 @@ impl<'a> Analyzer<'a> {
             // A program may have printed several numbers or hashes.
             fields.arg.many |= partial::is_token(piece);
             if !partial::has_any(piece) {
-                fields.pieces.push((piece, true));
+                // zsh splits the output of a command, but expands no globs in it.
+                let is_text = piece.contains(['*', '?', '[']) && self.reads_as_zsh(fields.arg.span);
+                fields.pieces.push((piece, !is_text));
                 continue;
             }
             if fields.pieces.is_empty() && piece.starts_with(ANY) {
@@ -158,6 +168,7 @@ impl<'a> Analyzer<'a> {
         if !text.contains(partial::is_glob_hole) {
             return literal;
         }
+        self.may_fail_in_zsh();
         // Under zsh, `**/` goes down any number of folders.
         text = text.replace(holes!(STAR, STAR, "/"), holes!(STAR, DEEP, "/"));
         let text = self.arena.alloc_str(&text);

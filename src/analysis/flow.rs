@@ -71,8 +71,15 @@ impl<'a> Analyzer<'a> {
         let within_budget = self.spend(span.map_or(0, |_| text.len() / 16), Span::default());
         let outcome = match within_budget.then(|| bash::parse(text, self.arena, self.depth)) {
             Some(Ok(script)) => {
-                if script.differs_in_posix && self.may_be_posix {
+                if script.differs_in_posix && self.dialect.may_be_posix() {
                     self.opaque(Span::default(), "has bash syntax that `sh` may run as something else");
+                }
+                if let Some(difference) = script.zsh_difference.filter(|_| self.dialect.may_be_zsh()) {
+                    self.record(
+                        Finding::new(EffectKind::Opaque, difference.span)
+                            .on(super::Target::Name(difference.message))
+                            .noting("cannot be read"),
+                    );
                 }
                 self.source.heredocs = script.heredocs;
                 self.run_lines(text, script.list)
@@ -143,28 +150,43 @@ impl<'a> Analyzer<'a> {
     }
 
     fn run_pipeline(&mut self, pipeline: &'a Pipeline<'a>) -> Outcome<'a> {
-        let outcome = match pipeline.commands {
+        let before = self.state;
+        let mut outcome = match pipeline.commands {
             [only] => self.run_command(only),
-            commands => {
-                let unordered = std::mem::replace(&mut self.placed.concurrent, true);
-                let mut stream = None;
-                let is_read = self.output_is_read;
-                for (place, command) in commands.iter().enumerate() {
-                    self.output_is_read = is_read || place + 1 < commands.len();
-                    stream = Some(self.subshell(|this| {
-                        this.state.stdin = stream.unwrap_or(this.state.stdin);
-                        this.run_command(command)
-                    }));
-                }
-                self.placed.concurrent = unordered;
-                self.ended(stream.unwrap_or(Stream::EMPTY))
-            }
+            commands => self.run_stages(commands),
         };
+        if pipeline.timed {
+            outcome = self.or_unchanged_in_zsh(outcome, before);
+        }
         if pipeline.negated {
             Outcome { success: outcome.failure, failure: outcome.success, ..outcome }
         } else {
             outcome
         }
+    }
+
+    fn run_stages(&mut self, commands: &'a [Command<'a>]) -> Outcome<'a> {
+        let concurrent = std::mem::replace(&mut self.placed.concurrent, true);
+        let mut stream = None;
+        let is_read = self.output_is_read;
+        for (place, command) in commands.iter().enumerate() {
+            let is_last = place + 1 == commands.len();
+            self.output_is_read = is_read || !is_last;
+            let stdin = stream.unwrap_or(self.state.stdin);
+            let command = if place > 0 { self.with_pipe_as_input(command) } else { command };
+            let output = if is_last && self.dialect.may_be_zsh() {
+                self.run_last_stage(command, stdin)
+            } else {
+                self.subshell(|this| {
+                    this.state.stdin = stdin;
+                    this.run_command(command)
+                })
+            };
+            stream =
+                Some(if !is_last && self.copies_output_to_pipe(command) { Stream::Unknown } else { output });
+        }
+        self.placed.concurrent = concurrent;
+        self.ended(stream.unwrap_or(Stream::EMPTY))
     }
 
     /// Runs `inner` in a copy of the shell, for what it prints.
@@ -224,7 +246,10 @@ impl<'a> Analyzer<'a> {
         if self.defined.len() > MOST_FUNCTIONS {
             return self.give_up(body.span, "is past the limit of 128 functions");
         }
-        if name.starts_with("command_not_found_handle") || name.starts_with("TRAP") || name == "chpwd" {
+        if name.starts_with("command_not_found_handle")
+            || name.starts_with("TRAP")
+            || matches!(name, "chpwd" | "zsh_directory_name")
+        {
             self.opaque(body.span, "is a function that the shell calls by itself");
         }
         let others = self.state.functions.iter().copied().filter(|other| other.name != name);

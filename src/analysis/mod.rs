@@ -13,6 +13,7 @@ mod builtins;
 mod call;
 mod clauses;
 mod compound;
+mod dialect;
 mod expand;
 mod fields;
 mod files;
@@ -35,6 +36,7 @@ mod tilde;
 mod values;
 mod variables;
 mod wrappers;
+mod zsh;
 
 pub use analyzer::Setting;
 pub use findings::{Analysis, Call, Cause, Finding, Target};

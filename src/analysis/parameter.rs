@@ -114,6 +114,9 @@ impl<'a> Analyzer<'a> {
         if let Some(Subscript::Index(word)) = subscript {
             let text = self.expand_whole(word);
             self.evaluate(text, word.span);
+            if let Some(value) = self.element_in_zsh(name, text, span) {
+                return value;
+            }
             index = text.parse().ok().filter(|_| text == "0" || !text.starts_with('0'));
         }
         let held = self.held(name);
@@ -124,19 +127,24 @@ impl<'a> Analyzer<'a> {
                 Yield::Text(self.flatten(Yield::Words(items), span))
             }
             (_, Some(Subscript::Each)) => Yield::Words(self.arena.alloc([Arg::anything(span)])),
-            (Held::Array(items), _) => match index
-                .filter(|index| items.iter().take(index + 1).all(|item| !item.many && !item.optional))
-            {
-                Some(index) => Yield::Text(items.get(index).map_or("", |item| item.text)),
-                None => {
-                    let values = self.list(items.iter().map(|item| item.text).chain([""]));
-                    let key = bumpalo::format!(in self.arena, "{}[{}", name, span.start()).into_bump_str();
-                    Yield::Text(self.choose(key, &values))
-                }
-            },
+            (Held::Array(items), _) => Yield::Text(self.element(name, items, index, span)),
             (Held::OneOf(values), None) => Yield::Text(self.choose(name, values)),
             (Held::Lines(lines), None) => Yield::Lines(lines),
             _ => Yield::Text(UNKNOWN),
+        }
+    }
+
+    /// The element at `index`, or each in turn if it is not known which that is.
+    pub fn element(&mut self, name: &str, items: &[Arg<'a>], index: Option<usize>, span: Span) -> &'a str {
+        match index.filter(|index| {
+            items.iter().take(index.saturating_add(1)).all(|item| !item.many && !item.optional)
+        }) {
+            Some(index) => items.get(index).map_or("", |item| item.text),
+            None => {
+                let values = self.list(items.iter().map(|item| item.text).chain([""]));
+                let key = bumpalo::format!(in self.arena, "{}[{}", name, span.start()).into_bump_str();
+                self.choose(key, &values)
+            }
         }
     }
 
@@ -156,6 +164,10 @@ impl<'a> Analyzer<'a> {
         if other.contains([' ', '\t', '\n', '*', '?', '['])
             && word.parts.iter().any(|part| !matches!(part, Part::Bare(_)))
         {
+            other = UNKNOWN;
+        }
+        // zsh globs it without splitting it.
+        if other.contains([' ', '\t', '\n']) && other.contains(['*', '?', '[']) {
             other = UNKNOWN;
         }
         if operator == b'=' {

@@ -55,16 +55,11 @@ impl<'a> Analyzer<'a> {
 
     fn redirect(&mut self, redirect: &'a Redirect<'a>, streams: &mut Streams<'a>) {
         use RedirectKind::*;
-        let is_input =
-            matches!(redirect.kind, Read(_) | ReadWrite(_) | DuplicateInput(_) | HereString(_) | Heredoc(_));
-        let descriptor = match redirect.descriptor {
-            Descriptor::Default => u32::from(!is_input),
-            Descriptor::Number(number) => number,
-            Descriptor::Variable(name) => {
-                self.assign_named(name, Held::NUMBER, redirect.span);
-                10
-            }
-        };
+        if let Descriptor::Variable(name) = redirect.descriptor {
+            self.assign_named(name, Held::NUMBER, redirect.span);
+        }
+        // The shell picks a free descriptor from 10 on.
+        let descriptor = redirect.number().unwrap_or(10);
         // A device or a closed descriptor is no input, so a search falls back on its folder.
         let (mut input, mut silent) = (Stream::Inherited, true);
         match &redirect.kind {
@@ -113,7 +108,13 @@ impl<'a> Analyzer<'a> {
             }
         }
         if descriptor == 0 {
-            streams.stdin = Some(input);
+            // zsh reads all of a command's inputs, one after another.
+            let follows_another = streams.stdin.is_some() && input != Stream::Inherited;
+            streams.stdin = Some(if follows_another && self.reads_as_zsh(redirect.span) {
+                Stream::Unknown
+            } else {
+                input
+            });
         }
         if !silent {
             streams.stdout = Some(Stream::Unknown);

@@ -30,6 +30,9 @@ impl<'a> Analyzer<'a> {
             };
             let can_fail =
                 !words.is_empty() || !assignments.iter().all(|assignment| is_literal(&assignment.value));
+            if assignments.is_empty() {
+                self.run_null_command_in_zsh(command.span);
+            }
             // `$(< file)` prints the file.
             let output = if command.redirects.is_empty() { Stream::EMPTY } else { Stream::Unknown };
             return self.redirected(command, |this| Outcome {
@@ -163,6 +166,7 @@ impl<'a> Analyzer<'a> {
         }
         match outcome {
             Some(outcome) if shadowed => outcome,
+            None if self.is_unsplit_command(*name) => Outcome { success: None, ..self.ended(Stream::EMPTY) },
             _ => {
                 let plain = self.builtin(args).unwrap_or_else(|| {
                     let output = self.call(args);

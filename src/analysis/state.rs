@@ -32,6 +32,8 @@ pub struct Variable<'a> {
     pub held: Held<'a>,
     pub exported: bool,
     pub read_only: bool,
+    /// Arithmetic may have created it, after which zsh evaluates whatever is assigned to it.
+    pub numeric: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -119,7 +121,7 @@ impl<'a> Held<'a> {
 
 impl<'a> Variable<'a> {
     pub fn inherited(name: &'a str) -> Self {
-        Self { name, held: Held::Inherited, exported: false, read_only: false }
+        Self { name, held: Held::Inherited, exported: false, read_only: false, numeric: false }
     }
 }
 
@@ -201,6 +203,7 @@ impl<'a> State<'a> {
                     // A child shell trusts an exported value, so it must be exported on both ways.
                     exported: first.exported && second.exported,
                     read_only: first.read_only || second.read_only,
+                    numeric: first.numeric || second.numeric,
                 }
             });
         List::from_iter_in(merged, arena).into_bump_slice()

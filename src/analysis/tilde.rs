@@ -52,7 +52,8 @@ impl<'a> Analyzer<'a> {
     fn tilde_folder(&mut self, user: &str) -> &'a str {
         let name = match user {
             "" => "HOME",
-            "+" => "PWD",
+            // zsh takes the working directory itself, whatever was assigned.
+            "+" if !self.dialect.may_be_zsh() || self.state.variable("PWD").held == Held::Inherited => "PWD",
             _ => return UNKNOWN,
         };
         match self.held(name) {

@@ -63,6 +63,13 @@ pub struct Choices<'a> {
     open: bool,
 }
 
+impl Choices<'_> {
+    /// The place of the value that this pass took for `key`, if it has asked.
+    pub fn taken(&self, key: &str) -> Option<usize> {
+        self.made.iter().find(|(known, ..)| *known == key).map(|(_, chosen, _)| *chosen)
+    }
+}
+
 impl<'a> Analyzer<'a> {
     /// Runs `pass` once for each combination of the values that it asks for, and joins the outcomes.
     pub fn each_choice(&mut self, span: Span, mut pass: impl FnMut(&mut Self) -> Outcome<'a>) -> Outcome<'a> {
@@ -109,9 +116,11 @@ impl<'a> Analyzer<'a> {
 
     /// What the variable holds. `Inherited` means that nothing is known of it.
     pub fn held(&self, name: &'a str) -> Held<'a> {
+        let is_set = |other| self.state.variable(other).held != Held::Inherited;
         match self.state.variable(name).held {
             _ if NUMBERS.contains(&name) => Held::NUMBER,
             _ if SET_BY_BASH.contains(&name) || name.starts_with("BASH_") => Held::Unknown,
+            _ if self.dialect.may_be_zsh() && super::zsh::is_set_by_zsh(name, is_set) => Held::Unknown,
             Held::Inherited if name == "HOME" => Held::OneOf(self.arena.alloc([self.setting.home])),
             Held::Inherited if name == "PWD" => Held::OneOf(self.state.folders),
             held => held,
@@ -160,6 +169,9 @@ impl<'a> Analyzer<'a> {
             self.opaque(span, "changes how bash reads what follows");
         } else if NUMBERS.contains(&name) && !variable.held.is_number() {
             self.opaque(span, "is evaluated as arithmetic, and is not known to be a number");
+        }
+        if self.dialect.may_be_zsh() {
+            self.store_in_zsh(variable, span);
         }
         let old = self.state.variable(name);
         if old.read_only {

@@ -194,7 +194,7 @@ impl<'a> Analyzer<'a> {
             };
             let held = self.one(value);
             self.export(Finding::new(EffectKind::Env, first.span), name, held);
-            self.store(Variable { name, held, exported: true, read_only: false }, first.span);
+            self.store(Variable { held, exported: true, ..Variable::inherited(name) }, first.span);
             words = rest;
             // Without a command, such a wrapper prints the environment.
             if words.is_empty() {
@@ -229,8 +229,8 @@ impl<'a> Analyzer<'a> {
         inner: impl FnOnce(&mut Self) -> Outcome<'a>,
     ) -> Stream<'a> {
         let program = of.call.and_then(|call| self.calls.get(call)).map_or("", |call| call.word);
-        let may_be_posix = !self.in_table("BASH_LIKE_SHELLS", program).is_certain();
-        let outer = std::mem::replace(&mut self.may_be_posix, may_be_posix);
+        let dialect = self.dialect_of(program);
+        let outer = std::mem::replace(&mut self.dialect, dialect);
         let output = self.subshell(|this| {
             let lost = this.environment_lost;
             let passed = this.state.variables.iter().map(|variable| match variable.held {
@@ -258,7 +258,7 @@ impl<'a> Analyzer<'a> {
             (this.state.functions, this.state.earlier_folders, this.locals) = (&[], &[], None);
             inner(this)
         });
-        self.may_be_posix = outer;
+        self.dialect = outer;
         output
     }
 }

@@ -126,8 +126,13 @@ impl<'a> Stepper<'_, 'a> {
                 candidates.extend(abbreviated.map(|option| (option, *frame)));
             }
         }
-        if let [only] = candidates.as_slice() {
-            return self.accept(*only, arg, value, certain);
+        self.cancel_abbreviated(name);
+        if let [(option, frame)] = candidates.as_slice() {
+            // The program may match abbreviations against the subcommand's own options alone, which the
+            // spec need not list in full, and it often looks for `--help` before it does.
+            let stops = option.clauses.iter().any(|clause| matches!(clause.action, Action::Stops));
+            let is_meant = frame.depth == self.reading.depth() && !stops;
+            return self.accept((*option, *frame), arg, value, certain && is_meant);
         }
         if candidates.is_empty() {
             return self.unknown(arg, name, value.is_none());
@@ -135,7 +140,7 @@ impl<'a> Stepper<'_, 'a> {
         // Each could be meant, and so could take the next word; that word is still read by itself.
         let next = self.next;
         for found in candidates {
-            self.accept(found, arg, value, certain);
+            self.accept(found, arg, value, false);
             self.may_be_value |= self.next != next;
             self.next = next;
         }
@@ -143,6 +148,29 @@ impl<'a> Stepper<'_, 'a> {
             self.lack(arg);
             self.reading.lost |= self.awaits_subcommand();
         }
+    }
+
+    /// `--no-dry` may be `--no-dry-run`, and `--verif` the opposite of `--no-verify`.
+    fn cancel_abbreviated(&mut self, name: &str) {
+        if !(self.style.negatable && self.style.abbreviations) {
+            return;
+        }
+        let may_negate =
+            |spelling: &String| match (spelling.strip_prefix("--no-"), spelling.strip_prefix("--")) {
+                (Some(rest), _) => name.strip_prefix("--").is_some_and(|start| rest.starts_with(start)),
+                (None, Some(rest)) => {
+                    "--no-".starts_with(name)
+                        || name.strip_prefix("--no-").is_some_and(|start| rest.starts_with(start))
+                }
+                (None, None) => false,
+            };
+        let negated = self
+            .reading
+            .options
+            .iter()
+            .filter(|seen| seen.certain && seen.option.spellings.iter().any(may_negate));
+        let negated: smallvec::SmallVec<[_; 2]> = negated.map(|seen| (seen.option.id, seen.unit)).collect();
+        negated.into_iter().for_each(|(id, unit)| self.cancel(id, unit));
     }
 
     fn unknown(&mut self, arg: Arg<'a>, name: &'a str, may_take_value: bool) {

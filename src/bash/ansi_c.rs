@@ -27,6 +27,7 @@ impl<'a> Parser<'a> {
         self.bump();
         let mut bytes = Vec::with_capacity_in(raw.len(), self.arena);
         decode(raw.as_bytes(), &mut bytes);
+        self.check_escapes(raw, &bytes, opening);
         bytes.truncate(memchr::memchr(0, &bytes).unwrap_or(bytes.len()));
         Ok(str::from_utf8(bytes.into_bump_slice()).map_or(Part::Bytes, Part::Quoted))
     }

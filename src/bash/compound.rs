@@ -229,6 +229,9 @@ impl<'a> Parser<'a> {
     }
 
     pub fn function_body(&mut self, name: &'a str, start: usize) -> Parsed<Command<'a>> {
+        if name.contains(['\'', '"', '\\', '$', '`', '{', '*', '?', '[', '~', '=']) {
+            self.differs_in_zsh(start, "zsh expands the name of a function");
+        }
         self.skip_lines()?;
         let body = self.arena.alloc(self.compound_command()?);
         let span = self.span(start, start).to(body.span);
@@ -238,6 +241,7 @@ impl<'a> Parser<'a> {
     fn coprocess(&mut self, keyword_end: usize) -> Parsed<Command<'a>> {
         let start = self.source.at;
         self.source.at = keyword_end;
+        self.differs_in_zsh(start, "zsh gives `read -p`, `>&p` and `<&p` a meaning after `coproc`");
         self.enter()?;
         let name = self.coprocess_name()?;
         let body = if self.at_compound() { self.compound_command() } else { self.simple_command() };

@@ -8,6 +8,8 @@ use super::parser::Parser;
 use super::parts::Quoting;
 use super::{Part, Word};
 
+const ENDS_LATER: &str = "zsh ends a heredoc only at a line that holds its delimiter alone";
+
 #[derive(Clone, Copy)]
 pub(super) struct PendingHeredoc<'a> {
     index: usize,
@@ -93,6 +95,9 @@ impl<'a> Parser<'a> {
             let (whole, is_joined) = self.body_line(heredoc);
             let line = if heredoc.strips_tabs { whole.trim_start_matches('\t') } else { whole };
             if line == heredoc.delimiter || whole == heredoc.delimiter {
+                if is_joined {
+                    self.differs_in_zsh(start, ENDS_LATER);
+                }
                 return Ok(start);
             }
             // In a substitution, bash also stops at a line that only starts with the delimiter, if
@@ -103,6 +108,7 @@ impl<'a> Parser<'a> {
                 if is_joined || !is_last {
                     return Err(self.error_from(start, "it is unclear where a heredoc ends"));
                 }
+                self.differs_in_zsh(start, ENDS_LATER);
                 self.source.at = start + whole.len() - rest.len();
                 return Ok(start);
             }

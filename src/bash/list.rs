@@ -63,18 +63,19 @@ impl<'a> Parser<'a> {
     }
 
     fn pipeline(&mut self, runs: Runs, mut ahead: Lookahead) -> Parsed<Pipeline<'a>> {
-        let mut negated = false;
+        let (mut negated, mut timed) = (false, false);
         while let Some((prefix @ (Reserved::Bang | Reserved::Time), end)) = ahead {
             self.source.at = end;
             if prefix == Reserved::Bang {
                 negated = !negated;
             } else {
+                timed = true;
                 self.eat_word("-p");
                 self.eat_word("--");
             }
             if matches!(self.next_token(), END | b'\n' | b';') {
                 self.count(1)?;
-                return Ok(Pipeline { runs, negated, commands: &[] });
+                return Ok(Pipeline { runs, negated, timed, commands: &[] });
             }
             ahead = self.reserved();
         }
@@ -87,7 +88,7 @@ impl<'a> Parser<'a> {
             }
             commands.push(command);
             if !is_piped {
-                return Ok(Pipeline { runs, negated, commands: commands.into_bump_slice() });
+                return Ok(Pipeline { runs, negated, timed, commands: commands.into_bump_slice() });
             }
             ahead = self.reserved();
         }

@@ -5,8 +5,8 @@
 //! and each other file adds the methods for one part of the grammar.
 //!
 //! Bash reads a word twice: once to find its end and once to expand it. Where the two readings can
-//! disagree, or where zsh would run something that bash does not, the result is an error or a
-//! [`Part::Unreadable`], never a literal.
+//! disagree, the result is an error or a [`Part::Unreadable`], never a literal. So is syntax that
+//! only zsh has, and `zsh` notes the text that both shells accept and read differently.
 
 mod ansi_c;
 mod arithmetic;
@@ -28,6 +28,7 @@ mod substitution;
 mod tests;
 mod tree;
 mod word;
+mod zsh;
 
 use bumpalo::Bump;
 
@@ -61,5 +62,6 @@ pub fn parse<'a>(text: &'a str, arena: &'a Bump, depth: usize) -> Result<Script<
         list,
         heredocs: parser.heredocs.into_bump_slice(),
         differs_in_posix: parser.differs_in_posix,
+        zsh_difference: parser.zsh_difference,
     })
 }

@@ -26,7 +26,13 @@ impl<'a> Parser<'a> {
         let first = self.peek();
         match self.parameter(quoted)? {
             Some(parameter) if self.eat(b'}') => {
-                let parameter = self.arena.alloc(Parameter { span: self.span_from(start), ..parameter });
+                let continues_in_zsh =
+                    self.operation_differs_in_zsh(parameter.name, &parameter.operation, start);
+                let parameter = self.arena.alloc(Parameter {
+                    continues_in_zsh,
+                    span: self.span_from(start),
+                    ..parameter
+                });
                 self.push(parts, Part::Parameter { parameter, quoted })?;
             }
             _ => self.bad_parameter(parts, quoted, first)?,
@@ -75,7 +81,14 @@ impl<'a> Parser<'a> {
             self.operation(quoted)?
         };
         let (indirect, span) = (prefix == Some(b'!') && !lists_names, self.span_from(self.source.at));
-        Ok(operation.map(|operation| Parameter { name, subscript, indirect, operation, span }))
+        Ok(operation.map(|operation| Parameter {
+            name,
+            subscript,
+            indirect,
+            operation,
+            continues_in_zsh: false,
+            span,
+        }))
     }
 
     /// Takes a `#` or `!` that applies to the name after it and is not the name itself.

@@ -19,6 +19,8 @@ pub(super) struct Parser<'a> {
     pub free_texts: usize,
     /// See [`Script::differs_in_posix`](super::Script::differs_in_posix).
     pub differs_in_posix: bool,
+    /// See [`Script::zsh_difference`](super::Script::zsh_difference).
+    pub zsh_difference: Option<ParseError>,
     depth: usize,
     words_and_parts: usize,
     /// How many more bytes may be read a second time.
@@ -62,6 +64,7 @@ impl<'a> Parser<'a> {
             pending: Vec::new_in(arena),
             free_texts: 0,
             differs_in_posix: false,
+            zsh_difference: None,
             depth,
             words_and_parts: 0,
             rereading: 8 * text.len().max(1024),

@@ -74,6 +74,7 @@ impl<'a> Parser<'a> {
         start: usize,
         is_leading: bool,
     ) -> Parsed<Redirect<'a>> {
+        self.check_number_glob(start);
         let kind = if self.eat_pair(b'<', b'<') {
             if self.eat(b'<') {
                 RedirectKind::HereString(self.target(is_leading)?)

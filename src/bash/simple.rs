@@ -45,6 +45,7 @@ impl<'a> Parser<'a> {
             return self.function_body(bare_text(name).unwrap_or_else(|| self.slice(start, end)), start);
         }
         self.differs_in_posix |= redirects.iter().any(|redirect| differs_in_posix(redirect, &words));
+        self.check_simple_command(&words, &redirects, start);
         let kind = CommandKind::Simple {
             assignments: assignments.into_bump_slice(),
             words: words.into_bump_slice(),

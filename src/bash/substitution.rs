@@ -27,13 +27,21 @@ impl<'a> Parser<'a> {
             b'0'..=b'9' | b'@' | b'*' | b'#' | b'?' | b'-' | b'$' | b'!' => self.raw_character(),
             byte if starts_name(byte) => self.name(),
             _ => {
+                self.check_lone_dollar(start, quoting);
                 let problem = self.problem_after_lone_dollar(parts, quoting);
                 return self.push(parts, problem.map_or(quoting.text("$"), Part::Unreadable));
             }
         };
         let (operation, span) = (Operation::Value, self.span_from(start));
-        let parameter =
-            self.arena.alloc(Parameter { name, subscript: None, indirect: false, operation, span });
+        let continues_in_zsh = self.name_continues_in_zsh(name, start);
+        let parameter = self.arena.alloc(Parameter {
+            name,
+            subscript: None,
+            indirect: false,
+            operation,
+            continues_in_zsh,
+            span,
+        });
         self.push(parts, Part::Parameter { parameter, quoted: quoting.is_quoted() })?;
         match self.problem_after_name(name, quoting) {
             Some(problem) => self.push(parts, Part::Unreadable(problem)),

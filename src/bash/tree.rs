@@ -11,6 +11,8 @@ pub struct Script<'a> {
     pub heredocs: &'a [Word<'a>],
     /// It holds syntax that a plain POSIX shell, such as dash, would run as something else.
     pub differs_in_posix: bool,
+    /// The first place where zsh may evaluate or run something that the tree does not show.
+    pub zsh_difference: Option<super::ParseError>,
 }
 
 /// Commands run one after another.
@@ -23,11 +25,13 @@ pub struct Chain<'a> {
     pub background: bool,
 }
 
-/// Commands joined by `|`. The keyword `time` leaves no trace; `time` or `!` alone has no commands.
+/// Commands joined by `|`. `time` or `!` alone has no commands.
 #[derive(Clone, Copy, Debug)]
 pub struct Pipeline<'a> {
     pub runs: Runs,
     pub negated: bool,
+    /// It follows the keyword `time`.
+    pub timed: bool,
     /// `a |& b` is `a 2>&1 | b`.
     pub commands: &'a [Command<'a>],
 }
@@ -145,6 +149,19 @@ pub struct Redirect<'a> {
     pub span: Span,
 }
 
+impl Redirect<'_> {
+    /// The descriptor that it opens, unless the shell picks one.
+    pub fn number(&self) -> Option<u32> {
+        use RedirectKind::*;
+        match (self.descriptor, self.kind) {
+            (Descriptor::Number(number), _) => Some(number),
+            (Descriptor::Variable(_), _) => None,
+            (_, Read(_) | ReadWrite(_) | DuplicateInput(_) | HereString(_) | Heredoc(_)) => Some(0),
+            (_, Write(_) | WriteBoth(_) | DuplicateOutput(_)) => Some(1),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Descriptor<'a> {
     Default,
@@ -226,6 +243,8 @@ pub struct Parameter<'a> {
     /// `${!name}`
     pub indirect: bool,
     pub operation: Operation<'a>,
+    /// zsh gives the word another value, as it does for `$name:h` and `$10`.
+    pub continues_in_zsh: bool,
     pub span: Span,
 }
 

@@ -76,7 +76,9 @@ impl<'a> Parser<'a> {
                 b'\'' => self.ansi_c_quoted()?,
                 b'"' => {
                     self.differs_in_posix = true;
+                    let start = self.source.at;
                     self.bump();
+                    self.differs_in_zsh(start, "zsh keeps the `$` of `$\"…\"`");
                     return self.double_quoted(parts, Quoting::Double);
                 }
                 _ => return self.dollar(parts, Quoting::None),

@@ -10,3 +10,4 @@ mod rules;
 mod shell;
 mod words;
 mod workspaces;
+mod zsh;

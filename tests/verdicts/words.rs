@@ -182,3 +182,22 @@ fn a_printed_folder_may_lack_its_dot_and_slash() {
         .file("project/xsrc")
         .refuses("bypass", &["find src | xargs -n1 dirname | xargs -I{} cat x{}"]);
 }
+
+#[test]
+fn an_option_that_only_may_be_meant_takes_no_effect_away() {
+    let spec = "command wipe {
+        style abbreviations, negatable
+        flag --help stops
+        flag --dry-run, --drastic, --hard
+        does change unless --dry-run
+        command all { flag --quiet }
+    }";
+    Home::new(spec)
+        .allows("plan", &["wipe --help", "wipe --dry", "wipe --dry-run --no-hard", "wipe all --dry-run"])
+        .denies(
+            "plan",
+            &["wipe --h", "wipe --hel", "wipe --dr", "wipe all --dry", "git reset --h", "git reset -q --h"],
+        );
+    Home::new(&format!("{spec}\nallow exec\ndeny change"))
+        .refuses("default", &["wipe --dry-run --no-dry", "wipe --dry-run --no"]);
+}

@@ -64,8 +64,12 @@ impl<'a> Analyzer<'a> {
         if let ([code, signals @ ..], false) = (options.rest, options.has("lp"))
             && (code.many || (!signals.is_empty() && code.text != "-"))
         {
-            let at_exit =
-                signals.iter().all(|signal| signal.text.eq_ignore_ascii_case("EXIT") || signal.text == "0");
+            // In a function, zsh runs it when the function returns.
+            let is_local = self.dialect.may_be_zsh() && self.locals.is_some();
+            let at_exit = !is_local
+                && signals
+                    .iter()
+                    .all(|signal| signal.text.eq_ignore_ascii_case("EXIT") || signal.text == "0");
             let code = Arg { span: self.source.span.unwrap_or(code.span), ..*code };
             if self.traps.iter().all(|trap| trap.code != code || trap.at_exit != at_exit) {
                 self.spend(self.traps.len(), code.span);
@@ -114,7 +118,13 @@ impl<'a> Analyzer<'a> {
             self.opaque(name.span, "runs a program under another name, which may change what it does");
         }
         self.environment_lost |= options.has("c");
-        let output = self.call(options.rest);
+        // zsh's `exec` runs functions and builtins too.
+        let is_own = options.rest.first().is_some_and(|name| self.runs_in_shell(name.text));
+        let output = if is_own && self.reads_as_zsh(builtin.span) {
+            self.nested(builtin.span, |this| this.subshell(|this| this.dispatch(options.rest, true)))?
+        } else {
+            self.call(options.rest)
+        };
         self.escaped = join(self.escaped, Some(self.state), self.arena);
         Some(self.ended(output))
     }

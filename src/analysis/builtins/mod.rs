@@ -67,11 +67,9 @@ impl<'a> Options<'a> {
 type Builtin<'a> = fn(&mut Analyzer<'a>, Arg<'a>, &'a [Arg<'a>]) -> Option<Outcome<'a>>;
 
 impl<'a> Analyzer<'a> {
-    /// Runs the command if it is one of these builtins.
-    pub fn builtin(&mut self, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
-        let (name, rest) = args.split_first()?;
-        // Each returns `None` if its options cannot be known.
-        let run: Builtin<'a> = match name.exact()? {
+    /// Each returns `None` if its options cannot be known.
+    pub(super) fn builtin_named(name: &str) -> Option<Builtin<'a>> {
+        Some(match name {
             "true" | ":" | "false" | "wait" => Self::status,
             "cd" | "pushd" | "popd" | "chdir" => Self::change_folder,
             "pwd" => Self::print_folder,
@@ -93,17 +91,28 @@ impl<'a> Analyzer<'a> {
             "exit" | "return" | "break" | "continue" => Self::leave,
             "command" | "builtin" | "exec" => Self::run_directly,
             _ => return None,
-        };
+        })
+    }
+
+    /// Runs the command if it is one of these builtins.
+    pub fn builtin(&mut self, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        let (name, rest) = args.split_first()?;
+        let before = self.state;
+        if self.dialect.may_be_zsh() {
+            self.start_in_zsh(*name, rest);
+        }
+        let run = Self::builtin_named(name.exact()?)?;
         self.record_builtin(args);
         // In a plain POSIX shell these fail, and leave the variables as they were.
-        let may_fail = self.may_be_posix
+        let may_fail = self.dialect.may_be_posix()
             && matches!(name.text, "declare" | "typeset" | "let" | "printf" | "mapfile" | "readarray");
         let outcome =
             if may_fail { self.maybe(|this| run(this, *name, rest)) } else { run(self, *name, rest) };
-        Some(outcome.unwrap_or_else(|| {
+        let outcome = outcome.unwrap_or_else(|| {
             let span = rest.iter().fold(name.span, |span, arg| span.to(arg.span));
             self.opaque(span, "may be given an option that is not known, and that bash evaluates");
             self.ended(Stream::Unknown)
-        }))
+        });
+        Some(if self.dialect.may_be_zsh() { self.finish_in_zsh(args, outcome, before) } else { outcome })
     }
 }

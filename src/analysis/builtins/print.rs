@@ -1,6 +1,7 @@
 //! `echo`, `printf` and `test`.
 
 use crate::analysis::Analyzer;
+use crate::analysis::dialect::Dialect;
 use crate::analysis::flow::Outcome;
 use crate::analysis::state::Held;
 use crate::analysis::stream::Stream;
@@ -18,6 +19,12 @@ impl<'a> Analyzer<'a> {
             || words.iter().any(|word| word.text.contains('\\'));
         let output = match words {
             _ if is_unclear || !self.output_is_read => Stream::Unknown,
+            // A file's name may hold a backslash too.
+            _ if self.dialect != Dialect::Bash
+                && words.iter().any(|word| self.may_hold_odd_name(word.text)) =>
+            {
+                Stream::Unknown
+            }
             [only] if only.many && !ending.is_empty() => Stream::Lines(self.arena.alloc([only.text])),
             _ if words.iter().any(|word| word.many && !partial::is_token(word.text)) => Stream::Unknown,
             _ => {
@@ -89,6 +96,7 @@ impl<'a> Analyzer<'a> {
                 let operator = if arg.text.starts_with(partial::ANY)
                     || (arg.text.starts_with('-') && !partial::is_known(arg.text))
                 {
+                    self.test_operand("-t", next);
                     "-v"
                 } else {
                     arg.text

@@ -1,0 +1,164 @@
+//! How zsh expands words: whole arrays, no splitting, and `~`, `=` and braces after the other expansions.
+
+use crate::analysis::Analyzer;
+use crate::analysis::expand::Yield;
+use crate::analysis::fields::BLANKS;
+use crate::analysis::state::{Held, is_number};
+use crate::automaton::Arg;
+use crate::bash::{Operation, Parameter, Part, Subscript};
+use crate::model::Span;
+use crate::model::partial::{self, UNKNOWN};
+
+impl<'a> Analyzer<'a> {
+    /// Whether this is zsh's pass, and zsh makes of the word something that is not followed.
+    pub fn is_unknown_in_zsh(&mut self, parts: &[Part<'a>], span: Span) -> bool {
+        let differs = |part: &Part<'_>| match part {
+            Part::Parameter { parameter, .. } => parameter.continues_in_zsh,
+            // It goes down any number of folders, and through links.
+            Part::Bare(text) => text.contains("***/"),
+            _ => false,
+        };
+        parts.iter().any(differs) && self.reads_as_zsh(span)
+    }
+
+    /// What the parameter yields in this pass, where bash yields `value`.
+    pub fn parameter_in_zsh(
+        &mut self,
+        parameter: &'a Parameter<'a>,
+        quoted: bool,
+        value: Yield<'a>,
+    ) -> Yield<'a> {
+        let span = parameter.span;
+        if parameter.indirect
+            || matches!(
+                parameter.operation,
+                Operation::ChangeCase { .. } | Operation::Transform(_) | Operation::Names
+            )
+        {
+            self.may_fail_in_zsh();
+        }
+        let name = if parameter.name == "*" { "@" } else { parameter.name };
+        let is_whole_array = match parameter.subscript {
+            None if parameter.name == "*" => !quoted,
+            None => name != "@",
+            Some(Subscript::Joined) => !quoted,
+            Some(_) => false,
+        };
+        match (self.held(name), parameter.operation) {
+            (_, Operation::Length) => value,
+            // In a function, `$0` is the function's name.
+            _ if name == "0" && self.locals.is_some() && self.reads_as_zsh(span) => Yield::Text(UNKNOWN),
+            (Held::Array(items), operation) if is_whole_array && self.reads_as_zsh(span) => match operation {
+                Operation::Value if quoted => Yield::Text(self.flatten(Yield::Words(items), span)),
+                Operation::Value => Yield::Words(items),
+                _ => Yield::Words(self.arena.alloc([Arg::anything(span)])),
+            },
+            _ => value,
+        }
+    }
+
+    /// What `${name[subscript]}` yields, if this is zsh's pass. It counts from 1, and has ranges and flags.
+    pub fn element_in_zsh(&mut self, name: &'a str, subscript: &str, span: Span) -> Option<Yield<'a>> {
+        let Held::Array(items) = self.held(name) else { return None };
+        if subscript.contains([',', '(']) {
+            return self.reads_as_zsh(span).then(|| Yield::Words(self.arena.alloc([Arg::anything(span)])));
+        }
+        // With any other subscript, bash's pass has taken each element.
+        let place = subscript.parse::<usize>().ok()?;
+        self.reads_as_zsh(span).then(|| match place.checked_sub(1) {
+            Some(index) => Yield::Text(self.element(name, items, Some(index), span)),
+            None => Yield::Text(""),
+        })
+    }
+
+    /// Whether this is zsh's pass, and it keeps whole an unquoted parameter that bash splits or globs.
+    pub fn keeps_whole_in_zsh(&mut self, value: Yield<'a>, span: Span) -> bool {
+        let falls_apart = |text: &str| text.contains(BLANKS) || text.contains(['*', '?', '[']);
+        let differs = match value {
+            Yield::Text(text) => falls_apart(text),
+            Yield::Lines(lines) => lines.iter().any(|line| falls_apart(line) || !partial::is_token(line)),
+            Yield::Words(words) => words.iter().any(|word| falls_apart(word.text)),
+        };
+        differs && self.reads_as_zsh(span)
+    }
+
+    /// Whether this is zsh's pass, and it expands a `~` or `=` that bash leaves in the bare text at `place`.
+    /// It looks for them only once quotes are gone and variables are in, so `before` is the word so far.
+    pub fn expands_prefix_in_zsh<'t>(
+        &mut self,
+        parts: &[Part<'a>],
+        place: usize,
+        before: impl Iterator<Item = &'t str>,
+        span: Span,
+    ) -> bool {
+        let Some(Part::Bare(text)) = parts.get(place) else { return false };
+        let is_last = place + 1 == parts.len();
+        let differs = match text.as_bytes() {
+            // No command's name starts with `=`.
+            [b'=', b'=', ..] => false,
+            [b'='] => !is_last,
+            [b'=', ..] => true,
+            [b'~', ..] if place == 0 => !is_last && !text.contains('/'),
+            [b'~', ..] => true,
+            _ => false,
+        };
+        if text.starts_with('=') && *text != "=" && place == 0 {
+            self.may_fail_in_zsh();
+        }
+        // `$commit~1` and `$number=x` are errors if nothing stands before them.
+        let is_path =
+            text.starts_with("~") && !text.trim_start_matches('~').starts_with(|c: char| c.is_ascii_digit());
+        let may_be_empty = |piece: &str| piece.is_empty() || (is_path && piece.chars().all(partial::is_hole));
+        differs && before.take(64).all(may_be_empty) && self.reads_as_zsh(span)
+    }
+
+    /// The same for what follows a `:` in the value of an assignment.
+    pub fn expands_list_in_zsh(&mut self, parts: &[Part<'a>], span: Span) -> bool {
+        let mut follows_colon = false;
+        let differs = parts.iter().enumerate().any(|(place, part)| {
+            let (Part::Bare(text) | Part::Quoted(text)) = part else { return false };
+            let runs_on = place + 1 < parts.len()
+                && text.rsplit_once(":~").is_some_and(|(_, user)| !user.contains(['/', ':']));
+            let found = text.contains(":=") || runs_on || (follows_colon && text.starts_with(['~', '=']));
+            follows_colon = text.ends_with(':') || (follows_colon && text.is_empty());
+            found && matches!(part, Part::Bare(_))
+        });
+        differs && self.reads_as_zsh(span)
+    }
+
+    /// Whether this is zsh's pass, and it reads a range in the word otherwise than bash, which made `args`
+    /// of it. Its ranges may come from quotes and variables, and run over any characters.
+    pub fn has_range_in_zsh(&mut self, parts: &[Part<'a>], args: &[Arg<'a>], span: Span) -> bool {
+        let bare =
+            || parts.iter().filter_map(|part| if let Part::Bare(text) = part { Some(*text) } else { None });
+        let differs = bare().any(|text| text.contains('{'))
+            && (bare().flat_map(braced).any(is_odd_range)
+                || args.iter().flat_map(|arg| braced(arg.text)).any(may_be_range));
+        differs && self.reads_as_zsh(span)
+    }
+}
+
+/// What stands in each innermost pair of braces.
+fn braced(text: &str) -> impl Iterator<Item = &str> {
+    text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
+}
+
+fn may_be_range(inside: &str) -> bool {
+    let mut chars = inside.chars();
+    let is_characters = chars.next().is_some() && chars.next_back().is_some() && chars.as_str() == "..";
+    is_characters
+        || (inside.contains("..") && (!partial::is_known(inside) || inside.split("..").all(is_number)))
+}
+
+/// A range that bash expands, and whose sign or step means something else to zsh.
+fn is_odd_range(inside: &str) -> bool {
+    let is_plain = |number: &str| number.starts_with(|c| matches!(c, '1'..='9')) && is_number(number);
+    match inside.split("..").take(4).collect::<smallvec::SmallVec<[_; 4]>>().as_slice() {
+        [first, last] => is_number(first) && is_number(last) && inside.contains('+'),
+        [first, last, step] => {
+            is_number(step)
+                && !(is_plain(step) && is_number(first) && is_number(last) && !inside.contains('+'))
+        }
+        _ => false,
+    }
+}
