@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::flow::Outcome;
 use super::state::{Held, Variable, is_number};
+use super::zsh::SHELL;
 use super::{Analyzer, Finding, Target};
 use crate::model::partial::{self, UNKNOWN};
 use crate::model::{EffectKind, Span};
@@ -95,12 +96,14 @@ impl<'a> Analyzer<'a> {
     /// One of `values`: in the passes of the enclosing [`Self::each_choice`], each in turn.
     pub fn choose(&mut self, key: &'a str, values: &[&'a str]) -> &'a str {
         let made = &mut self.choices.made;
+        // Each combination may be read by each shell.
+        let combinations =
+            || made.iter().filter(|choice| choice.0 != SHELL).map(|choice| choice.2).product::<usize>();
         let chosen = match made.iter().find(|(known, _, count)| *known == key && *count == values.len()) {
             _ if values.len() < 2 => Some(0),
             Some((_, chosen, _)) => Some(*chosen),
             None if self.choices.open
-                && made.iter().map(|choice| choice.2).product::<usize>() * values.len()
-                    <= MOST_COMBINATIONS =>
+                && (key == SHELL || combinations() * values.len() <= MOST_COMBINATIONS) =>
             {
                 made.push((key, 0, values.len()));
                 Some(0)

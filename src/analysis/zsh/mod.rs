@@ -15,7 +15,7 @@ use super::Analyzer;
 use crate::model::Span;
 
 /// The key of the choice, which is no variable's name.
-const SHELL: &str = "the shell";
+pub const SHELL: &str = "the shell";
 const SHELLS: [&str; 2] = ["bash", "zsh"];
 
 impl Analyzer<'_> {
@@ -27,7 +27,7 @@ impl Analyzer<'_> {
         }
         let shell = self.choose(SHELL, &SHELLS);
         if !crate::model::partial::is_known(shell) {
-            self.opaque(span, "is past the limit of 64 combinations, and zsh reads it otherwise than bash");
+            self.opaque(span, "means something else to zsh than to bash");
         }
         shell == "zsh"
     }
