@@ -7,7 +7,8 @@ use super::limits::Room;
 use super::{CompileError, Compiled, Source, Trust, compile_within};
 
 /// With those of [`SHARED`], the only built-in tables whose names a policy sees.
-const PUBLIC_TABLES: [&str; 2] = ["GIT_MUTATING_CAPABLE_COMMANDS", "FIND_MUTATING_PREDICATES"];
+const PUBLIC_TABLES: [&str; 3] =
+    ["GIT_MUTATING_CAPABLE_COMMANDS", "FIND_MUTATING_PREDICATES", "TOLLGATE_MOVED_PLACES"];
 const SHARED: &str = "rules/shared.policy";
 const STARTER: &str = "rules/starter.policy";
 

@@ -97,7 +97,7 @@ fn other_projects(context: &Context) -> Result<Vec<(Project, Relation)>, PolicyE
         };
         projects.push((project, relation));
     }
-    if repositories.doubt().is_some() {
+    if repositories.is_in_doubt() {
         let cause = "cannot tell which projects lie around it, since a `.git` here or above cannot be read";
         return Err(PolicyError::load(folders.workspace, cause));
     }

@@ -6,7 +6,9 @@
 mod by_default;
 mod code;
 mod effort;
+mod link_search;
 mod mode;
+mod moved;
 mod names;
 mod order;
 mod path_grant;
@@ -23,6 +25,7 @@ pub mod yolo;
 
 pub use effort::Effort;
 pub use mode::{ActiveMode, Modes};
+pub use moved::Variables;
 pub use order::{Judge, Remembered};
 pub use rules::{Layers, RuleId, Rules};
 pub use surroundings::Surroundings;

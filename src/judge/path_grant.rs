@@ -2,12 +2,12 @@
 
 use std::ops::ControlFlow;
 
-use super::paths::{Scope, paths_of};
+use super::paths::{Scope, paths_of, respelled};
 use super::rules::{RuleId, Rules, stop_if};
 use crate::automaton::Rule;
 use crate::automaton::filing::Group;
 use crate::model::EffectKind;
-use crate::paths::{Case, Extent, Place, Reach, Watcher, normal_form, survey};
+use crate::paths::{Case, Extent, PathPattern, Place, Reach, Watcher, normal_form, survey};
 
 impl Rules<'_> {
     /// An `allow` rule for the effect, if such rules cover every path that `place` touches.
@@ -26,14 +26,30 @@ impl Rules<'_> {
             return None;
         }
         let is_tree = !matches!(place.reach, Reach::Itself | Reach::Names);
-        let mut watcher = Granting { rules: self, group, by_tool, is_tree, granted: None, refused: false };
+        let mut watcher =
+            Granting { rules: self, kind, group, by_tool, is_tree, granted: None, refused: false };
         survey(place, true, self.disk, &mut watcher);
         watcher.granted.filter(|_| !watcher.refused)
+    }
+
+    /// Whether one of a grant's exceptions names a place that a variable has moved to the folded `path`.
+    fn excepts_moved(&self, except: &[PathPattern], kind: EffectKind, path: &str, beneath: bool) -> bool {
+        except.iter().filter(|pattern| self.follows_moves(pattern)).any(|pattern| {
+            let touches = |usual: &str, beneath| {
+                self.may_touch(pattern, Scope::Repository, &normal_form(usual, Case::Folded), beneath)
+            };
+            let moved = &self.surroundings.aliases(Group::effect(kind, false), self.layers).moved;
+            moved.iter().any(|alias| match respelled(alias, path, path) {
+                Some(usual) => touches(&usual, beneath),
+                None => self.may_hold(alias, path, beneath) && touches(&alias.named, true),
+            })
+        })
     }
 }
 
 struct Granting<'r, 'a> {
     rules: &'r Rules<'a>,
+    kind: EffectKind,
     group: Group,
     by_tool: bool,
     is_tree: bool,
@@ -52,6 +68,7 @@ impl Watcher for Granting<'_, '_> {
                         rules.covers(pattern, Scope::Repository, &exact, Case::Exact).is_certain()
                     }))
                     && !rules.may_restrict(id, except, &folded, beneath)
+                    && !rules.excepts_moved(except, self.kind, &folded, beneath)
             });
             if !grants {
                 return ControlFlow::Continue(());

@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
-use super::paths::{Scope, paths_of, rooted};
+use super::paths::{Scope, known_folder, paths_of, respelled};
 use super::rules::{RuleId, Rules, Strictest, stop_if};
+use super::surroundings::Aliases;
 use crate::automaton::filing::Group;
 use crate::automaton::{Rule, Subject};
 use crate::model::{Truth, partial};
@@ -31,36 +32,23 @@ impl Rules<'_> {
         by_tool: bool,
         named_only: bool,
     ) -> Restriction {
+        if !self.has(group) {
+            return Restriction::default();
+        }
         let mut watcher = Restricting {
             rules: self,
             group,
             by_tool,
             named_only,
-            links: &[],
-            missing_roots: None,
+            aliases: self.surroundings.aliases(group, self.layers),
+            missing_roots: self.is_about_workspace(group) && self.surroundings.other_roots().is_incomplete,
             found: Restriction::default(),
         };
-        if self.has(group) {
-            watcher.links = self.surroundings.links(group, self.layers);
-            if self.is_about_workspace(group) {
-                watcher.missing_roots = self.surroundings.other_roots().doubt;
-            }
-            survey(place, creates, self.disk, &mut watcher);
+        survey(place, creates, self.disk, &mut watcher);
+        if watcher.aliases.is_incomplete {
+            let _: ControlFlow<()> = watcher.see("/", Extent::Beneath(Doubt::Budget));
         }
         watcher.found
-    }
-}
-
-/// The folder in which the path's first hole lies, or the whole path.
-fn known_folder(path: &str) -> &str {
-    if partial::is_known(path) {
-        path
-    } else {
-        partial::known_prefix(path)
-            .rsplit_once('/')
-            .map(|(folder, _)| folder)
-            .filter(|folder| !folder.is_empty())
-            .unwrap_or("/")
     }
 }
 
@@ -83,14 +71,23 @@ fn names_start_of(patterns: &[PathPattern], path: &str) -> bool {
     })
 }
 
+/// Why a path is compared with the rules.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spelling {
+    /// It is the request's own, or leads to the same file.
+    Same,
+    /// It is where the file would be if no variable had moved it, which matters only to a rule on that place.
+    Unmoved,
+}
+
 struct Restricting<'r, 'a> {
     rules: &'r Rules<'a>,
     group: Group,
     by_tool: bool,
     named_only: bool,
-    links: &'r [Link],
-    /// Why `./` may stand for folders that were not found.
-    missing_roots: Option<Doubt>,
+    aliases: &'r Aliases,
+    /// Whether `./` may stand for folders that were not found.
+    missing_roots: bool,
     found: Restriction,
 }
 
@@ -99,6 +96,7 @@ impl Restricting<'_, '_> {
     fn matches(
         &self,
         path: &str,
+        spelling: Spelling,
         beneath: bool,
         meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
@@ -118,10 +116,11 @@ impl Restricting<'_, '_> {
             let covers_in = |scope| {
                 // The other anchors mean the same in every scope, so they are compared once.
                 let mut patterns = paths.iter().filter(|pattern| {
-                    matches!(scope, Scope::Repository) || pattern.anchor == Anchor::Workspace
+                    (matches!(scope, Scope::Repository) || pattern.anchor == Anchor::Workspace)
+                        && (spelling == Spelling::Same || rules.follows_moves(pattern))
                 });
                 let covers = match paths {
-                    [] => Truth::Yes,
+                    [] => (spelling == Spelling::Same).into(),
                     _ if beneath => Truth::Maybe
                         .and(patterns.any(|pattern| rules.may_touch(pattern, scope, &folded, true)).into()),
                     _ => Truth::any(
@@ -180,32 +179,31 @@ impl Restricting<'_, '_> {
         })
     }
 
-    /// The same for every spelling that the rules' own links give the path.
+    /// The same for every spelling that the rules' own links and the variables give the path.
     fn matches_any(
         &self,
         path: &str,
         beneath: bool,
         meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        self.matches(path, beneath, meet)?;
-        if self.missing_roots.is_some() {
+        self.matches(path, Spelling::Same, beneath, meet)?;
+        if self.missing_roots {
             self.matches_in_missing_root(path, beneath, meet)?;
         }
-        if self.links.is_empty() {
+        let Aliases { links, moved, .. } = self.aliases;
+        if links.is_empty() && moved.is_empty() {
             return ControlFlow::Continue(());
         }
         let folded = normal_form(path, Case::Folded);
-        for link in self.links {
-            if lexical::within(&folded, &link.real).is_some() {
-                let rest = path
-                    .splitn(link.real.trim_end_matches('/').matches('/').count() + 2, '/')
-                    .last()
-                    .filter(|_| folded != link.real);
-                self.matches(&lexical::join(&link.named, rest.unwrap_or_default()), beneath, meet)?;
-            } else if lexical::within(&link.real, known_folder(&folded)).is_some()
-                && self.rules.may_touch(&rooted(&link.real, &[]), Scope::Repository, &folded, beneath)
-            {
-                self.matches(&link.named, true, &mut |id, rule, _| meet(id, rule, Truth::Maybe))?;
+        for (aliases, spelling) in [(links, Spelling::Same), (moved, Spelling::Unmoved)] {
+            for alias in aliases {
+                if let Some(named) = respelled(alias, path, &folded) {
+                    self.matches(&named, spelling, beneath, meet)?;
+                } else if self.rules.may_hold(alias, &folded, beneath) {
+                    self.matches(&alias.named, spelling, true, &mut |id, rule, _| {
+                        meet(id, rule, Truth::Maybe)
+                    })?;
+                }
             }
         }
         ControlFlow::Continue(())
@@ -252,8 +250,8 @@ impl Watcher for Restricting<'_, '_> {
                 anchored.any(|pattern| rules.may_restrict(id, std::slice::from_ref(pattern), &folded, true)),
             )
         };
-        self.missing_roots.is_none()
-            && !self.links.iter().any(is_near)
+        !self.missing_roots
+            && !self.aliases.links.iter().chain(&self.aliases.moved).any(is_near)
             && rules.candidates(self.group, &folded, false, &mut |_, _| ControlFlow::Break(())).is_continue()
             && rules.candidates(self.group, &folded, true, &mut anchored_beneath).is_continue()
     }

@@ -9,7 +9,7 @@ use super::rules::{RuleId, Rules, Visitor, has_many_suffixes, suffixes};
 use crate::automaton::filing::Group;
 use crate::automaton::{Access, Layer, Rule, Subject};
 use crate::model::{Truth, partial, search};
-use crate::paths::{Anchor, Case, PathPattern, lexical};
+use crate::paths::{Anchor, Case, Link, PathPattern, lexical};
 
 /// The rule's paths and exceptions, if it is about this sort of effect.
 pub fn paths_of(rule: &Rule, by_tool: bool) -> Option<(&[PathPattern], &[PathPattern])> {
@@ -214,9 +214,44 @@ impl<'a> Rules<'a> {
         let mut scopes = self.restricting_scopes(rule, patterns);
         scopes.any(|scope| patterns.iter().any(|pattern| self.may_touch(pattern, scope, path, beneath)))
     }
+
+    /// Whether the pattern names a place that a variable can move. `~` and `/` are more than such a place.
+    pub fn follows_moves(&self, pattern: &PathPattern) -> bool {
+        let mut homes = self.surroundings.folders(Anchor::Home, Case::Folded);
+        !homes.any(|home| self.covers(pattern, Scope::Repository, home, Case::Folded).is_possible())
+    }
+
+    /// Whether the alias's real place may be what a hole in the folded `path` stands for or, with
+    /// `beneath`, lie under it.
+    pub fn may_hold(&self, alias: &Link, path: &str, beneath: bool) -> bool {
+        lexical::within(&alias.real, known_folder(path)).is_some()
+            && self.may_touch(&rooted(&alias.real, &[]), Scope::Repository, path, beneath)
+    }
 }
 
-pub fn rooted(folder: &str, rest: &[String]) -> PathPattern {
+/// The path by the alias's name, if it lies in the alias's real place.
+pub fn respelled(alias: &Link, path: &str, folded: &str) -> Option<String> {
+    if lexical::within(folded, &alias.real)?.is_empty() {
+        return Some(alias.named.clone());
+    }
+    let depth = alias.real.trim_end_matches('/').matches('/').count();
+    Some(lexical::join(&alias.named, path.splitn(depth + 2, '/').last()?))
+}
+
+/// The folder in which the path's first hole lies, or the whole path.
+pub fn known_folder(path: &str) -> &str {
+    if partial::is_known(path) {
+        path
+    } else {
+        partial::known_prefix(path)
+            .rsplit_once('/')
+            .map(|(folder, _)| folder)
+            .filter(|folder| !folder.is_empty())
+            .unwrap_or("/")
+    }
+}
+
+fn rooted(folder: &str, rest: &[String]) -> PathPattern {
     let components = folder.split('/').filter(|name| !name.is_empty()).map(str::to_owned);
     PathPattern::new(Anchor::Root, components.chain(rest.iter().cloned()).collect())
 }

@@ -110,7 +110,7 @@ impl Ruling<'_> {
             (_, false) => format!("{subject}may match `{statement}`"),
         };
         let doubt = match self.entry.doubt {
-            Some(Doubt::Budget) => " (the look-up is past its limit of 112,000 entries)",
+            Some(Doubt::Budget) => " (the look-up is past its limit of 112,000 entries or 4 seconds)",
             Some(Doubt::Unreadable) => " (a folder or link on the way cannot be read)",
             Some(Doubt::NoFileSystem) => " (there is no file system to look in)",
             Some(Doubt::OddName) => " (a file's name there could be split into other words)",

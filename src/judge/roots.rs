@@ -1,6 +1,6 @@
 //! The folders beside the workspace that `./` stands for.
 
-use crate::paths::{Case, Disk, Doubt, Repositories, normal_form};
+use crate::paths::{Case, Disk, Repositories, normal_form};
 
 /// A folder that a pattern can start from, in both forms that paths are compared in.
 pub struct Root {
@@ -29,8 +29,8 @@ pub struct OtherRoots {
     /// The projects around the workspace and their worktrees. They count for restrictions, but not for
     /// those of the workspace's own policy.
     pub outer: Vec<Root>,
-    /// Why there may be more.
-    pub doubt: Option<Doubt>,
+    /// Some of git's files could not be read, so there may be more.
+    pub is_incomplete: bool,
 }
 
 impl OtherRoots {
@@ -58,7 +58,7 @@ impl OtherRoots {
             let list = if worktree.is_verified { &mut roots.worktrees } else { &mut roots.claimed };
             list.push(Root::new(&worktree.folder));
         }
-        Self { doubt: repositories.doubt(), ..roots }
+        Self { is_incomplete: repositories.is_in_doubt(), ..roots }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Root> {

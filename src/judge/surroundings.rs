@@ -1,17 +1,34 @@
 //! Where a policy's own paths lead on this disk.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
+use super::link_search::LinkSearch;
+use super::moved::Variables;
 use super::roots::{OtherRoots, Root};
+use crate::automaton::Layer;
 use crate::automaton::filing::Group;
-use crate::automaton::{Key, Layer, Subject};
-use crate::model::{EffectKind, wildcard};
-use crate::paths::{Anchor, Case, Disk, FileKind, FileSystem, Link, lexical, normal_form};
+use crate::model::EffectKind;
+use crate::paths::{Anchor, Case, Disk, FileKind, FileSystem, Link, MOST_WAITING, lexical, normal_form};
+
+/// The other places that restricted paths stand for. In each, `named` is the path as rules know it, and
+/// `real` is in lower case.
+pub struct Aliases {
+    /// The links on the way to restricted paths.
+    pub links: Vec<Link>,
+    /// The places that variables have moved, and the links in those.
+    pub moved: Vec<Link>,
+    /// The disk was too slow, so a restricted path may stand for any place.
+    pub is_incomplete: bool,
+}
 
 pub struct Surroundings {
     /// The workspace and home, resolved.
     pub settled: Vec<Link>,
     file_system: Option<Arc<dyn FileSystem>>,
+    variables: Variables,
+    /// How long all look-ups here have waited for the disk.
+    waited: Mutex<Duration>,
     /// The workspace and home, as they were given.
     named: [String; 2],
     /// Each anchor's folder as it is named and, if that differs, as it resolves.
@@ -20,12 +37,17 @@ pub struct Surroundings {
     root: [Root; 1],
     /// Looked up only once a rule about `./` is compared with a path.
     other_roots: OnceLock<OtherRoots>,
-    /// For reads and for changes: the links on the way to restricted paths, with `real` in lower case.
-    links: [OnceLock<Vec<Link>>; 2],
+    /// For reads and for changes.
+    aliases: [OnceLock<Aliases>; 2],
 }
 
 impl Surroundings {
-    pub fn new(home: &str, workspace: &str, file_system: Option<Arc<dyn FileSystem>>) -> Self {
+    pub fn new(
+        home: &str,
+        workspace: &str,
+        file_system: Option<Arc<dyn FileSystem>>,
+        variables: Variables,
+    ) -> Self {
         let disk = Disk::new(file_system.as_deref(), &[]);
         let mut settled = Vec::new();
         let mut spellings = |named: &str| {
@@ -43,10 +65,12 @@ impl Surroundings {
             workspace: spellings(workspace),
             home: spellings(home),
             root: [Root::new("/")],
+            waited: Mutex::new(disk.waited()),
+            variables,
             settled,
             file_system,
             other_roots: OnceLock::new(),
-            links: Default::default(),
+            aliases: Default::default(),
         }
     }
 
@@ -69,127 +93,83 @@ impl Surroundings {
     #[inline]
     pub(super) fn other_roots(&self) -> &OtherRoots {
         let [workspace, home] = &self.named;
-        self.other_roots.get_or_init(|| OtherRoots::find(&self.disk(), workspace, home))
+        self.other_roots.get_or_init(|| self.look_up(|disk| OtherRoots::find(disk, workspace, home)))
     }
 
-    /// A disk with a budget of its own.
-    fn disk(&self) -> Disk<'_> {
-        Disk::new(self.file_system.as_deref(), &self.settled)
+    /// Lends a disk with a budget of its own. The time to wait is one for all.
+    fn look_up<T>(&self, look: impl FnOnce(&Disk<'_>) -> T) -> T {
+        let before = self.waited();
+        let disk = Disk::new(self.file_system.as_deref(), &self.settled).having_waited(before);
+        let found = look(&disk);
+        *self.waited.lock().unwrap_or_else(PoisonError::into_inner) += disk.waited().saturating_sub(before);
+        found
     }
 
-    /// The links among the paths that restrict `group`, so that what they point to is restricted too.
-    pub fn links(&self, group: Group, layers: &[Arc<Layer>]) -> &[Link] {
-        let [reads, changes] = &self.links;
+    pub fn waited(&self) -> Duration {
+        *self.waited.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The places that the paths which restrict `group` stand for, so that those are restricted too.
+    pub(super) fn aliases(&self, group: Group, layers: &[Arc<Layer>]) -> &Aliases {
+        let [reads, changes] = &self.aliases;
         let read = Group::effect(EffectKind::Read, false);
         // Whatever restricts a write, or is named to unseen code, restricts a delete too.
         let (cell, group) =
             if group == read { (reads, read) } else { (changes, Group::effect(EffectKind::Delete, false)) };
-        cell.get_or_init(|| {
-            if self.file_system.is_none() {
-                return Vec::new();
-            }
-            let own = [Anchor::Home, Anchor::Workspace, Anchor::Root].into_iter();
-            let own = own.filter_map(|anchor| Some((anchor, self.roots(anchor).first()?)));
-            let mut links = self.find_links(group, layers, own);
-            // A search of their own, so that many worktrees cannot use up the budget of the first.
-            if layers.iter().any(|layer| layer.filed.has_anchor(group, Anchor::Workspace)) {
-                let others = self.other_roots().all().map(|root| (Anchor::Workspace, root));
-                links.extend(self.find_links(group, layers, others));
-            }
-            links
+        cell.get_or_init(|| Aliases {
+            links: self.find_links(group, layers),
+            moved: self.look_up(|disk| self.find_moved(disk, group, layers)),
+            is_incomplete: self.waited() >= MOST_WAITING,
         })
     }
 
-    fn find_links<'r>(
-        &self,
-        group: Group,
-        layers: &[Arc<Layer>],
-        starts: impl Iterator<Item = (Anchor, &'r Root)>,
-    ) -> Vec<Link> {
-        let mut search = LinkSearch { disk: self.disk(), layers, found: Vec::new(), starred: Vec::new() };
-        for (anchor, root) in starts {
-            search.descend(root.folder(Case::Exact), group.path(anchor), anchor, &[]);
+    fn find_links(&self, group: Group, layers: &[Arc<Layer>]) -> Vec<Link> {
+        if self.file_system.is_none() {
+            return Vec::new();
         }
-        search.expand_starred();
-        search.found
-    }
-}
-
-/// Lists only the folders that the index has paths in, so the work does not grow with the rules.
-struct LinkSearch<'a> {
-    disk: Disk<'a>,
-    layers: &'a [Arc<Layer>],
-    found: Vec<Link>,
-    /// The paths that go on with a `*`: their layer, the folder reached, and the components left.
-    starred: Vec<(usize, String, &'a [String])>,
-}
-
-impl LinkSearch<'_> {
-    fn is_filed(&self, key: Key) -> bool {
-        self.layers.iter().any(|layer| layer.has_filed(key))
-    }
-
-    /// The folders and links in `folder`, each by its folded name and its path.
-    fn ways_on(&self, folder: &str) -> Vec<(String, String, FileKind)> {
-        let entries = self.disk.list_where(folder, &mut |_, kind| kind != FileKind::File).unwrap_or_default();
-        let way = |(name, kind): (String, _)| {
-            (normal_form(&name, Case::Folded).into_owned(), lexical::join(folder, &name), kind)
+        let search = |starts: &mut dyn Iterator<Item = (Anchor, &Root)>| {
+            self.look_up(|disk| {
+                let mut search = LinkSearch::new(disk, group, layers);
+                starts.for_each(|(anchor, root)| search.start_at(root.folder(Case::Exact), anchor, &[]));
+                search.finish()
+            })
         };
-        entries.into_iter().map(way).collect()
+        let anchors = [Anchor::Home, Anchor::Workspace, Anchor::Root].into_iter();
+        let mut links = search(&mut anchors.filter_map(|anchor| Some((anchor, self.roots(anchor).first()?))));
+        // A search of their own, so that many worktrees cannot use up the budget of the first.
+        if layers.iter().any(|layer| layer.filed.has_anchor(group, Anchor::Workspace)) {
+            links.extend(search(&mut self.other_roots().all().map(|root| (Anchor::Workspace, root))));
+        }
+        links
     }
 
-    fn note_link(&mut self, named: &str) {
-        if let Ok(real) = self.disk.resolve(named) {
-            let real = normal_form(&real.path, Case::Folded).into_owned();
-            self.found.push(Link { named: named.to_owned(), real });
-        }
-    }
-
-    /// `names` lead from the anchor to `folder`.
-    fn descend(&mut self, folder: &str, key: Key, anchor: Anchor, names: &[&str]) {
-        for (place, layer) in self.layers.iter().enumerate() {
-            for rule in layer.filed_under(key).filter_map(|id| layer.rule(id)) {
-                let Subject::Paths { paths, .. } = &rule.subject else { continue };
-                for path in paths.iter().filter(|path| path.anchor == anchor) {
-                    match path.folded.split_at_checked(path.literal_depth()) {
-                        Some((start, rest)) if start == names && !rest.is_empty() => {
-                            self.starred.push((place, folder.to_owned(), rest));
-                        }
-                        _ => {}
-                    }
-                }
-            }
-        }
-        if !self.is_filed(Group::beneath(key)) {
-            return;
-        }
-        for (name, named, kind) in self.ways_on(folder) {
-            let key = key.with(&name);
-            if self.is_filed(key) || self.is_filed(Group::beneath(key)) {
-                if kind == FileKind::Link {
-                    self.note_link(&named);
-                }
-                self.descend(&named, key, anchor, &[names, &[&name]].concat());
-            }
-        }
-    }
-
-    /// Earlier layers go first, since all share one budget. Past a `**` a link could be anywhere.
-    fn expand_starred(&mut self) {
-        self.starred.sort_by(|first, second| second.cmp(first));
-        self.starred.dedup();
-        while let Some((layer, folder, components)) = self.starred.pop() {
-            let Some((first, rest)) = components.split_first().filter(|(first, _)| *first != "**") else {
+    fn find_moved(&self, disk: &Disk<'_>, group: Group, layers: &[Arc<Layer>]) -> Vec<Link> {
+        let [workspace, home] = &self.named;
+        let mut found = Vec::new();
+        for place in
+            layers.iter().take(1).flat_map(|built_in| self.variables.moves(built_in, home, workspace))
+        {
+            let usual = lexical::join(if place.anchor == Anchor::Home { home } else { "/" }, place.usual);
+            let named = lexical::normalize(&place.moved).into_owned();
+            if named == usual {
                 continue;
-            };
-            for (_, named, kind) in
-                self.ways_on(&folder).into_iter().filter(|(name, ..)| wildcard::matches(first, name))
-            {
-                if kind == FileKind::Link {
-                    self.note_link(&named);
-                }
-                self.starred.push((layer, named, rest));
+            }
+            let real = disk.resolve(&place.moved).map_or_else(|_| named.clone(), |real| real.path);
+            let mut search = LinkSearch::new(disk, group, layers);
+            let folded = normal_form(place.usual, Case::Folded);
+            search.start_at(&real, place.anchor, &Vec::from_iter(lexical::names(&folded)));
+            for link in search.finish() {
+                let rest = lexical::within(&link.named, &real).unwrap_or_default();
+                found.push(Link { named: lexical::join(&usual, rest), real: link.real });
+            }
+            for spelling in [named, real] {
+                found.push(Link {
+                    named: usual.clone(),
+                    real: normal_form(&spelling, Case::Folded).into_owned(),
+                });
             }
         }
+        found.dedup();
+        found
     }
 }

@@ -1,14 +1,21 @@
-//! One request's look-ups, within a budget.
+//! One request's look-ups, within a budget of entries and of time.
 
 use std::cell::Cell;
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use super::{Doubt, FileKind, FileSystem, lexical};
 use crate::model::partial;
 
 /// What one request may spend, in directory entries. The kernel lists about that many in 100 ms.
 const BUDGET: u32 = 112_000;
+/// How long it may wait for the file system. That is 40 times what the whole budget takes, and only time
+/// in the file system's calls counts, so a busy processor does not change a verdict.
+pub const MOST_WAITING: Duration = Duration::from_secs(4);
+/// While a folder is listed, the clock is read once for this many entries.
+const ENTRIES_PER_TICK: u32 = 16;
 const COST_OF_LOOKUP: u32 = 10;
 const COST_OF_FOLDER: u32 = 8;
 /// Reading this many bytes of a file costs as much as listing one entry.
@@ -38,6 +45,7 @@ pub struct Disk<'a> {
     /// Folders that are already resolved, the deepest first.
     settled: &'a [Link],
     budget: Cell<u32>,
+    waited: Cell<Duration>,
 }
 
 fn is_absent(error: &io::Error) -> bool {
@@ -46,11 +54,27 @@ fn is_absent(error: &io::Error) -> bool {
 
 impl<'a> Disk<'a> {
     pub fn new(file_system: Option<&'a dyn FileSystem>, settled: &'a [Link]) -> Self {
-        Self { file_system, settled, budget: Cell::new(BUDGET) }
+        Self { file_system, settled, budget: Cell::new(BUDGET), waited: Cell::default() }
     }
 
-    pub fn file_system(&self) -> Option<&'a dyn FileSystem> {
-        self.file_system
+    /// The same, with this much of its time used up.
+    pub fn having_waited(self, waited: Duration) -> Self {
+        Self { waited: Cell::new(waited), ..self }
+    }
+
+    pub fn waited(&self) -> Duration {
+        self.waited.get()
+    }
+
+    /// Makes a call to the file system, unless the time for those is up.
+    fn wait_for<T>(&self, call: impl FnOnce() -> T) -> Result<T, Doubt> {
+        if self.waited() >= MOST_WAITING {
+            return Err(Doubt::Budget);
+        }
+        let start = Instant::now();
+        let answer = call();
+        self.waited.set(self.waited() + start.elapsed());
+        Ok(answer)
     }
 
     pub fn is_present(&self) -> bool {
@@ -67,7 +91,7 @@ impl<'a> Disk<'a> {
     pub fn kind(&self, path: &str) -> Result<Option<FileKind>, Doubt> {
         let Some(file_system) = self.file_system else { return Ok(None) };
         self.spend(COST_OF_LOOKUP + path.len() as u32 / 64)?;
-        match file_system.kind(Path::new(path)) {
+        match self.wait_for(|| file_system.kind(Path::new(path)))? {
             Ok(kind) => Ok(Some(kind)),
             // Through links or `cd`, a program can reach what is too deep to name from the root.
             Err(_) if path.len() >= LONGEST_PATH / 4 && lexical::basename(path).len() < 256 => {
@@ -84,7 +108,7 @@ impl<'a> Disk<'a> {
         if matches!(self.kind(path)?, None | Some(FileKind::Folder)) {
             return Ok(None);
         }
-        match file_system.read(Path::new(path), limit) {
+        match self.wait_for(|| file_system.read(Path::new(path), limit))? {
             Ok(content) => self.spend((content.len() / BYTES_PER_ENTRY) as u32).map(|()| Some(content)),
             Err(error) if is_absent(&error) || error.kind() == ErrorKind::IsADirectory => Ok(None),
             Err(_) => Err(Doubt::Unreadable),
@@ -113,7 +137,8 @@ impl<'a> Disk<'a> {
         self.spend(COST_OF_FOLDER + 64 * (cost_of_entry - 1))?;
         let (mut entries, mut outcome) = (Vec::new(), Ok(()));
         let mut keep = |name: &str, kind| entries.extend(wanted(name, kind).then(|| (name.to_owned(), kind)));
-        let listed = file_system.list(Path::new(folder), &mut |name, kind| {
+        let (start, mut count) = (Instant::now(), 0);
+        let mut visit = |name: &OsStr, kind| {
             match name.to_str().filter(|name| partial::is_known(name)) {
                 Some(name) => keep(name, kind),
                 None if kind == FileKind::File => {
@@ -122,8 +147,13 @@ impl<'a> Disk<'a> {
                 None => outcome = Err(Doubt::Unreadable),
             }
             outcome = outcome.and(self.spend(cost_of_entry));
+            count += 1;
+            if count % ENTRIES_PER_TICK == 0 && self.waited() + start.elapsed() >= MOST_WAITING {
+                outcome = Err(Doubt::Budget);
+            }
             outcome.is_ok()
-        });
+        };
+        let listed = self.wait_for(|| file_system.list(Path::new(folder), &mut visit))?;
         match listed {
             Err(error) if !is_absent(&error) || folder.len() >= LONGEST_PATH / 4 => Err(Doubt::Unreadable),
             _ => outcome.map(|()| entries),
@@ -176,7 +206,8 @@ impl<'a> Disk<'a> {
             };
             if let (Some(FileKind::Link), Some(file_system)) = (at.kind, self.file_system) {
                 *links += 1;
-                let target = file_system.read_link(Path::new(&at.path)).ok().filter(|_| *links <= MOST_LINKS);
+                let target = self.wait_for(|| file_system.read_link(Path::new(&at.path)))?;
+                let target = target.ok().filter(|_| *links <= MOST_LINKS);
                 let target =
                     target.as_deref().and_then(Path::to_str).filter(|target| partial::is_known(target));
                 let target = target.ok_or(Doubt::Unreadable)?;

@@ -14,7 +14,7 @@ mod repository;
 mod survey;
 mod walk;
 
-pub use disk::{Disk, Link, Resolved};
+pub use disk::{Disk, Link, MOST_WAITING, Resolved};
 pub use file_system::{FileKind, FileSystem};
 pub use filter::{Expression, Filter, NameTest, Sieve};
 pub use pattern::{Anchor, Case, PathPattern, PatternError, normal_form};

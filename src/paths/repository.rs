@@ -23,18 +23,18 @@ pub struct Repositories<'d, 'a> {
     disk: &'d Disk<'a>,
     /// As it is named and as it resolves.
     home: [String; 2],
-    doubt: Option<Doubt>,
+    is_in_doubt: bool,
 }
 
 impl<'d, 'a> Repositories<'d, 'a> {
     pub fn new(disk: &'d Disk<'a>, home: &str) -> Self {
         let real = disk.resolve(home).map_or_else(|_| home.to_owned(), |real| real.path);
-        Self { disk, home: [home.to_owned(), real], doubt: None }
+        Self { disk, home: [home.to_owned(), real], is_in_doubt: false }
     }
 
-    /// Why the answers so far may lack a folder.
-    pub fn doubt(&self) -> Option<Doubt> {
-        self.doubt
+    /// Whether the answers so far may lack a folder.
+    pub fn is_in_doubt(&self) -> bool {
+        self.is_in_doubt
     }
 
     /// The folders above `workspace`, as it is named and as it resolves, that are projects: those with a
@@ -105,10 +105,10 @@ impl<'d, 'a> Repositories<'d, 'a> {
 
     /// Whether the `.git` file in `folder` names `git_folder`. If that cannot be read, it does not.
     fn points_to(&mut self, folder: &str, git_folder: &str) -> bool {
-        let doubt = self.doubt;
+        let was_in_doubt = self.is_in_doubt;
         let points = self.kind(folder, ".git") == Some(FileKind::File)
             && self.git_folder(folder).is_some_and(|named| named == git_folder);
-        self.doubt = doubt;
+        self.is_in_doubt = was_in_doubt;
         points
     }
 
@@ -153,7 +153,8 @@ impl<'d, 'a> Repositories<'d, 'a> {
 
     /// The answer, or none and a note of the doubt.
     fn known<T>(&mut self, answer: Result<T, Doubt>) -> Option<T> {
-        answer.inspect_err(|doubt| self.doubt = Some(*doubt)).ok()
+        self.is_in_doubt |= answer.is_err();
+        answer.ok()
     }
 }
 

@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, RwLock, Weak};
@@ -5,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use super::real_file_system::RealFileSystem;
 use crate::automaton::Layer;
-use crate::judge::{Layers, Surroundings};
+use crate::judge::{Layers, Surroundings, Variables};
 use crate::model::partial;
 use crate::paths::{FileSystem, lexical};
 
 /// How long the places that a policy's own paths lead to are taken as known. A path that a fence comes
-/// to point at was not fenced a moment before, so the delay opens nothing.
+/// to point at was not fenced a moment before, so the delay opens nothing. The time spent waiting for a slow
+/// disk is added, or each request would start the look-ups again.
 const FRESH_FOR: Duration = Duration::from_secs(1);
 
 /// Where and in which mode requests are judged. Clones are cheap, and share what was looked up.
@@ -26,6 +28,7 @@ pub struct Context {
     home: Option<Folder>,
     mode: Arc<str>,
     file_system: Option<Arc<dyn FileSystem>>,
+    variables: Variables,
     looked_up: Arc<RwLock<Option<LookedUp>>>,
     pub(super) marks_defaults: bool,
 }
@@ -75,6 +78,7 @@ impl Context {
             home: home.as_deref().map(Folder::new),
             mode: "default".into(),
             file_system: Some(Arc::new(RealFileSystem)),
+            variables: Variables::Inherited,
             looked_up: Arc::default(),
             marks_defaults: false,
         }
@@ -102,6 +106,17 @@ impl Context {
     #[must_use]
     pub fn with_home(self, home: impl AsRef<Path>) -> Self {
         Self { home: Some(Folder::new(home.as_ref())), looked_up: Arc::default(), ..self }
+    }
+
+    /// Sets the agent's environment, if it is not this process's. Variables such as `CODEX_HOME` move the
+    /// places that restrictions name.
+    #[must_use]
+    pub fn with_variables(
+        self,
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
+        let variables = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        Self { variables: Variables::Given(Arc::new(variables)), looked_up: Arc::default(), ..self }
     }
 
     /// Looks links, globs and trees up in another file system.
@@ -156,7 +171,8 @@ impl Context {
     pub(super) fn surroundings(&self, layers: &Layers, folders: &Folders<'_>) -> Arc<Surroundings> {
         let is_fresh = |known: &&LookedUp| {
             std::ptr::eq(known.layers.as_ptr(), Arc::as_ptr(layers))
-                && (self.file_system.is_none() || known.at.elapsed() < FRESH_FOR)
+                && (self.file_system.is_none()
+                    || known.at.elapsed() < FRESH_FOR + known.surroundings.waited())
         };
         let known = self
             .looked_up
@@ -164,8 +180,12 @@ impl Context {
             .ok()
             .and_then(|known| Some(known.as_ref().filter(is_fresh)?.surroundings.clone()));
         known.unwrap_or_else(|| {
-            let surroundings =
-                Arc::new(Surroundings::new(folders.home, folders.workspace, self.file_system.clone()));
+            let surroundings = Arc::new(Surroundings::new(
+                folders.home,
+                folders.workspace,
+                self.file_system.clone(),
+                self.variables.clone(),
+            ));
             if let Ok(mut known) = self.looked_up.write() {
                 *known = Some(LookedUp {
                     layers: Arc::downgrade(layers),

@@ -103,3 +103,14 @@ fn init_follows_the_xdg_folder() {
     Run::of(scratch.command(&["init"]).env("XDG_CONFIG_HOME", scratch.path("~/x"))).exits(0);
     assert!(scratch.path("~/x/tollgate/starter.policy").is_file());
 }
+
+#[test]
+fn the_users_own_starter_follows_a_variable_of_the_process() {
+    let scratch = Scratch::new();
+    scratch.run(&["init"]).exits(0);
+    let mut check = scratch.command(&["check", "cat ~/x/auth.json"]);
+    Run::of(&mut check).exits(ALLOW);
+    Run::of(check.env("CODEX_HOME", scratch.path("~/x")))
+        .exits(DENY)
+        .prints(".config/tollgate/starter.policy:");
+}

@@ -7,6 +7,7 @@ mod artifacts;
 mod batch;
 mod check;
 mod crafted;
+mod discovery;
 mod layers;
 mod own_spec;
 mod scratch;

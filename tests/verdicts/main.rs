@@ -3,11 +3,13 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
 
 mod cases;
+mod credentials;
 mod fences;
 mod home;
 mod requests;
 mod rules;
 mod shell;
+mod slow_disk;
 mod words;
 mod workspaces;
 mod zsh;

@@ -12,7 +12,10 @@ pub struct Machine(Context);
 impl Machine {
     /// The workspace lies outside the home folder.
     pub fn apart() -> Self {
-        Self::with_empty_disk(Context::new("/srv/example-workspace").with_home("/home/example-user"))
+        let home = "/home/example-user";
+        Self::with_empty_disk(
+            Context::new("/srv/example-workspace").with_home(home).with_variables([("HOME", home)]),
+        )
     }
 
     /// The workspace lies in the home folder.

@@ -1,0 +1,104 @@
+//! Finding the links on the way to restricted paths.
+
+use std::sync::Arc;
+
+use crate::automaton::filing::Group;
+use crate::automaton::{Key, Layer, Subject};
+use crate::model::wildcard;
+use crate::paths::{Anchor, Case, Disk, FileKind, Link, lexical, normal_form};
+
+/// Lists only the folders that the index has paths in, so the work does not grow with the rules.
+pub struct LinkSearch<'a> {
+    disk: &'a Disk<'a>,
+    group: Group,
+    layers: &'a [Arc<Layer>],
+    found: Vec<Link>,
+    /// The paths that go on with a `*`: their layer, the folder reached, and the components left.
+    starred: Vec<(usize, String, &'a [String])>,
+}
+
+impl<'a> LinkSearch<'a> {
+    pub fn new(disk: &'a Disk<'a>, group: Group, layers: &'a [Arc<Layer>]) -> Self {
+        Self { disk, group, layers, found: Vec::new(), starred: Vec::new() }
+    }
+
+    /// Searches `folder`, as the place that the folded `names` lead to from the anchor.
+    pub fn start_at(&mut self, folder: &str, anchor: Anchor, names: &[&str]) {
+        let key = names.iter().fold(self.group.path(anchor), |key, name| key.with(name));
+        self.descend(folder, key, anchor, names);
+    }
+
+    /// The links, with `real` in lower case.
+    pub fn finish(mut self) -> Vec<Link> {
+        self.expand_starred();
+        self.found
+    }
+
+    fn is_filed(&self, key: Key) -> bool {
+        self.layers.iter().any(|layer| layer.has_filed(key))
+    }
+
+    /// The folders and links in `folder`, each by its folded name and its path.
+    fn ways_on(&self, folder: &str) -> Vec<(String, String, FileKind)> {
+        let entries = self.disk.list_where(folder, &mut |_, kind| kind != FileKind::File).unwrap_or_default();
+        let way = |(name, kind): (String, _)| {
+            (normal_form(&name, Case::Folded).into_owned(), lexical::join(folder, &name), kind)
+        };
+        entries.into_iter().map(way).collect()
+    }
+
+    fn note_link(&mut self, named: &str) {
+        if let Ok(real) = self.disk.resolve(named) {
+            let real = normal_form(&real.path, Case::Folded).into_owned();
+            self.found.push(Link { named: named.to_owned(), real });
+        }
+    }
+
+    /// `names` lead from the anchor to `folder`.
+    fn descend(&mut self, folder: &str, key: Key, anchor: Anchor, names: &[&str]) {
+        for (place, layer) in self.layers.iter().enumerate() {
+            for rule in layer.filed_under(key).filter_map(|id| layer.rule(id)) {
+                let Subject::Paths { paths, .. } = &rule.subject else { continue };
+                for path in paths.iter().filter(|path| path.anchor == anchor) {
+                    match path.folded.split_at_checked(path.literal_depth()) {
+                        Some((start, rest)) if start == names && !rest.is_empty() => {
+                            self.starred.push((place, folder.to_owned(), rest));
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        if !self.is_filed(Group::beneath(key)) {
+            return;
+        }
+        for (name, named, kind) in self.ways_on(folder) {
+            let key = key.with(&name);
+            if self.is_filed(key) || self.is_filed(Group::beneath(key)) {
+                if kind == FileKind::Link {
+                    self.note_link(&named);
+                }
+                self.descend(&named, key, anchor, &[names, &[&name]].concat());
+            }
+        }
+    }
+
+    /// Earlier layers go first, since all share one budget. Past a `**` a link could be anywhere.
+    fn expand_starred(&mut self) {
+        self.starred.sort_by(|first, second| second.cmp(first));
+        self.starred.dedup();
+        while let Some((layer, folder, components)) = self.starred.pop() {
+            let Some((first, rest)) = components.split_first().filter(|(first, _)| *first != "**") else {
+                continue;
+            };
+            for (_, named, kind) in
+                self.ways_on(&folder).into_iter().filter(|(name, ..)| wildcard::matches(first, name))
+            {
+                if kind == FileKind::Link {
+                    self.note_link(&named);
+                }
+                self.starred.push((layer, named, rest));
+            }
+        }
+    }
+}
