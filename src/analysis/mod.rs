@@ -13,6 +13,7 @@ mod builtins;
 mod call;
 mod clauses;
 mod compound;
+mod credentials;
 mod dialect;
 mod expand;
 mod fields;
@@ -39,6 +40,7 @@ mod wrappers;
 mod zsh;
 
 pub use analyzer::Setting;
+pub use credentials::credentials;
 pub use findings::{Analysis, Call, Cause, Finding, Target};
 pub use requests::analyze;
 

@@ -47,14 +47,19 @@ pub(crate) enum Grant {
     Network(String),
     Tool(String),
     Exact {
+        /// With its secrets [sealed](super::mask::sealed).
         request: Request,
         cwd: PathBuf,
     },
 }
 
 impl Grant {
-    pub(super) fn is_exactly(&self, asked: &Request, context: &Context) -> bool {
-        matches!(self, Self::Exact { request, cwd } if request == asked && cwd == context.cwd())
+    /// The stored request, if this is an exact approval in the context's working directory.
+    pub(super) fn exact_request(&self, context: &Context) -> Option<&Request> {
+        match self {
+            Self::Exact { request, cwd } if cwd == context.cwd() => Some(request),
+            _ => None,
+        }
     }
 
     fn subject(&self) -> Option<Subject> {

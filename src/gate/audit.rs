@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::answer::Ending;
 use super::mask::Masker;
 use super::{Answer, GateError, private_file};
-use crate::{Context, Decision, Ground, Policy, Request, RuleSource, Verdict};
+use crate::{Context, Decision, Ground, Policy, Request, Verdict};
 
 const VERSION: u32 = 1;
 /// A hook that hangs is killed by its agent, which may then go ahead. So a stuck lock is soon an error.
@@ -41,11 +41,20 @@ struct Line<'a> {
     mode: &'a str,
     decision: Decision,
     ground: Option<Ground>,
-    rule: Option<RuleSource<'a>>,
+    rule: Option<LoggedRule<'a>>,
     policy: &'a str,
     answer: Option<&'static str>,
     message: Option<String>,
     outcome: Option<Decision>,
+}
+
+/// A rule may name the very credential that it matches.
+#[derive(Serialize)]
+struct LoggedRule<'a> {
+    file: &'a str,
+    line: usize,
+    text: String,
+    because: Option<String>,
 }
 
 impl Audit {
@@ -80,10 +89,14 @@ impl Audit {
         verdict: &Verdict,
         settled: Option<Settled<'_>>,
     ) -> serde_json::Result<Vec<u8>> {
-        let (masker, ending) = (Masker::of(policy), settled.and_then(|settled| settled.ending));
-        // A path that is not UTF-8 has no JSON form.
-        let mut request = serde_json::to_value(request).unwrap_or_else(|_| request.text().into());
-        masker.json(&mut request);
+        let (mut masker, ending) = (Masker::new(policy, context), settled.and_then(|settled| settled.ending));
+        let request = masker.request(request);
+        let rule = verdict.deciding().and_then(|ruling| ruling.rule()).map(|rule| LoggedRule {
+            file: rule.file(),
+            line: rule.line(),
+            text: masker.rule(rule.text()),
+            because: rule.because().map(|because| masker.rule(because)),
+        });
         let line = Line {
             version: VERSION,
             time: humantime::format_rfc3339_millis(SystemTime::now().max(UNIX_EPOCH)).to_string(),
@@ -93,7 +106,7 @@ impl Audit {
             mode: verdict.mode(),
             decision: verdict.decision(),
             ground: verdict.deciding().map(|ruling| ruling.ground()),
-            rule: verdict.deciding().and_then(|ruling| ruling.rule()),
+            rule,
             policy: self.policy_hash.get_or_init(|| policy.hash()),
             answer: ending.map(Ending::as_str),
             message: match ending {

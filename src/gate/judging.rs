@@ -1,10 +1,11 @@
 //! Judging with what the owner has approved before, and adding to that.
 
+use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::approval::{self, Approval, Grant};
 use super::audit::Settled;
-use super::{CardItem, GateError, Shared, locked, suggest};
+use super::{CardItem, GateError, Shared, locked, mask, suggest};
 use crate::judge::{Remembered, yolo};
 use crate::model::printable;
 use crate::{Context, Decision, EffectKind, Ground, Request, Verdict};
@@ -29,7 +30,7 @@ impl Shared {
         let decide = |rules: &[_], whole_request| {
             self.policy.decide_remembering(request, context, Remembered { rules, whole_request })
         };
-        if grants.iter().any(|grant| grant.is_exactly(request, context)) {
+        if self.is_approved_exactly(request, context, grants) {
             return decide(&[], true);
         }
         let verdict = decide(&[approval::layer(grants)], false);
@@ -45,6 +46,14 @@ impl Shared {
         }
         // An approved `git push` is no approval of every host, nor `git clone` of every folder.
         decide(&[approval::bounds(grants)], false)
+    }
+
+    fn is_approved_exactly(&self, request: &Request, context: &Context, grants: &[Grant]) -> bool {
+        let sealed = LazyCell::new(|| mask::sealed(&self.policy, request, context));
+        let mut approved = grants.iter().filter_map(|grant| grant.exact_request(context));
+        approved.any(|stored| {
+            if mask::is_sealed(stored) { sealed.as_ref() == Some(stored) } else { stored == request }
+        })
     }
 
     /// What is approved in the context's workspace, for the session or for good.
@@ -70,8 +79,10 @@ impl Shared {
             if !is_left_to_owner(verdict) {
                 return Vec::new();
             }
-            let candidates =
-                [suggest::rules(&self.policy, verdict, context), suggest::exact(request, context)];
+            let candidates = [
+                suggest::rules(&self.policy, verdict, context),
+                suggest::exact(&self.policy, request, context),
+            ];
             let sufficient = candidates.into_iter().flatten().find_map(|candidate| {
                 let mut with = grants.clone();
                 with.extend(candidate.into_iter().filter(|grant| !grants.contains(grant)));

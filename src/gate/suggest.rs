@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::approval::Grant;
+use super::mask;
 use crate::model::endpoint::Endpoint;
 use crate::model::{partial, wildcard};
 use crate::{Context, Decision, EffectKind, Policy, Request, Ruling, Verdict};
@@ -45,8 +46,9 @@ pub(crate) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Op
 }
 
 /// This very request in this folder, if it can be stored.
-pub(super) fn exact(request: &Request, context: &Context) -> Option<Vec<Grant>> {
-    let grant = Grant::Exact { request: request.clone(), cwd: context.cwd().to_owned() };
+pub(super) fn exact(policy: &Policy, request: &Request, context: &Context) -> Option<Vec<Grant>> {
+    let grant =
+        Grant::Exact { request: mask::sealed(policy, request, context)?, cwd: context.cwd().to_owned() };
     let reads_back = ron::to_string(&grant).is_ok_and(|text| ron::from_str(&text).as_ref() == Ok(&grant));
     reads_back.then(|| vec![grant])
 }

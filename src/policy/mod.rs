@@ -8,6 +8,7 @@ mod error;
 #[cfg(feature = "compiler")]
 mod expectations;
 mod identity;
+mod outline;
 mod real_file_system;
 
 use std::borrow::Cow;
@@ -20,6 +21,7 @@ pub use artifact::ArtifactForm;
 pub use builder::PolicyBuilder;
 pub use context::Context;
 pub use error::PolicyError;
+pub(crate) use outline::Outline;
 
 use self::arena::Arena;
 use crate::analysis::{self, Analysis, Setting};
@@ -185,18 +187,20 @@ impl Policy {
         context: &Context,
         look: impl FnOnce(&Analysis<'_>) -> T,
     ) -> Result<T, &'static str> {
-        let (context::Folders { home, workspace, cwd }, text) = (context.folders()?, request.text());
+        let (folders, text) = (context.folders()?, request.text());
         let (disk, arena) = (Disk::new(context.file_system(), &[]), Arena::take());
-        let setting = Setting {
-            layers: &self.layers,
-            spec_layers: self.layers.len(),
-            home,
-            workspace,
-            cwd,
-            disk: &disk,
-            arena: &arena,
-        };
-        Ok(look(&analysis::analyze(request, &text, setting)))
+        Ok(look(&analysis::analyze(request, &text, self.setting(&folders, &disk, &arena))))
+    }
+
+    /// The setting for an analysis with the specs of every layer.
+    fn setting<'a>(
+        &'a self,
+        folders: &context::Folders<'a>,
+        disk: &'a Disk<'a>,
+        arena: &'a bumpalo::Bump,
+    ) -> Setting<'a> {
+        let context::Folders { home, workspace, cwd } = *folders;
+        Setting { layers: &self.layers, spec_layers: self.layers.len(), home, workspace, cwd, disk, arena }
     }
 
     /// The built-in layer and those that were added, without the one that guards the files in force.

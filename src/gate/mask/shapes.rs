@@ -1,13 +1,11 @@
 //! Masking what looks like a token, by its shape or by the name that it is given to.
-//!
-//! Only the value goes, and a plain word takes its place, so that a logged command still parses as it did.
 
 use serde_json::Value;
 
+use super::{MASK, keys};
 use crate::Policy;
 use crate::model::wildcard;
 
-const MASK: &str = "MASKED";
 const TOKEN_PREFIXES: [&str; 26] = [
     "ghp_",
     "gho_",
@@ -36,9 +34,12 @@ const TOKEN_PREFIXES: [&str; 26] = [
     "eyJ",
     "SG.",
 ];
+/// The headers, parameters and options that hold secrets, besides those named as secret variables are.
+const OTHER_SECRET_NAMES: [&str; 8] =
+    ["AUTHORIZATION", "PROXY_AUTHORIZATION", "COOKIE", "SIG", "SIGNATURE", "SSHPASS", "STOREPASS", "KEYPASS"];
 const AUTHORIZATION_SCHEMES: [&str; 3] = ["bearer", "basic", "token"];
 
-pub(super) struct Masker<'p> {
+pub(super) struct Shapes<'p> {
     /// Patterns for the names of secrets, in upper case.
     secret_names: &'p [String],
 }
@@ -71,15 +72,15 @@ fn looks_like_token(word: &str) -> bool {
         || word.split(['-', '_', '.']).any(|piece| piece.len() >= 32 && is_mixed(piece))
 }
 
-impl<'p> Masker<'p> {
+impl<'p> Shapes<'p> {
     pub fn of(policy: &'p Policy) -> Self {
         let table = policy.layers().iter().find_map(|layer| layer.table("SECRET_VARIABLES"));
         Self { secret_names: table.map_or(&[], |table| &table.words) }
     }
 
-    fn is_secret_name(&self, name: &str) -> bool {
+    pub fn is_secret_name(&self, name: &str) -> bool {
         let name = name.trim_start_matches('-').replace(['-', '.'], "_").to_uppercase();
-        matches!(name.as_str(), "AUTHORIZATION" | "PROXY_AUTHORIZATION" | "COOKIE" | "SIG" | "SIGNATURE")
+        OTHER_SECRET_NAMES.contains(&name.as_str())
             || self.secret_names.iter().any(|pattern| wildcard::matches(pattern, &name))
     }
 
@@ -108,7 +109,9 @@ impl<'p> Masker<'p> {
     }
 
     pub fn text(&self, text: &str) -> String {
-        let (mut masked, mut rest, mut next) = (String::with_capacity(text.len()), text, Next::Plain);
+        let text = keys::mask(text);
+        let (mut masked, mut rest, mut next) =
+            (String::with_capacity(text.len()), text.as_str(), Next::Plain);
         while !rest.is_empty() {
             let (gap, start) = match next {
                 Next::Plain => split(rest, is_word),
@@ -153,12 +156,6 @@ fn split(text: &str, at: impl Fn(char) -> bool) -> (&str, &str) {
 fn secret_at<'t>(gap: &str, text: &'t str, next: Next) -> Option<(&'t str, &'t str)> {
     let around =
         |start: usize, end: usize| Some((text.get(..start)?, text.get(end..)?)).filter(|_| start < end);
-    if let Some(label) = text.strip_prefix("-----BEGIN ") {
-        let start = text.len() - label.len() + split(label, |c| c == '-').0.find("PRIVATE KEY")?;
-        let start = start + text.get(start..)?.find("-----")? + "-----".len();
-        let is_key = |c: char| c.is_ascii_alphanumeric() || "+/=\\\r\n".contains(c);
-        return around(start, start + split(text.get(start..)?, |c| !is_key(c)).0.len());
-    }
     if gap.ends_with("://") {
         let authority = split(text, |c| c == '/' || ends_value(c)).0;
         return around(authority.find(':')? + 1, authority.rfind('@')?);
@@ -171,7 +168,8 @@ fn secret_at<'t>(gap: &str, text: &'t str, next: Next) -> Option<(&'t str, &'t s
         _ => split(text, ends_value).0,
     };
     // A variable, a substitution or another option is no secret, and says what the command did.
-    let value = || Some(value().trim_end_matches('$')).filter(|_| !text.starts_with(['$', '-']));
+    let is_option = text.starts_with('-') && gap.trim().is_empty();
+    let value = || Some(value().trim_end_matches('$')).filter(|_| !text.starts_with('$') && !is_option);
     match next {
         Next::Plain => None,
         // After `TOKEN= ` or `TOKEN='' ` comes a command.
