@@ -132,7 +132,7 @@ fn typed_text_and_network_prompts_are_more_than_commands() {
     let (_, card) = first_approval(&[command(
         json!({"networkApprovalContext": {"host": "example.com", "protocol": "https"}}),
     )]);
-    assert_eq!(card.requests(), [Request::Fetch("https://example.com/".into())]);
+    assert_eq!(card.requests(), [Request::Fetch("example.com".into())]);
     assert!(first_approval(&[command(json!({"command": "ls", "kind": "humanCommand"}))]).1.needs_owner());
 }
 

@@ -163,3 +163,17 @@ fn expect_lint_and_diff_tell_ports_apart() {
         assert!(code == status && text.contains("fetch") >= (status == 1), "{old} to {new}: {text}");
     }
 }
+
+#[test]
+fn import_and_replay_keep_a_port() {
+    let scratch = Scratch::new();
+    let settings =
+        r#"{"permissions": {"deny": ["WebFetch(domain:a.example:81)", "WebFetch(domain:b.example:x)"]}}"#;
+    fs::write(scratch.path("settings.json"), settings).unwrap();
+    let imported = scratch.tollgate(&["import", "claude", "../settings.json"]).1;
+    let rules: Vec<_> = imported.lines().filter(|line| line.starts_with("deny")).collect();
+    assert!(rules.len() == 1 && rules[0].contains("\"a.example:81\""), "{imported}");
+    scratch.tollgate(&["check", "--audit", "../log", "curl localhost:3000"]);
+    let replayed = scratch.tollgate(&["replay", "../log"]).1;
+    assert!(replayed.contains("allow network \"localhost:3000\""), "{replayed}");
+}

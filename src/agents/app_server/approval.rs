@@ -134,8 +134,8 @@ impl Approval {
         }
         if let Some(Network { host }) = params.network_approval_context {
             let is_bare_address = host.contains(':') && host.parse::<std::net::Ipv6Addr>().is_ok();
-            let url = if is_bare_address { format!("https://[{host}]/") } else { format!("https://{host}/") };
-            self.requests.push(Request::Fetch(url));
+            // Codex does not say which port, and a scheme would claim one.
+            self.requests.push(Request::Fetch(if is_bare_address { format!("[{host}]") } else { host }));
         }
         self.requests
             .extend(params.additional_permissions.map(|rights| Request::tool("request_permissions", rights)));
