@@ -6,7 +6,7 @@ use tollgate::{Answer, Approver, Context, Decision, Gate, Policy, Request};
 
 use crate::scratch::{Scratch, answer, decide, run};
 
-fn logged(requests: impl IntoIterator<Item = Request>) -> Vec<Request> {
+pub fn logged(requests: impl IntoIterator<Item = Request>) -> Vec<Request> {
     let scratch = Scratch::new();
     let gate = scratch.builder("").audit(scratch.path("log")).build().unwrap();
     requests.into_iter().for_each(|request| drop(gate.check(&request)));

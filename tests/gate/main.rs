@@ -4,6 +4,7 @@
 mod always;
 mod asking;
 mod audit;
+mod credentials;
 mod examples;
 mod locks;
 mod memory;
