@@ -10,7 +10,7 @@ use super::trust_store::{Pins, TrustStore, Workspaces};
 use crate::automaton::{Origin, Subject};
 use crate::compiler::{CompileError, Compiled, Source, Trust};
 use crate::model::printable;
-use crate::paths::{Anchor, Disk, PathPattern, Repositories, Worktree, own};
+use crate::paths::{Anchor, Disk, Link, PathPattern, Repositories, Worktree, own};
 use crate::{Context, PolicyBuilder, PolicyError};
 
 /// Of the statements that were left out, how many a notice quotes.
@@ -75,7 +75,11 @@ enum Relation {
 fn other_projects(context: &Context) -> Result<Vec<(Project, Relation)>, PolicyError> {
     // In a context without these, every request is denied.
     let Ok(folders) = context.folders() else { return Ok(Vec::new()) };
-    let disk = Disk::new(context.file_system(), &[]);
+    // The workspace is resolved once, since this runs before every call of the hook.
+    let real =
+        Disk::new(context.file_system(), &[]).resolve(folders.workspace).ok().filter(|real| real.path != "/");
+    let settled = real.map(|real| Link { named: folders.workspace.to_owned(), real: real.path });
+    let disk = Disk::new(context.file_system(), settled.as_slice());
     let mut repositories = Repositories::new(&disk, folders.home);
     let main = repositories.main_checkout(folders.workspace);
     let around = repositories.projects_around(folders.workspace);

@@ -13,12 +13,13 @@ use crate::paths::{Anchor, Case, Disk, FileKind, FileSystem, Link, MOST_WAITING,
 
 /// The other places that restricted paths stand for. In each, `named` is the path as rules know it, and
 /// `real` is in lower case.
+#[derive(Default)]
 pub struct Aliases {
     /// The links on the way to restricted paths.
     pub links: Vec<Link>,
     /// The places that variables have moved, and the links in those.
     pub moved: Vec<Link>,
-    /// The disk was too slow, so a restricted path may stand for any place.
+    /// The search passed its limit, so a restricted path may stand for any place.
     pub is_incomplete: bool,
 }
 
@@ -116,31 +117,43 @@ impl Surroundings {
         // Whatever restricts a write, or is named to unseen code, restricts a delete too.
         let (cell, group) =
             if group == read { (reads, read) } else { (changes, Group::effect(EffectKind::Delete, false)) };
-        cell.get_or_init(|| Aliases {
-            links: self.find_links(group, layers),
-            moved: self.look_up(|disk| self.find_moved(disk, group, layers)),
-            is_incomplete: self.waited() >= MOST_WAITING,
+        cell.get_or_init(|| {
+            let mut aliases = Aliases::default();
+            if self.file_system.is_some() {
+                self.find_links(group, layers, &mut aliases);
+            }
+            aliases.moved = self.look_up(|disk| self.find_moved(disk, group, layers));
+            aliases.is_incomplete |= self.waited() >= MOST_WAITING;
+            aliases
         })
     }
 
-    fn find_links(&self, group: Group, layers: &[Arc<Layer>]) -> Vec<Link> {
-        if self.file_system.is_none() {
-            return Vec::new();
-        }
-        let search = |starts: &mut dyn Iterator<Item = (Anchor, &Root)>| {
-            self.look_up(|disk| {
-                let mut search = LinkSearch::new(disk, group, layers);
-                starts.for_each(|(anchor, root)| search.start_at(root.folder(Case::Exact), anchor, &[]));
-                search.finish()
-            })
-        };
-        let anchors = [Anchor::Home, Anchor::Workspace, Anchor::Root].into_iter();
-        let mut links = search(&mut anchors.filter_map(|anchor| Some((anchor, self.roots(anchor).first()?))));
+    fn find_links(&self, group: Group, layers: &[Arc<Layer>], aliases: &mut Aliases) {
+        self.look_up(|disk| {
+            let mut search = LinkSearch::new(disk, group, layers);
+            let mut start_at = |anchor| {
+                if let Some(folder) = self.folders(anchor, Case::Exact).next() {
+                    search.start_at(folder, anchor, &[]);
+                }
+            };
+            start_at(Anchor::Home);
+            start_at(Anchor::Root);
+            // One crowded folder, such as `~/.cache`, must not hide where `~/.ssh` leads.
+            aliases.is_incomplete |= disk.is_spent();
+            start_at(Anchor::Workspace);
+            aliases.links.extend(search.finish());
+        });
         // A search of their own, so that many worktrees cannot use up the budget of the first.
         if layers.iter().any(|layer| layer.filed.has_anchor(group, Anchor::Workspace)) {
-            links.extend(search(&mut self.other_roots().all().map(|root| (Anchor::Workspace, root))));
+            let others = self.other_roots();
+            self.look_up(|disk| {
+                let mut search = LinkSearch::new(disk, group, layers);
+                others
+                    .all()
+                    .for_each(|root| search.start_at(root.folder(Case::Exact), Anchor::Workspace, &[]));
+                aliases.links.extend(search.finish());
+            });
         }
-        links
     }
 
     fn find_moved(&self, disk: &Disk<'_>, group: Group, layers: &[Arc<Layer>]) -> Vec<Link> {

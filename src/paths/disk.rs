@@ -81,6 +81,10 @@ impl<'a> Disk<'a> {
         self.file_system.is_some()
     }
 
+    pub fn is_spent(&self) -> bool {
+        self.budget.get() == 0
+    }
+
     pub fn spend(&self, cost: u32) -> Result<(), Doubt> {
         let left = self.budget.get().checked_sub(cost);
         self.budget.set(left.unwrap_or(0));

@@ -21,15 +21,13 @@ pub struct Worktree {
 /// Looks at git's files in and around folders, for the user of one home folder.
 pub struct Repositories<'d, 'a> {
     disk: &'d Disk<'a>,
-    /// As it is named and as it resolves.
-    home: [String; 2],
+    home: &'d str,
     is_in_doubt: bool,
 }
 
 impl<'d, 'a> Repositories<'d, 'a> {
-    pub fn new(disk: &'d Disk<'a>, home: &str) -> Self {
-        let real = disk.resolve(home).map_or_else(|_| home.to_owned(), |real| real.path);
-        Self { disk, home: [home.to_owned(), real], is_in_doubt: false }
+    pub fn new(disk: &'d Disk<'a>, home: &'d str) -> Self {
+        Self { disk, home, is_in_doubt: false }
     }
 
     /// Whether the answers so far may lack a folder.
@@ -124,8 +122,8 @@ impl<'d, 'a> Repositories<'d, 'a> {
     }
 
     fn holds_home(&self, folder: &str) -> bool {
-        let real = self.resolve(folder);
-        self.home.iter().any(|home| lexical::within(home, folder).or(lexical::within(home, &real)).is_some())
+        lexical::within(self.home, folder).is_some()
+            || lexical::within(&self.resolve(self.home), &self.resolve(folder)).is_some()
     }
 
     /// Where a path leads that a file of git's gives, absolute or from `folder`.

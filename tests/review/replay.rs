@@ -71,7 +71,7 @@ fn agents_logs_are_judged_in_their_own_workspace() {
     assert_eq!(counts(&replay(&scratch, &["claude.jsonl", "--mode", "accept_edits"])), [2, 0, 1, 1]);
     assert_eq!(counts(&replay(&scratch, &["codex.jsonl"])), [0, 3, 1, 0]);
     scratch.write("p.policy", "allow write './'");
-    assert_eq!(counts(&replay(&scratch, &["codex.jsonl", "--policy", "p.policy"])), [3, 1, 0, 0]);
+    assert_eq!(counts(&replay(&scratch, &["codex.jsonl", "--policy", "p.policy"])), [2, 1, 1, 0]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! A look-up on a slow disk ends in doubt, long before a hook's time is up.
+//! A look-up on a slow or crowded disk ends in doubt, long before a hook's time is up.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -71,4 +71,34 @@ fn one_slow_listing_ends() {
 #[test]
 fn a_fence_whose_links_were_not_found_in_time_may_be_anywhere() {
     is_asked_in_time(Slow { folder: "/home/dev", pause: Pause::ForEachEntry }, "cat a");
+}
+
+/// A home folder with a crowded `.cache` and, after it, `.ssh` as a link to `/vault`.
+struct Crowded;
+
+impl FileSystem for Crowded {
+    fn kind(&self, path: &Path) -> io::Result<FileKind> {
+        Ok(if path.ends_with(".ssh") { FileKind::Link } else { FileKind::Folder })
+    }
+
+    fn read_link(&self, _: &Path) -> io::Result<PathBuf> {
+        Ok("/vault".into())
+    }
+
+    fn list(&self, folder: &Path, visit: &mut dyn FnMut(&OsStr, FileKind) -> bool) -> io::Result<()> {
+        if folder.ends_with("dev") {
+            visit(OsStr::new(".cache"), FileKind::Folder);
+            visit(OsStr::new(".ssh"), FileKind::Link);
+        }
+        while folder.ends_with(".cache") && visit(OsStr::new("a"), FileKind::File) {}
+        Ok(())
+    }
+}
+
+#[test]
+fn a_crowded_folder_does_not_hide_where_a_fence_leads() {
+    let context = Context::new("/work").with_home("/home/dev").with_file_system(Arc::new(Crowded));
+    let verdict =
+        Policy::builder().starter().build().unwrap().decide(&Request::command("cat /vault/key"), &context);
+    assert_eq!(verdict.decision(), Decision::Ask);
 }
