@@ -28,6 +28,7 @@ mod compiler;
 #[cfg(feature = "compiler")]
 mod discovery;
 mod gate;
+mod git;
 mod judge;
 #[cfg_attr(feature = "unstable", allow(missing_docs, reason = "only `unstable` opens its plain data"))]
 mod model;

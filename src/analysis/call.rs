@@ -13,6 +13,8 @@ use crate::paths::{Reach, lexical};
 
 /// Of the words given to unseen code, how many are tried as the start of a command.
 const MOST_GUESSES: usize = 32;
+/// The spec that reads each `NAME=value` that programs will see, as if it were a call's only word.
+const VARIABLES_SPEC: &str = "<environment>";
 const STEPS_OF_CALL: usize = 2;
 
 type Units<'a> = SmallVec<[&'a Program; 2]>;
@@ -53,6 +55,7 @@ impl<'a> Analyzer<'a> {
             trusted,
             in_workspace: self.state.folders == [self.setting.workspace],
             restricted: self.is_restricted(word),
+            is_by_script: false,
             reading: None,
             meanings: &[],
             ambient: &[],
@@ -157,6 +160,9 @@ impl<'a> Analyzer<'a> {
             if reading.is_none() {
                 self.guess_subcommand(word, args);
             }
+        }
+        if folder.is_some() && !trusted {
+            self.guess_interpreter(args);
         }
         self.consume_stdin(index);
         Some(output).filter(|_| {
@@ -315,8 +321,37 @@ impl<'a> Analyzer<'a> {
         }
     }
 
+    /// `./manage.py flush` may be `python3 manage.py flush`.
+    fn guess_interpreter(&mut self, args: &'a [Arg<'a>]) {
+        let Some(script) = args.first().filter(|_| self.standing != Standing::Guessed) else { return };
+        for interpreter in self.table("SCRIPT_INTERPRETERS").unwrap_or_default() {
+            if !self.names_restricted_program(interpreter) {
+                continue;
+            }
+            let first = self.calls.len();
+            self.guess(
+                self.list([script.with_text(interpreter)].into_iter().chain(args.iter().copied()))
+                    .into_bump_slice(),
+            );
+            if let Some(guessed) = self.calls.get_mut(first) {
+                guessed.is_by_script = true;
+            }
+        }
+    }
+
+    /// Applies what the rules say of setting this variable: the hosts and commands that its value names.
+    pub fn apply_variable(&mut self, of: Finding<'a>, name: &str, value: &str) {
+        let assignment = Arg::new(self.concat(&[&name.to_ascii_uppercase(), "=", value]), of.span);
+        let units = self.spec_of(VARIABLES_SPEC);
+        let reading = automaton::read(&units, &[assignment], false, &|| false, self.arena);
+        if let Some(reading) = reading.filter(|reading| !reading.options.is_empty()) {
+            let of = Finding::new(EffectKind::Exec, of.span).certain_if(of.certain);
+            self.nested(of.span, |this| this.apply_spec(&mut Invocation::new(reading, of)));
+        }
+    }
+
     /// Takes words as a command that may be run.
-    fn guess(&mut self, args: &'a [Arg<'a>]) {
+    pub fn guess(&mut self, args: &'a [Arg<'a>]) {
         let (standing, placed) =
             (std::mem::replace(&mut self.standing, Standing::Guessed), self.placed.clone());
         self.subshell(|this| match args.first().filter(|first| first.text.contains([' ', ';', '&', '|'])) {

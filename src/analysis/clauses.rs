@@ -1,14 +1,17 @@
 //! Applying a spec's clauses to one call.
 
+use super::analyzer::Standing;
 use super::files::Landing;
+use super::settings::Applies;
 use super::stream::Stream;
 use super::values::Valued;
 use super::{Analyzer, Cause, Finding, Target};
 use crate::automaton::{
     Action, Arg, Clause, Condition, Destination, Language, Manner, Reading, Scope, Value,
 };
+use crate::git::Files;
 use crate::model::partial::{self, UNKNOWN};
-use crate::model::{EffectKind, Truth};
+use crate::model::{EffectKind, Span, Truth};
 use crate::paths::{Reach, Tree};
 use crate::scanners;
 
@@ -32,10 +35,7 @@ impl<'a> Invocation<'a> {
 /// Whether the clause follows an option or is about a value, in a call whose only values are its options'.
 fn is_about_option(reading: &Reading<'_>, clause: &Clause, scope: Scope) -> bool {
     let conditions = clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions);
-    let tested = conditions.filter_map(|condition| match condition {
-        Condition::Is { slots, .. } | Condition::Mentions { slots, .. } => Some(slots.as_slice()),
-        _ => None,
-    });
+    let tested = conditions.filter_map(Condition::tested_slots);
     let mut slots = tested.chain(clause.action.value().map(|value| value.source.slots()));
     scope.occurrence.is_some() || slots.any(|slots| reading.values_of(slots, scope).next().is_some())
 }
@@ -55,21 +55,36 @@ impl<'a> Analyzer<'a> {
         }
         stops &= reading.operands.is_empty() && reading.lacking.is_none() && reading.hidden.is_none();
         let mut output = None;
-        for (clause, scope) in
-            reading.clauses().filter(|(clause, scope)| !stops || is_about_option(reading, clause, *scope))
-        {
-            if !matches!(clause.action, Action::Does { .. } | Action::Scans { .. } | Action::Runs(_)) {
-                continue;
-            }
+        let acts = |(clause, scope): &(&Clause, Scope)| {
+            use Action::{Does, MeansCommand, Runs, Scans};
+            matches!(clause.action, Does { .. } | Scans { .. } | Runs(_) | MeansCommand(_))
+                && (!stops || is_about_option(reading, clause, *scope))
+        };
+        // Code that a file names is nothing new in a call that runs unseen code anyway, so it comes last.
+        let by_words = reading.clauses().filter(|(clause, _)| !clause.runs_code_by_a_file());
+        let by_files = reading.clauses().filter(|(clause, _)| clause.runs_code_by_a_file());
+        for (clause, scope) in by_words.chain(by_files).filter(acts) {
             if !self.spend(reading.values.len() / 32, call.of.span) {
                 break;
             }
-            let holds = reading.holds(&clause.guards, scope);
-            if holds == Truth::No {
+            let own = call.of.call.and_then(|index| self.calls.get(index));
+            if clause.runs_code_by_a_file() && own.is_some_and(|own| own.effects.contains(EffectKind::Exec)) {
                 continue;
             }
-            let of = self.finding_for(call, clause, scope).certain_if(holds.is_certain());
+            let Applies { truth, file } = self.applies(call, clause, scope);
+            if truth == Truth::No {
+                continue;
+            }
+            let mut of = self.finding_for(call, clause, scope).certain_if(truth.is_certain());
+            if let (Some(file), Action::Does { value: None, .. }) = (file, &clause.action) {
+                of.target = Target::Because(file);
+            }
+            // Whoever allowed the command did not allow the code that some file names.
+            if clause.runs_code_by_a_file() {
+                of.cause = Cause::Lacking;
+            }
             match &clause.action {
+                Action::MeansCommand(words) => self.mean_command(call, of, words, scope),
                 Action::Does { kind, manner, value, destination } => {
                     self.does(
                         call,
@@ -105,9 +120,8 @@ impl<'a> Analyzer<'a> {
             clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions)
         {
             let (ids, slots) = match condition {
-                Condition::Given { options, slots } => (options.as_slice(), slots),
-                Condition::Is { slots, .. } | Condition::Mentions { slots, .. } => (&[][..], slots),
-                _ => continue,
+                Condition::Given { options, slots } => (options.as_slice(), slots.as_slice()),
+                _ => (&[][..], condition.tested_slots().unwrap_or_default()),
             };
             let given = reading
                 .options
@@ -177,6 +191,7 @@ impl<'a> Analyzer<'a> {
         let values = match value {
             Some(value) => self.values(call.reading, value, scope),
             None if has_target => self.list([Valued::literal(UNKNOWN)]),
+            None if matches!(of.target, Target::Because(_)) => return self.record(of),
             None => {
                 return self.record(of.noting(if of.kind == EffectKind::Opaque {
                     "hides what it runs"
@@ -185,8 +200,20 @@ impl<'a> Analyzer<'a> {
                 }));
             }
         };
-        let destinations = destination
-            .map(|destination| (self.values(call.reading, &destination.value, scope), destination.exact));
+        let files = match manner {
+            Manner::Tracked => Some(Files::Tracked),
+            Manner::Untracked => Some(Files::Untracked),
+            Manner::Ignored => Some(Files::Ignored),
+            Manner::Plain | Manner::Names | Manner::Tree | Manner::Beneath | Manner::Link => None,
+        };
+        if let Some(files) = files {
+            return self.touch_selected(of, &values, files);
+        }
+        let values = if of.kind.has_path() { self.with_own_expansions(call.reading, values) } else { values };
+        let destinations = destination.map(|destination| {
+            let values = self.values(call.reading, &destination.value, scope);
+            (self.with_own_expansions(call.reading, values), destination.exact)
+        });
         for value in &values {
             let (of, text) = (self.finding_on(of, value), value.arg.text);
             if !self.spend(1, of.span) {
@@ -227,6 +254,31 @@ impl<'a> Analyzer<'a> {
                     }
                 }
             }
+        }
+    }
+
+    /// Lets `deny` and `ask` rules see the call with these words in place of its program and subcommands.
+    fn mean_command(&mut self, call: &Invocation<'a>, of: Finding<'a>, words: &'a Value, scope: Scope) {
+        let Some(args) = of.call.and_then(|index| self.calls.get(index)).map(|own| own.args) else { return };
+        if self.standing == Standing::Guessed {
+            return;
+        }
+        let words = self.values(call.reading, words, scope);
+        let words =
+            words.iter().flat_map(|value| value.arg.text.split(' ')).map(|word| Arg::new(word, of.span));
+        let reading = call.reading;
+        let is_within =
+            |arg: &Arg<'_>, span: Span| span.start() <= arg.span.start() && arg.span.end() <= span.end();
+        let is_kept = |arg: &&Arg<'a>| {
+            reading.operands.iter().any(|(operand, _)| operand.text == arg.text)
+                || arg.text.starts_with('-')
+                || reading.options.iter().any(|seen| !seen.implied && is_within(arg, seen.span))
+        };
+        let meant = self.list(words.chain(args.iter().skip(1).filter(is_kept).copied())).into_bump_slice();
+        let first = self.calls.len();
+        self.guess(meant);
+        if let Some(meant) = self.calls.get_mut(first) {
+            meant.certain = of.certain;
         }
     }
 

@@ -1,6 +1,7 @@
 //! A call's filter clauses, as the filter of the trees that it walks.
 
 use super::clauses::Invocation;
+use super::values::Valued;
 use super::{Analyzer, List};
 use crate::automaton::{Action, Clause, FilterRole, Join, Reading, Scope};
 use crate::model::partial::{self, holes};
@@ -59,6 +60,7 @@ impl<'a> Analyzer<'a> {
     fn filter_of(&mut self, reading: &'a Reading<'a>) -> Filter<'a> {
         let is_expression = reading.frames.last().is_some_and(|frame| frame.state.style.expression);
         let (mut filter, mut sieves) = (Filter::default(), self.list([]));
+        let mut ignore_files = self.list([]);
         // As in grep, `keeps` leaves out the rest only if no `skips` option comes before it.
         let (mut first_keeps, mut first_skips, mut all_keeps_hold) = (None::<usize>, usize::MAX, true);
         for (clause, scope) in reading.clauses() {
@@ -85,15 +87,17 @@ impl<'a> Analyzer<'a> {
                         first_keeps = Some(first_keeps.unwrap_or(usize::MAX).min(place.unwrap_or(0)));
                     }
                     FilterRole::Skips | FilterRole::SkipsFiles | FilterRole::SkipsFolders => {
-                        sieves.extend(self.skip_sieve(text, *role, *ignore_case).filter(|_| certain));
+                        sieves.extend(self.skip_sieve(text, *role, *ignore_case, value).filter(|_| certain));
                         first_skips = first_skips
                             .min(place.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
                     }
-                    FilterRole::KeepsPath | FilterRole::KeepsKind | FilterRole::KeepsListed => {}
+                    FilterRole::KeepsListed => ignore_files.push(text),
+                    FilterRole::KeepsPath | FilterRole::KeepsKind => {}
                 }
             }
         }
         if sieves.len() <= MOST_TESTS {
+            filter.ignore_files = ignore_files.into_bump_slice();
             filter.sieves = sieves.into_bump_slice();
             filter.only_kept = all_keeps_hold && first_keeps.is_some_and(|keeps| keeps <= first_skips);
         }
@@ -134,7 +138,13 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A sieve that skips at most what any program would skip for this glob.
-    fn skip_sieve(&self, text: &'a str, role: FilterRole, ignore_case: bool) -> Option<Sieve<'a>> {
+    fn skip_sieve(
+        &self,
+        text: &'a str,
+        role: FilterRole,
+        ignore_case: bool,
+        value: &Valued<'a>,
+    ) -> Option<Sieve<'a>> {
         let (mut files, folders) = (role != FilterRole::SkipsFolders, role != FilterRole::SkipsFiles);
         let mut name = text;
         if let Some(rest) = text.strip_prefix("**/").filter(|_| role == FilterRole::Skips) {
@@ -145,6 +155,7 @@ impl<'a> Analyzer<'a> {
             test: self.name_test(name, ignore_case, false).filter(|_| is_plain)?,
             files,
             folders,
+            by_default: value.is_literal,
         })
     }
 

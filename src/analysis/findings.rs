@@ -43,6 +43,8 @@ pub enum Target<'a> {
     },
     /// Files whose names are given to unseen code.
     Handed(Place<'a>),
+    /// The effect is on nothing in particular, and this file brings it about.
+    Because(&'a str),
 }
 
 /// Where an effect comes from, which says what `allow run` grants.
@@ -73,6 +75,8 @@ pub struct Call<'a> {
     pub restricted: bool,
     /// It certainly runs in the workspace's own folder.
     pub in_workspace: bool,
+    /// A script is run by its path, and this program only may be its interpreter.
+    pub is_by_script: bool,
     pub reading: Option<&'a Reading<'a>>,
     /// What the operands mean besides their text.
     pub meanings: &'a [Arg<'a>],

@@ -169,7 +169,7 @@ fn meets(path: &str, reach: Reach<'_>, spot: &Spot<'_>) -> Meeting {
     let follows = match reach {
         Reach::Tree(tree) => tree.links != Links::Ignored,
         Reach::Beneath | Reach::CopyOf(_) => true,
-        Reach::Itself | Reach::Names => false,
+        Reach::Itself | Reach::Names | Reach::Listed(_) => false,
     };
     let (mut names, mut spot_names) = (
         path.split('/').filter(|name| !name.is_empty()),

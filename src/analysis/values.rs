@@ -56,8 +56,16 @@ impl<'a> Analyzer<'a> {
                 is_literal: false,
             })),
             Source::Text(texts) => {
-                let arena = self.arena;
-                List::from_iter_in(texts.iter().map(|text| Valued::literal(self.spec_text(text))), arena)
+                let mut values = self.list([]);
+                for text in texts {
+                    match text.as_str() {
+                        "<git-dir>" => values.extend(self.git_folder().map(Valued::literal)),
+                        "<git-config>" => values.extend(self.git_settings().into_iter().map(Valued::literal)),
+                        "<subcommand>" => values.extend(lacking_subcommand(reading).map(Valued::literal)),
+                        _ => values.push(Valued::literal(self.spec_text(text))),
+                    }
+                }
+                values
             }
         }
     }
@@ -143,9 +151,14 @@ impl<'a> Analyzer<'a> {
                 }
                 values
             }
-            Step::After(_) | Step::Near(_) | Step::Pathspecs | Step::Objects => {
-                self.list([Valued::literal(UNKNOWN)])
+            Step::After(_) if values.is_empty() => values,
+            Step::After(words) => self.list(words.split(' ').map(Valued::literal).chain(values)),
+            Step::Near(source) => {
+                let starts = self.source_values(reading, source, scope);
+                self.near(&values, &starts)
             }
+            Step::Pathspecs => self.only_pathspecs(values, reading),
+            Step::Objects => self.named_objects(&values),
             Step::Under(_) if values.is_empty() => values,
             Step::Under(source) => {
                 let folders = self.source_values(reading, source, scope);
@@ -186,6 +199,12 @@ impl<'a> Analyzer<'a> {
         }
         from(self, chain);
     }
+}
+
+/// The word that stands in place of a subcommand, if the spec has none of that name.
+fn lacking_subcommand<'a>(reading: &Reading<'a>) -> Option<&'a str> {
+    let (first, _) = reading.operands.first()?;
+    (reading.lines.is_empty() && reading.lacking.is_some()).then_some(first.text)
 }
 
 /// Whether `text` matches, and the part under the pattern's `{}`.

@@ -150,7 +150,10 @@ impl<'a> Analyzer<'a> {
         }
         let finding = Finding { kind: EffectKind::Env, ..of };
         self.record(finding.on(Target::Name(name)));
-        values.iter().for_each(|value| self.mention(finding, value));
+        for value in values {
+            self.mention(finding, value);
+            self.apply_variable(finding, name, value);
+        }
     }
 
     /// Assigns to `name`, with every effect that this has.

@@ -11,6 +11,17 @@ pub struct Clause {
     pub guards: Vec<Guard>,
 }
 
+impl Clause {
+    pub fn depends_on_files(&self) -> bool {
+        self.guards.iter().flat_map(|guard| &guard.conditions).any(Condition::is_about_files)
+    }
+
+    /// Whether it is a `does exec` that depends on a file. No `allow run` grants that.
+    pub fn runs_code_by_a_file(&self) -> bool {
+        matches!(self.action, Action::Does { kind: EffectKind::Exec, .. }) && self.depends_on_files()
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Action {
     Does {
@@ -224,9 +235,26 @@ pub enum Condition {
         files: Value,
         patterns: Value,
     },
+    /// The patterns are in lower case.
+    IsIgnoringCase {
+        slots: Vec<SlotId>,
+        patterns: Vec<String>,
+    },
 }
 
 impl Condition {
+    /// The slots whose values it tests.
+    pub fn tested_slots(&self) -> Option<&[SlotId]> {
+        match self {
+            Self::Is { slots, .. } | Self::IsIgnoringCase { slots, .. } | Self::Mentions { slots, .. } => {
+                Some(slots)
+            }
+            Self::Given { .. } | Self::Subcommand | Self::Piped | Self::Exists(_) | Self::Holds { .. } => {
+                None
+            }
+        }
+    }
+
     /// Whether only the disk can answer it.
     pub fn is_about_files(&self) -> bool {
         matches!(self, Self::Exists(_) | Self::Holds { .. })

@@ -122,6 +122,8 @@ pub struct Reading<'a> {
     /// The call may go on into subcommands beyond `commands`, or into others.
     pub lost: bool,
     pub piped: bool,
+    /// A `--` stands among the last command's words.
+    pub has_dashes: bool,
 }
 
 impl<'a> Reading<'a> {
@@ -253,6 +255,9 @@ impl<'a> Reading<'a> {
         match condition {
             Condition::Given { options, slots } => self.given(options, slots, scope),
             Condition::Is { slots, patterns } => over(slots, &|text| wildcard::compare_any(patterns, text)),
+            Condition::IsIgnoringCase { slots, patterns } => {
+                over(slots, &|text| wildcard::compare_any(patterns, &text.to_ascii_lowercase()))
+            }
             Condition::Mentions { slots, words } => over(slots, &|text| mentions(text, words)),
             Condition::Subcommand if self.depth() > scope.depth => Truth::Yes,
             Condition::Subcommand => {

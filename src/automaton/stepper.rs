@@ -47,6 +47,7 @@ pub fn read<'a>(
         hidden: None,
         lost: false,
         piped,
+        has_dashes: false,
     });
     // Frames are searched from the end, and the spec itself must win over its extensions.
     for (unit, program) in units.iter().enumerate().rev() {
@@ -68,6 +69,7 @@ pub fn read<'a>(
     while let Some(arg) = stepper.take() {
         stepper.step(arg)?;
     }
+    stepper.reading.has_dashes = stepper.dashes.is_some();
     stepper.finish();
     Some(stepper.reading)
 }

@@ -236,6 +236,10 @@ impl<'c, 'a> Clauses<'c, 'a> {
             syntax::Condition::Is(names, patterns) => {
                 Condition::Is { slots: self.slots(tables.expand(names)?)?, patterns: tables.texts(patterns)? }
             }
+            syntax::Condition::IsIgnoringCase(names, patterns) => {
+                let patterns = tables.texts(patterns)?.iter().map(|text| text.to_ascii_lowercase()).collect();
+                Condition::IsIgnoringCase { slots: self.slots(tables.expand(names)?)?, patterns }
+            }
             syntax::Condition::Mentions(names, words) => {
                 let words = tables.texts(words)?.iter().map(|word| word.replace(LITERAL_STAR, "*")).collect();
                 Condition::Mentions { slots: self.slots(tables.expand(names)?)?, words }

@@ -83,6 +83,7 @@ impl<'a> Judge<'a, '_> {
                 (self.rules.restriction(group, place, creates, entry.by_tool, false), target)
             }
             Target::Name(name) => (by_name(name), name.into()),
+            Target::Because(file) => (by_name(""), file.into()),
             _ => (by_name(""), "".into()),
         };
         entry.doubt = restriction.doubt;
@@ -92,6 +93,8 @@ impl<'a> Judge<'a, '_> {
         } else {
             &restriction.path
         };
+        // Leaving out the very path that was asked for is no way forward.
+        entry.by_pathspec &= met != target;
         if let Some(hit) = hit.filter(|_| restriction.strictest.is_final() && finding.certain) {
             return self.restrict(entry, hit, true, met);
         }

@@ -24,7 +24,21 @@ impl Ruling<'_> {
             }
             (_, Some(_)) => format!("`{}` {}; {}", shortened(self.word(), 80), self.action(), self.decider()),
         };
-        printable(&line).into_owned()
+        printable(&(line + &self.way_forward().unwrap_or_default())).into_owned()
+    }
+
+    /// How to leave out a file that git would pick, as a further clause.
+    fn way_forward(&self) -> Option<String> {
+        if !self.entry.by_pathspec || self.entry.decision == Decision::Allow || self.entry.rule.is_none() {
+            return None;
+        }
+        let path = self.raw_target();
+        let magic = if path.contains(['*', '?', '[', '\\']) { "exclude,literal" } else { "exclude" };
+        let pathspec = format!(":({magic}){path}");
+        Some(format!(
+            "; name the paths you need, or leave it out with `-- {}`",
+            shlex::try_quote(&pathspec).ok()?
+        ))
     }
 
     /// What the word does, as the rest of a sentence.
@@ -53,6 +67,10 @@ impl Ruling<'_> {
         };
         let verb = if entry.certain || entry.named { does.to_owned() } else { format!("may {may}") };
         let object = match kind {
+            _ if entry.because_of_file && is_unknown => {
+                return format!("{verb}, by settings that cannot be seen");
+            }
+            _ if entry.because_of_file => return format!("{verb}, because of {target}"),
             EffectKind::Opaque if !entry.named && !target.is_empty() => {
                 return format!("{}: {target}", entry.note);
             }

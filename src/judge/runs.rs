@@ -9,6 +9,7 @@ use crate::analysis::{Call, Cause, Finding};
 use crate::automaton::filing::Group;
 use crate::automaton::{Rule, RunPattern, Subject};
 use crate::model::{EffectKind, Truth, partial, search, wildcard};
+use crate::paths::{Anchor, Case, FileKind, lexical};
 
 fn is_open(call: &Call<'_>) -> bool {
     call.reading.is_some_and(|reading| reading.lost || reading.hidden.is_some())
@@ -88,6 +89,10 @@ impl<'a> Rules<'a> {
             || is_open(call),
             |sought, strictest| {
                 self.patterns_for(Group::run(false), call, sought, |id, rule, pattern| {
+                    // A rule about an interpreter is about a script only if it names one.
+                    if call.is_by_script && pattern.words.operands.is_empty() {
+                        return ControlFlow::Continue(());
+                    }
                     let matches = self.may_match(&pattern.words, pattern.raw, call);
                     if matches.is_possible()
                         && !pattern.except.iter().any(|except| self.lifts(except, pattern, call))
@@ -119,6 +124,7 @@ impl<'a> Rules<'a> {
                 if is_program
                     && self.names_call(pattern, call)
                     && covers_cause(pattern, call, finding)
+                    && (call.in_workspace || !self.names_workspace_file(pattern, finding.kind))
                     && !is_withheld()
                 {
                     granted = has_effect(pattern, call).is_certain().then_some(id);
@@ -126,6 +132,27 @@ impl<'a> Rules<'a> {
                 stop_if(granted.is_some())
             });
         granted
+    }
+
+    /// Whether one of the pattern's words is a relative path, which in another folder is another file.
+    fn names_workspace_file(&self, pattern: &RunPattern, effect: EffectKind) -> bool {
+        let is_there = |word: &str| {
+            let mut workspaces = self.surroundings.folders(Anchor::Workspace, Case::Exact);
+            workspaces.any(|workspace| match self.disk.kind(&lexical::join(workspace, word)) {
+                // To a program that runs code, a word such as `build` is a task even if it is a folder too.
+                Ok(Some(FileKind::Folder)) => effect != EffectKind::Exec,
+                kind => kind != Ok(None),
+            })
+        };
+        let is_path = |word: &&String| {
+            // `.` and `./...` mean wherever the command runs.
+            let is_relative = !word.starts_with(['/', '~', '-']) && !word.contains("://");
+            let is_named = !word.chars().all(|c| "./*".contains(c));
+            is_relative && is_named && (word.contains(['/', '.']) || is_there(word))
+        };
+        let values = pattern.words.options.iter().flatten().flat_map(|option| &option.values);
+        matches!(effect, EffectKind::Exec | EffectKind::Write | EffectKind::Delete)
+            && pattern.words.operands.iter().flatten().chain(values).any(|word| is_path(&word))
     }
 }
 

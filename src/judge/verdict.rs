@@ -52,6 +52,10 @@ pub(super) struct Entry {
     pub by_tool: bool,
     pub is_tree: bool,
     pub is_listing: bool,
+    /// git picks the files, so a pathspec can leave one out.
+    pub by_pathspec: bool,
+    /// The target is the file that brings the effect about.
+    pub because_of_file: bool,
     /// The target is a path that unseen code names.
     pub named: bool,
     /// It would be asked, but the mode never asks.
@@ -79,6 +83,8 @@ impl Entry {
             by_tool: false,
             is_tree: false,
             is_listing: false,
+            by_pathspec: false,
+            because_of_file: false,
             named: false,
             unasked: false,
             by_default: false,
@@ -94,7 +100,9 @@ impl Entry {
             note: finding.note,
             certain: finding.certain,
             by_tool: matches!(finding.cause, Cause::FileTool),
-            is_tree: !matches!(reach, Reach::Itself | Reach::Names),
+            is_tree: !matches!(reach, Reach::Itself | Reach::Names | Reach::Listed(_)),
+            by_pathspec: matches!(reach, Reach::Listed(_)),
+            because_of_file: matches!(finding.target, Target::Because(_)),
             is_listing: matches!(reach, Reach::Names),
             ..Self::of_call(finding.span)
         }

@@ -11,6 +11,8 @@ pub struct Filter<'a> {
     pub only_kept: bool,
     pub expression: Option<&'a Expression<'a>>,
     pub depth: Option<usize>,
+    /// The names of the ignore files whose `!` lines override a skip that is `by_default`.
+    pub ignore_files: &'a [&'a str],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +27,7 @@ pub struct NameTest<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Sieve<'a> {
     Keeps(NameTest<'a>),
-    Skips { test: NameTest<'a>, files: bool, folders: bool },
+    Skips { test: NameTest<'a>, files: bool, folders: bool, by_default: bool },
 }
 
 /// A `find` expression.
@@ -75,17 +77,19 @@ impl NameTest<'_> {
 }
 
 impl Filter<'_> {
-    pub(super) fn select(&self, entry: &Entry<'_>) -> Selection {
+    /// `is_listed` says whether one of the [`Self::ignore_files`] brings the entry back.
+    pub(super) fn select(&self, entry: &Entry<'_>, is_listed: &mut dyn FnMut() -> bool) -> Selection {
         let is_folder = entry.kind.map_or(Truth::Maybe, |kind| (kind == FileKind::Folder).into());
         let kept = self
             .sieves
             .iter()
             .any(|sieve| matches!(sieve, Sieve::Keeps(test) if test.test(entry).is_possible()));
         let skipped = self.sieves.iter().any(|sieve| match sieve {
-            Sieve::Skips { test, files, folders } => {
+            Sieve::Skips { test, files, folders, by_default } => {
                 (*files || is_folder == Truth::Yes)
                     && (*folders || is_folder == Truth::No)
                     && test.test(entry).is_certain()
+                    && !(*by_default && is_listed())
             }
             Sieve::Keeps(_) => false,
         });

@@ -70,6 +70,16 @@ pub fn join(folder: &str, name: &str) -> String {
     path
 }
 
+/// `path`, from `folder` unless it is absolute.
+pub fn absolute(folder: &str, path: &str) -> String {
+    if path.starts_with('/') { path.to_owned() } else { join(folder, path) }
+}
+
+/// A normalised, absolute path and each folder above it.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (path.len() > 1).then(|| dirname(path)))
+}
+
 /// What follows `folder` in `path`, without a leading slash, if `path` is it or lies beneath it.
 #[inline]
 pub fn within<'p>(path: &'p str, folder: &str) -> Option<&'p str> {

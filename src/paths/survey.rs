@@ -25,6 +25,14 @@ pub enum Reach<'a> {
     Beneath,
     /// The names that lie beneath this other path.
     CopyOf(&'a str),
+    /// The files beneath it that a program picks by records of its own.
+    Listed(&'a dyn Listing),
+}
+
+/// Files that are found by other means than a walk, such as those that git tracks.
+pub trait Listing: std::fmt::Debug {
+    /// Shows the watcher those beneath `folder`, which has no links in it.
+    fn survey(&self, folder: &str, disk: &Disk<'_>, watcher: &mut dyn Watcher) -> ControlFlow<()>;
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -120,7 +128,7 @@ impl Survey<'_, '_> {
         self.watcher.see(&named, extent)?;
         if !self.disk.is_present() && named.len() == path.len() && !Disk::may_depend_on_process(path) {
             return match reach {
-                Reach::Itself | Reach::Names => Continue(()),
+                Reach::Itself | Reach::Names | Reach::Listed(_) => Continue(()),
                 Reach::Beneath => self.watcher.see(&named, Extent::Beneath(Doubt::Unknown)),
                 _ => self.watcher.see(&named, Extent::Beneath(Doubt::NoFileSystem)),
             };
@@ -135,6 +143,10 @@ impl Survey<'_, '_> {
         let doubt = match reach {
             Reach::Itself | Reach::Names => return Continue(()),
             Reach::Beneath => Doubt::Unknown,
+            Reach::Listed(_) if !self.disk.is_present() || real.kind == Some(FileKind::File) => {
+                return Continue(());
+            }
+            Reach::Listed(listing) => return listing.survey(&real.path, self.disk, self.watcher),
             _ if !self.disk.is_present() => Doubt::NoFileSystem,
             Reach::Tree(_) if real.kind != Some(FileKind::Folder) => return Continue(()),
             Reach::Tree(tree) => return self.walk(&named, &real.path, tree, extent),
@@ -256,7 +268,7 @@ impl Survey<'_, '_> {
         let is_ref = last.ends_with(REF)
             && pattern.strip_suffix(REF).is_some_and(|start| !start.contains(['.', DEEP]));
         let sieves = [if is_ref {
-            Sieve::Skips { test: test(holes!(".", STAR)), files: true, folders: true }
+            Sieve::Skips { test: test(holes!(".", STAR)), files: true, folders: true, by_default: false }
         } else {
             keeps
         }];

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow::{self, Continue};
 
 use super::filter::{Entry, Selection};
+use super::listed::Listed;
 use super::survey::Survey;
 use super::{Doubt, Extent, FileKind, Links, Reach, Resolved, Tree, lexical};
 use crate::model::{partial, search};
@@ -54,7 +55,7 @@ impl Survey<'_, '_> {
         if tree.filter.depth == Some(0) && !tree.recursive {
             return Continue(());
         }
-        let whole = tree.recursive && tree.filter.select(&root).touched;
+        let whole = tree.recursive && tree.filter.select(&root, &mut || false).touched;
         let mut pending = vec![Folder {
             named: named.into(),
             real: real_root.into(),
@@ -63,6 +64,7 @@ impl Survey<'_, '_> {
             whole,
         }];
         let mut followed = HashSet::new();
+        let mut listed = Listed::new(tree.filter.ignore_files, self.disk);
         while let Some(folder) = pending.pop() {
             let cares = self.cares_beneath(&folder.named, &folder.real);
             if !cares && tree.links == Links::Ignored {
@@ -100,7 +102,7 @@ impl Survey<'_, '_> {
                 let Selection { touched, entered } = if folder.whole {
                     Selection { touched: true, entered: true }
                 } else {
-                    tree.filter.select(&entry)
+                    tree.filter.select(&entry, &mut || listed.brings_back(&folder.real, name))
                 };
                 let whole = touched && tree.recursive;
                 if !touched && (!entered || *kind == FileKind::File) {

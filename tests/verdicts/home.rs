@@ -40,9 +40,34 @@ impl Home {
     }
 
     pub fn file(&self, name: &str) -> &Self {
+        self.write(name, "text\n")
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> &Self {
         let path = self.path.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, "text\n").unwrap();
+        fs::write(path, text).unwrap();
+        self
+    }
+
+    /// Runs git in the project, to set a repository up, and gives what it prints.
+    pub fn run_git(&self, words: &str) -> String {
+        let mut git = std::process::Command::new("git");
+        git.args(["-c", "user.name=dev", "-c", "user.email=dev@example.org"]).args(words.split(' '));
+        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &self.path);
+        let output =
+            git.env("GIT_CONFIG_NOSYSTEM", "1").current_dir(self.path.join("project")).output().unwrap();
+        assert!(output.status.success(), "git {words}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    /// Makes the project a real repository, with one commit of all that these patterns do not ignore.
+    pub fn commit_all_but(&self, ignored: &str) -> &Self {
+        fs::remove_dir_all(self.path.join("project/.git")).unwrap();
+        self.write("project/.gitignore", &format!("{ignored}build/\n"));
+        for words in ["init -b main", "add -A", "commit -m one"] {
+            self.run_git(words);
+        }
         self
     }
 

@@ -5,9 +5,11 @@
 mod cases;
 mod credentials;
 mod fences;
+mod git;
 mod home;
 mod requests;
 mod rules;
+mod settings;
 mod shell;
 mod slow_disk;
 mod words;

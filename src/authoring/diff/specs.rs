@@ -117,6 +117,7 @@ fn depends_on(clause: &Clause, option: &Opt) -> bool {
 fn effects(clause: &Clause) -> KindSet {
     use EffectKind::{Network, Read, Reveal, Write};
     let kinds: &[EffectKind] = match &clause.action {
+        _ if clause.runs_code_by_a_file() => &[],
         Action::Does { kind: Read, manner: Manner::Names, destination: None, .. } | Action::Enters(_) => {
             &[Read]
         }

@@ -281,7 +281,13 @@ fn condition(line: &mut Cursor) -> Fallible<Condition> {
     } else if !steps.is_empty() {
         return Err(line.expected("`exists` or `holds`"));
     } else if line.eat("is") {
-        Condition::Is(subject, line.set("a pattern", &["when", "unless"])?)
+        let patterns = line.set("a pattern", &["when", "unless"])?;
+        if line.eat("ignoring") {
+            line.require("case")?;
+            Condition::IsIgnoringCase(subject, patterns)
+        } else {
+            Condition::Is(subject, patterns)
+        }
     } else if line.eat("mentions") {
         Condition::Mentions(subject, line.set("a word", &["when", "unless"])?)
     } else {

@@ -292,6 +292,7 @@ pub struct Guard {
 pub enum Condition {
     Given(Set),
     Is(Set, Set),
+    IsIgnoringCase(Set, Set),
     Mentions(Set, Set),
     Subcommand,
     Piped,

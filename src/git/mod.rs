@@ -1,0 +1,18 @@
+//! git's little languages and its files on disk.
+//!
+//! A [`Pathspec`] and a revision are read from a word. A [`Selection`] is the files that some pathspecs
+//! pick, which it finds in the index of each [`Repository`] and, for untracked files, on disk. No git is
+//! run, and no object is read.
+
+mod config;
+mod ignores;
+mod index;
+mod pathspec;
+mod repository;
+pub mod revision;
+mod selection;
+
+pub use config::settings_files;
+pub use pathspec::Pathspec;
+pub use repository::{Found, Repository};
+pub use selection::{Files, Selection};
