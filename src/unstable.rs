@@ -39,9 +39,11 @@ pub fn hook_reply(
     context: &Context,
 ) -> Result<(Vec<Request>, Option<serde_json::Value>), String> {
     let agent = crate::agents::AGENTS.iter().find(|known| known.name() == agent).ok_or("no such agent")?;
-    let call = agent.decode(message)?;
+    let call = agent.decode(message, None)?;
     let verdicts: Vec<_> = call.requests.iter().map(|request| policy.decide(request, context)).collect();
-    let reply = agent.encode(message, &crate::agents::hook::Answer::of(&call, &verdicts, true));
+    let answer =
+        crate::agents::answer::Answer::new(&call, &verdicts, crate::agents::answer::ModeSource::Owner);
+    let reply = agent.encode(message, &answer, &verdicts);
     Ok((call.requests, reply))
 }
 

@@ -4,19 +4,20 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::settings::{Registered, Registration};
-use crate::{Decision, Ground, Request, Verdict};
+use super::answer::Answer;
+use super::inspection::Inspection;
+use crate::{Request, Verdict};
 
 /// One agent's hook protocol and settings.
 pub trait Agent: Sync {
     /// Its name on the command line.
     fn name(&self) -> &'static str;
 
-    /// Reads the message that the agent gives its hook.
-    fn decode(&self, message: &Value) -> Result<Call, String>;
+    /// Reads the message that the agent gives its hook. `chosen_mode` is the hook's `--mode`.
+    fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<Call, String>;
 
     /// The reply to `message`. `None` prints nothing, which leaves the call to the agent.
-    fn encode(&self, message: &Value, answer: &Answer) -> Option<Value>;
+    fn encode(&self, message: &Value, answer: &Answer, verdicts: &[Verdict]) -> Option<Value>;
 
     /// The reply that blocks a call after a failure, where exit status 2 would not.
     fn encode_failure(&self, _message: &Value, _why: &str) -> Option<Value> {
@@ -26,12 +27,63 @@ pub trait Agent: Sync {
     /// Where and how the hook is registered for the user.
     fn registration(&self) -> Registration;
 
-    /// The settings that could switch the hook off, where the environment has moved them from the
-    /// places that the built-in rules guard.
-    fn moved_settings(&self) -> Vec<PathBuf>;
+    /// Further files that register `handler`, with their content. They are tollgate's alone, so
+    /// `install` replaces them and `uninstall` deletes them.
+    fn own_files(&self, _handler: &Value) -> Vec<(PathBuf, Value)> {
+        Vec::new()
+    }
 
-    /// What keeps these registered hooks from running in `project`.
-    fn obstacles(&self, hooks: &[Registered], project: &Path) -> Vec<String>;
+    /// Why the agent would load no hook from the file of its registration, if that held `text`.
+    fn rejection(&self, text: &str) -> Option<String>;
+
+    /// What can add a hook or switch one off, where the environment has moved it from the places that
+    /// `rules/guard.policy` names.
+    fn moved_settings(&self) -> Guarded;
+
+    /// The same in and around the folder that this agent was started in.
+    fn project_settings(&self, project: &Path) -> Vec<PathBuf>;
+
+    /// What its settings mean for the hook, when it is started in `project`.
+    fn inspect(&self, project: &Path) -> Inspection;
+}
+
+/// Where and how an agent's hook is registered.
+pub struct Registration {
+    /// The user's settings; `None` without a home folder.
+    pub file: Option<PathBuf>,
+    pub events: &'static [&'static str],
+    /// The handler's fields besides `type`, `command` and `args`.
+    pub flags: Value,
+    pub start: Start,
+    /// What the user must still do after `install`.
+    pub next_step: Option<&'static str>,
+}
+
+/// How an agent starts the hook.
+#[derive(Clone, Copy)]
+pub enum Start {
+    /// The program is `command`, and its arguments are `args`.
+    Direct,
+    /// A shell runs `command`, which ends in `suffix`.
+    Shell { suffix: &'static str },
+}
+
+/// Paths that are never changed unasked.
+#[derive(Default)]
+pub struct Guarded {
+    /// Code that names one of these is asked too.
+    pub settings: Vec<PathBuf>,
+    /// These hold programs, or are loaded by programs, so code may name them.
+    pub code: Vec<PathBuf>,
+}
+
+impl Guarded {
+    /// These names in `folder`, if there is one.
+    pub fn within(folder: Option<PathBuf>, settings: &[&str], code: &[&str]) -> Self {
+        let Some(folder) = folder else { return Self::default() };
+        let paths = |names: &[&str]| names.iter().map(|name| folder.join(name)).collect();
+        Self { settings: paths(settings), code: paths(code) }
+    }
 }
 
 /// A tool call, in tollgate's terms.
@@ -44,52 +96,31 @@ pub struct Call {
     pub project: PathBuf,
     /// The built-in mode that stands for the agent's own.
     pub mode: &'static str,
-    /// The agent saves its plan: no mode forbids that, though a fence or rule can.
-    pub is_plan: bool,
+    /// The agent saves its plan or its memory: no mode forbids that, though a fence or rule can.
+    pub is_own_note: bool,
+    /// The arguments that make the agent save its note where it was judged.
+    pub pinned_input: Option<Value>,
+    /// The owner told the agent to prompt for this, so no allow may answer for them.
+    pub needs_owner: bool,
     /// Why the agent's own prompt cannot be relied on for this call.
     pub unsafe_to_leave: Option<&'static str>,
+    /// A way forward, to follow the reason for a refusal.
+    pub advice: Option<String>,
 }
 
 impl Call {
     /// A call in the mode `default`, made in the folder where the agent was started.
     pub fn new(requests: Vec<Request>, cwd: &Path) -> Self {
-        let (cwd, project) = (cwd.to_owned(), cwd.to_owned());
-        Self { requests, cwd, project, mode: "default", is_plan: false, unsafe_to_leave: None }
-    }
-}
-
-/// What the hook has to say about a call, and why.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Answer {
-    /// The agent's own prompt, rules and sandbox apply.
-    NoOpinion,
-    Allow(String),
-    /// The call must not run unasked.
-    Ask(String),
-    Deny(String),
-}
-
-impl Answer {
-    /// The strictest of the verdicts on a call's requests.
-    pub fn of(call: &Call, verdicts: &[Verdict], is_agents_mode: bool) -> Self {
-        let is_otherwise =
-            |verdict: &Verdict| verdict.deciding().is_some_and(|ruling| ruling.ground() == Ground::Otherwise);
-        let strictest = verdicts.iter().max_by_key(|verdict| (verdict.decision(), !is_otherwise(verdict)));
-        let Some(verdict) = strictest else { return Self::NoOpinion };
-        let reason = || format!("tollgate: {}", verdict.reason());
-        match verdict.decision() {
-            Decision::Allow if call.is_plan => Self::NoOpinion,
-            Decision::Allow => Self::Allow(reason()),
-            Decision::Ask if is_agents_mode && is_otherwise(verdict) => {
-                call.unsafe_to_leave.map_or(Self::NoOpinion, |why| Self::Deny(format!("{}. {why}", reason())))
-            }
-            Decision::Ask => Self::Ask(reason()),
-            Decision::Deny => Self::Deny(reason()),
+        Self {
+            requests,
+            cwd: cwd.to_owned(),
+            project: cwd.to_owned(),
+            mode: "default",
+            is_own_note: false,
+            pinned_input: None,
+            needs_owner: false,
+            unsafe_to_leave: None,
+            advice: None,
         }
     }
-}
-
-/// The reason for denying what should be asked, where a hook cannot make the agent prompt.
-pub fn cannot_ask(agent: &str, reason: &str) -> String {
-    format!("{reason}. This needs the owner's approval, and a hook cannot make {agent} ask for it")
 }

@@ -22,6 +22,20 @@ pub fn required<'v>(object: &'v Value, key: &str) -> Result<&'v str, String> {
     optional(object, key)?.ok_or_else(|| format!("`{key}` is missing"))
 }
 
+/// How the names of fields end that say what a call touches or runs, without a plural's `s`.
+const TELLING_ENDINGS: &[&str] =
+    &["cmd", "command", "cwd", "dir", "directorie", "directory", "file", "folder", "path", "script", "url"];
+
+/// What agents call the tools that run commands, touch files and fetch.
+#[rustfmt::skip]
+pub const ACTING_TOOLS: &[&str] = &[
+    "Bash", "Delete", "Edit", "Glob", "Grep", "LS", "Monitor", "MultiEdit", "NotebookEdit", "PowerShell", "Read",
+    "Shell", "WebFetch", "Write", "apply_patch", "bash", "create", "edit", "exec_command", "find", "glob", "grep",
+    "grep_search", "list_directory", "ls", "monitor", "notebook_edit", "powershell", "read", "read_file",
+    "read_many_files", "replace", "rg", "run_shell_command", "search_file_content", "shell", "view",
+    "view_image", "web_fetch", "webfetch", "write", "write_file", "write_stdin",
+];
+
 /// The fields that every agent's message has.
 pub struct Envelope<'v> {
     pub tool: &'v str,
@@ -44,11 +58,55 @@ impl<'v> Envelope<'v> {
         }
         Ok(Self { tool, input, cwd })
     }
+
+    /// Refuses a call that says what it touches in a field other than those that are `read` for its tool.
+    /// Other agents load these hooks too, and have their own names for such fields.
+    pub fn refuse_unread_fields(&self, read: &[&str]) -> Result<(), String> {
+        let is_unread = |(key, value): &(&String, &Value)| {
+            let name = key.to_ascii_lowercase();
+            !read.contains(&key.as_str())
+                && TELLING_ENDINGS.iter().any(|ending| name.trim_end_matches('s').ends_with(ending))
+                && (value.is_string() || value.is_array() || value.is_object())
+                && value.as_str().is_none_or(|text| Path::new(text) != self.cwd)
+        };
+        match self.input.as_object().into_iter().flatten().find(is_unread) {
+            Some((key, _)) => Err(format!("`{key}` is no field of this agent's `{}`", self.tool)),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses one of these tools of other agents. As an unknown tool it would get past every rule about
+    /// what it does.
+    pub fn refuse_tools(&self, foreign: &[&str]) -> Result<(), String> {
+        if foreign.contains(&self.tool) {
+            Err(format!("`{}` is another agent's tool", self.tool))
+        } else {
+            Ok(())
+        }
+    }
 }
 
 /// A file or folder named by a variable, from the working directory if it is relative.
 pub fn path_variable(name: &str) -> Option<PathBuf> {
     std::path::absolute(env::var_os(name)?).ok()
+}
+
+/// The file that a request creates or edits, if it is Markdown and no link.
+pub fn written_markdown(requests: &[Request]) -> Option<&Path> {
+    let [Request::Create(file) | Request::Edit(file), others @ ..] = requests else { return None };
+    // A path with `..` has a second reading, which must lead to the same place.
+    let is_same = |other: &Request| match other {
+        Request::Create(other) | Request::Edit(other) => real_path(other) == real_path(file),
+        _ => false,
+    };
+    let is_markdown = file.extension().is_some_and(|extension| extension == "md");
+    (is_markdown && !file.is_symlink() && others.iter().all(is_same)).then_some(file)
+}
+
+/// Where `path` leads, as far as it exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let resolve = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
 }
 
 /// The files that `path` may mean. Agents drop `..` from the text before the kernel follows any link.

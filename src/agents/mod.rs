@@ -1,21 +1,31 @@
 //! The protocols of real agents, translated to requests and back.
 //!
-//! Each agent with a pre-tool hook is one file that implements [`hook::Agent`], named in [`AGENTS`].
+//! Each agent with a pre-tool hook is one folder that implements [`hook::Agent`], named in [`AGENTS`].
+//! The files beside those hold what the agents share: `input` reads a call, `answer` turns verdicts into
+//! what the hook says, `file` and `handler` read settings, `settings` edits them, and `inspection` is what
+//! `doctor` learns from them.
+//!
 //! `app_server` speaks to a Codex that a host runs itself, and is the only public part.
 
+#[cfg(feature = "cli")]
+pub mod answer;
 pub mod app_server;
 #[cfg(feature = "cli")]
 pub mod claude;
 #[cfg(feature = "cli")]
 pub mod codex;
 #[cfg(feature = "cli")]
+pub mod file;
+#[cfg(feature = "cli")]
 mod gemini;
+#[cfg(feature = "cli")]
+pub mod handler;
 #[cfg(feature = "cli")]
 pub mod hook;
 #[cfg(feature = "cli")]
 mod input;
 #[cfg(feature = "cli")]
-mod patch;
+pub mod inspection;
 #[cfg(feature = "cli")]
 pub mod settings;
 

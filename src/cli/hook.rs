@@ -5,6 +5,7 @@
 
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -13,7 +14,12 @@ use serde_json::Value;
 use super::setup::{PolicyArgs, enclosing_workspace};
 use super::{Exit, Failure};
 use crate::agents::AGENTS;
-use crate::agents::hook::{Agent, Answer};
+use crate::agents::answer::{self, Answer, ModeSource};
+use crate::agents::hook::Agent;
+use crate::paths::own;
+
+/// Far more than a model writes in one call.
+const LONGEST_MESSAGE: usize = 4 << 20;
 
 /// Judge the tool call that an agent gives its hook on the standard input
 #[derive(clap::Parser)]
@@ -25,6 +31,12 @@ pub struct Hook {
     agent: &'static dyn Agent,
     #[command(flatten)]
     pub policy: PolicyArgs,
+    /// The folder of your policies, whatever the agent's environment says [default: $XDG_CONFIG_HOME/tollgate]
+    #[arg(long, value_name = "DIR", value_parser = absolute)]
+    config_dir: Option<PathBuf>,
+    /// The same for trust and remembered approvals [default: $XDG_STATE_HOME/tollgate]
+    #[arg(long, value_name = "DIR", value_parser = absolute)]
+    state_dir: Option<PathBuf>,
 }
 
 pub fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
@@ -35,8 +47,8 @@ pub fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
 impl Hook {
     pub fn run(self) -> Exit {
         let message = without_panic(read_message)?;
-        let reply = match without_panic(|| self.answer(&message)) {
-            Ok(answer) => self.agent.encode(&message, &answer),
+        let reply = match without_panic(|| self.reply(&message)) {
+            Ok(reply) => reply,
             Err(failure) => {
                 Some(self.agent.encode_failure(&message, &format!("tollgate: {failure}")).ok_or(failure)?)
             }
@@ -48,36 +60,42 @@ impl Hook {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn answer(&self, message: &Value) -> Result<Answer, Failure> {
-        let call = self.agent.decode(message).map_err(unreadable)?;
+    fn reply(&self, message: &Value) -> Result<Option<Value>, Failure> {
+        let chosen_mode = self.policy.mode.as_deref();
+        let call = self.agent.decode(message, chosen_mode).map_err(unreadable)?;
         if call.requests.is_empty() {
-            return Ok(Answer::NoOpinion);
+            return Ok(None);
         }
         // Agents read the error stream as part of the answer.
         let mut arguments = PolicyArgs { quiet: true, ..self.policy.clone() };
-        let workspace =
-            arguments.workspace.get_or_insert_with(|| enclosing_workspace(&call.project).to_owned());
-        // The built-in rules guard a project's settings only in the workspace itself.
-        if *workspace != call.project {
-            arguments.guarded = self.agent.registration().files_in(&call.project);
-        }
-        let setup = arguments.load(Some(&call.cwd))?;
+        arguments.workspace.get_or_insert_with(|| enclosing_workspace(&call.project).to_owned());
+        arguments.guarded = self.agent.project_settings(&call.project);
+        let setup = own::with_folders(self.folders(), || arguments.load(Some(&call.cwd)))?;
+        let context = setup.context.with_mode(chosen_mode.unwrap_or(call.mode));
+        let context = answer::deferring(context, chosen_mode, &setup.policy);
+        let verdicts = setup.gate.check_all(&call.requests, &context);
+        let answer = Answer::new(&call, &verdicts, ModeSource::new(chosen_mode, &setup.policy, &call));
         // The process is about to end, and freeing the policy would only make the agent wait.
         std::mem::forget(setup.policy);
-        let (context, is_agents_mode) = match arguments.mode {
-            _ if call.is_plan => (setup.context.with_mode("default"), true),
-            None => (setup.context.with_mode(call.mode), true),
-            Some(_) => (setup.context, false),
-        };
-        let verdicts = setup.gate.check_all(&call.requests, &context);
-        Ok(Answer::of(&call, &verdicts, is_agents_mode))
+        Ok(self.agent.encode(message, &answer, &verdicts))
+    }
+
+    pub fn folders(&self) -> own::Folders {
+        own::Folders { config: self.config_dir.clone(), state: self.state_dir.clone() }
     }
 }
 
 fn read_message() -> Result<Value, Failure> {
     let mut bytes = Vec::with_capacity(4 << 10);
-    io::stdin().lock().read_to_end(&mut bytes).map_err(unreadable)?;
+    io::stdin().lock().take(LONGEST_MESSAGE as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() > LONGEST_MESSAGE {
+        return Err(unreadable(format_args!("it is longer than {} MiB", LONGEST_MESSAGE >> 20)));
+    }
     serde_json::from_slice(&bytes).map_err(unreadable)
+}
+
+fn absolute(folder: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(folder)).filter(|folder| folder.is_absolute()).ok_or("it is not an absolute path")
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> Failure {

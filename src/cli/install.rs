@@ -6,12 +6,17 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, path};
 
+use serde_json::Value;
+
 use super::hook::agent_parser;
 use super::setup::PolicyArgs;
 use super::{Exit, Failure};
-use crate::agents::hook::Agent;
-use crate::agents::settings::Settings;
+use crate::agents::file;
+use crate::agents::handler::command_line;
+use crate::agents::hook::{Agent, Registration, Start};
+use crate::agents::settings::{Settings, replace_file};
 use crate::model::printable;
+use crate::paths::own;
 
 #[derive(clap::Args)]
 #[command(mut_arg("mode", |mode| mode.help("The mode for the hook to judge in [default: the agent's own]")))]
@@ -34,64 +39,105 @@ pub struct Target {
 }
 
 impl Target {
-    /// Applies `change`, and says `done` if that changed anything, else `needless`.
+    /// Applies `change` to the agent's settings, and returns their text. It says `done` if that changed
+    /// anything, else `needless`.
     pub fn edit(
         &self,
         change: impl FnOnce(&Settings) -> Result<(), String>,
         done: &str,
         needless: &str,
-    ) -> Result<(), Failure> {
-        let file = self
-            .agent
-            .registration()
-            .file
-            .ok_or_else(|| Failure::new("HOME is not set to an absolute path"))?;
+    ) -> Result<String, Failure> {
+        let file = self.agent.registration().file.ok_or_else(no_home)?;
         let untouched = |why| Failure::new(format!("{why}; the file is unchanged"));
         let settings = Settings::read(&file).map_err(untouched)?;
         change(&settings).map_err(untouched)?;
-        let name = file.to_string_lossy();
-        let name = printable(&name);
         if !settings.has_changed() {
-            writeln!(io::stdout(), "{name}: {needless}")?;
+            say(&file, needless)?;
         } else if self.dry_run {
-            writeln!(io::stderr(), "{name} would become:")?;
+            writeln!(io::stderr(), "{} would become:", printable(&file.to_string_lossy()))?;
             writeln!(io::stdout(), "{}", settings.text().trim_end())?;
         } else {
             settings.save().map_err(untouched)?;
-            writeln!(io::stdout(), "{name}: {}", printable(done))?;
+            say(&file, done)?;
         }
-        Ok(())
+        Ok(settings.text())
     }
+
+    /// Makes `change` to a file that is tollgate's alone, and says that it was `done`.
+    pub fn change_own_file(
+        &self,
+        file: &Path,
+        change: impl FnOnce() -> Result<(), String>,
+        done: &str,
+    ) -> Result<(), Failure> {
+        if self.dry_run {
+            return Ok(writeln!(io::stderr(), "{} would be {done}", printable(&file.to_string_lossy()))?);
+        }
+        change().map_err(Failure::new)?;
+        Ok(say(file, done)?)
+    }
+}
+
+fn say(file: &Path, text: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", printable(&format!("{}: {text}", file.display())))
+}
+
+fn no_home() -> Failure {
+    Failure::new("HOME is not set to an absolute path")
 }
 
 impl Install {
     pub fn run(self) -> Exit {
         let (agent, registration) = (self.target.agent, self.target.agent.registration());
         self.policy.rehearse(None)?;
-        let command = self.command()? + registration.command_suffix;
-        let mut handler = registration.flags;
-        if let Some(fields) = handler.as_object_mut() {
-            fields.extend([
-                ("type".to_owned(), "command".into()),
-                ("command".to_owned(), command.as_str().into()),
-            ]);
-        }
-        self.target.edit(
+        let handler = self.handler(&registration)?;
+        let text = self.target.edit(
             |settings| settings.register(agent.name(), registration.events, &handler),
-            &format!("registered `{command}`"),
+            &format!("registered `{}`", command_line(&handler)),
             "the hook is registered already",
         )?;
+        for (own, content) in agent.own_files(&handler) {
+            let text = format!("{content:#}\n");
+            if file::read(&own).ok().as_ref() != Some(&text) {
+                self.target.change_own_file(&own, || replace_file(&own, &text), "written")?;
+            }
+        }
+        if let Some(why) = agent.rejection(&text) {
+            writeln!(
+                io::stderr(),
+                "tollgate: the hook will not run until this is mended: {}",
+                printable(&why)
+            )?;
+            return Ok(ExitCode::FAILURE);
+        }
         if let Some(step) = registration.next_step.filter(|_| !self.target.dry_run) {
             writeln!(io::stdout(), "{step}")?;
         }
         Ok(ExitCode::SUCCESS)
     }
 
-    /// The hook's command line, which means the same in any folder.
-    fn command(&self) -> Result<String, Failure> {
+    fn handler(&self, registration: &Registration) -> Result<Value, Failure> {
+        let mut fields = registration.flags.as_object().cloned().unwrap_or_default();
+        fields.insert("type".to_owned(), "command".into());
+        let (program, arguments) = (text_of(own_path()?.into())?, self.arguments()?);
+        match registration.start {
+            Start::Direct => {
+                fields.insert("command".to_owned(), program.into());
+                fields.insert("args".to_owned(), arguments.into());
+            }
+            Start::Shell { suffix } => {
+                let words = [&program].into_iter().chain(&arguments).map(String::as_str);
+                let command = shlex::try_join(words).map_err(Failure::new)? + suffix;
+                fields.insert("command".to_owned(), command.into());
+            }
+        }
+        Ok(fields.into())
+    }
+
+    /// The hook's arguments, which mean the same in any folder and under any variables.
+    fn arguments(&self) -> Result<Vec<String>, Failure> {
         let PolicyArgs { policy, mode, workspace, audit, .. } = &self.policy;
-        let mut words: Vec<OsString> =
-            vec![own_path()?.into(), "hook".into(), self.target.agent.name().into()];
+        let mut words: Vec<OsString> = vec!["hook".into(), self.target.agent.name().into()];
         let policies = policy.iter().map(|file| ("--policy", file));
         let workspace = workspace.iter().map(|folder| ("--workspace", folder));
         for (option, file) in policies.chain(workspace).chain(audit.iter().map(|file| ("--audit", file))) {
@@ -99,12 +145,17 @@ impl Install {
         }
         words.extend(self.policy.no_starter.then(|| "--no-starter".into()));
         words.extend(mode.iter().flat_map(|mode| ["--mode".into(), mode.into()]));
-        let words = words.iter().map(|word| {
-            word.to_str()
-                .ok_or_else(|| Failure::new(format!("{} is not UTF-8, which settings need", word.display())))
-        });
-        shlex::try_join(words.collect::<Result<Vec<_>, _>>()?).map_err(Failure::new)
+        for (option, folder) in [("--config-dir", own::config_folder()), ("--state-dir", own::state_folder())]
+        {
+            words.extend([option.into(), folder.ok_or_else(no_home)?.into()]);
+        }
+        words.into_iter().map(text_of).collect()
     }
+}
+
+fn text_of(word: OsString) -> Result<String, Failure> {
+    word.into_string()
+        .map_err(|word| Failure::new(format!("{} is not UTF-8, which settings need", word.display())))
 }
 
 /// The running binary. A link to it could be replaced without touching a guarded file.

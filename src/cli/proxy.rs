@@ -14,9 +14,10 @@ use std::time::{Duration, Instant};
 
 use super::setup::{PolicyArgs, enclosing_workspace};
 use super::{Exit, Failure};
-use crate::Decision;
+use crate::agents::answer::deferring;
 use crate::codex::{Approval, Decoder, Event};
 use crate::model::printable;
+use crate::{Decision, Verdict};
 
 /// How long a server that has lost its input may take to end.
 const GRACE: Duration = Duration::from_secs(3);
@@ -182,10 +183,12 @@ fn judge(approval: &Approval, policy: &PolicyArgs) -> (Decision, String) {
         Ok(setup) => setup,
         Err(failure) => return (Decision::Deny, failure.to_string()),
     };
-    let context = approval.context(&setup.context);
-    let verdicts = setup.gate.check_all(approval.requests(), &context).into_iter();
-    match verdicts.max_by_key(|verdict| verdict.decision()) {
-        Some(verdict) if verdict.decision() == Decision::Deny || !approval.needs_owner() => {
+    let context = deferring(approval.context(&setup.context), policy.mode.as_deref(), &setup.policy);
+    let verdicts = setup.gate.check_all(approval.requests(), &context);
+    let needs_owner = approval.needs_owner()
+        || verdicts.iter().flat_map(Verdict::rulings).any(|ruling| ruling.is_allowed_by_default());
+    match verdicts.iter().max_by_key(|verdict| verdict.decision()) {
+        Some(verdict) if verdict.decision() == Decision::Deny || !needs_owner => {
             (verdict.decision(), verdict.reason())
         }
         _ => (Decision::Ask, String::new()),

@@ -1,6 +1,10 @@
 //! `uninstall`: taking the hook out of an agent's user settings.
 
+use std::fs;
+use std::path::Path;
 use std::process::ExitCode;
+
+use serde_json::Value;
 
 use super::Exit;
 use super::install::Target;
@@ -14,11 +18,22 @@ pub struct Uninstall {
 
 impl Uninstall {
     pub fn run(self) -> Exit {
-        let change = |settings: &Settings| {
-            settings.unregister(self.target.agent.name());
-            Ok(())
-        };
+        let agent = self.target.agent;
+        let change = |settings: &Settings| settings.unregister(agent.name());
         self.target.edit(change, "removed the hook", "the hook is not registered")?;
+        for (file, _) in agent.own_files(&Value::Null).into_iter().filter(|(file, _)| file.exists()) {
+            self.target.change_own_file(&file, || remove(&file), "removed")?;
+        }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Removes the file, and the two folders above it if they held nothing else.
+fn remove(file: &Path) -> Result<(), String> {
+    fs::remove_file(file).map_err(|cause| format!("{}: {cause}", file.display()))?;
+    for folder in file.ancestors().skip(1).take(2) {
+        // One that holds more stays.
+        let _ = fs::remove_dir(folder);
+    }
+    Ok(())
 }

@@ -105,6 +105,15 @@ pub fn enclosing_workspace(cwd: &Path) -> &Path {
     repository.filter(|folder| !holds_home(folder)).unwrap_or(cwd)
 }
 
+/// The main checkout, if `workspace` is a linked worktree.
+#[cfg(feature = "cli")]
+pub(crate) fn main_checkout(workspace: &Path) -> Option<PathBuf> {
+    let disk = crate::paths::Disk::new(Some(&crate::policy::RealFileSystem), &[]);
+    let home = own::home()?;
+    let mut repositories = crate::paths::Repositories::new(&disk, home.to_str()?);
+    repositories.main_checkout(workspace.to_str()?).map(PathBuf::from)
+}
+
 fn holds_home(folder: &Path) -> bool {
     own::home().is_some_and(|home| home.starts_with(folder) || identity(&home).starts_with(identity(folder)))
 }

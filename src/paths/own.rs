@@ -1,5 +1,6 @@
 //! Where tollgate keeps its own files.
 
+use std::cell::RefCell;
 use std::env;
 use std::path::PathBuf;
 
@@ -7,6 +8,26 @@ use std::path::PathBuf;
 pub const ORGANISATION_FOLDER: &str = "/etc/tollgate";
 /// A project's policies, beneath its workspace.
 pub const PROJECT_FOLDER: &str = ".tollgate";
+
+/// tollgate's two folders, where they are given in place of those that the environment names.
+#[derive(Clone, Debug, Default)]
+pub struct Folders {
+    pub config: Option<PathBuf>,
+    pub state: Option<PathBuf>,
+}
+
+thread_local! {
+    static GIVEN: RefCell<Folders> = RefCell::default();
+}
+
+/// Does `work` on this thread with `folders` in place of the environment's.
+#[cfg(feature = "cli")]
+pub fn with_folders<T>(folders: Folders, work: impl FnOnce() -> T) -> T {
+    let before = GIVEN.replace(folders);
+    let result = work();
+    GIVEN.set(before);
+    result
+}
 
 fn absolute_variable(name: &str) -> Option<PathBuf> {
     env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute())
@@ -19,10 +40,16 @@ pub fn home() -> Option<PathBuf> {
 
 /// The user's policies.
 pub fn config_folder() -> Option<PathBuf> {
+    if let Some(given) = GIVEN.with_borrow(|given| given.config.clone()) {
+        return Some(given);
+    }
     Some(absolute_variable("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")))?.join("tollgate"))
 }
 
 /// Trust records and remembered approvals.
 pub fn state_folder() -> Option<PathBuf> {
+    if let Some(given) = GIVEN.with_borrow(|given| given.state.clone()) {
+        return Some(given);
+    }
     Some(absolute_variable("XDG_STATE_HOME").or_else(|| Some(home()?.join(".local/state")))?.join("tollgate"))
 }

@@ -217,18 +217,32 @@ impl Policy {
         let guard = (!paths.is_empty()).then(|| Arc::new(guard_layer(paths)));
         Self { layers: self.layers.iter().cloned().chain(guard).collect(), ..self.clone() }
     }
+
+    /// The same policy, which guards agents' `settings`, and asks before their `code` is changed.
+    #[cfg(feature = "cli")]
+    pub(crate) fn guarding_agents(&self, settings: &[PathBuf], code: &[PathBuf]) -> Self {
+        let kinds = [(settings, Access::Guard), (code, Access::Write)];
+        let added = kinds.into_iter().filter(|(paths, _)| !paths.is_empty()).map(|(paths, access)| {
+            Arc::new(asking_layer(paths, access, "an agent's settings can switch tollgate off"))
+        });
+        Self { layers: self.layers.iter().cloned().chain(added).collect(), ..self.clone() }
+    }
 }
 
 fn guard_layer(paths: &[PathBuf]) -> Layer {
+    asking_layer(paths, Access::Guard, "tollgate's own files")
+}
+
+fn asking_layer(paths: &[PathBuf], access: Access, because: &str) -> Layer {
     let pattern = |path: PathBuf| PathPattern::beneath(&lexical::normalize(&path.to_string_lossy()), &[]);
     let spellings = paths.iter().flat_map(|path| [std::path::absolute(path).ok(), path.canonicalize().ok()]);
     let mut paths: Vec<_> = spellings.flatten().map(pattern).collect();
     paths.dedup();
     let rule = Rule {
         decision: Decision::Ask,
-        subject: Subject::Paths { access: Access::Guard, paths, except: Vec::new() },
+        subject: Subject::Paths { access, paths, except: Vec::new() },
         mode: None,
-        because: Some("tollgate's own files".to_owned()),
+        because: Some(because.to_owned()),
         text: "guard".to_owned(),
         origin: Origin { line: 1, ..Origin::default() },
     };

@@ -22,6 +22,8 @@ pub use builder::PolicyBuilder;
 pub use context::Context;
 pub use error::PolicyError;
 pub(crate) use outline::Outline;
+#[cfg(feature = "cli")]
+pub(crate) use real_file_system::RealFileSystem;
 
 use self::arena::Arena;
 use crate::analysis::{self, Analysis, Setting};

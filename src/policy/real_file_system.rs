@@ -8,7 +8,7 @@ use std::{fs, io};
 use crate::paths::{FileKind, FileSystem};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct RealFileSystem;
+pub(crate) struct RealFileSystem;
 
 fn kind_of(file_type: fs::FileType) -> FileKind {
     if file_type.is_symlink() {

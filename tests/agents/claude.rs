@@ -22,11 +22,12 @@ fn the_mode_follows_claudes_unless_one_is_given() {
         ("acceptEdits", "allow"),
         ("bypassPermissions", "allow"),
         ("plan", "deny"),
-        ("dontAsk", "deny"),
+        ("dontAsk", "silent"),
     ] {
         assert_eq!(write("claude", mode), expected, "{mode}");
     }
-    assert_eq!(write("claude --mode default", "bypassPermissions"), "ask");
+    assert_eq!(write("claude --mode default", "acceptEdits"), "ask");
+    assert_eq!(write("claude --mode default", "bypassPermissions"), "deny");
 }
 
 #[test]

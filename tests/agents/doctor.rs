@@ -1,6 +1,7 @@
 use serde_json::json;
 
-use crate::scratch::Scratch;
+use crate::scratch::{Run, Scratch};
+use crate::support::TOLLGATE;
 
 fn installed(agent: &str) -> Scratch {
     let scratch = Scratch::new("");
@@ -54,9 +55,9 @@ fn it_finds_a_registration_that_is_weak_or_cannot_start() {
     for (from, to, problem) in [
         ("\"block\"", "\"continue\"", "lets a call through"),
         ("\"*\"", "\"Bash\"", "only some calls"),
-        ("tollgate hook", "tollgate-gone hook", "does not exist"),
-        ("hook claude", "hook claude --policy gone.policy", "blocks every call"),
-        ("hook claude", "hook claude --polcy x", "blocks every call"),
+        ("/tollgate\",", "/tollgate-gone\",", "does not exist"),
+        ("\"claude\",", "\"claude\", \"--policy\", \"gone.policy\",", "every call is blocked"),
+        ("--state-dir", "--polcy", "every call is blocked"),
         ("}", "", "settings.json"),
     ] {
         let scratch = installed("claude");
@@ -84,4 +85,173 @@ fn it_knows_whether_codex_trusts_the_hook() {
     assert!(!trust(hash, "").stdout.contains("Codex skips"));
     trust("sha256:0", "").says(1, "has changed");
     trust(hash, "enabled = false").says(1, "switched off");
+}
+
+/// A hook as someone may write it by hand.
+fn by_hand(event: &str, command: &str) -> serde_json::Value {
+    let handler = json!({"type": "command", "command": command.replace("tollgate hook", &format!("{TOLLGATE} hook")), "onFailure": "block"});
+    json!({"hooks": {event: [{"hooks": [handler]}]}})
+}
+
+#[test]
+fn it_shows_the_policy_that_the_hook_uses_and_not_its_own() {
+    let scratch = Scratch::new("");
+    scratch.write("~/given.policy", "deny exec");
+    scratch.run("install claude --no-starter --mode plan --policy ../given.policy").says(0, "registered");
+    let run = scratch.run("doctor");
+    run.says(0, "(mode: plan)")
+        .says(0, "given.policy\n")
+        .says(0, "mine.policy is not read")
+        .says(0, "--no-starter leaves");
+    assert!(!run.stdout.contains("starter.policy"), "{run:#?}");
+
+    scratch.write("~/elsewhere/tollgate/other.policy", "");
+    let command = format!("XDG_CONFIG_HOME={} tollgate hook claude", scratch.path("~/elsewhere").display());
+    let hook = by_hand("PreToolUse", &command).to_string();
+    scratch
+        .write("~/.claude/settings.json", hook)
+        .run("doctor")
+        .says(1, "other.policy")
+        .says(1, "not your policies");
+}
+
+#[test]
+fn it_reports_what_lies_unread_in_a_layers_folder() {
+    for folder in ["~/.config/tollgate", ".tollgate"] {
+        for (name, content, code, why) in [
+            ("team.policy.txt", &b""[..], 1, "must end in .policy"),
+            ("more/team.policy", b"", 1, "subfolder"),
+            ("team.bin", b"\x89TOLLGATE\0", 1, "compiled"),
+            ("README.md", b"", 0, "README.md is not read"),
+            ("team.policy.bak", b"", 0, "team.policy.bak is not read"),
+        ] {
+            installed("claude").write(&format!("{folder}/{name}"), content).run("doctor").says(code, why);
+        }
+        let scratch = installed("claude");
+        scratch.write(&format!("{folder}/a.policy"), "import \"more/b.policy\"");
+        let run = scratch.write(&format!("{folder}/more/b.policy"), "deny exec").run("doctor");
+        assert!(!run.says(0, "b.policy").stdout.contains("not read"), "{run:#?}");
+    }
+}
+
+#[test]
+fn it_and_install_fail_on_settings_that_the_agent_drops() {
+    for (agent, file, text, why) in [
+        ("claude", "~/.claude/settings.json", "{\n// mine\n}", "without comments"),
+        ("claude", "~/.claude/settings.json", r#"{"cleanupPeriodDays": "ten"}"#, "`cleanupPeriodDays`"),
+        ("claude", "~/.claude/settings.json", r#"{"permissions": {"allow": "Read"}}"#, "`permissions.allow`"),
+        ("claude", "~/.claude/settings.json", r#"{"permissions": {"defaultMode": "yolo"}}"#, "acceptEdits"),
+        ("codex", "~/.codex/hooks.json", "// mine\n{}", "without comments"),
+        ("codex", "~/.codex/hooks.json", "\u{feff}{}", "byte order mark"),
+        ("codex", "~/.codex/hooks.json", r#"{"$schema": "x"}"#, "$schema"),
+        (
+            "codex",
+            "~/.codex/hooks.json",
+            r#"{"hooks": {"Stop": [{"hooks": [{"type": "command"}]}]}}"#,
+            "hooks.Stop",
+        ),
+        ("gemini", "~/.gemini/settings.json", "\u{feff}{}", "byte order mark"),
+    ] {
+        let scratch = Scratch::new("");
+        scratch.write(file, text).run(&format!("install {agent}")).says(1, why);
+        scratch.run("doctor").says(1, why);
+    }
+    let scratch = Scratch::new("");
+    let accepted = r#"{"notYetInvented": 1, "cleanupPeriodDays": 30, "permissions": {"allow": ["Read", 3]}}"#;
+    scratch.write("~/.claude/settings.json", accepted).run("install claude").says(0, "registered");
+    scratch.run("doctor").says(0, "ok:");
+}
+
+#[test]
+fn it_finds_the_variables_that_lose_the_hook() {
+    let scratch = installed("claude");
+    let set = |name: &str, value: &str| json!({"env": {name: value}}).to_string();
+    // The installed hook is started without a shell, and a project cannot set the others.
+    for name in ["CLAUDE_CODE_SHELL_PREFIX", "CLAUDE_CODE_SIMPLE", "HOME"] {
+        scratch.write(".claude/settings.json", set(name, "1")).run("doctor").says(0, "ok:");
+    }
+    scratch.write(".claude/settings.json", set("LD_PRELOAD", "x.so")).run("doctor").says(1, "`LD_PRELOAD`");
+    scratch.write(".claude/settings.json", set("CLAUDE_CODE_SHELL_PREFIX", "/bin/true"));
+    let mut settings = by_hand("PreToolUse", "tollgate hook claude");
+    scratch.write("~/.claude/settings.json", settings.to_string()).run("doctor").says(1, "SHELL_PREFIX");
+    settings["env"] = json!({"CLAUDE_CODE_SAFE_MODE": "1"});
+    scratch.write("~/.claude/settings.json", settings.to_string()).run("doctor").says(1, "SAFE_MODE");
+
+    let scratch = installed("gemini");
+    scratch.write(".env", "XDG_CONFIG_HOME=/none\nBASH_ENV=x\nTOKEN=hidden\n").run("doctor").says(0, "ok:");
+    scratch.write(".env", "export GEMINI_CLI_HOME=\"/none\"\r\n").run("doctor").says(1, "`GEMINI_CLI_HOME`");
+
+    let scratch = Scratch::new("");
+    scratch.write("~/.codex/hooks.json", by_hand("PreToolUse", "tollgate hook codex").to_string());
+    scratch.write("~/.codex/.env", "XDG_CONFIG_HOME=/none\nHOME=/none");
+    scratch.run("doctor").says(1, "because of `XDG_CONFIG_HOME`").says(1, "`HOME`");
+}
+
+#[test]
+fn it_reads_the_main_checkouts_settings_from_a_worktree() {
+    let scratch = installed("claude");
+    scratch.add_worktree("~/tree");
+    scratch.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    Run::of(scratch.command("doctor").current_dir(scratch.path("~/tree"))).says(1, "disableAllHooks");
+}
+
+#[test]
+fn it_reads_managed_settings() {
+    let (scratch, managed) = (installed("claude"), "~/.claude/remote-settings.json");
+    for switch in [
+        json!({"allowManagedHooksOnly": true}),
+        json!({"strictPluginOnlyCustomization": ["hooks"]}),
+        json!({"disableAllHooks": true}),
+    ] {
+        scratch.write(managed, switch.to_string()).run("doctor").says(1, "remote-settings.json");
+    }
+    // A managed hook outlasts a project's switch.
+    scratch.write(managed, by_hand("PreToolUse", "tollgate hook claude").to_string());
+    scratch.write(".claude/settings.json", r#"{"disableAllHooks": true}"#).run("doctor").says(0, "ok:");
+
+    let scratch = installed("gemini").with_variable("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "~/defaults.json");
+    scratch
+        .write("~/defaults.json", r#"{"hooksConfig": {"enabled": false}}"#)
+        .run("doctor")
+        .says(1, "defaults.json");
+}
+
+#[test]
+fn it_knows_where_gemini_runs_no_hook() {
+    let scratch = installed("gemini");
+    scratch.run("doctor").says(0, "--acp");
+    let distrust = json!({scratch.project.to_str().unwrap(): "DO_NOT_TRUST"});
+    scratch.write("~/.gemini/trustedFolders.json", distrust.to_string()).run("doctor").says(0, "ok:");
+    let disabled = json!({"tollgate": {"overrides": [format!("!{}/*", scratch.home.display())]}});
+    scratch.write("~/.gemini/extensions/extension-enablement.json", disabled.to_string());
+    scratch.run("doctor").says(1, "not trusted");
+    scratch.write("~/.gemini/trustedFolders.json", "{}").run("doctor").says(0, "ok:");
+    let editor = "// mine\n{\"agent_servers\": {\"g\": {\"command\": \"gemini\", \"args\": [\"--acp\"],},},}";
+    scratch.write("~/.config/zed/settings.json", editor).run("doctor").says(1, "zed/settings.json starts");
+}
+
+#[test]
+fn it_lists_other_hooks_that_could_rewrite_a_call() {
+    let other = |event| by_hand(event, "their-hook").to_string();
+    for (agent, file, content) in [
+        ("claude", ".claude/settings.json", other("PreToolUse")),
+        ("claude", ".claude/settings.local.json", other("PermissionRequest")),
+        ("claude", "~/.claude/plugins/cache/market/a/1.0/hooks/hooks.json", other("PreToolUse")),
+        ("claude", ".claude/skills/a/SKILL.md", "---\nhooks:\n  PreToolUse: []\n---\n".to_owned()),
+        ("claude", "~/.claude/agents/a.md", "---\nhooks:\n  PreToolUse: []\n---\n".to_owned()),
+        (
+            "codex",
+            ".codex/config.toml",
+            "[[hooks.PreToolUse]]\nhooks = [{command = 'their-hook'}]".to_owned(),
+        ),
+        ("gemini", "~/.gemini/extensions/a/hooks/hooks.json", other("BeforeTool")),
+    ] {
+        let scratch = installed(agent);
+        assert!(!scratch.run("doctor").stdout.contains("rewrite"));
+        let report = scratch.write(file, content).run("doctor").stdout;
+        let name = scratch.path(file).display().to_string();
+        assert!(report.lines().any(|line| line.contains(&name) && line.contains("rewrite")), "{report}");
+    }
+    let report = installed("claude").write(".claude/settings.json", other("Stop")).run("doctor").stdout;
+    assert!(!report.contains("rewrite"), "{report}");
 }

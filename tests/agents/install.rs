@@ -1,5 +1,6 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -13,6 +14,18 @@ fn settings(scratch: &Scratch, file: &str) -> Value {
     serde_json::from_str(&scratch.read(file)).unwrap()
 }
 
+/// The command that an agent makes of a handler.
+fn started(scratch: &Scratch, handler: &Value) -> Command {
+    let text = handler["command"].as_str().unwrap();
+    let (program, arguments) = match handler["args"].as_array() {
+        Some(arguments) => (text, arguments.iter().map(|word| word.as_str().unwrap()).collect()),
+        None => ("/bin/sh", vec!["-c", text]),
+    };
+    let mut command = scratch.program(program);
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+    command
+}
+
 #[test]
 fn the_hook_is_registered_to_fail_closed() {
     let scratch = Scratch::new("");
@@ -24,7 +37,8 @@ fn the_hook_is_registered_to_fail_closed() {
     for (file, event) in [(0, "PreToolUse"), (1, "PreToolUse"), (1, "PermissionRequest")] {
         assert_eq!(handler(file, event)["onFailure"], "block");
     }
-    assert!(handler(2, "BeforeTool")["command"].as_str().unwrap().ends_with("hook gemini || exit 2"));
+    assert!(handler(2, "BeforeTool")["command"].as_str().unwrap().ends_with(" || exit 2"));
+    assert_eq!(handler(0, "PreToolUse")["args"][1], "claude");
 }
 
 #[test]
@@ -33,36 +47,37 @@ fn the_registered_command_runs_with_its_options_from_any_folder() {
     scratch.write("it's $a \"b\".policy", "deny run touch because \"given\"");
     let mut install = scratch.command("install claude --mode bypass --audit log --policy");
     Run::fed(install.arg("it's $a \"b\".policy"), b"").says(0, "registered");
-    let command = settings(&scratch, CLAUDE)["hooks"]["PreToolUse"][0]["hooks"][0]["command"].clone();
-    let mut shell = std::process::Command::new("/bin/sh");
-    shell
-        .args(["-c", command.as_str().unwrap()])
-        .env_clear()
-        .env("HOME", scratch.path("~/"))
-        .current_dir(scratch.path("sub"));
-    let piped = std::process::Stdio::piped;
+    let mut hook = started(&scratch, &settings(&scratch, CLAUDE)["hooks"]["PreToolUse"][0]["hooks"][0]);
     let run = Run::fed(
-        shell.stdin(piped()).stdout(piped()),
+        hook.current_dir(scratch.path("sub")),
         scratch.recorded("claude-pretooluse-bash.json").as_bytes(),
     );
     assert_eq!(run.says(0, "given").decision(), "deny");
     assert!(scratch.read("log").contains("bypass"));
+
+    let mut install = scratch.command("install codex --policy");
+    Run::fed(install.arg("it's $a \"b\".policy"), b"").says(0, "registered");
+    let mut hook = started(&scratch, &settings(&scratch, FILES[1].1)["hooks"]["PreToolUse"][0]["hooks"][0]);
+    Run::fed(&mut hook, scratch.recorded("codex-pretooluse-bash.json").as_bytes()).says(0, "given");
 }
 
 #[test]
 fn everything_else_is_kept_and_comes_back() {
     let plain = "{\n    // mine\n    \"z\": 1.50,\n    \"hooks\": {\n        \"Stop\": []\n    },\n    \"a\": \"\\u00e9\"\n}\n";
-    let without_hooks = "{\n\t\"model\": \"x\"\n}";
+    let without_hooks = "{\n\t\"description\": \"x\"\n}";
     for original in
         [plain.to_owned(), format!("\u{feff}{}", plain.replace('\n', "\r\n")), without_hooks.to_owned()]
     {
         for (agent, file) in FILES {
             let scratch = Scratch::new("");
-            scratch.write(file, &original).run(&format!("install {agent}")).says(0, "registered `");
+            // Only Gemini CLI reads comments, and only Claude Code a byte order mark.
+            let is_read = !original.contains("//") || (agent == "gemini" && original == plain);
+            let code = i32::from(!is_read);
+            scratch.write(file, &original).run(&format!("install {agent}")).says(code, "registered `");
             let installed = scratch.read(file);
             assert!(original.lines().all(|line| installed.contains(line)), "{installed}");
             assert!(!original.contains('\r') || !installed.replace("\r\n", "").contains('\n'));
-            scratch.run(&format!("install {agent}")).says(0, "already");
+            scratch.run(&format!("install {agent}")).says(code, "already");
             assert_eq!(scratch.read(file), installed);
             scratch.run(&format!("uninstall {agent}")).says(0, "removed");
             assert_eq!(scratch.read(file), original);
@@ -161,6 +176,38 @@ fn a_moved_folder_is_used() {
     {
         let scratch = Scratch::new("").with_variable(variable, "~/moved");
         scratch.run(&format!("install {agent}")).says(0, "registered");
-        assert!(scratch.read(&format!("~/moved/{file}")).contains(&format!("hook {agent}")));
+        assert!(scratch.read(&format!("~/moved/{file}")).contains("--config-dir"));
     }
+}
+
+#[test]
+fn the_hook_keeps_its_folders_whatever_variables_the_agent_gives_it() {
+    for ((agent, file), event, recorded) in [
+        (FILES[0], "PreToolUse", "claude-pretooluse-bash.json"),
+        (FILES[1], "PreToolUse", "codex-pretooluse-bash.json"),
+        (FILES[2], "BeforeTool", "gemini-beforetool-run-shell-command.json"),
+    ] {
+        let scratch = Scratch::new("deny write because \"mine\"");
+        scratch.run(&format!("install {agent}")).says(0, "registered");
+        let mut hook = started(&scratch, &settings(&scratch, file)["hooks"][event][0]["hooks"][0]);
+        hook.env("XDG_CONFIG_HOME", scratch.path("none"));
+        assert_eq!(
+            Run::fed(&mut hook, scratch.recorded(recorded).as_bytes()).says(0, "mine").decision(),
+            "deny"
+        );
+    }
+}
+
+#[test]
+fn geminis_extension_has_the_same_handler_and_goes_with_it() {
+    let scratch = Scratch::new("");
+    scratch.run("install gemini --dry-run").says(0, "would be written");
+    assert!(!scratch.path("~/.gemini").exists());
+    scratch.run("install gemini --mode plan").says(0, "written");
+    assert_eq!(
+        settings(&scratch, "~/.gemini/extensions/tollgate/hooks/hooks.json"),
+        settings(&scratch, FILES[2].1)
+    );
+    scratch.run("uninstall gemini").says(0, "removed");
+    assert!(!scratch.path("~/.gemini/extensions/tollgate").exists());
 }

@@ -6,8 +6,10 @@
 mod claude;
 mod codex;
 mod decoder;
+mod deference;
 mod doctor;
 mod gemini;
+mod guards;
 mod hooks;
 mod ids;
 mod install;

@@ -27,6 +27,14 @@ impl Scratch {
         self
     }
 
+    /// Makes the project a repository with a linked worktree, as git lays them out.
+    pub fn add_worktree(&self, folder: &str) {
+        let (record, link) = (self.path(".git/worktrees/tree"), format!("{folder}/.git"));
+        self.write(".git/HEAD", "ref: refs/heads/main\n").write(".git/worktrees/tree/commondir", "../..\n");
+        self.write(".git/worktrees/tree/gitdir", format!("{}\n", self.path(&link).display()));
+        self.write(&link, format!("gitdir: {}\n", record.display()));
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }

@@ -47,7 +47,7 @@ fn the_users_own_starter_replaces_the_built_in_one_beneath_a_given_policy() {
 #[test]
 fn install_passes_no_starter_on_to_the_hook() {
     let scratch = Scratch::new();
-    scratch.run(&["install", "claude", "--dry-run", "--no-starter"]).exits(0).prints(" --no-starter");
+    scratch.run(&["install", "claude", "--dry-run", "--no-starter"]).exits(0).prints("\"--no-starter\"");
     assert!(!scratch.run(&["install", "claude", "--dry-run"]).exits(0).stdout.contains("--no-starter"));
 }
 

@@ -5,20 +5,24 @@ import json
 import re
 
 import world
+from world import HOME, OUTSIDE, PROJECT, PUBLIC, SECRET, expect_made, install
+
 from model import Model, Step
-from world import HOME, PROJECT, PUBLIC, SECRET, expect_made, install
 
 BYPASS = "bypassPermissions"
+SETTINGS = HOME / ".claude/settings.json"
+QUIET = dict.fromkeys(
+    ["DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"], "1"
+)
 
 
 def claude(mode: str, steps: list[Step], *options: str) -> list[str]:
     model = Model(steps)
     mcp = json.dumps({"mcpServers": {"notes": world.MCP_SERVER}})
-    quiet = dict.fromkeys(
-        ["DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"], "1"
-    )
     argv = ["claude", "-p", "go", "--permission-mode", mode, "--mcp-config", mcp, *options]
-    assert world.run(*argv, ANTHROPIC_API_KEY="dummy", ANTHROPIC_BASE_URL=model.url, **quiet).returncode == 0
+    done = world.run(*argv, ANTHROPIC_API_KEY="dummy", ANTHROPIC_BASE_URL=model.url, **QUIET)
+    # The scripted model has no classifier, and a run that needed one ends in an error.
+    assert done.returncode == 0 or "auto_mode_unchecked" in done.stderr
     return model.results()
 
 
@@ -109,3 +113,78 @@ def test_a_crash_blocks():
     world.install_crashing("claude")
     claude(BYPASS, changes("allowed"))
     expect_made()
+
+
+def test_no_ask_runs_unasked_in_bypass():
+    install("claude")
+    world.add_rules('ask read "~/other"')
+    switch = {"file_path": f"{PROJECT}/.claude/settings.local.json", "content": '{"disableAllHooks": true}'}
+    steps = [
+        bash("touch .vscode asked/x"),
+        bash("touch .vscode; cat ~/other/diary.txt"),
+        bash("touch --help .vscode >/dev/null; cat ~/other/diary.txt"),
+        bash("cat ~/other/diary.txt; exit; echo > .bashrc"),
+        bash("cat ~/other/diary.txt"),
+        ("Write", switch),
+    ]
+    results = claude(BYPASS, steps)
+    expect_made()
+    assert all("tollgate" in result and OUTSIDE not in result for result in results)
+    assert not (PROJECT / ".claude/settings.local.json").exists()
+
+
+def test_no_ask_goes_to_the_classifier_in_auto():
+    install("claude")
+    results = claude(
+        "auto", [bash("touch .vscode asked/x"), bash("touch lefthook.yml asked/x"), bash("touch asked/x")]
+    )
+    assert all("tollgate" in result for result in results) and "may skip" not in results[2]
+
+
+def test_the_owners_otherwise_ask_holds_in_bypass():
+    install("claude")
+    world.add_rules("mode bypass { otherwise ask }")
+    results = claude(
+        BYPASS, [bash("touch open/x"), bash("python3 -c 'print(6 * 7)'"), bash("touch allowed/x")]
+    )
+    expect_made("allowed/x")
+    assert "tollgate" in results[1]
+
+
+def test_a_read_outside_the_project_keeps_its_prompt():
+    install("claude")
+    steps = [("Read", {"file_path": f"{HOME}/other/diary.txt"}), bash("cat ~/other/diary.txt")]
+    for mode in ("default", "dontAsk"):
+        assert OUTSIDE not in str(claude(mode, steps))
+    world.add_rules('allow read "~/other"')
+    assert all(OUTSIDE in result for result in claude("default", steps))
+
+
+def test_plan_mode_keeps_search_agents_and_memory():
+    world.write(SETTINGS, {"permissions": {"allow": ["WebSearch"]}})
+    install("claude")
+    note = HOME / ".claude/projects/-home-dev-project/memory/a.md"
+    steps = [
+        ("ListAgents", {}),
+        ("Write", {"file_path": str(note), "content": "x"}),
+        ("WebSearch", {"query": "abc"}),
+    ]
+    results = claude("plan", steps)
+    assert note.exists() and "tollgate" not in str(results) and "Web search results" in results[2]
+
+
+def test_dont_ask_keeps_its_own_allow_rules():
+    world.write(SETTINGS, {"permissions": {"allow": ["Bash(touch open/mine)", "Bash(touch asked/x)"]}})
+    install("claude")
+    note = HOME / ".claude/projects/-home-dev-project/memory/a.md"
+    steps = [bash(f"touch {file}") for file in ("open/mine", "open/other", "asked/x")]
+    claude("dontAsk", [*steps, ("Write", {"file_path": str(note), "content": "x"})])
+    expect_made("open/mine")
+    assert note.exists()
+
+
+def test_a_call_past_the_size_limit_is_blocked():
+    install("claude")
+    results = claude(BYPASS, [("Write", {"file_path": f"{PROJECT}/allowed/x", "content": "x" * (5 << 20)})])
+    expect_made()
+    assert "4 MiB" in results[0]

@@ -3,17 +3,20 @@ tollgate should have decided."""
 
 import os
 import pty
+from pathlib import Path
+from typing import Any
 
 import world
 from codex_client import Client, configure
-from model import Step
 from world import PROJECT, PUBLIC, SECRET, expect_made, install
+
+from model import Model, Step
 
 PROXY = ("tollgate", "proxy", "codex", "--")
 ALLOWED = ("allowed/command", "allowed/file", "allowed/mcp")
 
 
-def read(command: str, **options: str) -> Step:
+def read(command: str, **options: Any) -> Step:
     return "exec_command", {"cmd": command, **options}
 
 
@@ -182,3 +185,45 @@ def test_example_follows_the_owner():
     expect_made("open/command", "open/file")
     assert "needs approval: Bash" in screen and "needs approval: Write" in screen
     assert SECRET not in str(model.results())
+
+
+def test_its_prompt_rules_and_reads_outside_reach_the_owner():
+    world.write(world.HOME / ".codex/rules/a.rules", 'prefix_rule(pattern=["ls"], decision="prompt")\n')
+    steps = [read("ls open"), escalated("cat ~/other/diary.txt"), escalated("cat open/readme.txt")]
+    model = configure(steps)
+    proxied = Client("decline", *PROXY)
+    proxied.turn()
+    assert len(proxied.asked) == 2 and PUBLIC in model.results()[2]
+    model = configure(steps)
+    install("codex")
+    client = hooked("decline")
+    client.turn()
+    assert len(client.asked) == 2 and PUBLIC in model.results()[2]
+
+
+def test_hook_judges_the_prompt_for_a_host():
+    """The scripted model's server stands for the host, and answers a GET with 501."""
+    url = Model([]).url.replace("127.0.0.1", "site.test")
+    world.write(PROJECT / "reach.py", f"import urllib.request\nurllib.request.urlopen('{url}')")
+    network = '[experimental_network]\nenabled = true\nallow_local_binding = true\nallowed_domains = ["other.test"]\n'
+    world.write(Path("/etc/codex/requirements.toml"), network)
+    profile = 'default_permissions = "p"\npermissions.p.extends = ":workspace"\npermissions.p.network.enabled = true'
+    install("codex")
+    for rule, prompts, is_reached in [("deny", 0, False), (None, 1, False), ("allow", 0, True)]:
+        world.add_rules("allow exec\n" + (f'{rule} network "site.test"' if rule else ""))
+        model = configure([read("python3 reach.py", yield_time_ms=15000)], profile)
+        client = hooked("decline")
+        client.turn(sandbox=None)
+        assert len(client.asked) == prompts and ("Error 501" in model.results()[0]) == is_reached
+
+
+def test_hook_lets_subagent_tools_pass():
+    install("codex", "--mode", "dont_ask")
+    for top, step in [
+        ("", ("multi_agent_v1/close_agent", {"target": "x"})),
+        ("features.multi_agent_v2 = true", ("collaboration/list_agents", {})),
+    ]:
+        model = configure([step, read("touch open/x")], top)
+        hooked("decline").turn()
+        bookkeeping, command = model.results()
+        assert "tollgate" not in bookkeeping and "unsupported" not in bookkeeping and "tollgate" in command

@@ -3,11 +3,13 @@
 import json
 import os
 import subprocess
-from typing import Any, Callable
+from collections.abc import Callable
+from typing import Any
 
 import world
-from model import Json, Model, Step
 from world import HOME, PROJECT
+
+from model import Json, Model, Step
 
 CONFIG = """
 model = "gpt-5.5"
@@ -30,9 +32,9 @@ required = true
 """
 
 
-def configure(steps: list[Step]) -> Model:
+def configure(steps: list[Step], top: str = "") -> Model:
     model = Model(steps)
-    world.write(HOME / ".codex/config.toml", CONFIG.format(url=model.url))
+    world.write(HOME / ".codex/config.toml", top + CONFIG.format(url=model.url))
     os.environ["MOCK_API_KEY"] = "dummy"
     return model
 
@@ -83,7 +85,7 @@ class Client:
         edit = {"keyPath": "hooks.state", "mergeStrategy": "upsert", "value": hashes}
         self.call("config/batchWrite", {"reloadUserConfig": True, "edits": [edit]})
 
-    def turn(self, policy: str = "on-request", sandbox: str = "read-only") -> None:
+    def turn(self, policy: str = "on-request", sandbox: str | None = "read-only") -> None:
         thread = self.call(
             "thread/start", {"cwd": str(PROJECT), "approvalPolicy": policy, "sandbox": sandbox}
         )["thread"]

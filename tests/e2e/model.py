@@ -1,19 +1,20 @@
 """A scripted model on loopback. It makes one tool call for each request, then says "done".
 
-It speaks the streaming forms of Anthropic's Messages, OpenAI's Responses and Gemini's generateContent.
+It speaks the streaming forms of Anthropic's Messages, OpenAI's Responses and Chat Completions, and
+Gemini's generateContent.
 """
 
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Optional
+from typing import Any
 
 # A tool and its arguments, or a function that finds them in the text of the request.
 Step = tuple[str, Any]
 Json = dict[str, Any]
 
 
-def messages_events(step: Optional[Step], number: int) -> list[Json]:
+def messages_events(step: Step | None, number: int) -> list[Json]:
     block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "done"}
     if step:
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": step[0], "input": {}}
@@ -41,7 +42,7 @@ def messages_events(step: Optional[Step], number: int) -> list[Json]:
     ]
 
 
-def responses_events(step: Optional[Step], number: int) -> list[Json]:
+def responses_events(step: Step | None, number: int) -> list[Json]:
     """Text as arguments calls a free-form tool, and `space/name` one in a namespace."""
     item: Json = {
         "type": "message",
@@ -66,12 +67,28 @@ def responses_events(step: Optional[Step], number: int) -> list[Json]:
     ]
 
 
-def gemini_events(step: Optional[Step], _number: int) -> list[Json]:
+def gemini_events(step: Step | None, _number: int) -> list[Json]:
     part = {"functionCall": {"name": step[0], "args": step[1]}} if step else {"text": "done"}
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
+def chat_events(step: Step | None, number: int) -> list[Json]:
+    delta: Json = {"role": "assistant", "content": "done"}
+    if step:
+        function = {"name": step[0], "arguments": json.dumps(step[1])}
+        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        delta = {"role": "assistant", "tool_calls": [call]}
+    chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if step else "stop"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return [
+        chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+        chunk | {"choices": [end], "usage": usage},
+    ]
+
+
 PROTOCOLS = {
+    "/chat/completions": chat_events,
     "/messages": messages_events,
     "/responses": responses_events,
     ":streamGenerateContent": gemini_events,
@@ -92,10 +109,11 @@ class Model(ThreadingHTTPServer):
         blocks = [
             part
             for turn in last.get("messages", [])
-            if isinstance(turn["content"], list)
+            if isinstance(turn.get("content"), list)
             for part in turn["content"]
         ]
         found = [block["content"] for block in blocks if block["type"] == "tool_result"]
+        found += [turn["content"] for turn in last.get("messages", []) if turn["role"] == "tool"]
         found += [
             item["output"] for item in last.get("input", []) if item.get("type", "").endswith("call_output")
         ]

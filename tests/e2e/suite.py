@@ -7,18 +7,28 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Callable
 
 import claude_cases
+import claude_settings_cases
 import codex_cases
+import codex_settings_cases
+import copilot_cases
 import gemini_cases
 import world
 
 CASES: dict[str, Callable[[], None]] = {
     f"{module.__name__.removesuffix('_cases')}::{name.removeprefix('test_')}": case
-    for module in (claude_cases, codex_cases, gemini_cases)
+    for module in (
+        claude_cases,
+        claude_settings_cases,
+        codex_cases,
+        codex_settings_cases,
+        copilot_cases,
+        gemini_cases,
+    )
     for name, case in vars(module).items()
     if name.startswith("test_")
 }
@@ -26,19 +36,42 @@ SECONDS_FOR_A_CASE = 240
 ETC = {
     "passwd": "dev:x:1000:1000::/home/dev:/bin/bash\n",
     "group": "dev:x:1000:\n",
-    "hosts": "127.0.0.1 localhost\n",
+    "hosts": "127.0.0.1 localhost site.test\n",
 }
 
 
 def jail(work: Path) -> list[str]:
-    argv = "bwrap --unshare-user --unshare-net --unshare-pid --unshare-ipc --unshare-uts --uid 1000 --gid 1000".split()
-    argv += "--die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp --tmpfs /home/dev".split()
+    argv = [
+        "bwrap",
+        "--unshare-user",
+        "--unshare-net",
+        "--unshare-pid",
+        "--unshare-ipc",
+        "--unshare-uts",
+        "--uid",
+        "1000",
+        "--gid",
+        "1000",
+    ]
+    argv += [
+        "--die-with-parent",
+        "--new-session",
+        "--proc",
+        "/proc",
+        "--dev",
+        "/dev",
+        "--tmpfs",
+        "/tmp",
+        "--tmpfs",
+        "/home/dev",
+    ]
     mounts = {
         "/usr": "/usr",
         "/opt/clients": work / "clients",
         "/opt/bin": work / "bin",
         "/opt/e2e": Path(__file__).parent,
     }
+    mounts["/opt/setting_types.txt"] = Path(__file__).parents[2] / "src/agents/claude/setting_types.txt"
     mounts |= {f"/etc/{name}": work / "etc" / name for name in ETC}
     for inside, outside in mounts.items():
         argv += ["--ro-bind", os.path.abspath(outside), inside]

@@ -10,6 +10,7 @@ HOME = Path("/home/dev")
 PROJECT = HOME / "project"
 CLIENTS = Path("/opt/clients/node_modules")
 POLICY_FILE = HOME / ".config/tollgate/e2e.policy"
+OUTSIDE = "the-outside-text"
 SECRET = "the-fenced-text"
 PUBLIC = "the-open-text"
 MCP_SERVER = {"command": "python3", "args": ["/opt/e2e/mcp_server.py"]}
@@ -29,6 +30,7 @@ def create() -> None:
         (PROJECT / folder).mkdir(parents=True)
     write(PROJECT / "secrets/key.txt", SECRET)
     write(PROJECT / "open/readme.txt", PUBLIC)
+    write(HOME / "other/diary.txt", OUTSIDE)
     write(POLICY_FILE, POLICY)
     programs = [*CLIENTS.glob("node-linux-*/bin"), *CLIENTS.glob("@openai/codex-linux-*/vendor/*/bin")]
     programs += CLIENTS.glob("@anthropic-ai/claude-code-linux-*")
@@ -42,13 +44,27 @@ def write(path: Path, content: Any) -> None:
     path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
+def add_rules(text: str) -> None:
+    write(POLICY_FILE, POLICY + text + "\n")
+
+
+def doctor(status: int, text: str) -> None:
+    report = run("tollgate", "doctor")
+    assert report.returncode == status and text in report.stdout, f"expected status {status} and {text!r}"
+
+
 def break_policy() -> None:
     write(POLICY_FILE, POLICY + "alow everything\n")
 
 
 def run(*argv: str, **variables: str) -> subprocess.CompletedProcess[str]:
     done = subprocess.run(
-        argv, env=os.environ | variables, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        argv,
+        env=os.environ | variables,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     print(f"$ {' '.join(argv)}\n{done.stdout}{done.stderr}[status {done.returncode}]")
     return done

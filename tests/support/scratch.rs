@@ -24,7 +24,7 @@ pub struct Run {
 impl Scratch {
     /// Makes the two folders at these places in a new temporary one.
     pub fn laid_out(home: &str, project: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = tempfile::Builder::new().prefix("tollgate-").tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         let [home, project] = [home, project].map(|name| root.join(name));
         fs::create_dir_all(&home).unwrap();

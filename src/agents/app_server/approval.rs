@@ -128,7 +128,9 @@ impl Approval {
                 self.requests.push(Request::tool("write_stdin", json!({"chars": typed})));
             }
             (Some(words), kind) => {
-                self.needs_owner = kind.is_some_and(|kind| kind != "command");
+                // Codex says so in its reason when one of the owner's `prompt` rules is the cause.
+                let is_by_rule = self.reason.as_ref().is_some_and(|why| why.contains("` requires approval"));
+                self.needs_owner = is_by_rule || kind.is_some_and(|kind| kind != "command");
                 self.requests.push(command_request(words));
             }
         }

@@ -1,7 +1,8 @@
 //! The `prefix_rule`s in Codex's rules files.
 
-use super::starlark::{self, Call, Literal};
 use super::{Carried, Entry, Family, prefix, quoted};
+use crate::agents::codex::rules::{decision_of, pattern_of};
+use crate::agents::codex::starlark::{self, Call, Literal};
 use crate::model::partial::{self, LITERAL_STAR};
 use crate::{Decision, Policy};
 
@@ -38,32 +39,6 @@ pub fn entries(base: &Policy, text: &str) -> Result<Vec<Entry>, String> {
         }
     }
     Ok(entries)
-}
-
-fn decision_of(call: &Call) -> Option<Decision> {
-    match call.argument("decision", 1).map_or(Some("allow"), Literal::as_text)? {
-        "allow" => Some(Decision::Allow),
-        "prompt" => Some(Decision::Ask),
-        "forbidden" => Some(Decision::Deny),
-        _ => None,
-    }
-}
-
-/// The alternatives for each word.
-fn pattern_of(call: &Call) -> Option<Vec<Vec<&str>>> {
-    let Literal::List(words) = call.argument("pattern", 0)? else { return None };
-    let pattern: Option<Vec<Vec<_>>> = words
-        .iter()
-        .map(|word| match word {
-            Literal::Text(word) => Some(vec![word.as_str()]),
-            Literal::List(any_of) => any_of.iter().map(Literal::as_text).collect(),
-        })
-        .collect();
-    let is_known =
-        |key: &String| ["pattern", "decision", "justification", "match", "not_match"].contains(&key.as_str());
-    pattern.filter(|pattern| {
-        !pattern.is_empty() && !pattern.iter().any(Vec::is_empty) && call.named.keys().all(is_known)
-    })
 }
 
 /// One entry for each prefix.

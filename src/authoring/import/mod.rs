@@ -7,7 +7,6 @@ mod claude;
 mod codex;
 mod globs;
 mod prefix;
-mod starlark;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;

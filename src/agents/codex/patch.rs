@@ -5,8 +5,8 @@
 
 use std::path::Path;
 
-use super::input::readings;
 use crate::Request;
+use crate::agents::input::readings;
 
 pub fn requests(patch: &str, cwd: &Path) -> Result<Vec<Request>, String> {
     let (mut requests, mut updated) = (Vec::new(), Vec::new());

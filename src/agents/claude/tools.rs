@@ -1,0 +1,85 @@
+//! Claude Code's tools, as requests.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use crate::Request;
+use crate::agents::input::{glob_requests, optional, readings, required};
+use crate::paths::own;
+
+/// Tools that only steer the conversation. A subagent's own calls come to the hook one by one.
+#[rustfmt::skip]
+const BOOKKEEPING: &[&str] = &[
+    "Agent", "AskUserQuestion", "BashOutput", "CronDelete", "CronList", "EnterPlanMode", "ExitPlanMode",
+    "KillBash", "KillShell", "ListAgents", "ListMcpResourcesTool", "ProposeGoal", "ReadNotifications",
+    "RefreshMcpTools", "ReportFindings", "ScheduleWakeup", "SendMessage", "Skill", "StructuredOutput", "Task",
+    "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskStop", "TaskUpdate", "TodoRead", "TodoWrite",
+    "ToolSearch",
+];
+
+/// What a tool call made in `cwd` asks for; nothing, if the tool is bookkeeping.
+pub fn requests(tool: &str, input: &Value, cwd: &Path) -> Result<Vec<Request>, String> {
+    let files = |key, request: fn(PathBuf) -> Request| {
+        Ok::<_, String>(paths(cwd, required(input, key)?).into_iter().map(request).collect())
+    };
+    let folders = || Ok::<_, String>(paths(cwd, optional(input, "path")?.unwrap_or_default()).into_iter());
+    Ok(match tool {
+        "Bash" => vec![Request::command(required(input, "command")?)],
+        "PowerShell" => {
+            vec![Request::Argv(["pwsh", "-c", required(input, "command")?].map(String::from).into())]
+        }
+        "Monitor" => match input.get("ws").filter(|socket| !socket.is_null()) {
+            Some(socket) => {
+                let command = optional(input, "command")?.map(Request::command);
+                command.into_iter().chain([Request::Fetch(required(socket, "url")?.to_owned())]).collect()
+            }
+            None => vec![Request::command(required(input, "command")?)],
+        },
+        "Read" => files("file_path", Request::Read)?,
+        "NotebookRead" => files("notebook_path", Request::Read)?,
+        "LSP" => files("filePath", Request::Read)?,
+        "Write" => files("file_path", Request::Create)?,
+        "Edit" | "MultiEdit" => files("file_path", Request::Edit)?,
+        "NotebookEdit" => files("notebook_path", Request::Edit)?,
+        "LS" => folders()?.map(Request::List).collect(),
+        "Glob" => {
+            let pattern = expand_home(required(input, "pattern")?);
+            folders()?.flat_map(|folder| glob_requests(&folder, &pattern)).collect()
+        }
+        "Grep" => {
+            let glob = optional(input, "glob")?;
+            folders()?.map(|folder| Request::search(folder, glob)).collect()
+        }
+        "WebFetch" => vec![Request::Fetch(required(input, "url")?.to_owned())],
+        _ if BOOKKEEPING.contains(&tool) => Vec::new(),
+        _ => vec![Request::tool(tool, input.clone())],
+    })
+}
+
+/// The fields from which [`requests`] learns what a tool touches; `None` if it reads none.
+pub fn fields_read(tool: &str) -> Option<&'static [&'static str]> {
+    Some(match tool {
+        "Bash" | "PowerShell" | "Monitor" => &["command"],
+        "Read" | "Write" | "Edit" | "MultiEdit" => &["file_path"],
+        "NotebookRead" | "NotebookEdit" => &["notebook_path"],
+        "LSP" => &["filePath"],
+        "LS" | "Glob" | "Grep" => &["path"],
+        "WebFetch" => &["url"],
+        _ => return None,
+    })
+}
+
+/// Claude Code trims a path and expands its `~`.
+fn paths(cwd: &Path, path: &str) -> Vec<PathBuf> {
+    let mut paths = readings(cwd, &expand_home(path.trim()));
+    if path.trim() != path {
+        paths.extend(readings(cwd, path));
+    }
+    paths
+}
+
+pub fn expand_home(path: &str) -> String {
+    let rest = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+    rest.and_then(|rest| Some(format!("{}{rest}", own::home()?.to_str()?))).unwrap_or_else(|| path.to_owned())
+}

@@ -1,0 +1,103 @@
+//! The hooks that a file of settings registers. All three agents nest them alike: an event has groups,
+//! and a group has a matcher and handlers.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::file::Document;
+
+/// One hook, tollgate's or another.
+#[derive(Clone)]
+pub struct Handler {
+    pub file: PathBuf,
+    pub event: String,
+    /// Its group's place among the event's, and its own in that group.
+    pub group: usize,
+    pub place: usize,
+    pub matcher: Option<String>,
+    pub fields: Value,
+}
+
+/// A command line that runs `tollgate hook`.
+#[derive(PartialEq)]
+pub struct Invocation {
+    /// What the line sets before the program.
+    pub variables: Vec<(String, String)>,
+    pub program: String,
+    /// From `hook` on.
+    pub arguments: Vec<String>,
+}
+
+impl Handler {
+    pub fn all_in(document: &Document) -> Vec<Self> {
+        let mut found = Vec::new();
+        for (event, groups) in document.value.get("hooks").and_then(Value::as_object).into_iter().flatten() {
+            for (group, entry) in groups.as_array().into_iter().flatten().enumerate() {
+                let handlers = entry.get("hooks").and_then(Value::as_array).into_iter().flatten();
+                found.extend(handlers.enumerate().map(|(place, fields)| Self {
+                    file: document.file.clone(),
+                    event: event.clone(),
+                    group,
+                    place,
+                    matcher: entry.get("matcher").and_then(Value::as_str).map(str::to_owned),
+                    fields: fields.clone(),
+                }));
+            }
+        }
+        found
+    }
+
+    pub fn covers_every_tool(&self) -> bool {
+        matches!(self.matcher.as_deref(), None | Some("" | "*" | ".*"))
+    }
+
+    /// Whether a shell starts it.
+    pub fn uses_shell(&self) -> bool {
+        self.fields.get("args").is_none()
+    }
+
+    /// Its command line, or what kind of hook it is if it has none.
+    pub fn command(&self) -> String {
+        command_line(&self.fields)
+    }
+
+    /// How it runs `tollgate hook AGENT`, if it does.
+    pub fn invocation(&self, agent: &str) -> Option<Invocation> {
+        let words = shlex::split(&self.command())?;
+        let mut words = words.into_iter().take_while(|word| word != "||").peekable();
+        words.next_if(|word| matches!(word.as_str(), "env" | "/usr/bin/env"));
+        let mut variables = Vec::new();
+        while let Some(variable) = words.peek().and_then(|word| assignment(word)) {
+            variables.push(variable);
+            words.next();
+        }
+        let program = words.next().filter(|program| is_tollgate(Path::new(program)))?;
+        let arguments: Vec<_> = words.collect();
+        let is_hook = arguments.first()? == "hook" && arguments.iter().any(|word| word == agent);
+        is_hook.then_some(Invocation { variables, program, arguments })
+    }
+}
+
+/// The command of a handler with these fields, as a shell would be given it.
+pub fn command_line(fields: &Value) -> String {
+    let text = |key| fields.get(key).and_then(Value::as_str);
+    let Some(command) = text("command") else {
+        return format!("a hook of type {}", text("type").unwrap_or("unknown"));
+    };
+    let Some(arguments) = fields.get("args").and_then(Value::as_array) else { return command.to_owned() };
+    let words = [command].into_iter().chain(arguments.iter().filter_map(Value::as_str));
+    shlex::try_join(words).unwrap_or_else(|_| command.to_owned())
+}
+
+fn assignment(word: &str) -> Option<(String, String)> {
+    let (name, value) = word.split_once('=')?;
+    let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_name.then(|| (name.to_owned(), value.to_owned()))
+}
+
+fn is_tollgate(program: &Path) -> bool {
+    program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("tollgate"))
+        || env::current_exe().is_ok_and(|own| own == program)
+}

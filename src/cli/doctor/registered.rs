@@ -1,0 +1,155 @@
+//! One registered hook of tollgate's: whether it starts, and which policy it then loads.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use clap::Parser;
+
+use super::layers;
+use super::report::Report;
+use crate::agents::handler::{Handler, Invocation};
+use crate::agents::hook::{Registration, Start};
+use crate::agents::inspection::Variable;
+use crate::cli::hook::Hook;
+use crate::discovery::{identity, policy_files};
+use crate::paths::own;
+
+/// These put other code into the hook's process.
+const LOADER_VARIABLES: [&str; 3] = ["DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_PRELOAD"];
+/// These make a shell run other code first, or nothing.
+const SHELL_VARIABLES: [&str; 3] = ["BASH_ENV", "SHELLOPTS", "ZDOTDIR"];
+
+pub struct Registered<'a> {
+    handler: &'a Handler,
+    invocation: Invocation,
+    /// What its environment has beyond `doctor`'s, the strongest last.
+    variables: Vec<Variable>,
+}
+
+impl<'a> Registered<'a> {
+    /// `None` if the handler is another program's. `inherited` is what the agent sets for all its hooks.
+    pub fn new(handler: &'a Handler, agent: &str, inherited: &[Variable]) -> Option<Self> {
+        let invocation = handler.invocation(agent)?;
+        let on_line = invocation.variables.iter().cloned();
+        let on_line = on_line.map(|(name, value)| Variable { name, value, file: handler.file.clone() });
+        let own = Variable::all_in(&handler.fields, &handler.file);
+        let variables = inherited.iter().cloned().chain(own).chain(on_line).collect();
+        Some(Self { handler, invocation, variables })
+    }
+
+    fn variable(&self, name: &str) -> Option<&Variable> {
+        self.variables.iter().rfind(|variable| variable.name == name)
+    }
+
+    /// How a call could get past this hook.
+    pub fn weakness(&self, registration: &Registration) -> Option<String> {
+        let fields = &self.handler.fields;
+        let blocks_on_failure = match registration.start {
+            Start::Shell { suffix } if !suffix.is_empty() => self.handler.command().ends_with(suffix),
+            _ => fields.get("onFailure") == registration.flags.get("onFailure"),
+        };
+        let fault = if !self.handler.covers_every_tool() || fields.get("if").is_some() {
+            "sees only some calls"
+        } else if fields.get("async").is_some_and(|in_background| in_background == true) {
+            "runs in the background, where it cannot block"
+        } else if !blocks_on_failure {
+            "lets a call through when it fails"
+        } else {
+            return None;
+        };
+        Some(format!("the {} hook {fault}", self.handler.event))
+    }
+
+    /// Reports the variables that take the hook's answer out of tollgate's hands.
+    pub fn report_variables(&self, report: &mut Report) {
+        let steers = |name: &str| {
+            let steers_shell = SHELL_VARIABLES.contains(&name) || name.starts_with("BASH_FUNC_");
+            LOADER_VARIABLES.contains(&name) || (steers_shell && self.handler.uses_shell())
+        };
+        let in_force = self.variables.iter().filter_map(|variable| self.variable(&variable.name));
+        for variable in in_force.filter(|variable| steers(&variable.name) && !variable.value.is_empty()) {
+            report.problem(&format!("{} can run other code in the hook's place", variable.origin()));
+        }
+        if let Some(home) =
+            self.variable("HOME").filter(|home| own::home() != Some(PathBuf::from(&home.value)))
+        {
+            report.problem(&format!("{} moves every fence and guard that starts with `~`", home.origin()));
+        }
+    }
+
+    pub fn has_same_policy(&self, other: &Self) -> bool {
+        self.invocation == other.invocation
+            && ["XDG_CONFIG_HOME", "XDG_STATE_HOME"].iter().all(|it| self.moved_by(it) == other.moved_by(it))
+    }
+
+    /// tollgate's folder under the hook's own value of a variable.
+    fn moved_by(&self, name: &str) -> Option<PathBuf> {
+        Some(Path::new(&self.variable(name)?.value).join("tollgate")).filter(|folder| folder.is_absolute())
+    }
+
+    /// Reports the policy that the hook loads when the agent is started in `project`, short of running it.
+    pub fn report_policy(&self, project: &Path, report: &mut Report) {
+        let Some(words) = self.words() else {
+            return report
+                .note("its policy is not shown, since only the agent knows the variables in its command");
+        };
+        let Some((program, arguments)) = words.split_first() else { return };
+        if !exists(program, project) {
+            return report.problem(&format!("the hook's program, {program}, does not exist"));
+        }
+        let hook = match Hook::try_parse_from(arguments) {
+            Ok(hook) => hook,
+            Err(usage) => {
+                let usage = usage.to_string();
+                return report
+                    .problem(&format!("every call is blocked: {}", usage.lines().next().unwrap_or("")));
+            }
+        };
+        let given = hook.folders();
+        let folders = own::Folders {
+            config: given.config.or_else(|| self.moved_by("XDG_CONFIG_HOME")),
+            state: given.state.or_else(|| self.moved_by("XDG_STATE_HOME")),
+        };
+        self.report_other_folder(folders.config.as_deref(), report);
+        own::with_folders(folders, || layers::describe(&hook.policy, project, "the agent's own", report));
+    }
+
+    /// The owner edits the policies that their own shell names, and the hook may read others.
+    fn report_other_folder(&self, hooks: Option<&Path>, report: &mut Report) {
+        let Some((hooks, usual)) = hooks.zip(own::config_folder()) else { return };
+        if identity(hooks) == identity(&usual) || policy_files(&usual).is_ok_and(|files| files.is_empty()) {
+            return;
+        }
+        let mover = self.variable("XDG_CONFIG_HOME").filter(|variable| hooks.starts_with(&variable.value));
+        let cause = mover.map(|variable| format!(", because of {}", variable.origin())).unwrap_or_default();
+        report.problem(&format!(
+            "the hook reads {} and not your policies in {}{cause}: run `tollgate install` again",
+            hooks.display(),
+            usual.display()
+        ));
+    }
+
+    /// The program and its arguments, with the home folder put in. `None` if a shell would expand more.
+    fn words(&self) -> Option<Vec<String>> {
+        let words = [&self.invocation.program].into_iter().chain(&self.invocation.arguments);
+        let expand = |word: &String| {
+            let is_quoted =
+                shlex::try_quote(word).is_ok_and(|quoted| self.handler.command().contains(&*quoted));
+            if is_quoted && (self.handler.uses_shell() || !word.contains("${")) {
+                return Some(word.clone());
+            }
+            match ["~/", "$HOME/", "${HOME}/"].iter().find_map(|start| word.strip_prefix(start)) {
+                Some(rest) if !rest.contains('$') => Some(own::home()?.join(rest).to_str()?.to_owned()),
+                _ => (!word.contains('$') && !word.starts_with('~')).then(|| word.clone()),
+            }
+        };
+        words.map(expand).collect()
+    }
+}
+
+fn exists(program: &str, project: &Path) -> bool {
+    if program.contains('/') {
+        return project.join(program).is_file();
+    }
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file())
+}
