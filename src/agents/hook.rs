@@ -36,10 +36,6 @@ pub trait Agent: Sync {
     /// Why the agent would load no hook from the file of its registration, if that held `text`.
     fn rejection(&self, text: &str) -> Option<String>;
 
-    /// What can add a hook or switch one off, where the environment has moved it from the places that
-    /// `rules/guard.policy` names.
-    fn moved_settings(&self) -> Guarded;
-
     /// The same in and around the folder that this agent was started in.
     fn project_settings(&self, project: &Path) -> Vec<PathBuf>;
 
@@ -66,24 +62,6 @@ pub enum Start {
     Direct,
     /// A shell runs `command`, which ends in `suffix`.
     Shell { suffix: &'static str },
-}
-
-/// Paths that are never changed unasked.
-#[derive(Default)]
-pub struct Guarded {
-    /// Code that names one of these is asked too.
-    pub settings: Vec<PathBuf>,
-    /// These hold programs, or are loaded by programs, so code may name them.
-    pub code: Vec<PathBuf>,
-}
-
-impl Guarded {
-    /// These names in `folder`, if there is one.
-    pub fn within(folder: Option<PathBuf>, settings: &[&str], code: &[&str]) -> Self {
-        let Some(folder) = folder else { return Self::default() };
-        let paths = |names: &[&str]| names.iter().map(|name| folder.join(name)).collect();
-        Self { settings: paths(settings), code: paths(code) }
-    }
 }
 
 /// A tool call, in tollgate's terms.

@@ -95,12 +95,7 @@ impl PolicyArgs {
         if let Some(mode) = &self.mode {
             context = context.with_mode(mode);
         }
-        let (mut settings, mut code) = (Vec::new(), self.guarded.clone());
-        for moved in crate::agents::AGENTS.iter().map(|agent| agent.moved_settings()) {
-            settings.extend(moved.settings);
-            code.extend(moved.code);
-        }
-        let gate = Gate::builder(policy.guarding_agents(&settings, &code), context).default_memory();
+        let gate = Gate::builder(policy.guarding_agents(&self.guarded), context).default_memory();
         let gate = adjust(self.audit.iter().fold(gate, GateBuilder::audit)).build()?;
         Ok(Setup { policy: gate.policy().clone(), context: gate.context(), gate, notices })
     }

@@ -218,13 +218,11 @@ impl Policy {
         Self { layers: self.layers.iter().cloned().chain(guard).collect(), ..self.clone() }
     }
 
-    /// The same policy, which guards agents' `settings`, and asks before their `code` is changed.
+    /// The same policy, which asks before these settings of an agent's are changed.
     #[cfg(feature = "cli")]
-    pub(crate) fn guarding_agents(&self, settings: &[PathBuf], code: &[PathBuf]) -> Self {
-        let kinds = [(settings, Access::Guard), (code, Access::Write)];
-        let added = kinds.into_iter().filter(|(paths, _)| !paths.is_empty()).map(|(paths, access)| {
-            Arc::new(asking_layer(paths, access, "an agent's settings can switch tollgate off"))
-        });
+    pub(crate) fn guarding_agents(&self, paths: &[PathBuf]) -> Self {
+        let because = "an agent's settings can switch tollgate off";
+        let added = (!paths.is_empty()).then(|| Arc::new(asking_layer(paths, Access::Write, because)));
         Self { layers: self.layers.iter().cloned().chain(added).collect(), ..self.clone() }
     }
 }

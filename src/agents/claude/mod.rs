@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 pub use self::settings::folder;
 pub use self::tools::requests;
 use super::answer::Answer;
-use super::hook::{Agent, Call, Guarded, Registration, Start};
+use super::hook::{Agent, Call, Registration, Start};
 use super::input::{ACTING_TOOLS, Envelope, optional, path_variable};
 use super::inspection::Inspection;
 use crate::Verdict;
@@ -113,10 +113,6 @@ impl Agent for Claude {
 
     fn rejection(&self, text: &str) -> Option<String> {
         settings::rejection(text)
-    }
-
-    fn moved_settings(&self) -> Guarded {
-        settings::moved()
     }
 
     fn project_settings(&self, project: &Path) -> Vec<PathBuf> {

@@ -7,7 +7,6 @@ use serde_json::Value;
 
 use super::{EVENTS, setting_types};
 use crate::agents::file::{self, Document};
-use crate::agents::hook::Guarded;
 use crate::agents::input::path_variable;
 use crate::agents::inspection::{Inspection, Variable};
 use crate::discovery::{enclosing_workspace, main_checkout};
@@ -64,25 +63,6 @@ fn unmanaged_files(project: &Path) -> Vec<PathBuf> {
 /// From the weakest to the strongest.
 pub fn files(project: &Path) -> Vec<PathBuf> {
     [unmanaged_files(project), managed_files()].concat()
-}
-
-pub fn moved() -> Guarded {
-    let settings = [
-        ".claude.json",
-        "agents",
-        "commands",
-        "remote-settings.json",
-        "session-env",
-        "settings.json",
-        "settings.local.json",
-        "shell-snapshots",
-    ];
-    let mut guarded = Guarded::within(moved_folder(), &settings, &["hooks", "plugins", "skills"]);
-    guarded.settings.extend(path_variable("CLAUDE_CODE_MANAGED_SETTINGS_PATH"));
-    guarded.code.extend(path_variable("CLAUDE_CODE_PLUGIN_CACHE_DIR"));
-    guarded.code.extend(env::var_os("CLAUDE_CODE_PLUGIN_SEED_DIR").iter().flat_map(env::split_paths));
-    guarded.code.retain(|folder| folder.is_absolute());
-    guarded
 }
 
 pub fn rejection(text: &str) -> Option<String> {

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 pub use self::settings::folder;
 use super::answer::{Answer, cannot_ask};
 use super::claude::{self, EVENTS};
-use super::hook::{Agent, Call, Guarded, Registration, Start};
+use super::hook::{Agent, Call, Registration, Start};
 use super::input::{ACTING_TOOLS, Envelope, optional, readings, required};
 use super::inspection::Inspection;
 use crate::paths::own;
@@ -153,10 +153,6 @@ impl Agent for Codex {
 
     fn rejection(&self, text: &str) -> Option<String> {
         hooks_file::rejection(text)
-    }
-
-    fn moved_settings(&self) -> Guarded {
-        settings::moved()
     }
 
     fn project_settings(&self, project: &Path) -> Vec<PathBuf> {

@@ -9,7 +9,6 @@ use super::hooks_file;
 use crate::agents::claude::{EVENTS, PRE_TOOL_USE};
 use crate::agents::file::{self, Document};
 use crate::agents::handler::Handler;
-use crate::agents::hook::Guarded;
 use crate::agents::input::path_variable;
 use crate::agents::inspection::Inspection;
 use crate::discovery::{enclosing_workspace, main_checkout};
@@ -38,14 +37,6 @@ pub fn project_folders(project: &Path) -> Vec<PathBuf> {
     let mut folders: Vec<_> = inner.chain(main_checkout(workspace)).map(|it| it.join(".codex")).collect();
     folders.reverse();
     folders
-}
-
-pub fn moved() -> Guarded {
-    let settings =
-        [".env", "agents", "config.toml", "hooks.json", "managed_config.toml", "rules", "shell_snapshots"];
-    let mut guarded = Guarded::within(moved_folder(), &settings, &["hooks", "plugins"]);
-    guarded.settings.extend(moved_folder().iter().flat_map(|folder| file::list(folder, PROFILE_ENDING)));
-    guarded
 }
 
 pub fn inspect(project: &Path) -> Inspection {

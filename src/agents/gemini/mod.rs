@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::answer::{Answer, cannot_ask};
-use super::hook::{Agent, Call, Guarded, Registration, Start};
+use super::hook::{Agent, Call, Registration, Start};
 use super::input::{ACTING_TOOLS, Envelope, optional, path_variable, required};
 use super::inspection::Inspection;
 use crate::{Request, Verdict};
@@ -96,10 +96,6 @@ impl Agent for Gemini {
 
     fn rejection(&self, text: &str) -> Option<String> {
         settings::rejection(text)
-    }
-
-    fn moved_settings(&self) -> Guarded {
-        settings::moved()
     }
 
     fn project_settings(&self, project: &Path) -> Vec<PathBuf> {

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::{EVENTS, trust};
 use crate::agents::file::{self, Document};
 use crate::agents::handler::Handler;
-use crate::agents::hook::Guarded;
 use crate::agents::input::path_variable;
 use crate::agents::inspection::Inspection;
 use crate::paths::own;
@@ -55,21 +54,6 @@ pub fn extension_files(handler: &Value) -> Vec<(PathBuf, Value)> {
 pub fn dotenv_files(project: &Path) -> Vec<PathBuf> {
     let folders = project.ancestors().map(Path::to_owned).chain(home());
     folders.flat_map(|folder| [folder.join(".gemini/.env"), folder.join(".env")]).collect()
-}
-
-pub fn moved() -> Guarded {
-    let settings = [
-        ".gemini/.env",
-        ".gemini/policies",
-        ".gemini/settings.json",
-        ".gemini/trustedFolders.json",
-        ".gemini/trusted_hooks.json",
-    ];
-    let code = [".env", ".gemini/extensions", ".gemini/hooks"];
-    let mut guarded = Guarded::within(path_variable(HOME_VARIABLE), &settings, &code);
-    let single = [SYSTEM_SETTINGS, SYSTEM_DEFAULTS, trust::FILE_VARIABLE];
-    guarded.settings.extend(single.into_iter().filter_map(path_variable));
-    guarded
 }
 
 pub fn rejection(text: &str) -> Option<String> {
