@@ -5,15 +5,15 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::CstRootNode;
+use jsonc_parser::errors::ParseError;
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde_json::Value;
 
 use crate::paths::FileSystem;
 use crate::policy::RealFileSystem;
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
-const MOST_BYTES: u64 = 4 << 20;
+const MOST_BYTES: u64 = 1 << 20;
 const MOST_FOLDERS_SEARCHED: usize = 20_000;
 
 /// The file's text; empty if there is no such file. An error starts with the file's name.
@@ -35,16 +35,21 @@ pub fn without_mark(text: &str) -> &str {
     text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
 }
 
-/// The syntax tree of JSON that may have comments and a byte order mark.
-pub fn parse_json(file: &Path, text: &str) -> Result<CstRootNode, String> {
-    let options = ParseOptions {
+/// JSON that may have comments.
+pub fn json_options() -> ParseOptions {
+    ParseOptions {
         allow_loose_object_property_names: false,
         allow_missing_commas: false,
         allow_single_quoted_strings: false,
         allow_trailing_commas: false,
         ..ParseOptions::default()
-    };
-    CstRootNode::parse(without_mark(text), &options).map_err(|cause| format!("{}: {cause}", file.display()))
+    }
+}
+
+/// Null for a text without a value.
+pub fn parse_json(text: &str, options: &ParseOptions) -> Result<Value, ParseError> {
+    let parsed = parse_to_ast(without_mark(text), &CollectOptions::default(), options)?;
+    Ok(parsed.value.map(Value::from).unwrap_or_default())
 }
 
 /// The content of a file of settings: null if it is empty or missing.
@@ -60,7 +65,7 @@ impl Document {
         let value = if file.extension().is_some_and(|extension| extension == "toml") {
             toml::from_str(&text).map_err(|cause| format!("{}: {}", file.display(), cause.message()))?
         } else {
-            parse_json(file, &text)?.to_serde_value().unwrap_or_default()
+            parse_json(&text, &json_options()).map_err(|cause| format!("{}: {cause}", file.display()))?
         };
         Ok(Self { file: file.to_owned(), value })
     }

@@ -29,7 +29,8 @@ pub struct Settings {
 impl Settings {
     pub fn read(file: &Path) -> Result<Self, String> {
         let original = file::read(file)?;
-        let root = file::parse_json(file, &original)?;
+        let root = CstRootNode::parse(file::without_mark(&original), &file::json_options())
+            .map_err(|cause| format!("{}: {cause}", file.display()))?;
         Ok(Self { file: file.to_owned(), original, root })
     }
 

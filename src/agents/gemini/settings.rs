@@ -153,9 +153,10 @@ fn is_enabled(enablement: &Value, project: &Path) -> bool {
 fn find_editors(found: &mut Inspection) {
     let starts_gemini = |file: &PathBuf| {
         let text = file::read(file).unwrap_or_default();
-        let settings = jsonc_parser::cst::CstRootNode::parse(file::without_mark(&text), &Default::default());
-        let servers = settings.ok().and_then(|root| root.to_serde_value()?.get("agent_servers").cloned());
-        servers.is_some_and(|servers| servers.to_string().to_lowercase().contains("gemini"))
+        let settings = file::parse_json(&text, &jsonc_parser::ParseOptions::default()).unwrap_or_default();
+        settings
+            .get("agent_servers")
+            .is_some_and(|servers| servers.to_string().to_lowercase().contains("gemini"))
     };
     let Some(home) = own::home() else { return };
     let editors: Vec<_> = EDITOR_SETTINGS.iter().map(|file| home.join(file)).filter(starts_gemini).collect();

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::settings;
-use crate::agents::file::{self, Document};
+use crate::agents::file::Document;
 use crate::agents::input::{path_variable, real_path};
 use crate::agents::inspection::Variable;
 
@@ -34,7 +34,7 @@ pub fn distrust(project: &Path, documents: &[Document], variables: &[Variable]) 
     }
     let file =
         path_variable(FILE_VARIABLE).or_else(|| Some(settings::folder()?.join("trustedFolders.json")))?;
-    let levels = file::parse_json(&file, &file::read(&file).ok()?).ok()?.to_serde_value()?;
+    let levels = Document::read(&file).ok()?.value;
     let project = real_path(project);
     let covers = |(named, level): &(&String, &Value)| {
         let named = Path::new(named);
