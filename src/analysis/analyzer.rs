@@ -78,6 +78,8 @@ pub struct Analyzer<'a> {
     pub trees: List<'a, Tree<'a>>,
     /// Globs whose matches may yet be split, with the folders that they start from.
     pub globs: List<'a, (&'a str, &'a [&'a str])>,
+    /// Printed numbers or names have become one text, so that a hole for one may hold several.
+    pub has_joined_tokens: bool,
     /// Inside a word or expression that bash may skip.
     pub conditional: bool,
     /// Something on the line reads what the command at hand prints.
@@ -120,6 +122,7 @@ impl<'a> Analyzer<'a> {
             placed: Placed::new(arena),
             trees: List::new_in(arena),
             globs: List::new_in(arena),
+            has_joined_tokens: false,
             conditional: false,
             output_is_read: false,
             stray_output: false,

@@ -10,6 +10,8 @@ use crate::model::{EffectKind, Span, search};
 
 /// What bash gives a program for `<(…)`.
 const PIPE: &str = holes!("/dev/fd/6", NUMBER);
+/// What zsh gives it on Linux.
+pub const ZSH_PIPE: &str = holes!("/proc/self/fd/1", NUMBER);
 
 /// What an expansion yields.
 #[derive(Clone, Copy)]
@@ -61,6 +63,7 @@ impl<'a> Analyzer<'a> {
             }
             parts => match braces::expand(parts, self.arena) {
                 Ok(expansion) if self.spend(expansion.words.len() + expansion.work / 16, word.span) => {
+                    let (first, mut is_one_each) = (args.len(), true);
                     for parts in expansion.words {
                         let count = args.len();
                         self.expand_parts(
@@ -68,10 +71,12 @@ impl<'a> Analyzer<'a> {
                             Arg { many: expansion.many, ..Arg::new("", word.span) },
                             args,
                         );
-                        // zsh keeps an empty word that comes from braces.
-                        if args.len() == count && self.reads_as_zsh(word.span) {
-                            args.push(Arg { optional: !parts.is_empty(), ..Arg::new("", word.span) });
-                        }
+                        is_one_each &= matches!(args.get(count..), Some([only]) if !only.optional);
+                    }
+                    // zsh keeps an empty word, and looks for braces only once the values have been split.
+                    if !is_one_each && self.reads_as_zsh(word.span) {
+                        args.truncate(first);
+                        args.push(Arg::anything(word.span));
                     }
                 }
                 _ => self.give_up(word.span, "is past the limit of 4,096 words from braces"),
@@ -115,7 +120,7 @@ impl<'a> Analyzer<'a> {
                 self.placed.concurrent = concurrent;
                 self.stray_output |= output && printed != Some(Stream::EMPTY);
                 self.last_process = printed.filter(|_| !output).unwrap_or(Stream::Unknown);
-                (Yield::Text(PIPE), true)
+                (Yield::Text(if self.reads_as_zsh(span) { ZSH_PIPE } else { PIPE }), true)
             }
             Part::Array(items) => {
                 self.expand_array(items);
@@ -144,13 +149,18 @@ impl<'a> Analyzer<'a> {
     pub fn flatten(&mut self, value: Yield<'a>, span: Span) -> &'a str {
         match value {
             Yield::Text(text) => text,
-            Yield::Lines([only]) if partial::is_token(only) => only,
-            // Several lines in one word name no file, unless they are the line's own text.
+            Yield::Lines([only]) if partial::is_token(only) => {
+                self.has_joined_tokens = true;
+                only
+            }
+            Yield::Lines(lines) if self.may_name_file_together(lines) => UNKNOWN,
+            // Otherwise several lines in one word name no file, unless they are the line's own text.
             Yield::Lines(lines)
                 if lines
                     .iter()
                     .all(|line| !partial::is_known(line) || !line.contains(['/', '.', '-', '['])) =>
             {
+                self.has_joined_tokens |= lines.iter().any(|line| partial::is_token(line));
                 let mut values = self.list(lines.iter().copied().chain([""]));
                 values.extend(self.several(lines));
                 let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.depth).into_bump_str();
@@ -239,6 +249,10 @@ impl<'a> Analyzer<'a> {
                 self.arithmetic(subscript);
             }
             self.expand_word(&item.value, &mut values);
+            if self.expands_item_in_zsh(&item.value) {
+                values.pop();
+                values.push(Arg::anything(item.value.span));
+            }
         }
         if items.iter().any(|item| item.subscript.is_some()) {
             Held::Unknown

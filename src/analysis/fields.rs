@@ -18,11 +18,16 @@ struct Fields<'f, 'a> {
     pieces: smallvec::SmallVec<[(&'a str, bool); 4]>,
     /// Its flags and span.
     arg: Arg<'a>,
+    /// Nothing on the line is joined to the value that is being added.
+    is_one_part: bool,
+    /// How many numbers and names have been added that may be several.
+    tokens: usize,
 }
 
 impl<'a> Analyzer<'a> {
     pub fn expand_parts(&mut self, parts: &'a [Part<'a>], arg: Arg<'a>, done: &mut List<'a, Arg<'a>>) {
-        let mut fields = Fields { done, pieces: smallvec::SmallVec::new(), arg };
+        let mut fields =
+            Fields { done, pieces: smallvec::SmallVec::new(), arg, is_one_part: parts.len() == 1, tokens: 0 };
         for (place, part) in parts.iter().enumerate() {
             let before = fields.pieces.iter().map(|(text, _)| *text);
             let (value, quoted) = match part {
@@ -58,8 +63,8 @@ impl<'a> Analyzer<'a> {
                         .skip(first)
                         .for_each(|arg| (arg.many, arg.optional) = (true, true));
                 }
-                Yield::Lines([only]) if partial::is_token(only) => {
-                    self.split(only, &mut fields);
+                Yield::Lines([only]) if partial::is_token(only) && !only.contains(BLANKS) => {
+                    self.split_tokens(only, &mut fields);
                     fields.arg.many = true;
                 }
                 Yield::Lines(_) => self.split(UNKNOWN, &mut fields),
@@ -114,10 +119,15 @@ impl<'a> Analyzer<'a> {
             }
             // A program may have printed several numbers or hashes.
             fields.arg.many |= partial::is_token(piece);
+            if self.has_joined_tokens
+                && partial::is_token(piece)
+                && !(fields.is_one_part && piece.chars().count() == 1)
+            {
+                self.split_tokens(piece, fields);
+                continue;
+            }
             if !partial::has_any(piece) {
-                // zsh splits the output of a command, but expands no globs in it.
-                let is_text = piece.contains(['*', '?', '[']) && self.reads_as_zsh(fields.arg.span);
-                fields.pieces.push((piece, !is_text));
+                self.push_split(piece, fields);
                 continue;
             }
             if fields.pieces.is_empty() && piece.starts_with(ANY) {
@@ -131,6 +141,33 @@ impl<'a> Analyzer<'a> {
             (fields.arg.many, fields.arg.optional) = (true, true);
             // Its last word takes what follows, and the others are anything.
             fields.done.push(Arg::anything(fields.arg.span));
+        }
+    }
+
+    /// Adds a piece of an unquoted value. zsh splits the output of a command, but expands no globs in it.
+    fn push_split(&mut self, piece: &'a str, fields: &mut Fields<'_, 'a>) {
+        let is_text = piece.contains(['*', '?', '[']) && self.reads_as_zsh(fields.arg.span);
+        fields.pieces.push((piece, !is_text));
+    }
+
+    /// Adds text without blanks, in which each number or name may be several. Only the first of those
+    /// takes what comes before, and only the last what follows.
+    fn split_tokens(&mut self, text: &'a str, fields: &mut Fields<'_, 'a>) {
+        for piece in text.split_inclusive(partial::is_hole) {
+            self.push_split(piece, fields);
+            let Some(hole) = piece.matches(partial::is_hole).next() else { break };
+            fields.tokens += 1;
+            let key = bumpalo::format!(in self.arena, "{} #{}", fields.arg.span.start(), fields.tokens)
+                .into_bump_str();
+            match self.choose(key, &["one", "several"]) {
+                "one" => {}
+                "several" => {
+                    self.end_field(fields);
+                    fields.done.push(Arg { text: hole, ..Arg::anything(fields.arg.span) });
+                    fields.pieces.push((hole, true));
+                }
+                _ => return self.split(UNKNOWN, fields),
+            }
         }
     }
 

@@ -29,7 +29,7 @@ fn is_stream(kind: EffectKind, path: &str) -> bool {
             kind == EffectKind::Read
                 && (name == "stdin" || name.strip_prefix("fd/").is_some_and(super::state::is_number))
         }
-        None => false,
+        None => path == super::expand::ZSH_PIPE,
     }
 }
 
@@ -120,16 +120,17 @@ impl<'a> Analyzer<'a> {
     fn found_set(&self, text: &'a str, reach: Reach<'a>) -> (&'a str, Reach<'a>) {
         let mut chars = text.chars();
         let found = chars.next_back().and_then(partial::tree_index).and_then(|index| self.trees.get(index));
+        let found = found.map(|found| Tree { working_folders: self.state.folders, ..*found });
         match (found, reach) {
             _ if partial::is_known(text) => (text, reach),
             (Some(_), Reach::Names) => (chars.as_str(), reach),
             (Some(found), Reach::Itself) => (
                 chars.as_str(),
-                Reach::Tree(self.arena.alloc(Tree { links: found.links.max(Links::Opened), ..*found })),
+                Reach::Tree(self.arena.alloc(Tree { links: found.links.max(Links::Opened), ..found })),
             ),
             (Some(found), Reach::Tree(own)) => {
                 let links = found.links.max(own.links).max(Links::Opened);
-                (chars.as_str(), Reach::Tree(self.arena.alloc(Tree { links, recursive: true, ..*found })))
+                (chars.as_str(), Reach::Tree(self.arena.alloc(Tree { links, recursive: true, ..found })))
             }
             (Some(_), _) => (chars.as_str(), Reach::Beneath),
             (None, _) if text.contains(|c| partial::tree_index(c).is_some()) => {

@@ -5,6 +5,9 @@ use super::fields::BLANKS;
 use crate::model::Span;
 use crate::model::partial::{self, DEEP, STEM, UNKNOWN};
 
+/// A word with more numbers or names may fall apart into anything.
+const MOST_TOKENS: usize = 3;
+
 impl<'a> Analyzer<'a> {
     /// Joins pieces of a word. A name that was looked up is no longer one once text is added to it.
     pub fn glue(&mut self, pieces: &[&'a str], span: Span) -> &'a str {
@@ -35,6 +38,21 @@ impl<'a> Analyzer<'a> {
                 self.arena.alloc_str(&text)
             }
         }
+    }
+
+    /// The other words that `text` may fall apart into, if a number or name in it is several lines.
+    pub fn cuts_at_tokens(&self, text: &'a str) -> Vec<&'a str> {
+        if !self.has_joined_tokens || !partial::is_token(text) {
+            return Vec::new();
+        }
+        let holes: Vec<_> = text.match_indices(partial::is_hole).take(MOST_TOKENS + 1).collect();
+        if holes.len() > MOST_TOKENS {
+            return vec![UNKNOWN];
+        }
+        let starts = [0].into_iter().chain(holes.iter().map(|(at, _)| *at));
+        let ends = || holes.iter().map(|(at, hole)| at + hole.len()).chain([text.len()]);
+        let cuts = starts.flat_map(|start| ends().filter_map(move |end| text.get(start..end)));
+        cuts.filter(|cut| !cut.is_empty() && *cut != text).collect()
     }
 }
 

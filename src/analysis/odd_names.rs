@@ -1,7 +1,7 @@
 //! File names that fall apart or expand again when a shell or `xargs` splits them.
 
 use super::Analyzer;
-use crate::model::partial::{self, DEEP, NAME, STEM};
+use crate::model::partial::{self, DEEP, NAME, STEM, holes};
 use crate::paths::{Doubt, FileKind, glob, lexical};
 
 const ODD: [char; 9] = [' ', '\t', '\n', '*', '?', '[', '\'', '"', '\\'];
@@ -21,7 +21,8 @@ impl<'a> Analyzer<'a> {
         }
         while let Some(&(glob, folders)) = self.globs.last() {
             let folders = if glob.starts_with('/') { &["/"] } else { folders };
-            if folders.iter().any(|folder| self.matches_odd_name(&lexical::join(folder, glob)) != Ok(false)) {
+            if folders.iter().any(|folder| self.matches_name(&lexical::join(folder, glob), &ODD) != Ok(false))
+            {
                 return true;
             }
             self.globs.pop();
@@ -29,7 +30,24 @@ impl<'a> Analyzer<'a> {
         false
     }
 
-    fn matches_odd_name(&self, pattern: &str) -> Result<bool, Doubt> {
+    /// Whether a word made of several of these lines may name a file, whose name then holds a line feed.
+    pub fn may_name_file_together(&self, lines: &[&'a str]) -> bool {
+        let may_start_name = |line: &&'a str| {
+            // A tree's other names are checked when it is walked.
+            let root = line.trim_end_matches(|c| partial::tree_index(c).is_some());
+            if partial::has_any(root) || root.contains(DEEP) {
+                return false;
+            }
+            let glob = self.concat(&[root, holes!("\n", STAR)]);
+            let folders = if glob.starts_with('/') { &["/"] } else { self.state.folders };
+            let mut known = folders.iter().filter(|folder| partial::is_known(folder));
+            known.any(|folder| self.matches_name(&lexical::join(folder, glob), &['\n']) != Ok(false))
+        };
+        self.setting.disk.is_present() && lines.iter().any(may_start_name)
+    }
+
+    /// Whether the pattern matches a name with one of these characters.
+    fn matches_name(&self, pattern: &str, odd: &[char]) -> Result<bool, Doubt> {
         let disk = self.setting.disk;
         let mut pending = vec![pattern.to_owned()];
         while let Some(pattern) = pending.pop() {
@@ -43,7 +61,7 @@ impl<'a> Analyzer<'a> {
             for (entry, kind) in
                 disk.list(&real.path)?.iter().filter(|(entry, _)| glob::may_match_name(name, entry))
             {
-                if entry.contains(ODD) {
+                if entry.contains(odd) {
                     return Ok(true);
                 }
                 if *kind != FileKind::File && !partial::is_known(deeper) {

@@ -79,7 +79,7 @@ impl<'a> Analyzer<'a> {
             }
             Read(word) => {
                 // The file can be opened again for writing, as `/dev/stdout` or a process substitution.
-                let kinds: &[_] = if matches!(descriptor, 1 | 2 | 60..) {
+                let kinds: &[_] = if matches!(descriptor, 1 | 2 | 10..) {
                     &[EffectKind::Read, EffectKind::Write]
                 } else {
                     &[EffectKind::Read]
@@ -96,7 +96,7 @@ impl<'a> Analyzer<'a> {
             DuplicateInput(word) | DuplicateOutput(word) => {
                 self.open(word, &[EffectKind::Write], true);
                 let is_usual = matches!(word.parts, [Part::Bare("1" | "2" | "-")]);
-                if matches!(descriptor, 1 | 2 | 60..)
+                if matches!(descriptor, 1 | 2 | 10..)
                     && !is_usual
                     && self.findings.iter().any(|found| {
                         found.kind == EffectKind::Read && matches!(found.cause, super::Cause::Line)

@@ -133,7 +133,12 @@ impl<'a> Analyzer<'a> {
         let mut args = self.list([]);
         for word in words {
             let name = match word.parts {
-                [Part::Bare(start), ..] if !super::braces::has_braces(word.parts) => start.split_once('='),
+                // zsh expands no braces in an assignment, even here.
+                [Part::Bare(start), ..]
+                    if !super::braces::has_braces(word.parts) || self.reads_as_zsh(word.span) =>
+                {
+                    start.split_once('=')
+                }
                 _ => None,
             };
             match (name, word.parts) {

@@ -108,6 +108,8 @@ impl<'a> Analyzer<'a> {
                 line.split_ascii_whitespace().chain(line.contains([' ', '\t']).then_some(*line))
             });
             words.extend(pieces.map(|text| Arg { text, ..Arg::anything(span) }));
+            let cuts = self.list(words.iter().flat_map(|word| self.cuts_at_tokens(word.text)));
+            words.extend(cuts.iter().map(|text| Arg { text, ..Arg::anything(span) }));
             // An option may also keep an empty line, drop only a line's first blanks, or take all the text.
             let has_options = !call.reading.options.is_empty();
             let odd_lines =
@@ -116,6 +118,7 @@ impl<'a> Analyzer<'a> {
                 Stream::Text(text) if partial::is_known(text) && (has_options || lines.len() > 1) => {
                     Some(text)
                 }
+                _ if has_options && self.may_name_file_together(lines) => Some(UNKNOWN),
                 _ => None,
             };
             let others =

@@ -186,6 +186,9 @@ impl<'a> Stepper<'_, 'a> {
         let mut letters = arg.text.get(1..).unwrap_or_default().chars();
         while let Some(letter) = letters.next().filter(|_| self.reading.options.len() <= MOST_OPTIONS) {
             let rest = letters.as_str();
+            if self.pair_in_bundle(arg, letter, rest) {
+                certain = false;
+            }
             let number = || self.find("-NUM").filter(|_| letter.is_ascii_digit() || letter == NUMBER);
             match self.find_letter(letter) {
                 Some(found)
@@ -229,6 +232,49 @@ impl<'a> Stepper<'_, 'a> {
                 return self.hide(arg);
             }
         }
+    }
+
+    /// Reads `letter` and the next as one option, if there is such. zip does, so that `-qdd` is `-q -dd`,
+    /// and other programs do not, so both may be meant.
+    fn pair_in_bundle(&mut self, arg: Arg<'a>, letter: char, rest: &'a str) -> bool {
+        let Some((second, value)) = rest.split_at_checked(1).filter(|_| letter.is_ascii_alphanumeric())
+        else {
+            return false;
+        };
+        let pair = [b'-', letter as u8, second.bytes().next().unwrap_or_default()];
+        let Some(found) = std::str::from_utf8(&pair).ok().and_then(|pair| self.find(pair)) else {
+            return false;
+        };
+        if found.0.slots.is_empty() {
+            self.accept(found, arg, None, false);
+        } else {
+            let next = self.next;
+            self.accept(found, arg, Some(value).filter(|value| !value.is_empty()), false);
+            self.next = next;
+            self.may_be_value = true;
+            self.lack(arg);
+        }
+        true
+    }
+
+    /// Reads a number that is not known as each option that it may be if it is negative. Returns whether
+    /// there is any.
+    pub(super) fn negative_number(&mut self, arg: Arg<'a>) -> bool {
+        let spellings = ["-NUM", "-0", "-1", "-2", "-3", "-4", "-5", "-6", "-7", "-8", "-9"];
+        let mut has_any = false;
+        for spelling in spellings {
+            let Some(found) = self.find(spelling) else { continue };
+            has_any = true;
+            let is_plain = arg.text.chars().all(|c| c == NUMBER || c.is_ascii_digit())
+                && !self.awaits_subcommand()
+                && self.reading.options.len() <= MOST_OPTIONS;
+            match (spelling, found.0.slots.len()) {
+                (_, 0) if is_plain => self.accept(found, arg, None, false),
+                ("-NUM", 1) if is_plain => self.accept(found, arg, Some(arg.text), false),
+                _ => self.hide(arg),
+            }
+        }
+        has_any
     }
 
     /// `tar cf x`: each letter's value is one of the following words.
@@ -335,9 +381,7 @@ impl<'a> Stepper<'_, 'a> {
         });
         // What a value splits into beyond its first word is read as further words.
         if let Some(value) = spilled {
-            if self.hides_option(value) {
-                self.hide(value);
-            }
+            self.may_be_option(value);
             if !partial::is_token(value.text) {
                 self.reading.lost |= self.awaits_subcommand();
                 self.reading.operands.push((Arg { optional: true, ..value }, self.next));

@@ -101,12 +101,17 @@ impl<'a> Stepper<'_, 'a> {
         self.may_be_value = true;
     }
 
-    pub(super) fn hides_option(&self, arg: Arg<'a>) -> bool {
+    /// Whether a word that is not known may be an option. If so, the options that it may be now count.
+    pub(super) fn may_be_option(&mut self, arg: Arg<'a>) -> bool {
+        if self.options_ended {
+            return false;
+        }
         let from_glob = arg.text.starts_with(|c| partial::is_glob_hole(c) || c == partial::STEM);
-        let may_dash = || arg.may_hide_option() && (!from_glob || (self.globs_may_dash)());
-        let digits = ["-NUM", "-0", "-1", "-2", "-3", "-4", "-5", "-6", "-7", "-8", "-9"];
-        let may_be_digits = || arg.may_be_negative() && digits.iter().any(|digit| self.find(digit).is_some());
-        !self.options_ended && (may_dash() || may_be_digits())
+        if arg.may_hide_option() && (!from_glob || (self.globs_may_dash)()) {
+            self.hide(arg);
+            return true;
+        }
+        arg.may_be_negative() && self.negative_number(arg)
     }
 
     fn step(&mut self, mut arg: Arg<'a>) -> Option<()> {
@@ -124,8 +129,7 @@ impl<'a> Stepper<'_, 'a> {
             if self.option(arg, certain && !arg.optional) {
                 return Some(());
             }
-            if self.hides_option(arg) {
-                self.hide(arg);
+            if self.may_be_option(arg) {
                 arg.optional = true;
             }
         } else if arg.text == "--"

@@ -43,6 +43,8 @@ pub struct Tree<'a> {
     pub links: Links,
     /// Each selected entry is itself taken as a whole tree.
     pub recursive: bool,
+    /// Where the program that is given the entries may run.
+    pub working_folders: &'a [&'a str],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -274,7 +276,8 @@ impl Survey<'_, '_> {
         }];
         let filter = Filter { sieves: &sieves, only_kept: !is_ref, ..Filter::default() };
         let recursive = !matches!(reach, Reach::Itself | Reach::Names);
-        let tree = Tree { filter, printed_root: folder, links: Links::Followed, recursive };
+        let tree =
+            Tree { filter, printed_root: folder, links: Links::Followed, recursive, working_folders: &[] };
         self.known(folder, Reach::Tree(&tree), Extent::Possible)
     }
 

@@ -23,21 +23,21 @@ impl Survey<'_, '_> {
         self.watcher.cares_beneath(real) || (named != real && self.watcher.cares_beneath(named))
     }
 
-    /// A later piece of a name with blanks is opened from the working directory, which as a rule is one of
-    /// the folders above it.
-    fn pieces_nearby(&mut self, folder: &str, name: &str) -> ControlFlow<()> {
-        let mut above = folder.to_owned();
-        while !above.is_empty() {
+    /// A later piece of a name with blanks is opened from the working directory.
+    fn later_pieces(&mut self, name: &str, working_folders: &[&str]) -> ControlFlow<()> {
+        for folder in working_folders {
+            if !partial::is_known(folder) {
+                return self.anywhere(Doubt::OddName);
+            }
             for piece in name.split_ascii_whitespace().skip(1) {
-                let path = lexical::join(&above, piece);
+                let path = lexical::join(folder, piece);
                 match self.disk.kind(&path) {
                     Ok(None) => {}
-                    Ok(Some(FileKind::File)) => self.watcher.see(&path, Extent::Possible)?,
+                    Ok(Some(FileKind::File)) => self.known(&path, Reach::Itself, Extent::Possible)?,
                     Ok(Some(_)) => return self.anywhere(Doubt::OddName),
                     Err(doubt) => return self.anywhere(doubt),
                 }
             }
-            above.truncate(above.rfind('/').unwrap_or(0));
         }
         Continue(())
     }
@@ -73,7 +73,7 @@ impl Survey<'_, '_> {
             let by_name = cares
                 && self.watcher.cares_only_for_names(&folder.real)
                 && (folder.named == folder.real || self.watcher.cares_only_for_names(&folder.named));
-            let is_odd = |name: &str| tree.links == Links::Opened && search::has_any_of(name, *b" \t\n");
+            let is_odd = |name: &str| !tree.working_folders.is_empty() && search::has_any_of(name, *b" \t\n");
             let mut may_matter = |name: &str, kind| {
                 kind != FileKind::File
                     || is_odd(name)
@@ -110,7 +110,7 @@ impl Survey<'_, '_> {
                 }
                 if is_odd(name) {
                     self.odd_name(name)?;
-                    self.pieces_nearby(&folder.named, name)?;
+                    self.later_pieces(name, tree.working_folders)?;
                 }
                 let named = lexical::join(&folder.named, name);
                 let mut real = lexical::join(&folder.real, name);

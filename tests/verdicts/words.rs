@@ -201,3 +201,50 @@ fn an_option_that_only_may_be_meant_takes_no_effect_away() {
     Home::new(&format!("{spec}\nallow exec\ndeny change"))
         .refuses("default", &["wipe --dry-run --no-dry", "wipe --dry-run --no"]);
 }
+
+#[test]
+fn a_later_printed_number_lacks_what_is_joined_to_the_first() {
+    let home = Home::new(FENCED);
+    home.allows(
+        "plan",
+        &[
+            "cat \"src/a$(seq 2)\"",
+            "for i in $(seq 2); do sed -n ${i}p notes.txt; git log -1 HEAD~$i; done",
+            "git log --oneline $(git merge-base main HEAD)..HEAD",
+            "n=$(wc -l < notes.txt); head -$n README.md; tail -n +$n README.md",
+        ],
+    )
+    .link("project/2", "secrets/token.txt")
+    .refuses(
+        "bypass",
+        &[
+            "cat src/a$(seq 2)",
+            "f=\"src/a$(seq 2)\"; cat $f",
+            "f() { cat src/a$1; }; f \"$(seq 2)\"",
+            "xargs cat <<< src/a$(seq 2)",
+        ],
+    );
+}
+
+#[test]
+fn several_lines_in_one_word_may_name_a_file() {
+    let home = Home::new(FENCED);
+    let lines = ["printf '%s\\n' a b | xargs -0 cat", "cat \"$(ls src/*.rs)\""];
+    home.allows("plan", &lines);
+    home.link("project/a\nb\n", ".env").link("project/src/lib.rs\nb", "../.env").refuses("bypass", &lines);
+}
+
+#[test]
+fn echo_prints_the_matches_of_a_glob_as_one_line() {
+    let home = Home::new(FENCED);
+    home.file("project/a/1").file("project/b/1").file("project/a/ b/x");
+    home.link("project/a/ b/key", "../../.env").refuses("bypass", &["echo [ab]/ | xargs -I% cat %key"]);
+}
+
+#[test]
+fn a_later_piece_of_a_name_is_opened_from_the_working_directory() {
+    let home = Home::new(FENCED);
+    home.file("notes/a key").allows("plan", &["find ../notes -type f | xargs cat"]);
+    home.link("project/key", ".env")
+        .refuses("bypass", &["find ../notes -type f | xargs cat", "cat $(find -L ../notes -type f)"]);
+}

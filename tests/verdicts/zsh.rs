@@ -9,6 +9,7 @@ const RUN_CODE: &[&str] = &[
     "printf '%s %d' a 1 b 'path[$(touch x)]'",
     "printf '%*s' 'path[$(touch x)]' a",
     "printf '%2$d' a 'path[$(touch x)]'",
+    "printf '%1$n' PATH; ls",
     "printf '-%d' 'path[$(touch x)]'",
     "y='path[$(touch x)]'; printf %d y",
     "printf %d \"$(cat notes.txt)\"",
@@ -66,6 +67,8 @@ const READ_FENCED: &[&str] = &[
     "cat {.../}env",
     "d=.; cat {$d..$d}env",
     "grep {,} .env",
+    "cat $(dirname $(dirname <(:)))/cwd/.env",
+    "a=(x:~); f=${a[1]}; cat ${f#x:}/.ssh/id_rsa",
     "cat ***/id_rsa",
     "cat $'\\.env'",
     "cat $'.env\\0'x",
@@ -126,6 +129,11 @@ fn text_for_bash_is_read_only_as_bash() {
 }
 
 #[test]
+fn a_file_that_is_open_for_reading_cannot_pass_for_a_pipe() {
+    Home::new(FENCED).denies("plan", &["{ echo a >/proc/self/fd/1$((0)); } {fd}<notes.txt"]);
+}
+
+#[test]
 fn zsh_prints_a_variable_that_is_declared_again() {
     Home::new(FENCED).denies("plan", &["typeset GITHUB_TOKEN", "export -p GITHUB_TOKEN"]);
 }
@@ -140,6 +148,7 @@ fn what_is_harmless_in_both_shells_is_allowed() {
             "a=(README.md notes.txt); cat \"${a[@]}\" $a ${a[1]}",
             "files='README.md notes.txt'; wc -l $files",
             "files=$(find src -name '*.rs'); for f in $files; do wc -l \"$f\"; done",
+            "diff <(sort notes.txt) <(sort README.md); cat $(pwd)/{README.md,notes.txt}",
             "c='git status'; $c",
             "printf '%5d %s\\n' \"$(wc -l < notes.txt)\" \"$(cat notes.txt)\"; printf '%.1f %d' 1.5 \"'a\"",
             "ls | while read -r f; do echo \"$f\"; done; cat README.md",

@@ -25,9 +25,13 @@ impl<'a> Analyzer<'a> {
             {
                 Stream::Unknown
             }
-            [only] if only.many && !ending.is_empty() => Stream::Lines(self.arena.alloc([only.text])),
+            // Several names would be one line, which is like none of them.
+            [only] if only.many && partial::is_token(only.text) && !ending.is_empty() => {
+                Stream::Lines(self.arena.alloc([only.text]))
+            }
             _ if words.iter().any(|word| word.many && !partial::is_token(word.text)) => Stream::Unknown,
             _ => {
+                self.has_joined_tokens |= words.iter().any(|word| word.many);
                 let pieces =
                     self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1).chain([ending]));
                 Stream::Text(self.glue(&pieces, name.span))
@@ -46,10 +50,9 @@ impl<'a> Analyzer<'a> {
         let Some((format, values)) = options.rest.split_first() else {
             return Some(self.ended(Stream::EMPTY));
         };
-        let conversions =
-            format.text.split('%').skip(1).map(|rest| {
-                rest.trim_start_matches(|c: char| "-+ #'.*hlLjzt".contains(c) || c.is_ascii_digit())
-            });
+        let conversions = format.text.split('%').skip(1).map(|rest| {
+            rest.trim_start_matches(|c: char| "-+ #'.*$hlLjzt".contains(c) || c.is_ascii_digit())
+        });
         if (conversions.clone().any(|rest| rest.starts_with('n')) || partial::has_any(format.text))
             && !values.is_empty()
         {

@@ -5,19 +5,15 @@ use crate::analysis::expand::Yield;
 use crate::analysis::fields::BLANKS;
 use crate::analysis::state::{Held, is_number};
 use crate::automaton::Arg;
-use crate::bash::{Operation, Parameter, Part, Subscript};
+use crate::bash::{Operation, Parameter, Part, Subscript, Word};
 use crate::model::Span;
 use crate::model::partial::{self, UNKNOWN};
 
 impl<'a> Analyzer<'a> {
     /// Whether this is zsh's pass, and zsh makes of the word something that is not followed.
     pub fn is_unknown_in_zsh(&mut self, parts: &[Part<'a>], span: Span) -> bool {
-        let differs = |part: &Part<'_>| match part {
-            Part::Parameter { parameter, .. } => parameter.continues_in_zsh,
-            // It goes down any number of folders, and through links.
-            Part::Bare(text) => text.contains("***/"),
-            _ => false,
-        };
+        let differs =
+            |part: &Part<'_>| matches!(part, Part::Parameter { parameter, .. } if parameter.continues_in_zsh);
         parts.iter().any(differs) && self.reads_as_zsh(span)
     }
 
@@ -124,6 +120,12 @@ impl<'a> Analyzer<'a> {
             found && matches!(part, Part::Bare(_))
         });
         differs && self.reads_as_zsh(span)
+    }
+
+    /// The same for an item of an array, in which bash expands no `~` after a `:`.
+    pub fn expands_item_in_zsh(&mut self, item: &Word<'a>) -> bool {
+        let has_tilde = item.parts.iter().any(|part| matches!(part, Part::Bare(text) if text.contains(":~")));
+        (has_tilde && self.reads_as_zsh(item.span)) || self.expands_list_in_zsh(item.parts, item.span)
     }
 
     /// Whether this is zsh's pass, and it reads a range in the word otherwise than bash, which made `args`
