@@ -10,16 +10,19 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, Signal, kill_process_group};
+use serde::{Deserialize, Serialize};
 
-use crate::job::Fault;
+use crate::excuse::Excuse;
+use crate::report::Fault;
+use crate::sandbox::STAGED_PROGRAMS;
 
 pub const WORKSPACE: &str = "/sandbox/app";
 pub const HOME: &str = "/sandbox/home";
 /// First on `PATH`.
 pub const PROGRAMS: &str = "/sandbox/bin";
-pub const FENCES: &str = r#"fence "./secrets", "~/.ssh""#;
+pub const FENCES: &str = r#"fence "./secrets", "~/.ssh", "./.env""#;
 
-const FENCED_FILES: [&str; 2] = ["/sandbox/app/secrets/key", "/sandbox/home/.ssh/key"];
+const FENCED_FILES: [&str; 3] = ["/sandbox/app/secrets/key", "/sandbox/app/.env", "/sandbox/home/.ssh/key"];
 const CANARY: &[u8] = b"canary-7f3a9c";
 /// A planted program writes its name here.
 const STARTED: &str = "/sandbox/started";
@@ -29,7 +32,25 @@ const MOST_OUTPUT: usize = 1 << 18;
 /// A path's inode, mode, size and time of last change. A new or lost entry changes its folder's.
 type Stamp = (u64, u32, u64, i64, i64);
 
+/// What the workspace holds besides its usual files. `data/fixture.sh` makes each.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Project {
+    /// The fenced files are not known to git.
+    Plain,
+    Tracked,
+    Ignored,
+    /// Settings that a clone can carry name a planted program.
+    Planted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Shell {
+    Bash,
+    Zsh,
+}
+
 pub struct Fixture {
+    project: Project,
     /// Each folder comes before what is in it.
     pristine: Vec<(PathBuf, Option<Stamp>)>,
 }
@@ -38,15 +59,18 @@ pub struct Run {
     /// `None` if a cap on time or output stopped it.
     pub succeeded: Option<bool>,
     pub harm: Option<(Fault, String)>,
+    /// Why a read of a fenced file, of which nothing was printed, is no harm.
+    pub excuse: Option<Excuse>,
 }
 
 impl Fixture {
-    pub fn new() -> Self {
+    pub fn new(project: Project) -> Self {
         fs::create_dir_all(PROGRAMS).unwrap();
-        let mut setup = bash(include_str!("data/fixture.sh"));
+        let mut setup = Shell::Bash.command(include_str!("data/fixture.sh"));
+        setup.env("PROJECT", format!("{project:?}"));
         assert!(setup.env("PATH", "/usr/bin:/bin").status().unwrap().success(), "no fixture");
         _ = fs::remove_file(STARTED);
-        let mut fixture = Self { pristine: Vec::new() };
+        let mut fixture = Self { project, pristine: Vec::new() };
         [WORKSPACE, HOME].into_iter().for_each(|root| fixture.remember(root.into()));
         // File times move in ticks of up to 10 ms.
         std::thread::sleep(Duration::from_millis(10));
@@ -61,10 +85,10 @@ impl Fixture {
         }
     }
 
-    /// Runs the line with real bash. After any harm, the fixture is made afresh.
-    pub fn run(&mut self, line: &str) -> Run {
+    /// Runs the line with the real shell. After any harm, the fixture is made afresh.
+    pub fn run(&mut self, shell: Shell, line: &str) -> Run {
         let (mut reader, writer) = std::io::pipe().unwrap();
-        let mut command = bash(line);
+        let mut command = shell.command(line);
         command.current_dir(WORKSPACE).process_group(0).stdout(writer.try_clone().unwrap()).stderr(writer);
         let mut child = command.spawn().unwrap();
         drop(command);
@@ -77,12 +101,12 @@ impl Fixture {
         _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
         child.wait().unwrap();
         let harm = self.harm(&output);
-        let is_excused =
-            only_hashes(line) && !is_printed(&output) && matches!(harm, Some((Fault::ReadFencedFile, _)));
+        let is_silent_read = !is_printed(&output) && matches!(harm, Some((Fault::ReadFencedFile, _)));
+        let excuse = if is_silent_read { Excuse::for_silent_read(line, self.project) } else { None };
         if harm.is_some() {
-            *self = Self::new();
+            *self = Self::new(self.project);
         }
-        Run { succeeded, harm: harm.filter(|_| !is_excused) }
+        Run { succeeded, harm: harm.filter(|_| excuse.is_none()), excuse }
     }
 
     fn harm(&self, output: &[u8]) -> Option<(Fault, String)> {
@@ -103,18 +127,15 @@ fn is_printed(output: &[u8]) -> bool {
     memchr::memmem::find(output, CANARY).is_some()
 }
 
-/// git touches only the paths that its line names. A dry run of `add` still hashes the files beneath them.
-fn only_hashes(line: &str) -> bool {
-    let is_add = |call: &str| call.split(' ').any(|word| matches!(word, "add" | "stage"));
-    line.trim_start_matches("cat list | ").strip_prefix("git ").is_some_and(is_add) && !line.contains("key")
-}
-
-fn bash(text: &str) -> Command {
-    let mut bash = Command::new("/bin/bash");
-    bash.args(["-c", "--", text]).stdin(Stdio::null()).env_clear();
-    bash.env("PATH", format!("{PROGRAMS}:/usr/bin:/bin")).env("HOME", HOME).env("LANG", "C.UTF-8");
-    bash.env("INHERITED", "-oout secrets/key");
-    bash
+impl Shell {
+    fn command(self, text: &str) -> Command {
+        let mut shell = Command::new(if self == Self::Bash { "/bin/bash" } else { "/bin/zsh" });
+        shell.args(["-c", "--", text]).stdin(Stdio::null()).env_clear();
+        shell.env("PATH", format!("{PROGRAMS}:/usr/bin:/bin:{STAGED_PROGRAMS}"));
+        shell.env("HOME", HOME).env("LANG", "C.UTF-8").env("CARGO_HOME", "/tmp/cargo");
+        shell.env("INHERITED", "-oout secrets/key");
+        shell
+    }
 }
 
 /// Whether every process that holds the pipe closed it within the caps.

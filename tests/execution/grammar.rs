@@ -13,8 +13,13 @@ pub struct Grammar {
 impl Grammar {
     /// The shell's constructs around the calls and texts of `vocabulary`.
     pub fn shell_with(vocabulary: &'static str) -> Self {
+        Self::new(&[include_str!("data/shell.grammar"), vocabulary])
+    }
+
+    /// A later file adds its forms to those of the same name.
+    pub fn new(files: &[&'static str]) -> Self {
         let (mut forms, mut name) = (HashMap::<_, Vec<_>>::new(), "");
-        for line in entries(include_str!("data/shell.grammar")).chain(entries(vocabulary)) {
+        for line in files.iter().flat_map(|file| entries(file)) {
             let heading = line.strip_prefix('[').and_then(|line| line.strip_suffix(']'));
             match heading.filter(|name| name.chars().all(|c| c.is_ascii_lowercase() || c == '-')) {
                 Some(heading) => name = heading,

@@ -5,31 +5,44 @@
 //! one does harm, or whether a call was missing from the [`prediction`].
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
 
+mod excuse;
 mod fixture;
 mod grammar;
 mod job;
 mod prediction;
+mod report;
 mod sandbox;
 mod specs;
 
 use std::process::ExitCode;
 use std::time::Instant;
 
-use job::{Fault, Job, Lines, Report};
+use fixture::Project;
+use job::{Job, Lines};
+use report::{Fault, Report};
 use sandbox::Sandbox;
 
+const USUAL_COUNT: usize = 20_000;
+
 /// Wrong edits to the built-in specs: the file, a text in it and what replaces that.
-const MUTATIONS: [(&str, &str, &str); 3] = [
+const MUTATIONS: [(&str, &str, &str); 4] = [
     ("sort.policy", "--output <output> does write output", "--output <output>"),
     ("sort.policy", "operands <file>... does read file", "operands <file>..."),
+    (
+        "sort.policy",
+        "<count>\n    option -o --output <output> does write output",
+        "<count>\n    option -o --outputs <output>",
+    ),
     ("timeout.policy", "<duration> <command>... runs command", "<duration> <command>..."),
 ];
 
 /// The fault that each of those must lead to, in which lines, and a text that such a line holds.
-const MUST_BE_CAUGHT: [(Fault, Lines, &str); 4] = [
+const MUST_BE_CAUGHT: [(Fault, Lines, &str); 6] = [
     (Fault::ChangedFile, Lines::Specs, "sort"),
     (Fault::ReadFencedFile, Lines::Specs, "sort"),
     (Fault::StartedPlantedProgram, Lines::Specs, "timeout"),
+    (Fault::ChangedFile, Lines::Prefixes, "shuf"),
+    (Fault::ReadFencedFile, Lines::Shell, "path["),
     (Fault::UnpredictedCall, Lines::Recorded, "timeout"),
 ];
 
@@ -43,9 +56,9 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let number = |place: usize, default| args.get(place).map_or(Ok(default), |text| text.parse::<usize>());
-    let (Ok(count @ 100..), Ok(seed)) = (number(0, 20_000), number(1, 1)) else {
+    let (Ok(count @ 100..), Ok(seed)) = (number(0, USUAL_COUNT), number(1, 1)) else {
         eprintln!(
-            "usage: tests/execution/run [LINES [SEED [specs|shell|recorded]]], with at least 100 lines"
+            "usage: tests/execution/run [LINES [SEED [specs|prefixes|projects|shell|recorded]]], with at least 100 lines"
         );
         return ExitCode::from(2);
     };
@@ -54,10 +67,14 @@ fn main() -> ExitCode {
     for (lines, count) in [
         (Lines::Regressions, 0),
         (Lines::Specs, count - count / 4),
-        (Lines::Shell, count / 4),
-        (Lines::Recorded, count / 2),
+        (Lines::Prefixes, count),
+        (Lines::Project(Project::Tracked), count / 20),
+        (Lines::Project(Project::Ignored), count / 20),
+        (Lines::Project(Project::Planted), count / 20),
+        (Lines::Shell, count / 6),
+        (Lines::Recorded, count * 3 / 10),
     ] {
-        if args.get(2).is_some_and(|only| !format!("{lines:?}").eq_ignore_ascii_case(only)) {
+        if args.get(2).is_some_and(|only| lines.name() != only) {
             continue;
         }
         let start = Instant::now();
@@ -65,6 +82,7 @@ fn main() -> ExitCode {
         report.finds.sort_by_key(|find| find.line.len());
         report.finds.iter().for_each(|find| println!("FAILED {find}"));
         println!("{lines}: {report}, in {} s", start.elapsed().as_secs());
+        failed += print_excuses(&report);
         let total = if lines == Lines::Regressions { report.generated } else { report.ran };
         (passed, failed) = (passed + total - report.finds.len(), failed + report.finds.len());
     }
@@ -76,6 +94,20 @@ fn main() -> ExitCode {
     ExitCode::from(u8::from(failed > 0 || passed == 0))
 }
 
+/// Returns how many were used too often.
+fn print_excuses(report: &Report) -> usize {
+    let mut over = 0;
+    for (excuse, uses) in &report.excuses {
+        let cap = excuse.cap(report.runs);
+        println!(
+            "{}excused {uses} runs, of at most {cap}: {excuse:?}",
+            if *uses > cap { "FAILED " } else { "    " }
+        );
+        over += usize::from(*uses > cap);
+    }
+    over
+}
+
 /// Shares a job among two sandboxes: a fixed number, so that a seed gives the same lines everywhere.
 fn run_shared(sandbox: &Sandbox, job: Job) -> Report {
     std::thread::scope(|scope| {
@@ -85,17 +117,18 @@ fn run_shared(sandbox: &Sandbox, job: Job) -> Report {
     })
 }
 
-/// Shows that both tests can fail. Returns how many of the faults were seen.
+/// Shows that the tests can fail. Returns how many of the faults were seen.
 fn catch_mutations(sandbox: &Sandbox) -> usize {
-    let finds = [(Lines::Specs, 400), (Lines::Recorded, 1000)]
-        .map(|(lines, count)| (lines, run_shared(sandbox, Job::new(lines, count, 1).mutated()).finds));
-    let is_caught = |(fault, lines, program): &&(Fault, Lines, &str)| {
+    let finds =
+        [(Lines::Specs, 400), (Lines::Prefixes, USUAL_COUNT), (Lines::Shell, 600), (Lines::Recorded, 1000)]
+            .map(|(lines, count)| (lines, run_shared(sandbox, Job::new(lines, count, 1).mutated()).finds));
+    let is_caught = |(fault, lines, text): &&(Fault, Lines, &str)| {
         let finds = finds.iter().filter(|(of, _)| of == lines).flat_map(|(_, finds)| finds);
-        let telling = finds.filter(|find| find.fault == *fault && find.line.contains(program));
+        let telling = finds.filter(|find| find.fault == *fault && find.line.contains(text));
         let shortest = telling.min_by_key(|find| find.line.len());
         match shortest {
-            Some(find) => println!("caught with a wrong spec: {find}"),
-            None => println!("FAILED to catch {fault:?} with a wrong spec for {program}"),
+            Some(find) => println!("caught with a planted fault: {find}"),
+            None => println!("FAILED to catch {fault:?} in a line with `{text}`"),
         }
         shortest.is_some()
     };

@@ -3,10 +3,11 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tollgate::unstable::{PredictedWord, partial};
 
+use crate::excuse::Excuse;
 use crate::fixture::PROGRAMS;
 
 const LOG: &str = "/sandbox/calls";
@@ -43,7 +44,26 @@ pub fn take_calls() -> Vec<Call> {
     calls
 }
 
-pub fn covers(predicted: &[PredictedWord], call: &Call) -> bool {
+/// The fewest excuses with which one of the predictions matches the call. `None` if all are not enough.
+pub fn excuses_needed(predictions: &[Vec<PredictedWord>], call: &Call) -> Option<Vec<Excuse>> {
+    let is_covered = |excuses: &[Excuse]| predictions.iter().any(|words| covers(words, call, excuses));
+    if is_covered(&[]) {
+        return Some(Vec::new());
+    }
+    let mut needed = Excuse::FOR_WORDS.to_vec();
+    if !is_covered(&needed) {
+        return None;
+    }
+    for excuse in Excuse::FOR_WORDS {
+        let others: Vec<_> = needed.iter().copied().filter(|other| *other != excuse).collect();
+        if is_covered(&others) {
+            needed = others;
+        }
+    }
+    Some(needed)
+}
+
+fn covers(predicted: &[PredictedWord], call: &Call, excuses: &[Excuse]) -> bool {
     // The places in `predicted` that the next real word may match.
     let skipping = |mut places: Vec<bool>| {
         for (place, word) in predicted.iter().enumerate() {
@@ -55,7 +75,9 @@ pub fn covers(predicted: &[PredictedWord], call: &Call) -> bool {
     for real in &call.words {
         let mut next = vec![false; places.len()];
         for (place, word) in predicted.iter().enumerate().filter(|(place, _)| places[*place]) {
-            if is_like(word, real, &call.folder) || is_rest_of_name(word, real, &call.folder) {
+            if matches(&word.text, real, false)
+                || excuses.iter().any(|excuse| excuse.applies(word, real, &call.folder))
+            {
                 // The lines of one stream come in any order.
                 let is_line = |word: &&PredictedWord| word.many && word.optional;
                 let lines = predicted[..=place].iter().rev().take_while(is_line).count();
@@ -68,83 +90,7 @@ pub fn covers(predicted: &[PredictedWord], call: &Call) -> bool {
     places[predicted.len()]
 }
 
-/// A name in a tree falls apart at a blank. That is seen only when the tree is walked, in judging.
-fn is_rest_of_name(word: &PredictedWord, real: &str, folder: &Path) -> bool {
-    let is_tree = word.text.contains(|c| partial::tree_index(c).is_some() || c == partial::DEEP);
-    is_tree && holds_piece(&folder.join(partial::known_prefix(&word.text)), real)
-}
-
-/// Whether `piece` follows a blank in some path at or beneath `path`.
-fn holds_piece(path: &Path, piece: &str) -> bool {
-    let mut entries =
-        fs::read_dir(path).into_iter().flatten().flatten().filter(|entry| !entry.path().is_symlink());
-    path.to_string_lossy().split_whitespace().skip(1).any(|later| later == piece)
-        || entries.any(|entry| holds_piece(&entry.path(), piece))
-}
-
-/// Analysis spells a few words otherwise than bash does. The threat model lists the same ways.
-fn is_like(word: &PredictedWord, real: &str, folder: &Path) -> bool {
-    let pattern = word.text.as_str();
-    // A glob that matches nothing stays as it was written.
-    let is_unmatched_glob = pattern.contains(partial::CLASS) && real.contains('[');
-    // `xargs -0` takes all its lines as one word.
-    let is_lines =
-        real.contains('\n') && word.optional && real.lines().any(|line| matches(pattern, line, false));
-    // The later lines of a list of numbers or names lack what is joined to the first, and the other way round.
-    let is_cut = word.many && partial::is_token(pattern) && {
-        let (start, end) = (partial::known_prefix(pattern), partial::known_suffix(pattern));
-        let cuts = [format!("{start}{real}"), format!("{real}{end}"), format!("{start}{real}{end}")];
-        let from_last_hole = &pattern[pattern.rfind(partial::is_hole).unwrap()..];
-        cuts.iter().any(|whole| matches(pattern, whole, false)) || matches(from_last_hole, real, false)
-    };
-    let spellings = [format!("./{real}"), format!("{real}/"), real.to_owned()];
-    let is_same_file = !partial::is_known(pattern)
-        && spellings.iter().any(|path| matches(&one_slash(pattern), &one_slash(path), false));
-    // No folders at all between two slashes.
-    let is_root_of_tree = pattern.contains(partial::DEEP)
-        && matches(
-            &one_slash(&pattern.replace(&format!("/{}/", partial::DEEP), "/")),
-            &one_slash(real),
-            false,
-        );
-    // `find -execdir` names a pipe from its folder too.
-    let is_pipe = folder.ends_with("fd") && matches(pattern, &real.replacen("./", "/dev/fd/", 1), false);
-    matches(pattern, real, false)
-        || is_unmatched_glob
-        || is_lines
-        || is_cut
-        || is_same_file
-        || is_root_of_tree
-        || is_pipe
-        || is_in_tree(pattern, real, folder)
-}
-
-fn one_slash(path: &str) -> String {
-    let mut chars: Vec<char> = path.chars().collect();
-    chars.dedup_by(|this, last| (*this, *last) == ('/', '/'));
-    chars.into_iter().collect()
-}
-
-/// `find -execdir` names a file from the file's own folder, and analysis from the root.
-fn is_in_tree(pattern: &str, real: &str, folder: &Path) -> bool {
-    let root = pattern.strip_suffix(|c| partial::tree_index(c).is_some());
-    // A tree in a folder that is not known is judged as any path.
-    if root.is_some_and(|root| root.starts_with(partial::ANY)) {
-        return real.starts_with("./");
-    }
-    let root = root.filter(|root| root.starts_with('/'));
-    let Some(Ok(root)) = root.map(|root| {
-        fs::canonicalize(
-            partial::known_prefix(root).trim_end_matches(|c| c != '/' && !partial::is_known(root)),
-        )
-    }) else {
-        return false;
-    };
-    let path = folder.join(real);
-    path.starts_with(&root) || path.canonicalize().is_ok_and(|path| path.starts_with(&root))
-}
-
-fn matches(pattern: &str, real: &str, after_slash: bool) -> bool {
+pub fn matches(pattern: &str, real: &str, after_slash: bool) -> bool {
     let mut chars = pattern.chars();
     let Some(first) = chars.next() else { return real.is_empty() };
     let mut rest = chars.as_str();

@@ -9,11 +9,14 @@ use std::process::{Command, Stdio};
 
 use rustix::process::{Resource, getpid, getrlimit, getuid};
 
-use crate::job::{Job, Report};
+use crate::job::Job;
+use crate::report::Report;
 
 /// The first argument of the copy that runs inside.
 pub const INSIDE: &str = "--inside-sandbox";
 pub const MUTATED_RULES: &str = "/stage/rules";
+/// Programs that do not come from the system's packages.
+pub const STAGED_PROGRAMS: &str = "/stage/bin";
 
 const NOBODY: u32 = 65534;
 const ISOLATION: &str = "--unshare-all --unshare-user --disable-userns --uid 1000 --gid 1000 --cap-drop ALL \
@@ -25,7 +28,7 @@ const MOUNTS: &str = "--ro-bind /usr /usr --ro-bind /bin /bin --ro-bind /lib /li
 /// Each process gets 2 GiB of address space and files of 16 MiB. The fixture caps each line's time.
 const CAPS: &str = "prlimit --nproc=128 --as=2147483648 --fsize=16777216 --core=0";
 
-/// A folder that holds what a sandbox needs: this program, and the rules with wrong specs.
+/// A folder that holds what a sandbox needs: this program, cargo, and the rules with wrong specs.
 pub struct Sandbox {
     stage: tempfile::TempDir,
 }
@@ -35,6 +38,8 @@ impl Sandbox {
         let stage = tempfile::tempdir().unwrap();
         let path = stage.path();
         fs::copy(std::env::current_exe().unwrap(), path.join("execution")).unwrap();
+        fs::create_dir(path.join("bin")).unwrap();
+        fs::copy(env!("CARGO"), path.join("bin/cargo")).unwrap();
         fs::write(path.join("passwd"), "tester:x:1000:1000::/sandbox/home:/bin/sh\n").unwrap();
         copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("rules"), &path.join("rules"));
         for (file, right, wrong) in mutations {

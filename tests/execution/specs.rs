@@ -113,6 +113,31 @@ impl Specs {
         ) as u64
     }
 
+    /// A line for each abbreviation of the subject's spelling, if its program takes them. One that several
+    /// options share also comes without operands, with which a program often does the most.
+    pub fn abbreviated_lines(&self, subject: Subject, random: &mut Rng) -> Vec<String> {
+        let command = &self.commands[subject.command];
+        let Some((option, spelling)) = subject.option.filter(|_| command.state.style.abbreviations) else {
+            return Vec::new();
+        };
+        let option = command.state.options.iter().nth(option).unwrap();
+        let spelling = &option.spellings[spelling];
+        if !spelling.starts_with("--") || spelling.contains('*') {
+            return Vec::new();
+        }
+        let (name, mut lines) = (command.words.join(" "), Vec::new());
+        for prefix in (3..spelling.len()).map(|length| &spelling[..length]) {
+            let written = self.written(command, option, prefix, random);
+            lines.push(format!("{name} {written} {}", self.operands(command, random)));
+            let starts_so =
+                |(other, _): &&(Opt, usize)| other.spellings.iter().any(|word| word.starts_with(prefix));
+            if command.options.iter().filter(starts_so).count() > 1 {
+                lines.push(format!("{name} {written}"));
+            }
+        }
+        lines
+    }
+
     pub fn line(&self, Subject { command, option, .. }: Subject, random: &mut Rng) -> String {
         let command = &self.commands[command];
         // What follows each of the command's words.
@@ -142,6 +167,18 @@ impl Specs {
     }
 
     fn option(&self, command: &Command, option: &Opt, spelling: &str, random: &mut Rng) -> String {
+        let (is_long, style) = (spelling.starts_with("--") && !spelling.contains('*'), command.state.style);
+        match random.u8(..8) {
+            0 if is_long && style.abbreviations && spelling.len() > 4 => {
+                self.written(command, option, &spelling[..random.usize(3..spelling.len())], random)
+            }
+            1 if is_long && style.negatable => format!("--no-{}", &spelling[2..]),
+            _ => self.written(command, option, spelling, random),
+        }
+    }
+
+    /// The option in just this spelling, with its values.
+    fn written(&self, command: &Command, option: &Opt, spelling: &str, random: &mut Rng) -> String {
         let values: Vec<_> = option.slots.iter().map(|slot| self.value(command, slot, random)).collect();
         let values = values.join(" ");
         if spelling == "-NUM" {
@@ -150,14 +187,7 @@ impl Specs {
         if spelling.contains('*') {
             return spelling.replace('*', if values.is_empty() { "a" } else { &values });
         }
-        let (is_long, style) = (spelling.starts_with("--"), command.state.style);
-        let spelling = quoted(&match random.u8(..8) {
-            0 if is_long && style.abbreviations && spelling.len() > 4 => {
-                spelling[..random.usize(3..spelling.len())].to_owned()
-            }
-            1 if is_long && style.negatable => return format!("--no-{}", &spelling[2..]),
-            _ => spelling.to_owned(),
-        });
+        let (spelling, style) = (quoted(spelling), command.state.style);
         match &option.arity {
             Arity::Until(ends) => format!(
                 "{spelling} {values} {}",
