@@ -12,6 +12,7 @@ mod rules;
 mod settings;
 mod shell;
 mod slow_disk;
+mod tools;
 mod words;
 mod workspaces;
 mod zsh;
