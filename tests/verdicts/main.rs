@@ -7,6 +7,7 @@ mod credentials;
 mod fences;
 mod git;
 mod home;
+mod hosts;
 mod requests;
 mod rules;
 mod settings;
