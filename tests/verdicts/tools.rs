@@ -172,6 +172,8 @@ fn a_formatter_writes_the_tree_that_it_is_given() {
             "npx prettier -w .",
             "prettier --write '**/*.{yml,yaml}'",
             "prettier --write '.git*/*/*'",
+            "prettier --write './.github/**/*.{yml,yaml}'",
+            "prettier --write 'src/**/*.x/../../../gen/a.ts'",
             "biome format --write",
             "deno fmt",
             "eslint --fix",
@@ -190,14 +192,14 @@ fn a_formatter_writes_the_tree_that_it_is_given() {
 
 #[test]
 fn a_formatter_is_not_asked_about_what_it_leaves_alone() {
-    let home = Home::new(FENCED);
+    let home = Home::new(&format!("{FENCED}allow write \"./\"\n"));
     home.file("project/.claude/settings.json").file("project/.venv/lib/python3.12/site-packages/a.py");
     home.allows(
         "bypass",
         &[
             "prettier --write src",
             "prettier --write '**/*.{ts,tsx}'",
-            "prettier --write 'src/**/*.ts'",
+            "prettier --write 'src/**/*.ts' '!**/*.snap'",
             "eslint --fix .",
             "cargo fmt",
             "cargo clippy --fix",
@@ -207,7 +209,7 @@ fn a_formatter_is_not_asked_about_what_it_leaves_alone() {
             "stylua .",
         ],
     );
-    home.allows("accept_edits", &["ruff format .", "black .", "gofmt -w ."]);
+    home.allows("default", &["ruff format .", "black .", "gofmt -w ."]);
     let home = Home::new("");
     home.file("project/.claude/settings.json");
     home.allows("bypass", &["codespell -w", "typos -w", "shfmt -w ."])
