@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::Source;
-use super::limits::{Budget, Room};
 use super::problem::Report;
 use super::syntax::{self, Declaration, Located, Statement};
 use crate::automaton::Origin;
@@ -30,8 +29,7 @@ pub fn excerpts<'s>(sources: &[&'s Source], origins: &[Origin]) -> Vec<Excerpt<'
     let (mut parsed, mut found) = (HashMap::new(), Vec::new());
     while let Some(wanted) = queue.pop_front() {
         for (file, source) in (0..).zip(sources).filter(|(file, source)| wanted.may_be_in(*file, source)) {
-            let budget = Budget::written(Room::BUILT_IN);
-            let parse = || syntax::parse(&source.text, file, &budget, &mut Report::default());
+            let parse = || syntax::parse(&source.text, file, &mut Report::default());
             let statements = &parsed.entry(file).or_insert_with(parse).statements;
             let Some(statement) = wanted.among(statements) else { continue };
             let span = statement.origin.span;

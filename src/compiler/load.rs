@@ -36,10 +36,17 @@ pub fn load(
 ) -> Result<Loaded, CompileError> {
     let mut loader = Loader::new(given, trust)?;
     let (mut files, mut references, mut complete) = (Vec::new(), Vec::new(), true);
-    let budget = Budget::written(room);
+    let (budget, mut counted) = (Budget::written(room), 0);
     while let Some(source) = loader.sources.get(files.len()).filter(|_| !report.has_stopped()) {
         let from = files.len();
-        let file = syntax::parse(&source.text, u32::try_from(from).unwrap_or(u32::MAX), &budget, report);
+        // Counting waits until the layer has enough text to pass the limit, which most never have.
+        if syntax::most_words(loader.bytes, loader.sources.len()) > room.written {
+            for (file, source) in (0..).zip(&loader.sources).take(from + 1).skip(counted) {
+                report.attempt(|_| syntax::count_words(&source.text, file, &budget));
+            }
+            counted = from + 1;
+        }
+        let file = syntax::parse(&source.text, u32::try_from(from).unwrap_or(u32::MAX), report);
         for statement in &file.statements {
             if let Statement::Import(path) = &statement.node {
                 let found = report.attempt(|_| loader.import(from, path));

@@ -15,10 +15,14 @@ pub struct Written {
 impl Written {
     pub fn parse(source: &Source) -> Result<Self, CompileError> {
         let mut report = Report::default();
-        let file = syntax::parse(&source.text, 0, &Budget::written(Room::POLICY), &mut report);
-        if !report.is_clean() {
-            return Err(CompileError::new(report.into_problems(), std::slice::from_ref(source)));
+        if syntax::most_words(source.text.len(), 1) > Room::POLICY.written {
+            report.attempt(|_| syntax::count_words(&source.text, 0, &Budget::written(Room::POLICY)));
         }
-        Ok(Self { file, lines: syntax::lines(&source.text, 0, &mut Vec::new(), &mut report) })
+        let file = syntax::parse(&source.text, 0, &mut report);
+        let lines = if report.is_clean() { report.keep(syntax::lines(&source.text)) } else { None };
+        match lines {
+            Some(lines) => Ok(Self { file, lines }),
+            None => Err(CompileError::new(report.into_problems(), std::slice::from_ref(source))),
+        }
     }
 }

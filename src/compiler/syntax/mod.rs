@@ -1,39 +1,57 @@
 //! Policy text to a syntax tree. It knows the forms of the language, and no names.
 //!
-//! `scan` bounds the text, `tokens` has pest cut it into lines, and `statement`, `declaration` and
-//! `clause` read each line with a `cursor`. A faulty line is reported and left out of the tree.
+//! `grammar/policy.pest` defines the forms. `statement`, `declaration`, `clause` and `word` build the
+//! typed `tree` from the `node`s that pest matched. A line that fits no form is left out of the tree,
+//! and `fault` says what is wrong with it from its `outline`, in the words of `vocabulary`. `text` has
+//! the checks that precede parsing.
 
 mod clause;
-mod cursor;
 mod declaration;
-mod scan;
+mod fault;
+mod node;
+mod outline;
 mod statement;
-mod tokens;
+mod text;
 mod tree;
+mod vocabulary;
 mod word;
 
-pub use scan::one_line;
 #[cfg(feature = "cli")]
-pub use tokens::{Line, Token, lines};
+pub use outline::{Line, Token, lines};
+pub use text::{count_words, most_words, one_line};
 pub use tree::*;
 
-use super::limits::Budget;
-use super::problem::Report;
+use self::node::{Document, Kind};
+use super::limits::NESTING;
+use super::problem::{Fallible, Problem, Report};
 
-/// Parses the layer's file numbered `file`, counting its words against `budget`.
-pub fn parse(text: &str, file: u32, budget: &Budget, report: &mut Report) -> File {
-    let mut parsed = File::default();
-    if report.attempt(|_| scan::check(text, file, budget)).is_none() {
-        return parsed;
+/// Parses the layer's file numbered `file`. Time and memory grow with its words, so [`count_words`] first.
+pub fn parse(text: &str, file: u32, report: &mut Report) -> File {
+    report.attempt(|report| build(&Document::new(text, file), report)).unwrap_or_default()
+}
+
+fn build(document: &Document, report: &mut Report) -> Fallible<File> {
+    text::check_characters(document)?;
+    let mut file = File::default();
+    let lines = document.parse(Kind::file)?;
+    for node in lines.descendants(&[Kind::comment, Kind::too_deep]) {
+        if node.kind() == Kind::too_deep {
+            return Err(Problem::limit(
+                node.first_byte(),
+                format!("blocks may be nested at most {NESTING} deep"),
+            ));
+        }
+        file.comments.push(node.untrimmed().span);
     }
-    let mut comments = Vec::new();
-    for line in tokens::lines(text, file, &mut comments, report) {
-        let second = line.tokens.get(1).and_then(tokens::Token::word).map(|name| name.at.span.range());
-        match cursor::read(line, report, statement::statement) {
-            Some(statement) => parsed.statements.push(statement),
-            None => parsed.faulty_names.extend(second.and_then(|name| text.get(name)).map(str::to_owned)),
+    for line in lines {
+        match fault::line(&line, Kind::statement, report, statement::statement) {
+            Some(statement) => file.statements.push(statement),
+            None => file.faulty_names.extend(second_word(line.text()).map(str::to_owned)),
         }
     }
-    parsed.comments = comments;
-    parsed
+    Ok(file)
+}
+
+fn second_word(line: &str) -> Option<&str> {
+    line.split([' ', '\t', '\r', '\n', ',', '[', '{']).filter(|word| !word.is_empty()).nth(1)
 }

@@ -1,225 +1,174 @@
-//! Reads a file's top-level lines, and those of its modes.
+//! Builds a file's statements, and the settings of its modes.
 
-use super::cursor::Cursor;
-use super::{Expect, Expected, Form, Mode, Rule, Run, Set, Setting, Statement, Subject, Word, declaration};
-use crate::automaton::Access;
+use super::declaration::{command, spec_block};
+use super::fault::block;
+use super::node::{Kind, Node};
+use super::word::{set, sets, word};
+use super::{Expect, Expected, Located, Mode, Rule, Run, Setting, Statement, Subject};
+use crate::automaton::{Access, Origin};
 use crate::compiler::expectation::ExpectedRequest;
-use crate::compiler::problem::{Fallible, Problem, quote};
+use crate::compiler::problem::{Fallible, Problem, Report, quote};
 use crate::model::{Decision, EffectKind};
 
-const DECISIONS: [(&str, Decision); 3] =
+pub const DECISIONS: [(&str, Decision); 3] =
     [("allow", Decision::Allow), ("ask", Decision::Ask), ("deny", Decision::Deny)];
-const RULES: [&str; 5] = ["allow", "ask", "deny", "fence", "guard"];
-const RULE_PARTS: [&str; 4] = ["except", "because", "when", "unless"];
 
-pub fn statement(line: &mut Cursor) -> Fallible<Statement> {
-    if line.sees(&RULES) {
-        rule(line).map(Statement::Rule)
-    } else if line.eat("expect") {
-        expect(line).map(Statement::Expect)
-    } else if line.eat("table") {
-        table(line)
-    } else if line.eat("mode") {
-        mode(line).map(Statement::Mode)
-    } else if line.eat("import") {
-        line.word("a file").map(Statement::Import)
-    } else if line.eat("command") {
-        declaration::command(line).map(Statement::Command)
-    } else if line.eat("extend") {
-        line.require("command")?;
-        declaration::command(line).map(Statement::Extend)
-    } else if line.eat("template") {
-        let name = line.word("the template's name")?;
-        let body = line.block(declaration::declaration).ok_or_else(|| line.expected("`{`"))?;
-        Ok(Statement::Template { name, body })
-    } else {
-        let others = ["import", "table", "mode", "expect", "command", "extend", "template"];
-        Err(line.none_of("a statement", RULES.into_iter().chain(others)))
-    }
+const ACCESSES: [(&str, Access); 6] = [
+    ("read", Access::Read),
+    ("write", Access::Write),
+    ("edit", Access::Edit),
+    ("delete", Access::Delete),
+    ("fence", Access::Fence),
+    ("guard", Access::Guard),
+];
+
+pub const REQUESTS: [(&str, ExpectedRequest); 5] = [
+    ("read", ExpectedRequest::Read),
+    ("write", ExpectedRequest::Write),
+    ("delete", ExpectedRequest::Delete),
+    ("fetch", ExpectedRequest::Fetch),
+    ("tool", ExpectedRequest::Tool),
+];
+
+pub fn statement(node: &Node, report: &mut Report) -> Fallible<Statement> {
+    Ok(match node.kind() {
+        Kind::import => Statement::Import(word(&node.child()?)?),
+        Kind::table => table(node)?,
+        Kind::rule => Statement::Rule(rule(node)?),
+        Kind::mode => Statement::Mode(mode(node, report)?),
+        Kind::expect => Statement::Expect(expect(node)?),
+        Kind::command => Statement::Command(command(node, report)?),
+        Kind::extension => Statement::Extend(command(&node.child()?, report)?),
+        Kind::template => {
+            let mut parts = node.children();
+            Statement::Template {
+                name: word(&parts.required()?)?,
+                body: spec_block(&parts.required()?, report)?,
+            }
+        }
+        _ => return Err(node.unhandled()),
+    })
 }
 
-fn table(line: &mut Cursor) -> Fallible<Statement> {
-    let mut name = line.word("the table's name")?;
-    if name.text.ends_with('=') {
-        name.text.pop();
-    } else {
-        line.require("=")?;
+fn table(node: &Node) -> Fallible<Statement> {
+    let mut parts = node.children().peekable();
+    let mut name = word(&parts.next().ok_or_else(|| node.unhandled())?)?;
+    if parts.next_if(|part| part.kind() == Kind::equals).is_none() && name.text.pop() != Some('=') {
+        return Err(Problem::new(name.at, "expected `=` after this"));
     }
     if name.text.is_empty() || !name.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
         return Err(Problem::new(name.at, format!("{} cannot name a table", quote(&name.text)))
             .help("use letters, digits and `_`"));
     }
-    Ok(Statement::Table { name, members: line.sets("a list", &[])? })
+    Ok(Statement::Table { name, members: parts.map(|member| set(&member)).collect::<Fallible<_>>()? })
 }
 
-fn rule(line: &mut Cursor) -> Fallible<Rule> {
-    let start = line.here();
-    let barriers = [("fence", (Decision::Deny, Access::Fence)), ("guard", (Decision::Ask, Access::Guard))];
-    let (decision, subject) = match line.pick(&barriers) {
-        Some((decision, access)) => {
-            let paths = line.sets("a path", &RULE_PARTS)?;
-            (decision, Subject::Paths { access, paths, except: exceptions(line, "a path")? })
-        }
-        None => {
-            let decision = line.choose("a decision", &DECISIONS)?;
-            (decision, subject(line, decision)?)
-        }
+/// The effect that the node's keyword names.
+pub fn effect(node: &Node) -> Fallible<EffectKind> {
+    let keyword = node.keyword();
+    EffectKind::ALL.into_iter().find(|kind| kind.as_str() == keyword).ok_or_else(|| node.unhandled())
+}
+
+fn rule(node: &Node) -> Fallible<Rule> {
+    let origin = node.origin();
+    let mut parts = node.children();
+    let first = parts.required()?;
+    let (decision, written) = match first.kind() {
+        Kind::fence => (Decision::Deny, first),
+        Kind::guard => (Decision::Ask, first),
+        _ => (first.meaning(&DECISIONS)?, parts.required()?),
     };
-    let subject = line.since(start, subject);
-    let because = if line.eat("because") { Some(line.word("a reason in quotes")?) } else { None };
-    if line.is_done() {
-        return Ok(Rule { decision, subject, because });
+    if decision == Decision::Allow && written.text() == EffectKind::Opaque.as_str() {
+        return Err(Problem::new(written.at(), "`opaque` cannot be allowed")
+            .help("a line that hides what it runs could do anything, so it is always asked or denied"));
     }
-    let help = match (&subject.node, line.keyword()) {
-        _ if because.is_some() => "`because` comes last, and its reason is one quoted text",
-        (_, Some("unless")) => "a rule's exception starts with `except`",
-        (Subject::Run(_), _) => "alternatives in a `run` rule go in a list, as in `git [add, commit]`",
-        (_, Some("when")) => "only a `run` rule takes `when`",
-        _ => "put commas between paths or names",
-    };
-    let problem = line.miscased(&RULE_PARTS).unwrap_or_else(|| line.expected("the end of the rule"));
-    Err(match line.keyword() {
-        Some(word) if problem.help.is_none() => problem.suggest(word, ["except", "because"]).help(help),
-        _ => problem.help(help),
+    let origin = Origin { span: node.first_byte().to(written.at()).span, ..origin };
+    let subject = Located { node: subject(&written)?, origin };
+    let because = parts.next().map(|because| word(&because.child()?)).transpose()?;
+    Ok(Rule { decision, subject, because })
+}
+
+fn subject(node: &Node) -> Fallible<Subject> {
+    if node.kind() == Kind::run {
+        return run(node).map(Subject::Run);
+    }
+    let (mut targets, mut except) = (Vec::new(), Vec::new());
+    for part in node.children() {
+        match part.kind() {
+            Kind::path_effect | Kind::edit | Kind::name_effect => {}
+            Kind::path | Kind::name => targets.push(set(&part)?),
+            Kind::except_paths | Kind::except_names => except.extend(sets(&part)?),
+            _ => return Err(part.unhandled()),
+        }
+    }
+    Ok(match node.kind() {
+        Kind::name_subject | Kind::plain_effect => {
+            Subject::Named { kind: effect(node)?, names: targets, except }
+        }
+        _ => Subject::Paths { access: node.meaning(&ACCESSES)?, paths: targets, except },
     })
 }
 
-fn subject(line: &mut Cursor, decision: Decision) -> Fallible<Subject> {
-    if line.eat("run") {
-        return run(line).map(Subject::Run);
-    }
-    let accesses = [
-        ("read", Access::Read),
-        ("write", Access::Write),
-        ("edit", Access::Edit),
-        ("delete", Access::Delete),
-    ];
-    if let Some(access) = line.pick(&accesses) {
-        return Ok(Subject::Paths {
-            access,
-            paths: targets(line, "a path")?,
-            except: exceptions(line, "a path")?,
-        });
-    }
-    let Some(kind) = line.pick_effect() else {
-        let subjects = ["run", "edit"].into_iter().chain(EffectKind::ALL.map(EffectKind::as_str));
-        return Err(line.none_of("an effect or `run`", subjects));
-    };
-    if kind == EffectKind::Opaque && decision == Decision::Allow {
-        return Err(Problem::new(line.last, "`opaque` cannot be allowed")
-            .help("a line that hides what it runs could do anything, so it is always asked or denied"));
-    }
-    let (names, except) = (targets(line, "a name")?, exceptions(line, "a name")?);
-    let takes_names = matches!(kind, EffectKind::Network | EffectKind::Env | EffectKind::Tool);
-    match names.iter().chain(&except).next() {
-        Some(name) if !takes_names => {
-            Err(Problem::new(name.at(), format!("`{kind}` has no path, host or name"))
-                .help(format!("to limit it to a program, write `{decision} run PROGRAM when {kind}`")))
-        }
-        _ => Ok(Subject::Named { kind, names, except }),
-    }
-}
-
-fn targets(line: &mut Cursor, what: &str) -> Fallible<Vec<Set>> {
-    line.miscased(&RULE_PARTS).map_or(Ok(()), Err)?;
-    if line.is_done() || line.sees(&RULE_PARTS) { Ok(Vec::new()) } else { line.sets(what, &RULE_PARTS) }
-}
-
-fn exceptions(line: &mut Cursor, what: &str) -> Fallible<Vec<Set>> {
-    let mut except = Vec::new();
-    while line.eat("except") {
-        except.extend(line.sets(what, &RULE_PARTS)?);
-    }
-    Ok(except)
-}
-
-fn run(line: &mut Cursor) -> Fallible<Run> {
-    let program = line.set("a program", &RULE_PARTS)?;
-    let mut run = Run { program, words: pattern_words(line)?, when: None, except: Vec::new() };
-    loop {
-        if line.eat("except") {
-            let words = pattern_words(line)?;
-            if words.is_empty() {
-                return Err(line.expected("a subcommand, option or operand"));
-            }
-            run.except.push(words);
-        } else if line.eat("when") {
-            if run.when.is_some() {
-                return Err(Problem::new(line.last, "a rule has one `when`")
+fn run(node: &Node) -> Fallible<Run> {
+    let mut parts = node.children();
+    let mut run =
+        Run { program: set(&parts.required()?)?, words: Vec::new(), when: None, except: Vec::new() };
+    for part in parts {
+        match part.kind() {
+            Kind::argument => run.words.push(set(&part)?),
+            Kind::except_run => run.except.push(sets(&part)?),
+            Kind::when_effect if run.when.is_some() => {
+                return Err(Problem::new(part.slice(0, "when".len()), "a rule has one `when`")
                     .help("list them: `when [write, change]`"));
             }
-            run.when = Some(line.set("an effect", &RULE_PARTS)?);
-        } else {
-            return Ok(run);
+            Kind::when_effect => run.when = Some(set(&part.child()?)?),
+            _ => return Err(part.unhandled()),
         }
     }
+    Ok(run)
 }
 
-fn pattern_words(line: &mut Cursor) -> Fallible<Vec<Set>> {
-    let mut words = Vec::new();
-    loop {
-        // Taken for an operand, `Because` would leave a rule that never matches.
-        line.miscased(&RULE_PARTS).map_or(Ok(()), Err)?;
-        let Some(word) = line.set_before(&RULE_PARTS) else { return Ok(words) };
-        words.push(word);
-    }
-}
-
-fn mode(line: &mut Cursor) -> Fallible<Mode> {
-    let name = line.word("the mode's name")?;
-    let mut aliases: Vec<Word> = Vec::new();
-    loop {
-        line.miscased(&["extends"]).map_or(Ok(()), Err)?;
-        if line.keyword() == Some("extend") {
-            return Err(line.none_of("`extends`", ["extends"]));
+fn mode(node: &Node, report: &mut Report) -> Fallible<Mode> {
+    let mut parts = node.children();
+    let mut mode =
+        Mode { name: word(&parts.required()?)?, aliases: Vec::new(), parent: None, body: Vec::new() };
+    for part in parts {
+        match part.kind() {
+            Kind::alias => mode.aliases.push(word(&part)?),
+            Kind::extends => mode.parent = Some(word(&part.child()?)?),
+            Kind::mode_block => mode.body = block(&part, Kind::setting, report, |line, _| setting(line))?,
+            _ => return Err(part.unhandled()),
         }
-        let Some(alias) = line.word_before(&["extends"]) else { break };
-        aliases.push(alias);
     }
-    let parent = if line.eat("extends") { Some(line.word("a mode")?) } else { None };
-    let body = line.block(setting).ok_or_else(|| line.expected("`{`"))?;
-    Ok(Mode { name, aliases, parent, body })
+    Ok(mode)
 }
 
-fn setting(line: &mut Cursor) -> Fallible<Setting> {
-    if line.sees(&RULES) {
-        Ok(Setting::Rule(Box::new(rule(line)?)))
-    } else if line.eat("otherwise") {
-        line.choose("a decision", &DECISIONS).map(Setting::Otherwise)
-    } else if line.eat("read") {
-        line.require("only").map(|()| Setting::ReadOnly)
-    } else if line.eat("never") {
-        line.require("ask").map(|()| Setting::NeverAsk)
-    } else {
-        Err(line.none_of(
-            "a rule or a mode's setting",
-            RULES.into_iter().chain(["otherwise", "read only", "never ask"]),
-        ))
-    }
+fn setting(node: &Node) -> Fallible<Setting> {
+    Ok(match node.kind() {
+        Kind::rule => Setting::Rule(Box::new(rule(node)?)),
+        Kind::otherwise => Setting::Otherwise(node.child()?.meaning(&DECISIONS)?),
+        Kind::read_only => Setting::ReadOnly,
+        Kind::never_ask => Setting::NeverAsk,
+        _ => return Err(node.unhandled()),
+    })
 }
 
-fn expect(line: &mut Cursor) -> Fallible<Expect> {
-    use ExpectedRequest::{Command, Delete, Fetch, Read, Tool, Write};
-    let (outcome, request) = if line.eat("does") {
-        let (kind, target) = (line.effect()?, line.word_before(&["from"]));
-        line.require("from")?;
-        (Expected::Does { kind, target }, Command)
-    } else {
-        let Some(decision) = line.pick(&DECISIONS) else {
-            return Err(line.none_of("an outcome", ["allow", "ask", "deny", "does"]));
-        };
-        let requests =
-            [("read", Read), ("write", Write), ("delete", Delete), ("fetch", Fetch), ("tool", Tool)];
-        let quoted_follows =
-            line.set_ahead(1).and_then(Set::single).is_some_and(|next| next.form == Form::Quoted);
-        let request = match line.keyword() {
-            Some(_) if quoted_follows => line.choose("a kind of request", &requests)?,
-            _ => line.pick(&requests).unwrap_or(Command),
-        };
-        (Expected::Decision(decision), request)
+fn expect(node: &Node) -> Fallible<Expect> {
+    let mut parts = node.children();
+    let outcome = outcome(&parts.required()?)?;
+    let next = parts.required()?;
+    let (request, text) = match next.kind() {
+        Kind::request_kind => (next.meaning(&REQUESTS)?, word(&parts.required()?)?),
+        _ => (ExpectedRequest::Command, word(&next)?),
     };
-    let text = line.word("the request in quotes")?;
-    let mode =
-        if line.is_done() { None } else { Some(line.require("in").and_then(|()| line.word("a mode"))?) };
+    let mode = parts.next().map(|in_mode| word(&in_mode.child()?)).transpose()?;
     Ok(Expect { outcome, request, text, mode })
+}
+
+fn outcome(node: &Node) -> Fallible<Expected> {
+    if node.kind() == Kind::decision {
+        return node.meaning(&DECISIONS).map(Expected::Decision);
+    }
+    let target = node.children().find(|part| part.kind() == Kind::target);
+    Ok(Expected::Does { kind: effect(&node.child()?)?, target: target.as_ref().map(word).transpose()? })
 }

@@ -1,19 +1,69 @@
-//! The text of one bare or quoted piece of a word.
+//! Builds words, lists and tables.
 
 use std::str::CharIndices;
 
-use super::scan::reserved_character;
+use super::node::{Kind, Node};
+use super::text::reserved_character;
+use super::{Form, Set, Word};
 use crate::compiler::problem::{Fallible, Problem, Site, quote};
-use crate::model::{Span, is_unprintable, partial};
+use crate::model::{is_unprintable, partial};
 
-fn part(at: Site, start: usize, end: usize) -> Site {
-    Site { file: at.file, span: Span::new(at.span.start() + start, at.span.start() + end) }
+/// The word, table or list that plays a role such as `path`.
+pub fn set(role: &Node) -> Fallible<Set> {
+    if !role.text().starts_with('[') {
+        return word(role).map(Set::One);
+    }
+    role.child()?.located(words).map(Set::List)
 }
 
-/// Refuses what a word processor puts in place of quotes, spaces and dashes.
-pub fn bare(text: &str, at: Site) -> Fallible<String> {
+pub fn sets(parent: &Node) -> Fallible<Vec<Set>> {
+    parent.children().map(|role| set(&role)).collect()
+}
+
+pub fn words(parent: &Node) -> Fallible<Vec<Word>> {
+    parent.children().map(|role| word(&role)).collect()
+}
+
+/// Joins the pieces of a word.
+pub fn word(role: &Node) -> Fallible<Word> {
+    let mut pieces = role.children();
+    let mut word = piece(&pieces.required()?)?;
+    for next in pieces {
+        let next = piece(&next)?;
+        word.at = word.at.to(next.at);
+        if word.form == Form::Table || next.form == Form::Table {
+            return Err(touching(word.at));
+        }
+        word.text.push_str(&next.text);
+        word.form = Form::Quoted;
+    }
+    Ok(word)
+}
+
+pub fn touching(at: Site) -> Problem {
+    Problem::new(at, "a list or table cannot be part of a word")
+        .help("put a space between them, or quote the word; the home folder is `~/`")
+}
+
+fn piece(node: &Node) -> Fallible<Word> {
+    let written = node.text();
+    let (text, form) = match node.kind() {
+        Kind::bare => (bare(node, written)?, Form::Bare),
+        Kind::quoted => (unescape(node, written)?, Form::Quoted),
+        Kind::raw => (written.trim_matches('\'').to_owned(), Form::Quoted),
+        Kind::table_use => (written.trim_start_matches('$').to_owned(), Form::Table),
+        Kind::open_quote => return Err(unclosed(node)),
+        _ => return Err(node.unhandled()),
+    };
+    Ok(Word { text, form, at: node.slice(0, written.len()) })
+}
+
+/// Refuses what looks like a comment, and what a word processor puts in place of quotes, spaces and dashes.
+fn bare(node: &Node, text: &str) -> Fallible<String> {
     if text == "//" {
-        return Err(Problem::new(at, "`//` does not start a comment").help("use `#`, or quote the word"));
+        return Err(
+            Problem::new(node.at(), "`//` does not start a comment").help("use `#`, or quote the word")
+        );
     }
     for (offset, c) in text.char_indices().filter(|(_, c)| !c.is_ascii()) {
         let (what, help) = match c {
@@ -25,53 +75,46 @@ pub fn bare(text: &str, at: Site) -> Fallible<String> {
             _ => continue,
         };
         let message = format!("{what} (U+{:04X}) stands outside quotes", u32::from(c));
-        return Err(Problem::new(part(at, offset, offset + c.len_utf8()), message).help(help));
+        return Err(Problem::new(node.slice(offset, offset + c.len_utf8()), message).help(help));
+    }
+    if node.is_followed_by(b'#') {
+        return Err(Problem::new(node.at(), "a `#` touches this word")
+            .help("quote the word, or put a space before the comment"));
     }
     Ok(text.to_owned())
 }
 
-fn unclosed(text: &str, at: Site, mark: char) -> Problem {
-    let problem = Problem::new(at, "this quote is not closed");
-    if text.contains(|c| matches!(c, '\u{2018}'..='\u{201F}')) {
+fn unclosed(node: &Node) -> Problem {
+    let mark = node.text().get(..1).unwrap_or_default();
+    let problem = Problem::new(node.at(), "this quote is not closed");
+    if node.text().contains(|c| matches!(c, '\u{2018}'..='\u{201F}')) {
         problem.help(format!("a curly quote does not close it; use {mark}"))
     } else {
         problem.help(format!("end it with {mark} on the same line"))
     }
 }
 
-pub fn raw(text: &str, at: Site) -> Fallible<String> {
-    let inner = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
-    inner.map(str::to_owned).ok_or_else(|| unclosed(text, at, '\''))
-}
-
-pub fn quoted(text: &str, at: Site) -> Fallible<String> {
-    let inner = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    if let Some(plain) = inner.filter(|inner| !inner.contains('\\')) {
-        return Ok(plain.to_owned());
+fn unescape(node: &Node, quoted: &str) -> Fallible<String> {
+    let text = quoted.get(1..quoted.len().saturating_sub(1)).unwrap_or_default();
+    if !text.contains('\\') {
+        return Ok(text.to_owned());
     }
     let mut word = String::with_capacity(text.len());
     let mut chars = text.char_indices();
-    chars.next();
     while let Some((start, c)) = chars.next() {
-        match c {
-            '"' => return Ok(word),
-            '\\' => {
-                let meant = escape(&mut chars);
-                let at = part(at, start, chars.offset());
-                let c = meant.ok_or_else(|| {
-                    let written = quote(text.get(start..chars.offset()).unwrap_or_default());
-                    Problem::new(at, format!("unknown escape {written}"))
-                        .help(r#"the escapes are \\ \" \n \t \r \* and \u{…}; text in '…' has none"#)
-                })?;
-                if partial::is_hole(c) && text.get(start..chars.offset()) != Some("\\*") {
-                    return Err(reserved_character(at));
-                }
-                word.push(c);
+        let meant = if c == '\\' { escape(&mut chars) } else { Some(c) };
+        let written = text.get(start..chars.offset()).unwrap_or_default();
+        let at = || node.slice(1 + start, 1 + start + written.len());
+        match meant {
+            Some(c) if partial::is_hole(c) && written != "\\*" => return Err(reserved_character(at())),
+            Some(c) => word.push(c),
+            None => {
+                return Err(Problem::new(at(), format!("unknown escape {}", quote(written)))
+                    .help(r#"the escapes are \\ \" \n \t \r \* and \u{…}; text in '…' has none"#));
             }
-            _ => word.push(c),
         }
     }
-    Err(unclosed(text, at, '"'))
+    Ok(word)
 }
 
 fn escape(chars: &mut CharIndices) -> Option<char> {
@@ -92,13 +135,10 @@ fn escape(chars: &mut CharIndices) -> Option<char> {
     }
 }
 
-/// The text of a word that is no pattern, where `\*` and `*` are the same.
-pub fn plain(text: &str) -> String {
-    if partial::is_known(text) { text.to_owned() } else { text.replace(partial::LITERAL_STAR, "*") }
-}
-
-impl super::Word {
+impl Word {
+    /// The text of a word that is no pattern, where `\*` and `*` are the same.
     pub fn plain(&self) -> String {
-        plain(&self.text)
+        let text = &self.text;
+        if partial::is_known(text) { text.clone() } else { text.replace(partial::LITERAL_STAR, "*") }
     }
 }

@@ -1,12 +1,11 @@
 use super::{assert_errors, compiled};
-use crate::compiler::limits::{Budget, Room};
 use crate::compiler::problem::Report;
 use crate::compiler::syntax;
 use crate::model::partial::LITERAL_STAR;
 
 fn parsed(text: &str) -> syntax::File {
     let mut report = Report::default();
-    let file = syntax::parse(text, 0, &Budget::written(Room::POLICY), &mut report);
+    let file = syntax::parse(text, 0, &mut report);
     assert!(report.is_clean(), "{report:?}");
     file
 }
