@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::automaton::{Access, Layer, LayerData, Origin, Rule, RunPattern, RunWords, Subject};
 use crate::model::partial::LITERAL_STAR;
+use crate::model::policy_word::{bare_or_quoted, quoted};
 use crate::model::printable;
 use crate::paths::{Anchor, PathPattern};
 use crate::{Context, Decision, EffectKind, Request};
@@ -141,24 +142,12 @@ pub(super) fn describe(request: &Request) -> Cow<'_, str> {
     }
 }
 
-/// A word of the policy language in which only `*` keeps its meaning.
-pub(super) fn quoted(word: &str) -> String {
-    let escaped = word.replace('\\', r"\\").replace('"', "\\\"");
-    format!("\"{}\"", printable(&escaped))
-}
-
-pub(super) fn bare_or_quoted(word: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:=+@".contains(c);
-    let is_keyword = matches!(word, "" | "when" | "except" | "because");
-    if !is_keyword && word.chars().all(is_plain) { word.into() } else { quoted(word).into() }
-}
-
 impl fmt::Display for Grant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (subject, word) = match self {
             Self::Run(words) => {
                 f.write_str("allow run")?;
-                return words.iter().try_for_each(|word| write!(f, " {}", bare_or_quoted(word)));
+                return words.iter().try_for_each(|word| write!(f, " {}", bare_or_quoted(&literal(word))));
             }
             Self::Exact { request, cwd } => {
                 let (operation, details) = (super::Operation::of(request), describe(request));
@@ -172,6 +161,6 @@ impl fmt::Display for Grant {
             Self::Network(host) => ("network", host),
             Self::Tool(name) => ("tool", name),
         };
-        write!(f, "allow {subject} {}", quoted(word).replace('*', r"\*"))
+        write!(f, "allow {subject} {}", quoted(&literal(word)))
     }
 }

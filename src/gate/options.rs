@@ -1,8 +1,8 @@
 //! A gate from a handful of settings, for hosts that want no policy file.
 
-use super::approval::{bare_or_quoted, quoted};
 use super::{Approver, Gate, GateBuilder, GateError};
 use crate::judge::yolo;
+use crate::model::policy_word::{bare_or_quoted, quoted};
 use crate::paths::lexical;
 use crate::{Context, Decision, Policy};
 

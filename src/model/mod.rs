@@ -4,6 +4,7 @@ mod decision;
 mod effect_kind;
 pub(crate) mod endpoint;
 pub(crate) mod partial;
+pub(crate) mod policy_word;
 mod printable;
 mod request;
 #[cfg(feature = "cli")]

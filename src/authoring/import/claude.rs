@@ -5,8 +5,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::globs::{self, Scope};
-use super::{Carried, Entry, Family, prefix, quoted};
+use super::{Carried, Entry, Family, prefix};
 use crate::agents::claude;
+use crate::model::policy_word::quoted;
 use crate::model::{partial, wildcard};
 use crate::{Decision, Policy};
 

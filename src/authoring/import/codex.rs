@@ -1,9 +1,10 @@
 //! The `prefix_rule`s in Codex's rules files.
 
-use super::{Carried, Entry, Family, prefix, quoted};
+use super::{Carried, Entry, Family, prefix};
 use crate::agents::codex::rules::{decision_of, pattern_of};
 use crate::agents::codex::starlark::{self, Call, Literal};
 use crate::model::partial::{self, LITERAL_STAR};
+use crate::model::policy_word::quoted;
 use crate::{Decision, Policy};
 
 /// How many prefixes one rule's alternatives may stand for.

@@ -1,7 +1,8 @@
 //! Claude Code's path globs, which follow gitignore, as path patterns.
 
-use super::{Carried, quoted};
+use super::Carried;
 use crate::Decision;
+use crate::model::policy_word::quoted;
 
 /// Whose settings a file holds, which decides where `/a` starts.
 #[derive(Clone, Copy, PartialEq)]

@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use crate::automaton::Action;
-use crate::model::partial::LITERAL_STAR;
+use crate::model::policy_word::bare_or_quoted;
 use crate::model::printable;
 use crate::{Decision, EffectKind, Policy};
 
@@ -69,18 +69,6 @@ impl Carried {
     fn widely(statement: String) -> Self {
         Self { is_wider: true, ..Self::exactly(statement) }
     }
-}
-
-/// A word of the policy language, in which `*` is any text and [`LITERAL_STAR`] a star.
-fn quoted(word: &str) -> String {
-    let escaped = word.replace('\\', r"\\").replace('"', "\\\"").replace(LITERAL_STAR, r"\*");
-    format!("\"{}\"", printable(&escaped))
-}
-
-fn bare_or_quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:=+@".contains(c);
-    let is_keyword = matches!(word, "" | "when" | "except" | "because");
-    if !is_keyword && word.chars().all(is_plain) { word.to_owned() } else { quoted(word) }
 }
 
 fn write(base: &Policy, agent: &str, mut entries: Vec<Entry>) -> Result<Imported, String> {
@@ -167,5 +155,5 @@ fn network_programs(base: &Policy) -> BTreeSet<String> {
         let mut clauses = (0..).map_while(|id| program.state(id)).flat_map(super::diff::specs::all_clauses);
         clauses.any(|clause| matches!(clause.action, Action::Does { kind: EffectKind::Network, .. }))
     });
-    programs.flat_map(|program| &program.names).map(|name| bare_or_quoted(&name.name)).collect()
+    programs.flat_map(|program| &program.names).map(|name| bare_or_quoted(&name.name).into_owned()).collect()
 }

@@ -1,9 +1,10 @@
 //! `run` rules for the commands that start with some words.
 
-use super::{Carried, bare_or_quoted, without_place};
+use super::{Carried, without_place};
 use crate::authoring::diff::specs::Position;
 use crate::automaton::Opt;
 use crate::model::partial::LITERAL_STAR;
+use crate::model::policy_word::bare_or_quoted;
 use crate::{Context, Decision, Policy, Request};
 
 fn statement(decision: Decision, words: &[String]) -> String {
@@ -36,7 +37,8 @@ pub fn allow(base: &Policy, words: &[String]) -> Result<Carried, String> {
     };
     statement.extend(list(nameable).map(|options| format!(" except {options}")));
     let effects = "when [change, exec, write, delete, network, reveal]";
-    let still_asked = list(hidden).map(|options| (bare_or_quoted(program), format!("{options} {effects}")));
+    let still_asked =
+        list(hidden).map(|options| (bare_or_quoted(program).into_owned(), format!("{options} {effects}")));
     Ok(Carried { still_asked, ..Carried::exactly(statement) })
 }
 

@@ -2,6 +2,7 @@
 
 mod errors;
 mod files;
+mod grammar;
 mod layers;
 mod limits;
 mod rules;
