@@ -11,7 +11,7 @@ use super::state::{Function, Held, State};
 use super::stream::Stream;
 use super::variables::Choices;
 use super::{Analysis, Call, Finding, List, Target};
-use crate::automaton::{Arg, Layer};
+use crate::automaton::{Arg, Layer, Names};
 use crate::bash::{MAX_NESTING, Word};
 use crate::model::{EffectKind, Span, Truth, wildcard};
 use crate::paths::{Disk, Tree};
@@ -219,7 +219,7 @@ impl<'a> Analyzer<'a> {
 
     #[inline]
     pub fn table(&self, name: &str) -> Option<&'a [String]> {
-        Some(&self.setting.layers.first()?.table(name)?.words)
+        Names::new(self.setting.layers).built_in_table(name)
     }
 
     pub fn concat(&self, pieces: &[&str]) -> &'a str {

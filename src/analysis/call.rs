@@ -1,13 +1,13 @@
 //! Running a program: finding its spec, and what is left to say when there is none.
 
-use smallvec::SmallVec;
+use std::sync::Arc;
 
 use super::analyzer::Standing;
 use super::clauses::Invocation;
 use super::stream::Stream;
 use super::{Analyzer, Call, Cause, Finding, Target};
 use crate::automaton::filing::Group;
-use crate::automaton::{self, Arg, MOST_OPTIONS, Program, Reading};
+use crate::automaton::{self, Arg, Layer, MOST_OPTIONS, Names, Reading, Specs, in_order};
 use crate::model::{EffectKind, KindSet, partial, search};
 use crate::paths::{Reach, lexical};
 
@@ -17,32 +17,39 @@ const MOST_GUESSES: usize = 32;
 const VARIABLES_SPEC: &str = "<environment>";
 const STEPS_OF_CALL: usize = 2;
 
-type Units<'a> = SmallVec<[&'a Program; 2]>;
+fn is_restricted(layers: &[Arc<Layer>], name: &str) -> bool {
+    let group = Group::run(false);
+    let named = group.name(name);
+    layers.iter().filter(|layer| layer.filed.has(group)).any(|layer| {
+        layer.has_filed(named) || (layer.filed.may_have_general(group) && layer.restricts_by_pattern(name))
+    })
+}
 
 impl<'a> Analyzer<'a> {
     /// The spec of the program spelled `word`, then its extensions.
-    fn spec_of(&mut self, word: &str) -> Units<'a> {
-        let mut units = Units::new();
+    fn spec_of(&mut self, word: &str) -> Specs<'a> {
         let layers = self.setting.layers.get(..self.setting.spec_layers).unwrap_or_default();
-        for (place, layer) in layers.iter().enumerate().filter(|(_, layer)| layer.has_programs()) {
-            for program in layer.programs_named(word) {
-                self.layers_used |= 1 << place.min(63);
-                let is_first_spec = !program.extends && units.first().is_none_or(|first| first.extends);
-                units.insert(if is_first_spec { 0 } else { units.len() }, program);
-            }
+        let mut specs = Specs::new();
+        // These layers' rules about a program keep the spec that they were written for, even if it gave way later.
+        if let Some(built_in) = layers.first().filter(|built_in| built_in.gave_way_after(layers.len())) {
+            let as_seen = built_in.programs_seen_by(word, layers.len()).map(|(_, spec)| spec);
+            specs.extend(
+                as_seen.filter(|spec| spec.name_of(word).is_some_and(|name| is_restricted(layers, name))),
+            );
         }
-        if units.first().is_some_and(|first| first.extends) { Units::new() } else { units }
+        let first_layer = usize::from(!specs.is_empty());
+        for (index, spec) in
+            Names::new(layers).specs_by_layer(word).filter(|(index, _)| *index >= first_layer)
+        {
+            self.layers_used |= 1 << index.min(63);
+            specs.push(spec);
+        }
+        in_order(specs)
     }
 
     /// Whether a `deny` or `ask` rule could be about this program.
     fn is_restricted(&self, name: &str) -> bool {
-        let group = Group::run(false);
-        let named = group.name(name);
-        let mut layers = self.setting.layers.iter().filter(|layer| layer.filed.has(group));
-        layers.any(|layer| {
-            layer.has_filed(named)
-                || (layer.filed.may_have_general(group) && layer.restricts_by_pattern(name))
-        })
+        is_restricted(self.setting.layers, name)
     }
 
     fn push_call(&mut self, args: &'a [Arg<'a>], word: &'a str, trusted: bool) -> usize {
@@ -56,6 +63,7 @@ impl<'a> Analyzer<'a> {
             in_workspace: self.state.folders == [self.setting.workspace],
             restricted: self.is_restricted(word),
             is_by_script: false,
+            has_newer_spec: false,
             reading: None,
             meanings: &[],
             ambient: &[],
@@ -134,6 +142,7 @@ impl<'a> Analyzer<'a> {
             let call = self.calls.get_mut(index)?;
             (call.name, call.reading, call.restricted) =
                 (name, Some(reading), call.restricted || is_alias_restricted);
+            call.has_newer_spec = units.first().is_some_and(|spec| spec.is_newer(word));
             let restricted = call.restricted;
             let whole =
                 Finding { span: rest.last().map_or(program.span, |last| program.span.to(last.span)), ..of };

@@ -77,6 +77,8 @@ pub struct Call<'a> {
     pub in_workspace: bool,
     /// A script is run by its path, and this program only may be its interpreter.
     pub is_by_script: bool,
+    /// The program had no spec in the first release.
+    pub has_newer_spec: bool,
     pub reading: Option<&'a Reading<'a>>,
     /// What the operands mean besides their text.
     pub meanings: &'a [Arg<'a>],

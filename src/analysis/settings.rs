@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::clauses::Invocation;
 use super::values::Valued;
-use super::{Analyzer, Finding, List, Target};
+use super::{Analyzer, List, Target};
 use crate::automaton::{Clause, Condition, Scope, Value};
 use crate::model::partial::{self, UNKNOWN};
 use crate::model::{EffectKind, Truth, wildcard};

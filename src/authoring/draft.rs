@@ -6,7 +6,7 @@ use miette::Severity;
 
 use super::notice::{Notice, Page};
 use crate::Policy;
-use crate::automaton::{Origin, Rule};
+use crate::automaton::{Origin, Rule, Taken};
 use crate::compiler::{Expectation, Source};
 use crate::judge::RuleId;
 
@@ -17,6 +17,8 @@ pub struct Draft<'p> {
     pub layer: usize,
     pub sources: &'p [Source],
     pub expectations: &'p [Expectation],
+    /// The built-in names that gave way to it.
+    pub taken: &'p [Taken],
     pages: Vec<Arc<Page>>,
 }
 
@@ -28,6 +30,7 @@ impl<'p> Draft<'p> {
             layer: text.layer,
             sources: &text.sources,
             expectations: &text.expectations,
+            taken: &text.taken,
             pages: text.sources.iter().map(|source| Arc::new(Page::new(source))).collect(),
         })
     }

@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Layer, Mode, Program, State};
+use super::{Command, Layer, Mode, Names, Program};
 use crate::model::Decision;
 
 /// How deep modes and subcommands may be nested.
@@ -75,15 +75,14 @@ fn check_specs(layer: &Layer, earlier: &[&Layer]) -> Result<(), String> {
     for program in layer.programs() {
         for known in &program.names {
             let word = known.word.as_str();
-            let units: Vec<_> = earlier.iter().flat_map(|layer| layer.programs_named(word)).collect();
+            let existing = Names::new(earlier).command(word);
             if !program.extends {
-                if !units.is_empty() || !defined.insert(word) {
+                if existing.is_some() || !defined.insert(word) {
                     return Err(format!("the artifact defines a spec for `{word}`, which already has one"));
                 }
-            } else if !units.is_empty() {
-                let here = units.iter().filter_map(|unit| Some((*unit, unit.state(0)?))).collect();
+            } else if let Some(existing) = existing {
                 Extension { program, reached: HashMap::new() }
-                    .check(0, here, &mut Vec::new(), 0)
+                    .check(0, &existing, 0)
                     .map_err(|what| format!("the artifact's extension of `{word}` {what}"))?;
             }
         }
@@ -99,44 +98,28 @@ struct Extension<'p> {
 }
 
 impl<'p> Extension<'p> {
-    fn check(
-        &mut self,
-        id: u32,
-        here: Vec<(&'p Program, &'p State)>,
-        above: &mut Vec<&'p State>,
-        depth: usize,
-    ) -> Result<(), String> {
+    fn check(&mut self, id: u32, existing: &Command<'_>, depth: usize) -> Result<(), String> {
         let state = self.program.state(id).filter(|_| depth <= NESTING).ok_or("is damaged")?;
-        let existing = || here.iter().map(|(_, state)| *state);
-        let restyles = existing().next().is_some_and(|first| first.style != state.style);
-        if restyles || !state.clauses.is_empty() || !state.operands.is_empty() {
+        // Its style does not matter, as a call is read in that of the spec.
+        if !state.clauses.is_empty() || !state.operands.is_empty() {
             return Err("changes what an existing command means".to_owned());
         }
         let mut spellings = state.options.iter().flat_map(|option| &option.spellings);
-        let is_known =
-            |word: &&String| existing().chain(above.iter().copied()).any(|s| s.option(word).is_some());
-        if let Some(word) = spellings.find(is_known) {
+        if let Some(word) = spellings.find(|word| existing.option(word).is_some()) {
             return Err(format!("declares `{word}`, which the spec already has"));
         }
-        let inherited = above.len();
-        above.extend(existing().filter(|state| !state.style.local));
         for edge in &state.edges {
-            let by = |word| here.iter().filter_map(move |(unit, state)| Some((*unit, state.edge(word)?)));
-            let Some((_, first)) = by(&edge.name).chain(by(&edge.word)).next() else { continue };
-            if first.name != edge.name || by(&edge.word).all(|(_, known)| known.name != edge.name) {
+            let by_word = existing.edge(&edge.word);
+            let Some(known) = by_word.or_else(|| existing.edge(&edge.name)) else { continue };
+            if by_word.is_none() || known.name != edge.name {
                 return Err(format!("makes `{}` a spelling of another subcommand", edge.word));
             }
             match self.reached.insert(edge.target, (id, &edge.name)) {
                 Some(before) if before == (id, &edge.name) => {}
                 Some(_) => return Err("changes what an existing command means".to_owned()),
-                None => {
-                    let next =
-                        by(&edge.word).filter_map(|(unit, edge)| Some((unit, unit.state(edge.target)?)));
-                    self.check(edge.target, next.collect(), above, depth + 1)?;
-                }
+                None => self.check(edge.target, &existing.follow(known), depth + 1)?,
             }
         }
-        above.truncate(inherited);
         Ok(())
     }
 }

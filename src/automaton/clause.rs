@@ -74,7 +74,8 @@ impl Action {
             Self::Credential(value) | Self::MeansCommand(value) => Some(value),
             Self::Scans { value, .. } | Self::Filter { value, .. } => Some(value),
             Self::Runs(runs) => runs.command.as_ref(),
-            _ => None,
+            Self::Follows | Self::Prunes | Self::Joins(_) | Self::Stops | Self::Expands(_) => None,
+            Self::Implies(_) | Self::Cancels(_) | Self::Ambient { .. } => None,
         }
     }
 }

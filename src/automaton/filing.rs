@@ -18,12 +18,23 @@ const RUN: u8 = 12;
 const NAMED_IN_CODE: u8 = 13;
 const GRANTS: u8 = 16;
 
+// Artifacts store these numbers, so a new effect must take one that is free.
+const _: () = {
+    let mut used = 1_u32 << RUN | 1 << NAMED_IN_CODE;
+    let mut kinds = EffectKind::ALL.as_slice();
+    while let [kind, rest @ ..] = kinds {
+        assert!(kind.number() < GRANTS && used & 1 << kind.number() == 0, "an effect's number is not free");
+        used |= 1 << kind.number();
+        kinds = rest;
+    }
+};
+
 impl Group {
     /// Fences and guards, which also apply to paths that unseen code names.
     pub const NAMED_IN_CODE: Self = Self(NAMED_IN_CODE);
 
     pub fn effect(kind: EffectKind, grants: bool) -> Self {
-        Self(kind as u8 | if grants { GRANTS } else { 0 })
+        Self(kind.number() | if grants { GRANTS } else { 0 })
     }
 
     pub fn run(grants: bool) -> Self {
@@ -93,7 +104,7 @@ pub struct Summary {
     anchors: [u32; 4],
     /// One bit for each length of a filed prefix.
     prefix_lengths: u64,
-    /// Encoded apart, as version 1 of the artifact has none.
+    /// It is encoded apart.
     #[serde(skip)]
     pub(super) hints: Hints,
 }

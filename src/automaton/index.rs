@@ -34,7 +34,7 @@ impl Key {
 
 /// Encoded as `u32`s: the number of buckets, where each starts and the last ends, then pairs of a hash
 /// and an id.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Index {
     encoded: Bytes,
     buckets: usize,

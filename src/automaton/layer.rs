@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::index::{Index, Key};
 use super::shelf::{Shelf, pack, unpack};
-use super::{Mode, Origin, Program, ProgramData, ProgramName, Rule, State, filing};
+use super::spec::newer_names;
+use super::{Mode, Origin, Program, ProgramData, Rule, filing};
 use crate::model::Decision;
 
 const PROGRAM: Key = Key::new(b'p');
@@ -20,6 +21,9 @@ pub struct LayerData {
     pub modes: Vec<Mode>,
     pub rules: Vec<Rule>,
     pub programs: Vec<ProgramData>,
+    /// The spellings of modes that give way to a user's own. Only the built-in layer has any.
+    #[serde(skip)]
+    pub newer_modes: Vec<String>,
 }
 
 /// A table, with the tables in it expanded.
@@ -31,7 +35,7 @@ pub struct Table {
 }
 
 /// A [`LayerData`] that is indexed, and decoded piece by piece.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Layer {
     pub modes: Vec<Mode>,
     pub filed: filing::Summary,
@@ -39,6 +43,9 @@ pub struct Layer {
     tables: Shelf<Table>,
     rules: Shelf<Rule>,
     programs: Shelf<Program>,
+    /// Built-in programs as they are since names of theirs gave way, the latest last.
+    replaced: Vec<Replaced>,
+    newer_modes: Vec<String>,
     index: Index,
     is_embedded: bool,
     /// It was found in a project's folder, so its `./` means that project alone.
@@ -49,27 +56,31 @@ pub struct Layer {
     pub(super) grants_only_in: Option<Vec<String>>,
 }
 
-type ProgramHead = (Vec<ProgramName>, bool, Origin);
+#[derive(Clone, Debug)]
+struct Replaced {
+    id: u32,
+    /// The index of the layer that it gave way to.
+    since: usize,
+    program: Program,
+}
 
 impl Layer {
     pub fn new(data: LayerData) -> Self {
-        let LayerData { files, tables, modes, rules, programs } = data;
+        let LayerData { files, tables, modes, rules, programs, newer_modes } = data;
         let (mut entries, filed) = filing::file(&rules);
         entries.extend((0..).zip(&tables).map(|(id, table)| (TABLE.with(&table.name), id)));
         for (id, program) in (0..).zip(&programs) {
             entries.extend(program.names.iter().map(|name| (PROGRAM.with(&name.word), id)));
         }
-        let programs = programs.into_iter().map(|ProgramData { names, extends, origin, mut states }| {
-            states.iter_mut().for_each(State::seal);
-            Program { names, extends, origin, states: Shelf::of(states), is_embedded: false }
-        });
         Self {
             modes,
             filed,
             files: Shelf::of(files),
             tables: Shelf::of(tables),
             rules: Shelf::of(rules),
-            programs: Shelf::of(programs),
+            programs: Shelf::of(programs.into_iter().map(Program::new)),
+            replaced: Vec::new(),
+            newer_modes,
             index: Index::new(&entries),
             opened_from: None,
             is_embedded: false,
@@ -80,31 +91,28 @@ impl Layer {
 
     /// The layer as bytes, or `None` if it was opened from damaged ones.
     pub fn encode(&self) -> Option<Vec<u8>> {
-        let mut programs = Vec::new();
-        for id in 0..self.programs.count() {
-            let program = self.program(id)?;
-            let head = postcard::to_stdvec(&(&program.names, program.extends, program.origin)).ok()?;
-            let states: Option<Vec<_>> = program.all_states()?.into_iter().map(State::encode).collect();
-            programs.push(pack(&[head, pack(&states?)]));
-        }
-        Some(pack(&[
+        let programs: Option<Vec<_>> =
+            (0..self.programs.count()).map(|id| self.program(id)?.encode()).collect();
+        let mut parts = vec![
             postcard::to_stdvec(&(&self.modes, &self.filed)).ok()?,
             self.index.encoded().to_vec(),
             self.rules.encode()?,
             self.tables.encode()?,
             self.files.encode()?,
-            pack(&programs),
+            pack(&programs?),
             postcard::to_stdvec(&self.filed.hints).ok()?,
-        ]))
+        ];
+        if !self.newer_modes.is_empty() {
+            parts.push(postcard::to_stdvec(&self.newer_modes).ok()?);
+        }
+        Some(pack(&parts))
     }
 
     /// Opens what [`Layer::encode`] made, reading only its modes.
     pub fn open(encoded: &Bytes) -> Option<Self> {
         let part = |place| unpack(encoded, place);
         let (modes, mut filed): (_, filing::Summary) = postcard::from_bytes(&part(0)?).ok()?;
-        if let Some(hints) = part(6) {
-            filed.hints = postcard::from_bytes(&hints).ok()?;
-        }
+        filed.hints = postcard::from_bytes(&part(6)?).ok()?;
         Some(Self {
             modes,
             filed,
@@ -113,6 +121,8 @@ impl Layer {
             tables: Shelf::open(part(3)?)?,
             files: Shelf::open(part(4)?)?,
             programs: Shelf::open(part(5)?)?,
+            replaced: Vec::new(),
+            newer_modes: newer_names(part(7).as_ref())?,
             opened_from: Some(encoded.clone()),
             is_embedded: false,
             is_project: false,
@@ -130,38 +140,81 @@ impl Layer {
         fn owned<T: Clone>(items: Option<Vec<&T>>) -> Option<Vec<T>> {
             Some(items?.into_iter().cloned().collect())
         }
-        let program = |id| {
-            let program @ Program { names, extends, origin, .. } = self.program(id)?;
-            Some(ProgramData {
-                names: names.clone(),
-                extends: *extends,
-                origin: *origin,
-                states: owned(program.all_states())?,
-            })
-        };
         Some(LayerData {
             files: owned(self.files.all())?,
             tables: owned(self.tables.all())?,
             modes: self.modes.clone(),
             rules: owned(self.rules.all())?,
-            programs: (0..self.programs.count()).map(program).collect::<Option<_>>()?,
+            programs: (0..self.programs.count())
+                .map(|id| self.program(id)?.to_data())
+                .collect::<Option<_>>()?,
+            newer_modes: self.newer_modes.clone(),
         })
     }
 
     fn program(&self, id: u32) -> Option<&Program> {
-        self.programs.get_with(id, |bytes| {
-            let (names, extends, origin): ProgramHead = postcard::from_bytes(&unpack(&bytes, 0)?).ok()?;
-            let states = Shelf::open(unpack(&bytes, 1)?)?;
-            Some(Program { names, extends, origin, states, is_embedded: self.is_embedded })
-        })
+        self.program_before(id, usize::MAX)
+    }
+
+    /// The program as it was before it gave way to the layer at `index` or a later one.
+    fn program_before(&self, id: u32, index: usize) -> Option<&Program> {
+        match self.replaced.iter().rfind(|replaced| replaced.id == id && replaced.since < index) {
+            Some(replaced) => Some(&replaced.program),
+            None => self.programs.get_with(id, |bytes| Program::open(&bytes, self.is_embedded)),
+        }
+    }
+
+    /// Whether any of its programs gave way to a layer after the first `count`.
+    pub fn gave_way_after(&self, count: usize) -> bool {
+        self.replaced.iter().any(|replaced| replaced.since >= count)
+    }
+
+    /// The programs spelled `word` as the first `count` layers saw them, each after its number.
+    pub fn programs_seen_by<'s>(
+        &'s self,
+        word: &str,
+        count: usize,
+    ) -> impl Iterator<Item = (u32, &'s Program)> {
+        let ids = self.index.get(PROGRAM.with(word));
+        let candidates = ids.filter_map(move |id| Some((id, self.program_before(id, count)?)));
+        candidates.filter(move |(_, program)| program.name_of(word).is_some())
+    }
+
+    pub(super) fn replace_program(&mut self, id: u32, data: ProgramData, since: usize) {
+        self.replaced.push(Replaced { id, since, program: Program::new(data) });
+    }
+
+    pub fn has_newer_mode(&self, word: &str) -> bool {
+        self.newer_modes.iter().any(|newer| newer == word)
+    }
+
+    /// Frees this spelling of a mode. `None` if a rule is damaged.
+    pub(super) fn remove_mode(&mut self, word: &str) -> Option<()> {
+        // Its rules, and the modes that extend it, keep it under a name of their own.
+        let renamed = format!("built-in {word}");
+        let rename = |name: &mut String| {
+            if name == word {
+                name.clone_from(&renamed);
+            }
+        };
+        let is_extended = self.modes.iter().any(|mode| mode.parent.as_deref() == Some(word));
+        self.modes.retain(|mode| mode.name != word || is_extended);
+        for mode in &mut self.modes {
+            mode.aliases.retain(|alias| alias != word);
+            mode.parent.iter_mut().chain([&mut mode.name]).for_each(rename);
+        }
+        let mut rules: Vec<Rule> = self.rules.all()?.into_iter().cloned().collect();
+        rules.iter_mut().flat_map(|rule| &mut rule.mode).for_each(rename);
+        self.rules = Shelf::of(rules);
+        self.newer_modes.retain(|newer| newer != word);
+        Some(())
     }
 
     /// The spec of the program spelled `word` and its extensions. Extensions are filed under the
     /// spellings that they list, which must be all of the program's.
     #[inline]
     pub fn programs_named<'s>(&'s self, word: &str) -> impl Iterator<Item = &'s Program> {
-        let candidates = self.index.get(PROGRAM.with(word)).filter_map(|id| self.program(id));
-        candidates.filter(move |program| program.name_of(word).is_some())
+        self.programs_seen_by(word, usize::MAX).map(|(_, program)| program)
     }
 
     pub fn programs(&self) -> impl Iterator<Item = &Program> {

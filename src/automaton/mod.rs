@@ -5,9 +5,12 @@
 
 mod admission;
 mod clause;
+mod command;
 pub mod filing;
+mod give_way;
 mod index;
 mod layer;
+mod names;
 mod operands;
 mod options;
 mod reading;
@@ -18,8 +21,11 @@ mod stepper;
 
 pub use admission::admit;
 pub use clause::*;
+pub use command::Command;
+pub use give_way::{Taken, give_way};
 pub use index::Key;
 pub use layer::{Layer, LayerData, Table};
+pub use names::{Names, Specs, in_order};
 pub use options::MOST_OPTIONS;
 pub use reading::{Arg, Bound, Reading, Scope, Seen};
 pub use rule::*;

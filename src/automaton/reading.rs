@@ -104,6 +104,8 @@ pub struct Reading<'a> {
     pub frames: Vec<'a, Frame<'a>>,
     /// Subcommands by name, and groups.
     pub commands: Vec<'a, &'a str>,
+    /// The words of those that are newer, each after its index. An older rule knows them as operands.
+    pub newer_commands: Vec<'a, (usize, Arg<'a>)>,
     pub options: Vec<'a, Seen<'a>>,
     /// One bit for each of `options`, by its id, so that most guards need no search.
     pub(super) option_bits: u64,

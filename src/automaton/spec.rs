@@ -20,6 +20,9 @@ pub struct ProgramData {
     pub extends: bool,
     pub origin: Origin,
     pub states: Vec<State>,
+    /// The spellings that give way to a user's own. Only built-in programs have any.
+    #[serde(skip)]
+    pub newer: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,17 +33,61 @@ pub struct ProgramName {
 }
 
 /// A [`ProgramData`] whose states are decoded on first use.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Program {
     pub names: Vec<ProgramName>,
     pub extends: bool,
     pub origin: Origin,
-    pub(super) states: Shelf<State>,
+    states: Shelf<State>,
+    newer: Vec<String>,
+    /// A spelling of it, or one of its subcommands or options, gives way.
+    pub has_newer_words: bool,
     /// Its bytes were made by this crate's own build, so no part of them is damaged.
-    pub(super) is_embedded: bool,
+    is_embedded: bool,
 }
 
 impl Program {
+    pub fn new(data: ProgramData) -> Self {
+        let ProgramData { names, extends, origin, mut states, newer } = data;
+        states.iter_mut().for_each(State::seal);
+        let has_newer_words = !newer.is_empty() || states.iter().any(|state| !state.newer.is_empty());
+        Self { names, extends, origin, states: Shelf::of(states), newer, has_newer_words, is_embedded: false }
+    }
+
+    /// Decodes everything, or gives `None` if something is damaged.
+    pub fn to_data(&self) -> Option<ProgramData> {
+        Some(ProgramData {
+            names: self.names.clone(),
+            extends: self.extends,
+            origin: self.origin,
+            states: self.all_states()?.into_iter().cloned().collect(),
+            newer: self.newer.clone(),
+        })
+    }
+
+    pub(super) fn encode(&self) -> Option<Vec<u8>> {
+        let head = postcard::to_stdvec(&(&self.names, self.extends, self.origin)).ok()?;
+        let states: Option<Vec<_>> = self.all_states()?.into_iter().map(State::encode).collect();
+        let mut parts = vec![head, pack(&states?)];
+        if self.has_newer_words {
+            parts.push(postcard::to_stdvec(&self.newer).ok()?);
+        }
+        Some(pack(&parts))
+    }
+
+    pub(super) fn open(encoded: &Bytes, is_embedded: bool) -> Option<Self> {
+        let (names, extends, origin) = postcard::from_bytes(&unpack(encoded, 0)?).ok()?;
+        let states = Shelf::open(unpack(encoded, 1)?)?;
+        let marks = unpack(encoded, 2);
+        let newer = newer_names(marks.as_ref())?;
+        Some(Self { names, extends, origin, states, newer, has_newer_words: marks.is_some(), is_embedded })
+    }
+
+    /// Whether this spelling of the program gives way to a user's own.
+    pub fn is_newer(&self, word: &str) -> bool {
+        self.newer.iter().any(|newer| newer == word)
+    }
+
     /// The state, or `None` if any part of it is damaged: one that had only lost an option or a
     /// subcommand would read a call as something else.
     pub fn state(&self, id: u32) -> Option<&State> {
@@ -50,7 +97,7 @@ impl Program {
     }
 
     /// Every state, or `None` if one is damaged.
-    pub(super) fn all_states(&self) -> Option<Vec<&State>> {
+    pub fn all_states(&self) -> Option<Vec<&State>> {
         (0..self.states.count()).map(|id| self.state(id)).collect()
     }
 
@@ -73,6 +120,14 @@ pub struct State {
     pub clauses: Vec<Clause>,
     /// Filled by [`State::seal`].
     pub tokens: Tokens,
+    /// The subcommands, groups and options that give way to a user's own. Only built-in states have any.
+    #[serde(skip)]
+    pub newer: Vec<String>,
+}
+
+/// Decodes the part that lists newer names, which only the built-in layer has.
+pub(super) fn newer_names(part: Option<&Bytes>) -> Option<Vec<String>> {
+    part.map_or(Some(Vec::new()), |part| postcard::from_bytes(part).ok())
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -152,8 +207,7 @@ pub struct Tokens {
     edges: Vec<(u32, u32)>,
     /// The places of options that have a pattern among their spellings.
     patterns: Vec<u32>,
-    /// The bytes that no option's spelling starts with, by their last six bits. Encoded apart, as
-    /// version 1 of the artifact lacks it.
+    /// The bytes that no option's spelling starts with, by their last six bits. It is encoded apart.
     #[serde(skip)]
     unused_initials: u64,
     /// The effects that giving some option can add.
@@ -177,18 +231,28 @@ fn places<'s>(table: &'s [(u32, u32)], word: &str) -> impl Iterator<Item = u32> 
 impl State {
     /// Subcommands and options are encoded one by one, since a call names only a few of them.
     pub(super) fn encode(&self) -> Option<Vec<u8>> {
-        let Self { style, edges, groups, options, operands, clauses, tokens } = self;
+        let Self { style, edges, groups, options, operands, clauses, tokens, newer } = self;
         let rest = postcard::to_stdvec(&(style, groups, operands, clauses, tokens)).ok()?;
-        Some(pack(&[rest, edges.encode()?, options.encode()?, tokens.unused_initials.to_le_bytes().into()]))
+        let mut parts =
+            vec![rest, edges.encode()?, options.encode()?, tokens.unused_initials.to_le_bytes().into()];
+        if !newer.is_empty() {
+            parts.push(postcard::to_stdvec(newer).ok()?);
+        }
+        Some(pack(&parts))
     }
 
     fn open(encoded: &Bytes) -> Option<Self> {
         let (style, groups, operands, clauses, tokens) = postcard::from_bytes(&unpack(encoded, 0)?).ok()?;
-        let unused_initials =
-            unpack(encoded, 3).and_then(|bytes| bytes.first_chunk().copied()).map_or(0, u64::from_le_bytes);
+        let unused_initials = u64::from_le_bytes(*unpack(encoded, 3)?.first_chunk()?);
         let tokens = Tokens { unused_initials, ..tokens };
         let (edges, options) = (Shelf::open(unpack(encoded, 1)?)?, Shelf::open(unpack(encoded, 2)?)?);
-        Some(Self { style, edges, groups, options, operands, clauses, tokens })
+        let newer = newer_names(unpack(encoded, 4).as_ref())?;
+        Some(Self { style, edges, groups, options, operands, clauses, tokens, newer })
+    }
+
+    /// Whether this subcommand, group or option gives way to a user's own.
+    pub fn is_newer(&self, word: &str) -> bool {
+        self.newer.iter().any(|newer| newer == word)
     }
 
     /// Interns the spellings. [`Layer::new`](super::Layer::new) calls it on every state.
@@ -224,7 +288,18 @@ impl State {
                 Action::Runs(_) => kinds.insert(EffectKind::Opaque),
                 Action::Scans { .. } => kinds.insert(EffectKind::Exec),
                 Action::Enters(_) | Action::Follows => kinds.insert(EffectKind::Read),
-                _ => {}
+                Action::Filter { .. }
+                | Action::Prunes
+                | Action::Joins(_)
+                | Action::Prints { .. }
+                | Action::Implies(_)
+                | Action::Cancels(_)
+                | Action::Stops
+                | Action::Means(_)
+                | Action::MeansCommand(_)
+                | Action::Ambient { .. }
+                | Action::Credential(_)
+                | Action::Expands(_) => {}
             }
         }
         kinds
@@ -293,6 +368,8 @@ mod tests {
             extends: false,
             origin: Origin::default(),
             states: Shelf::open(pack(&[state]).into()).unwrap(),
+            newer: Vec::new(),
+            has_newer_words: false,
             is_embedded: false,
         };
         let mut encoded = state.encode().unwrap();

@@ -4,14 +4,14 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec;
 
 use super::reading::{Arg, Frame, Reading, Scope};
-use super::{Program, Style};
+use super::{Command, Program, Style};
 use crate::model::{partial, wildcard};
 
 pub(super) struct Stepper<'s, 'a> {
     pub reading: &'a mut Reading<'a>,
     pub arena: &'a Bump,
-    /// A spec and its extensions.
-    units: &'s [&'a Program],
+    /// The command that the words so far lead to.
+    command: Command<'a>,
     args: &'s [Arg<'a>],
     /// The place of the next word.
     pub next: usize,
@@ -33,9 +33,11 @@ pub fn read<'a>(
     globs_may_dash: &dyn Fn() -> bool,
     arena: &'a Bump,
 ) -> Option<&'a Reading<'a>> {
+    let command = Command::start(units.iter().copied())?;
     let reading = arena.alloc_with(|| Reading {
         frames: Vec::with_capacity_in(units.len() + 2, arena),
         commands: Vec::new_in(arena),
+        newer_commands: Vec::new_in(arena),
         options: Vec::with_capacity_in(4, arena),
         values: Vec::with_capacity_in(args.len(), arena),
         operands: Vec::with_capacity_in(args.len(), arena),
@@ -49,23 +51,19 @@ pub fn read<'a>(
         piped,
         has_dashes: false,
     });
-    // Frames are searched from the end, and the spec itself must win over its extensions.
-    for (unit, program) in units.iter().enumerate().rev() {
-        reading.frames.push(Frame { state: program.state(0)?, unit, depth: 0 });
-    }
-    let style = reading.frames.last()?.state.style;
     let mut stepper = Stepper {
         reading,
         arena,
-        units,
+        command,
         args,
         next: 0,
-        style,
+        style: Style::default(),
         options_ended: false,
         dashes: None,
         may_be_value: false,
         globs_may_dash,
     };
+    stepper.push_frames(0)?;
     while let Some(arg) = stepper.take() {
         stepper.step(arg)?;
     }
@@ -79,6 +77,17 @@ impl<'a> Stepper<'_, 'a> {
         let arg = self.args.get(self.next).copied()?;
         self.next += 1;
         Some(arg)
+    }
+
+    /// Notes the states of the command at hand. `None` if one is damaged.
+    fn push_frames(&mut self, depth: usize) -> Option<()> {
+        // Frames are searched from the end, and the spec itself must win over its extensions.
+        for at in self.command.here().iter().rev() {
+            let state = at.state()?;
+            self.reading.frames.push(Frame { state, unit: at.unit, depth });
+            self.style = state.style;
+        }
+        Some(())
     }
 
     pub(super) fn current(&self) -> impl Iterator<Item = &Frame<'a>> {
@@ -185,39 +194,23 @@ impl<'a> Stepper<'_, 'a> {
             }
             return Some(false);
         }
-        let depth = self.reading.depth() + 1;
-        let mut targets = Vec::new_in(self.arena);
-        targets.extend(self.current().filter_map(|frame| Some((frame.unit, frame.state.edge(word)?))));
-        if targets.is_empty() {
-            if self
-                .current()
-                .flat_map(|frame| &frame.state.groups)
-                .any(|group| wildcard::matches(group, word))
-            {
-                self.reading.commands.push(word);
-                return Some(true);
-            }
-            targets.extend(
-                self.current().find_map(|frame| Some((frame.unit, frame.state.edge_by_pattern(word)?))),
-            );
+        let edge = self.command.edge(word);
+        if edge.is_none() && self.command.groups().any(|group| wildcard::matches(group, word)) {
+            self.reading.commands.push(word);
+            return Some(true);
         }
-        let Some((_, edge)) = targets.first().copied() else {
+        let Some(edge) = edge.or_else(|| self.command.edge_by_pattern(word)) else {
             if !takes_operands {
                 self.lack(arg);
             }
             return Some(false);
         };
-        let name = if edge.word.contains('*') { word } else { edge.name.as_str() };
-        // An extension knows a subcommand by its name, whichever spelling was given.
-        let others = self.current().filter(|frame| targets.iter().all(|(unit, _)| *unit != frame.unit));
-        let others: smallvec::SmallVec<[_; 2]> =
-            others.filter_map(|frame| Some((frame.unit, frame.state.edge(name)?))).collect();
-        for (unit, edge) in others.iter().chain(targets.iter().rev()) {
-            let state = self.units.get(*unit)?.state(edge.target)?;
-            self.reading.frames.push(Frame { state, unit: *unit, depth });
-            self.style = state.style;
+        if self.command.states().any(|state| state.is_newer(&edge.word)) {
+            self.reading.newer_commands.push((self.reading.commands.len(), arg));
         }
-        self.reading.commands.push(name);
+        self.command = self.command.follow(edge);
+        self.push_frames(self.reading.depth() + 1)?;
+        self.reading.commands.push(if edge.word.contains('*') { word } else { &edge.name });
         // Many programs read a subcommand's options afresh after `--`; others take them as operands.
         if std::mem::take(&mut self.options_ended) {
             self.dashes = None;

@@ -60,9 +60,7 @@ fn known_programs(policy: &Policy) -> BTreeSet<&str> {
 
 /// The program's spec and its extensions, each with the place of its layer.
 pub fn spec_of<'p>(policy: &'p Policy, word: &str) -> Result<Vec<(usize, &'p Program)>, Failure> {
-    let layers = policy.layers().iter().enumerate();
-    let units: Vec<_> =
-        layers.flat_map(|(place, layer)| layer.programs_named(word).map(move |unit| (place, unit))).collect();
+    let units: Vec<_> = policy.names().specs_by_layer(word).collect();
     if !units.is_empty() {
         return Ok(units);
     }

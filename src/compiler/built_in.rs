@@ -9,6 +9,7 @@ use super::{CompileError, Compiled, Source, Trust, compile_within};
 /// With those of [`SHARED`], the only built-in tables whose names a policy sees.
 const PUBLIC_TABLES: [&str; 3] =
     ["GIT_MUTATING_CAPABLE_COMMANDS", "FIND_MUTATING_PREDICATES", "TOLLGATE_MOVED_PLACES"];
+const RELEASED: &str = include_str!("released.names");
 const SHARED: &str = "rules/shared.policy";
 const STARTER: &str = "rules/starter.policy";
 
@@ -27,6 +28,7 @@ pub fn compile_built_in(folder: &Path) -> Result<Compiled, CompileError> {
         PUBLIC_TABLES.contains(&table.name.as_str())
             || data.files.get(table.origin.file as usize).is_some_and(|file| file == SHARED)
     });
+    super::released::mark_newer_names(data, RELEASED);
     Ok(compiled)
 }
 

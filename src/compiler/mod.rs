@@ -9,6 +9,7 @@
 mod body;
 mod built_in;
 mod clauses;
+mod definitions;
 mod error;
 #[cfg(feature = "cli")]
 mod excerpt;
@@ -17,8 +18,8 @@ mod graph;
 mod limits;
 mod load;
 mod modes;
-mod place;
 mod problem;
+mod released;
 mod rules;
 mod run;
 mod run_option;
@@ -56,7 +57,7 @@ use self::rules::Rules;
 use self::specs::Specs;
 use self::syntax::{Located, Setting, Statement};
 use self::tables::Tables;
-use crate::automaton::{Layer, LayerData, Origin};
+use crate::automaton::{Layer, LayerData, Origin, Taken};
 use crate::model::Decision;
 
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +77,9 @@ pub struct Compiled {
     pub sources: Vec<Source>,
     /// The statements that do not count because the layer is not trusted.
     pub left_out: Vec<Origin>,
+    /// The built-in layer as it must be beneath this one, if any of its names give way.
+    pub built_in: Option<Layer>,
+    pub taken: Vec<Taken>,
 }
 
 /// What every pass reads.
@@ -117,9 +121,16 @@ fn compile_within(
     let mut report = Report::default();
     let loaded = load::load(sources, trust, room, &mut report)?;
     let input = Input { loaded: &loaded, earlier, trusted: matches!(trust, Trust::Full), room };
-    let compiled = (loaded.complete && !report.has_stopped()).then(|| lower(&input, &mut report));
-    match compiled.flatten() {
-        Some(compiled) => Ok(Compiled { sources: loaded.sources, ..compiled }),
+    if !loaded.complete || report.has_stopped() {
+        return Err(CompileError::new(report.into_problems(), &loaded.sources));
+    }
+    let (built_in, taken) = definitions::take_names(&input).unzip();
+    let earlier: Vec<_> =
+        built_in.iter().chain(earlier.iter().copied().skip(built_in.iter().len())).collect();
+    match lower(&Input { earlier: &earlier, ..input }, &mut report) {
+        Some(compiled) => {
+            Ok(Compiled { sources: loaded.sources, built_in, taken: taken.unwrap_or_default(), ..compiled })
+        }
         None => Err(CompileError::new(report.into_problems(), &loaded.sources)),
     }
 }
@@ -130,6 +141,7 @@ fn lower(input: &Input, report: &mut Report) -> Option<Compiled> {
     let tables = Tables::new(input, report);
     let specs = Specs::new(input, &tables, &mut left_out, report);
     let modes = Modes::new(input, &mut left_out, report);
+    let left_out_modes = left_out.clone();
     let lowering = Rules { input, tables: &tables, specs: &specs };
     let (mut rules, mut expectations) = (Vec::new(), Vec::new());
     let mut add_rule = |rule: &syntax::Rule, origin, mode: Option<&str>, report: &mut Report| {
@@ -144,6 +156,9 @@ fn lower(input: &Input, report: &mut Report) -> Option<Compiled> {
             Statement::Rule(rule) => add_rule(rule, *origin, None, report),
             Statement::Mode(mode) => {
                 let Some(name) = modes.name_of(&mode.name.text) else { continue };
+                if left_out_modes.contains(origin) {
+                    continue;
+                }
                 for setting in &mode.body {
                     if let Setting::Rule(rule) = &setting.node {
                         add_rule(rule, setting.origin, Some(name), report);
@@ -162,6 +177,7 @@ fn lower(input: &Input, report: &mut Report) -> Option<Compiled> {
     left_out.sort_by_key(|origin| (origin.file, origin.span));
     let files = input.loaded.sources.iter().map(|source| source.name.clone()).collect();
     let (programs, modes) = (specs.into_programs(), modes.into_modes());
-    let data = LayerData { files, tables: tables.into_tables(), modes, rules, programs };
-    Some(Compiled { data, expectations, sources: Vec::new(), left_out })
+    let data =
+        LayerData { files, tables: tables.into_tables(), modes, rules, programs, newer_modes: Vec::new() };
+    Some(Compiled { data, expectations, sources: Vec::new(), left_out, built_in: None, taken: Vec::new() })
 }

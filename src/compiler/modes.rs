@@ -39,7 +39,11 @@ impl<'a> Modes<'a> {
         let (mut defined, mut reopened) = (Vec::new(), BTreeMap::new());
         for statement in input.statements() {
             let (Statement::Mode(block), origin) = (&statement.node, statement.origin) else { continue };
-            if let Some(name) = modes.name_of(&block.name.text).filter(|name| earlier.contains_key(name)) {
+            // A newer mode would give way to a trusted block, so one that is not trusted is no reopening either.
+            let is_newer =
+                input.earlier.first().is_some_and(|built_in| built_in.has_newer_mode(&block.name.text));
+            let reopens = |name: &&str| earlier.contains_key(name) && (input.trusted || !is_newer);
+            if let Some(name) = modes.name_of(&block.name.text).filter(reopens) {
                 let mode = reopened.entry(name).or_insert_with(|| blank(name, origin));
                 modes.reopen(block, mode, otherwise_of(name, &earlier), left_out, report);
             } else if !input.trusted {
@@ -157,7 +161,7 @@ impl<'a> Modes<'a> {
     }
 }
 
-fn blank(name: &str, origin: Origin) -> Mode {
+pub fn blank(name: &str, origin: Origin) -> Mode {
     let (name, aliases) = (name.to_owned(), Vec::new());
     Mode { name, aliases, parent: None, otherwise: None, read_only: false, never_ask: false, origin }
 }

@@ -27,10 +27,17 @@ impl<'a> Rules<'_, 'a> {
                 Matcher { program: name, budget: &self.tables.budget, at }
                     .patterns(place, &words, &except, &when)
             });
+            let was_plain_text = || {
+                let members = words.iter().chain(except.iter().flatten()).flat_map(|term| &term.members);
+                self.specs.was_plain_text(program.text, members.map(|member| member.text))
+            };
             match checked {
                 Some(Ok(found)) => patterns.extend(found),
                 // The words may be those of a spec that was left out, and the rule must still restrict.
-                Some(Err(problem)) if missing.is_none() || problem.is_limit() => return Err(problem),
+                // Or the rule may be older than the spec.
+                Some(Err(problem)) if problem.is_limit() || (missing.is_none() && !was_plain_text()) => {
+                    return Err(problem);
+                }
                 _ => {
                     for spelling in missing.unwrap_or(&[program.text]) {
                         let (words, except) =

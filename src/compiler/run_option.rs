@@ -1,9 +1,8 @@
 //! Reads one word of a `run` pattern as options, the way its program would.
 
-use super::place::Place;
 use super::problem::{Fallible, Problem, quote};
 use super::tables::Member;
-use crate::automaton::{Arity, Opt, OptionPattern};
+use crate::automaton::{Arity, Command, Opt, OptionPattern};
 use crate::model::wildcard;
 
 /// What one word says.
@@ -61,8 +60,8 @@ fn as_written(spelling: &str, local: bool) -> Reading {
     }
 }
 
-fn exact<'s>(place: &Place<'s>, spelling: &str) -> Option<Found<'s>> {
-    place.reachable().find_map(|state| {
+fn exact<'s>(command: &Command<'s>, spelling: &str) -> Option<Found<'s>> {
+    command.passed().find_map(|state| {
         let option = state.option(spelling)?;
         let spelling = option.spellings.iter().find(|known| *known == spelling)?;
         Some(Found { option, spelling, local: state.style.local })
@@ -70,22 +69,22 @@ fn exact<'s>(place: &Place<'s>, spelling: &str) -> Option<Found<'s>> {
 }
 
 /// By its whole spelling, with either number of dashes where that is all one.
-fn whole<'s>(place: &Place<'s>, word: &str) -> Option<Found<'s>> {
-    exact(place, word).or_else(|| {
-        let name = word.strip_prefix('-').filter(|_| place.style().words)?;
-        if name.starts_with('-') { exact(place, name) } else { exact(place, &format!("-{word}")) }
+fn whole<'s>(command: &Command<'s>, word: &str) -> Option<Found<'s>> {
+    exact(command, word).or_else(|| {
+        let name = word.strip_prefix('-').filter(|_| command.style().words)?;
+        if name.starts_with('-') { exact(command, name) } else { exact(command, &format!("-{word}")) }
     })
 }
 
 /// `None` if the word is no option that the spec declares.
-pub fn read(place: &Place, word: Member) -> Fallible<Option<Reading>> {
-    let (text, style) = (word.text, place.style());
-    if let Some(found) = whole(place, text) {
+pub fn read(command: &Command, word: Member) -> Fallible<Option<Reading>> {
+    let (text, style) = (word.text, command.style());
+    if let Some(found) = whole(command, text) {
         return Ok(Some(found.reading(None)));
     }
     if let Some((name, value)) = text.split_once('=')
         && (name.len() > 2 || style.words || style.booleans)
-        && let Some(found) = whole(place, name)
+        && let Some(found) = whole(command, name)
     {
         return match found.takes_value() {
             true => Ok(Some(found.reading(Some(value)))),
@@ -94,23 +93,23 @@ pub fn read(place: &Place, word: Member) -> Fallible<Option<Reading>> {
                 .help(format!("write {} alone", quote(name)))),
         };
     }
-    Ok(number(place, text)
-        .or_else(|| negated(place, text))
-        .or_else(|| by_pattern(place, text))
-        .or_else(|| bundle(place, letters(place, text)?, false))
-        .or_else(|| by_wildcard(place, text)))
+    Ok(number(command, text)
+        .or_else(|| negated(command, text))
+        .or_else(|| by_pattern(command, text))
+        .or_else(|| bundle(command, letters(command, text)?, false))
+        .or_else(|| by_wildcard(command, text)))
 }
 
-fn number(place: &Place, text: &str) -> Option<Reading> {
+fn number(command: &Command, text: &str) -> Option<Reading> {
     let digits =
         text.strip_prefix('-').filter(|rest| !rest.is_empty() && rest.bytes().all(|b| b.is_ascii_digit()))?;
-    let found = exact(place, "-NUM")?;
+    let found = exact(command, "-NUM")?;
     Some(found.reading(found.takes_value().then_some(digits)))
 }
 
 /// A word such as `of=/dev/sda`, which the spec declares as `of=*`.
-fn by_pattern(place: &Place, text: &str) -> Option<Reading> {
-    let found = place.reachable().find_map(|state| {
+fn by_pattern(command: &Command, text: &str) -> Option<Reading> {
+    let found = command.passed().find_map(|state| {
         let (option, spelling) = state.option_by_pattern(text)?;
         Some(Found { option, spelling, local: state.style.local })
     })?;
@@ -120,27 +119,27 @@ fn by_pattern(place: &Place, text: &str) -> Option<Reading> {
 }
 
 /// `--no-x` where the spec has `--x`, or the other way round.
-fn negated(place: &Place, text: &str) -> Option<Reading> {
-    let name = text.strip_prefix("--").filter(|_| place.style().negatable)?;
+fn negated(command: &Command, text: &str) -> Option<Reading> {
+    let name = text.strip_prefix("--").filter(|_| command.style().negatable)?;
     let opposite =
         name.strip_prefix("no-").map_or_else(|| format!("--no-{name}"), |rest| format!("--{rest}"));
-    Some(as_written(text, exact(place, &opposite)?.local))
+    Some(as_written(text, exact(command, &opposite)?.local))
 }
 
 /// The letters of a word that could be a bundle.
-fn letters<'w>(place: &Place, text: &'w str) -> Option<&'w str> {
-    let has_bundles = !place.style().words && !place.style().expression;
+fn letters<'w>(command: &Command, text: &'w str) -> Option<&'w str> {
+    let has_bundles = !command.style().words && !command.style().expression;
     text.strip_prefix('-').filter(|rest| has_bundles && !rest.is_empty() && !rest.starts_with('-'))
 }
 
 /// One option for each letter, up to one that takes the rest as its value.
-fn bundle(place: &Place, letters: &str, is_open: bool) -> Option<Reading> {
+fn bundle(command: &Command, letters: &str, is_open: bool) -> Option<Reading> {
     let (mut reading, mut rest) = (Reading::default(), letters.chars());
     while let Some(letter) = rest.next() {
         let spelling = format!("-{letter}");
-        match exact(place, &spelling) {
+        match exact(command, &spelling) {
             Some(found) if found.takes_value() && !rest.as_str().is_empty() => {
-                let value = rest.as_str().strip_prefix('=').filter(|_| place.style().booleans);
+                let value = rest.as_str().strip_prefix('=').filter(|_| command.style().booleans);
                 reading.add(found.reading(value.or(Some(rest.as_str()))));
                 break;
             }
@@ -153,17 +152,17 @@ fn bundle(place: &Place, letters: &str, is_open: bool) -> Option<Reading> {
 }
 
 /// The first word of `tar cf x`, whose values are never attached.
-pub fn bare_bundle(place: &Place, letters: &str) -> Option<Reading> {
+pub fn bare_bundle(command: &Command, letters: &str) -> Option<Reading> {
     let mut reading = Reading::default();
     for letter in letters.chars() {
-        let found = exact(place, &letter.to_string()).or_else(|| exact(place, &format!("-{letter}")))?;
+        let found = exact(command, &letter.to_string()).or_else(|| exact(command, &format!("-{letter}")))?;
         reading.add(found.reading(None));
     }
     Some(reading).filter(|_| !letters.is_empty())
 }
 
 /// A word that is an option only because the style is `open`.
-pub fn undeclared(place: &Place, word: Member) -> Fallible<Reading> {
+pub fn undeclared(command: &Command, word: Member) -> Fallible<Reading> {
     if word.text.contains(['=', '*']) {
         return Err(Problem::new(
             word.at,
@@ -171,25 +170,21 @@ pub fn undeclared(place: &Place, word: Member) -> Fallible<Reading> {
         )
         .help("leave out the value or `*`, or declare the option with `extend command`"));
     }
-    let bundled = letters(place, word.text).and_then(|letters| bundle(place, letters, true));
+    let bundled = letters(command, word.text).and_then(|letters| bundle(command, letters, true));
     Ok(bundled.unwrap_or_else(|| as_written(word.text, false)))
 }
 
 /// A word such as `--force*`, which is any of the spellings that it matches.
-fn by_wildcard(place: &Place, text: &str) -> Option<Reading> {
+fn by_wildcard(command: &Command, text: &str) -> Option<Reading> {
     if !looks_like_option(text) || !text.contains('*') {
         return None;
     }
-    let matching = spellings(place).filter(|spelling| wildcard::matches(text, spelling));
+    let matching = spellings(command).filter(|spelling| wildcard::matches(text, spelling));
     let any_of: Vec<_> =
-        matching.filter_map(|spelling| Some(exact(place, spelling)?.pattern(None))).collect();
+        matching.filter_map(|spelling| Some(exact(command, spelling)?.pattern(None))).collect();
     (!any_of.is_empty()).then(|| Reading { options: vec![any_of], awaits: 0 })
 }
 
-pub fn spellings<'s>(place: &Place<'s>) -> impl Iterator<Item = &'s str> {
-    place
-        .reachable()
-        .flat_map(|state| &state.options)
-        .flat_map(|option| &option.spellings)
-        .map(String::as_str)
+pub fn spellings<'s>(command: &Command<'s>) -> impl Iterator<Item = &'s str> {
+    command.passed().flat_map(|state| &state.options).flat_map(|option| &option.spellings).map(String::as_str)
 }

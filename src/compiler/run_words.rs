@@ -4,12 +4,11 @@
 //! by a stack of [`Branch`]es, and each that reaches the end is one pattern.
 
 use super::limits::{Budget, RULE_PATTERNS, cost};
-use super::place::Place;
 use super::problem::{Fallible, Problem, Site, quote};
 use super::run_option::{self, Reading, looks_like_option};
 use super::syntax::Form;
 use super::tables::{Member, texts};
-use crate::automaton::{RunPattern, RunWords};
+use crate::automaton::{Command, RunPattern, RunWords};
 use crate::model::{EffectKind, wildcard};
 
 /// One word of a pattern, which is any of its members.
@@ -21,7 +20,7 @@ pub struct Term<'a> {
 
 #[derive(Clone)]
 struct Branch<'s, 't> {
-    place: Place<'s>,
+    command: Command<'s>,
     words: RunWords,
     /// The terms still to read, the next one last.
     rest: Vec<&'t Term<'t>>,
@@ -57,21 +56,22 @@ pub fn size(words: &RunWords) -> usize {
 impl Matcher<'_> {
     pub fn patterns(
         &self,
-        place: Place,
+        command: Command,
         words: &[Term],
         except: &[Vec<Term>],
         when: &[EffectKind],
     ) -> Fallible<Vec<RunPattern>> {
         let rest = words.iter().rev().collect();
         let start =
-            Branch { place, words: RunWords::default(), rest, has_operand: false, after_dashes: false };
+            Branch { command, words: RunWords::default(), rest, has_operand: false, after_dashes: false };
         let mut patterns = Vec::new();
         for end in self.read(start)? {
             let mut exceptions = Vec::new();
             for terms in except {
                 let words = RunWords { commands: end.words.commands.clone(), ..RunWords::default() };
-                let (place, rest) = (end.place.clone(), terms.iter().rev().collect());
-                let start = Branch { place, words, rest, has_operand: end.has_operand, after_dashes: false };
+                let (command, rest) = (end.command.clone(), terms.iter().rev().collect());
+                let start =
+                    Branch { command, words, rest, has_operand: end.has_operand, after_dashes: false };
                 exceptions.extend(self.read(start)?.into_iter().map(|end| end.words));
             }
             let (program, when) = (self.program.to_owned(), when.to_vec());
@@ -116,21 +116,21 @@ impl Matcher<'_> {
         let (mut any_option, mut operands, first) = (Vec::new(), Vec::new(), open.len());
         for &word in &term.members {
             self.budget.spend(
-                cost(word.text) + branch.place.size() / if word.text.contains('*') { 8 } else { 512 },
+                cost(word.text) + branch.command.size() / if word.text.contains('*') { 8 } else { 512 },
                 word.at,
             )?;
             let mut is_subcommand = false;
             if !branch.has_operand
-                && (!looks_like_option(word.text) || branch.place.edge(word.text).is_some())
+                && (!looks_like_option(word.text) || branch.command.edge(word.text).is_some())
             {
-                for (name, place) in subcommands(&branch.place, word.text) {
-                    let mut next = Branch { place, ..self.fork(&branch, open)? };
+                for (name, command) in subcommands(&branch.command, word.text) {
+                    let mut next = Branch { command, ..self.fork(&branch, open)? };
                     next.words.commands.push(name);
                     open.push(next);
                     is_subcommand = true;
                 }
             }
-            if is_subcommand && !(word.text.contains('*') && branch.place.has_operands()) {
+            if is_subcommand && !(word.text.contains('*') && branch.command.has_operands()) {
                 continue;
             }
             let reading = match self.option(&branch, word)? {
@@ -144,7 +144,7 @@ impl Matcher<'_> {
                     open.push(branch);
                     return Ok(());
                 }
-                None if branch.place.style().open => run_option::undeclared(&branch.place, word)?,
+                None if branch.command.style().open => run_option::undeclared(&branch.command, word)?,
                 None => return Err(self.unknown_option(&branch, word)),
             };
             if term.is_single {
@@ -176,9 +176,9 @@ impl Matcher<'_> {
             return Ok(None);
         }
         let is_first = !branch.has_operand && branch.words.options.is_empty();
-        let bare = || run_option::bare_bundle(&branch.place, word.text);
-        Ok(run_option::read(&branch.place, word)?
-            .or_else(|| (is_first && branch.place.style().bare_first).then(bare)?))
+        let bare = || run_option::bare_bundle(&branch.command, word.text);
+        Ok(run_option::read(&branch.command, word)?
+            .or_else(|| (is_first && branch.command.style().bare_first).then(bare)?))
     }
 
     /// Adds a word's options, with the next term as the last one's value if it takes one.
@@ -208,36 +208,32 @@ impl Matcher<'_> {
     }
 
     fn operand(&self, branch: &Branch, word: Member) -> Fallible<String> {
-        if branch.place.has_operands() {
+        if branch.command.has_operands() {
             return Ok(word.text.to_owned());
         }
-        let (place, command) = (&branch.place, self.command(branch));
-        Err(if place.has_subcommands() && !branch.has_operand {
-            let known = place.edges().map(|edge| edge.word.as_str()).chain(place.groups());
-            Problem::new(word.at, format!("unknown subcommand {} of {command}", quote(word.text)))
+        let (command, name) = (&branch.command, self.name(branch));
+        Err(if command.has_subcommands() && !branch.has_operand {
+            let known = command.edges().map(|edge| edge.word.as_str()).chain(command.groups());
+            Problem::new(word.at, format!("unknown subcommand {} of {name}", quote(word.text)))
                 .suggest(word.text, known)
                 .help(self.how_to_extend())
         } else {
-            Problem::new(
-                word.at,
-                format!("{command} takes no operands, so {} cannot match", quote(word.text)),
-            )
-            .suggest(word.text, run_option::spellings(place).chain(["because", "except", "when"]))
-            .help("remove the word")
+            Problem::new(word.at, format!("{name} takes no operands, so {} cannot match", quote(word.text)))
+                .suggest(word.text, run_option::spellings(command).chain(["because", "except", "when"]))
+                .help("remove the word")
         })
     }
 
     fn unknown_option(&self, branch: &Branch, word: Member) -> Problem {
         let name = word.text.split('=').next().unwrap_or_default();
         let problem =
-            Problem::new(word.at, format!("unknown option {} of {}", quote(name), self.command(branch)));
-        let below =
-            branch.place.edges().find(|edge| branch.place.descend(&[&edge.word]).option(name).is_some());
+            Problem::new(word.at, format!("unknown option {} of {}", quote(name), self.name(branch)));
+        let below = branch.command.edges().find(|edge| branch.command.follow(edge).option(name).is_some());
         match below {
             Some(edge) => {
                 problem.help(format!("name a subcommand that has it, such as {}", quote(&edge.name)))
             }
-            None => problem.suggest(name, run_option::spellings(&branch.place)).help(self.how_to_extend()),
+            None => problem.suggest(name, run_option::spellings(&branch.command)).help(self.how_to_extend()),
         }
     }
 
@@ -245,7 +241,7 @@ impl Matcher<'_> {
         format!("if it is real, declare it in `extend command {} {{ … }}`", self.program)
     }
 
-    fn command(&self, branch: &Branch) -> String {
+    fn name(&self, branch: &Branch) -> String {
         let words: Vec<_> =
             [self.program].into_iter().chain(branch.words.commands.iter().map(String::as_str)).collect();
         quote(&words.join(" "))
@@ -257,7 +253,7 @@ impl<'t> Branch<'_, 't> {
     fn take_value(&mut self) -> Option<&'t Term<'t>> {
         let is_option = |word: &Member| {
             looks_like_option(word.text)
-                && (word.form == Form::Bare || !matches!(run_option::read(&self.place, *word), Ok(None)))
+                && (word.form == Form::Bare || !matches!(run_option::read(&self.command, *word), Ok(None)))
         };
         let is_value = !self.rest.last()?.members.iter().any(is_option);
         if is_value { self.rest.pop() } else { None }
@@ -265,8 +261,9 @@ impl<'t> Branch<'_, 't> {
 
     /// Puts `option` back to be read after the next subcommand, which may declare it.
     fn bring_subcommand_forward(&mut self, option: &'t Term<'t>) -> bool {
-        let is_subcommand =
-            |word: &Member| !looks_like_option(word.text) && !subcommands(&self.place, word.text).is_empty();
+        let is_subcommand = |word: &Member| {
+            !looks_like_option(word.text) && !subcommands(&self.command, word.text).is_empty()
+        };
         let next = self.rest.iter().rposition(|term| term.members.iter().all(is_subcommand));
         let Some(next) = next.filter(|_| !self.has_operand) else { return false };
         let subcommand = self.rest.remove(next);
@@ -276,29 +273,27 @@ impl<'t> Branch<'_, 't> {
 }
 
 /// The subcommands and groups that `word` may be, each by the name that rules know it by.
-fn subcommands<'s>(place: &Place<'s>, word: &str) -> Vec<(String, Place<'s>)> {
-    if let Some(edge) = place.edge(word) {
+fn subcommands<'s>(command: &Command<'s>, word: &str) -> Vec<(String, Command<'s>)> {
+    if let Some(edge) = command.edge(word) {
         let name = if word.contains('*') { word } else { &edge.name };
-        return vec![(name.to_owned(), place.descend(&[word]))];
+        return vec![(name.to_owned(), command.follow(edge))];
     }
     if !word.contains('*') {
-        let group = place.groups().any(|group| wildcard::matches(group, word)).then(|| place.clone());
-        let next = group.or_else(|| Some(place.descend(&[&place.edge_by_pattern(word)?.word])));
+        let group = command.groups().any(|group| wildcard::matches(group, word)).then(|| command.clone());
+        let next = group.or_else(|| Some(command.follow(command.edge_by_pattern(word)?)));
         return next.map(|next| (word.to_owned(), next)).into_iter().collect();
     }
     let overlaps = |known: &str| wildcard::matches(word, known) || wildcard::matches(known, word);
-    let edges: Vec<_> = place.edges().filter(|edge| overlaps(&edge.word)).collect();
-    let mut any = place.descend(&edges.iter().map(|edge| edge.word.as_str()).collect::<Vec<_>>());
-    if place.groups().any(overlaps) {
-        any.include(place);
-    } else if edges.is_empty() {
+    let edges: Vec<_> = command.edges().filter(|edge| overlaps(&edge.word)).collect();
+    if edges.is_empty() && !command.groups().any(overlaps) {
         return Vec::new();
     }
+    let any = command.follow_where(overlaps);
     // The word matches another spelling of these, but not the name.
     let aliased =
         edges.iter().filter(|edge| !edge.word.contains('*') && !wildcard::matches(word, &edge.name));
     [(word.to_owned(), any)]
         .into_iter()
-        .chain(aliased.map(|edge| (edge.name.clone(), place.descend(&[&edge.word]))))
+        .chain(aliased.map(|edge| (edge.name.clone(), command.follow(edge))))
         .collect()
 }

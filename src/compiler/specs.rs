@@ -5,17 +5,16 @@ use std::collections::BTreeMap;
 use super::Input;
 use super::body::{Templates, things};
 use super::limits::cost;
-use super::place::{Place, Spec};
 use super::problem::{Fallible, Problem, Report, quote};
 use super::states::{Builder, new_spelling};
-use super::syntax::{Command, Statement};
+use super::syntax::{self, Statement};
 use super::tables::{Member, Tables};
-use crate::automaton::{Origin, ProgramData, ProgramName};
+use crate::automaton::{Command, Names, Origin, Program, ProgramData, ProgramName, in_order};
 
 /// The programs of this layer and the earlier ones.
 pub struct Specs<'a> {
     input: &'a Input<'a>,
-    programs: Vec<ProgramData>,
+    programs: Vec<Program>,
     /// Places in `programs`, by spelling.
     places: BTreeMap<String, Vec<usize>>,
     /// All the spellings of each program whose spec or extension was left out or is faulty.
@@ -75,19 +74,31 @@ impl<'a> Specs<'a> {
     }
 
     /// The name of the program spelled `word`, and its start.
-    pub fn find(&self, word: &str) -> Option<(&str, Place<'_>)> {
-        let earlier =
-            self.input.earlier.iter().flat_map(|layer| layer.programs_named(word)).map(Spec::Earlier);
+    pub fn find(&self, word: &str) -> Option<(&str, Command<'_>)> {
+        let earlier = Names::new(self.input.earlier).specs(word);
         let own = self.places.get(word).into_iter().flatten().filter_map(|place| self.programs.get(*place));
-        let place = Place::start(earlier.chain(own.map(Spec::Own)));
+        let place = Command::start(in_order(earlier.into_iter().chain(own)))?;
         let name = place.program_names().iter().find(|name| name.word == word)?;
         Some((&name.name, place))
     }
 
+    /// Whether the built-in spec of the program is newer, or has a newer subcommand among these words. A rule
+    /// with them may then have been written when they were plain text.
+    pub fn was_plain_text<'w>(&self, program: &str, mut words: impl Iterator<Item = &'w str>) -> bool {
+        let specs = Names::new(self.input.earlier).specs(program);
+        let Some(spec) = specs.first() else { return false };
+        let states = spec.has_newer_words.then(|| spec.all_states()).flatten().unwrap_or_default();
+        spec.is_newer(program)
+            || words.any(|word| {
+                states.iter().any(|state| {
+                    !state.operands.is_empty() && state.is_newer(word) && state.edge(word).is_some()
+                })
+            })
+    }
+
     fn first_definition(&self, word: &str) -> Option<String> {
-        let earlier = self.input.earlier.iter().find_map(|layer| {
-            let origin = layer.programs_named(word).next()?.origin;
-            Some(format!("{}:{}", layer.file(origin), origin.line))
+        let earlier = Names::new(self.input.earlier).specs_by_layer(word).find_map(|(index, program)| {
+            Some(format!("{}:{}", self.input.earlier.get(index)?.file(program.origin), program.origin.line))
         });
         earlier.or_else(|| {
             Some(self.input.whereabouts(self.programs.get(*self.places.get(word)?.first()?)?.origin))
@@ -97,7 +108,7 @@ impl<'a> Specs<'a> {
     fn define(
         &mut self,
         programs: &[Vec<Member<'a>>],
-        command: &'a Command,
+        command: &'a syntax::Command,
         origin: Origin,
         builder: Builder<'_, 'a>,
         report: &mut Report,
@@ -125,14 +136,14 @@ impl<'a> Specs<'a> {
         let names =
             names.into_iter().map(|(word, (_, name))| ProgramName { word: word.into(), name: name.into() });
         let states = builder.build(command, origin.into(), None, report)?;
-        self.add(ProgramData { names: names.collect(), extends: false, origin, states });
+        self.add(ProgramData { names: names.collect(), extends: false, origin, states, newer: Vec::new() });
         Ok(())
     }
 
     fn extend(
         &mut self,
         spellings: &[Member<'a>],
-        command: &'a Command,
+        command: &'a syntax::Command,
         origin: Origin,
         builder: Builder<'_, 'a>,
         report: &mut Report,
@@ -147,7 +158,7 @@ impl<'a> Specs<'a> {
         }
         let states = builder.build(command, word.at, Some(&place), report)?;
         drop(place);
-        self.add(ProgramData { names, extends: true, origin, states });
+        self.add(ProgramData { names, extends: true, origin, states, newer: Vec::new() });
         Ok(())
     }
 
@@ -167,10 +178,10 @@ impl<'a> Specs<'a> {
         for name in &program.names {
             self.places.entry(name.word.clone()).or_default().push(self.programs.len());
         }
-        self.programs.push(program);
+        self.programs.push(Program::new(program));
     }
 
     pub fn into_programs(self) -> Vec<ProgramData> {
-        self.programs
+        self.programs.iter().filter_map(Program::to_data).collect()
     }
 }

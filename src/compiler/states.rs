@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::body::{Body, Named, Templates};
 use super::limits::{NESTING, cost};
-use super::place::Place;
 use super::problem::{Fallible, Problem, Report, Site, quote};
 use super::scope::{Ids, Scope};
-use super::syntax::{Command, Word};
+use super::syntax::{self, Word};
 use super::tables::{Member, Tables, texts};
-use crate::automaton::{Action, Edge, Shelf, SlotId, State, Step, Style};
+use crate::automaton::{Action, Command, Edge, Shelf, SlotId, State, Step, Style};
 
 pub fn new_spelling(word: Member, name: &str) -> Problem {
     Problem::new(
@@ -27,7 +26,7 @@ struct Context<'c, 'p, 'a> {
     style: Style,
     scope: Option<&'c Scope<'c, 'a>>,
     /// The command as it already is, if this extends it.
-    existing: Option<&'c Place<'p>>,
+    existing: Option<&'c Command<'p>>,
 }
 
 /// Builds the states of one program.
@@ -46,9 +45,9 @@ impl<'b, 'a> Builder<'b, 'a> {
     /// The states of a spec, or of an extension of the `existing` program.
     pub fn build(
         mut self,
-        command: &'a Command,
+        command: &'a syntax::Command,
         at: Site,
-        existing: Option<&Place>,
+        existing: Option<&Command>,
         report: &mut Report,
     ) -> Fallible<Vec<State>> {
         self.state(
@@ -62,7 +61,7 @@ impl<'b, 'a> Builder<'b, 'a> {
 
     fn state(
         &mut self,
-        command: &'a Command,
+        command: &'a syntax::Command,
         context: Context<'_, '_, 'a>,
         report: &mut Report,
     ) -> Fallible<u32> {
@@ -112,7 +111,7 @@ impl<'b, 'a> Builder<'b, 'a> {
     /// `shared` holds the state of each declaration so far, for the commands that share its body.
     fn edges(
         &mut self,
-        subcommand: &Named<'a, Command>,
+        subcommand: &Named<'a, syntax::Command>,
         context: Context<'_, '_, 'a>,
         shared: &mut HashMap<Site, u32>,
         report: &mut Report,
@@ -122,7 +121,7 @@ impl<'b, 'a> Builder<'b, 'a> {
         let known = context
             .existing
             .and_then(|place| Some((place, spellings.iter().find_map(|w| place.edge(w.text))?)));
-        if let Some((place, Edge { word, name, .. })) = known {
+        if let Some((place, known @ Edge { name, .. })) = known {
             if let Some(new) =
                 spellings.iter().find(|w| place.edge(w.text).is_none_or(|edge| edge.name != *name))
             {
@@ -132,7 +131,7 @@ impl<'b, 'a> Builder<'b, 'a> {
                 return Err(already_there("subcommand", *first));
             }
             self.tables.budget.spend(place.size() / 8, first.at)?;
-            let existing = place.descend(&[word]);
+            let existing = place.follow(known);
             let target =
                 self.state(declared, Context { at: first.at, existing: Some(&existing), ..context }, report)?;
             let same = place.edges().filter(|edge| edge.name == *name).map(|edge| (&edge.word, edge));
@@ -161,7 +160,7 @@ fn already_there(what: &str, word: Member) -> Problem {
 }
 
 /// An extension may not change what an existing command means.
-fn check_extension(body: &Body, existing: &Place, report: &mut Report) {
+fn check_extension(body: &Body, existing: &Command, report: &mut Report) {
     let clauses = body.clauses.iter().map(|clause| (clause.at(), "a clause"));
     let styles = body.styles.iter().map(|style| (style.at, "a style"));
     let operands = body.operands.iter().map(|(_, origin)| ((*origin).into(), "operands"));

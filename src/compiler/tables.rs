@@ -8,7 +8,7 @@ use super::graph::{self, Reference};
 use super::limits::{Budget, TABLE_WORDS, cost, too_many_words};
 use super::problem::{Fallible, Problem, Report, Site, quote};
 use super::syntax::{Form, Set, Statement, Word};
-use crate::automaton::{Origin, Table};
+use crate::automaton::{Names, Origin, Table};
 
 /// A word of a set. One that came from a table stands where the table was named.
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +57,9 @@ impl<'a> Tables<'a> {
         for (from, definition) in tables.definitions.iter().enumerate() {
             for word in definition.members.iter().flat_map(Set::words).filter(|word| word.form == Form::Table)
             {
+                if word.text == definition.name.text && tables.earlier(word).is_some() {
+                    continue;
+                }
                 references.extend(tables.places.get(word.text.as_str()).map(|&to| Reference {
                     from,
                     to,
@@ -77,12 +80,7 @@ impl<'a> Tables<'a> {
     }
 
     fn define(&mut self, name: &'a Word, members: &'a [Set], origin: Origin) -> Fallible<()> {
-        let own = self.definition(&name.text).map(|first| self.input.whereabouts(first.origin));
-        let earlier = self.input.earlier.iter().find_map(|layer| {
-            let origin = layer.table(&name.text)?.origin;
-            Some(format!("{}:{}", layer.file(origin), origin.line))
-        });
-        if let Some(first) = own.or(earlier) {
+        if let Some(first) = self.definition(&name.text).map(|first| self.input.whereabouts(first.origin)) {
             return Err(Problem::new(
                 name.at,
                 format!("the table {} is already defined at {first}", quote(&name.text)),
@@ -98,10 +96,25 @@ impl<'a> Tables<'a> {
         self.definitions.get(*self.places.get(name)?)
     }
 
+    fn earlier(&self, name: &Word) -> Option<&'a Table> {
+        Names::new(self.input.earlier).table(&name.text)
+    }
+
     fn words_of(&self, table: &Definition<'a>) -> Fallible<Vec<&'a str>> {
         let mut members = Vec::new();
         for word in table.members.iter().flat_map(Set::words) {
-            self.push(word, &mut members)?;
+            // In its own definition, a table's name means the earlier one that it hides.
+            match self.earlier(word).filter(|_| word.form == Form::Table && word.text == table.name.text) {
+                Some(hidden) => {
+                    self.budget.spend(hidden.words.iter().map(|text| cost(text)).sum(), word.at)?;
+                    members.extend(hidden.words.iter().map(|text| Member {
+                        text,
+                        form: Form::Table,
+                        at: word.at,
+                    }));
+                }
+                None => self.push(word, &mut members)?,
+            }
             if members.len() > TABLE_WORDS {
                 return Err(too_many_words(table.name.at));
             }
@@ -120,7 +133,7 @@ impl<'a> Tables<'a> {
                 own.words.as_ref().ok_or_else(|| Problem::echo(word.at))?.iter().copied().map(member),
             );
         } else {
-            let earlier = self.input.earlier.iter().find_map(|layer| layer.table(&word.text));
+            let earlier = self.earlier(word);
             members.extend(
                 earlier.ok_or_else(|| self.unknown(word))?.words.iter().map(String::as_str).map(member),
             );
@@ -164,7 +177,12 @@ impl<'a> Tables<'a> {
             let words = words.into_iter().flatten().map(str::to_owned).collect();
             Table { name: name.text.clone(), words, origin }
         };
-        self.definitions.into_iter().filter(|definition| definition.used.get()).map(table).collect()
+        let names = Names::new(self.input.earlier);
+        // A layer that is not trusted must not choose what a later one's `$NAME` means.
+        let is_kept = |definition: &Definition| {
+            definition.used.get() && (self.input.trusted || names.table(&definition.name.text).is_none())
+        };
+        self.definitions.into_iter().filter(is_kept).map(table).collect()
     }
 }
 

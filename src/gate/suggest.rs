@@ -58,8 +58,7 @@ fn runs_any_code(policy: &Policy, command: &[String]) -> bool {
         let mut words = command.iter();
         entry.split(' ').all(|pattern| words.next().is_some_and(|word| wildcard::matches(pattern, word)))
     };
-    let table = policy.layers().iter().find_map(|layer| layer.table("RUNS_ANY_CODE"));
-    table.is_none_or(|table| table.words.iter().any(is_listed))
+    policy.names().built_in_table("RUNS_ANY_CODE").is_none_or(|table| table.iter().any(is_listed))
 }
 
 /// The path from the workspace, if it lies strictly beneath it.

@@ -89,10 +89,11 @@ impl Search<'_> {
                 Kind::Submodule if is_inside && path.len() > root.len().max(self.folder.len()) + 1 => {
                     submodules.push(path);
                 }
-                Kind::Unlisted if is_inside || lexical::within(self.folder, &path).is_some() => {
-                    if !self.is_excluded_folder(&path) {
-                        return self.watcher.see(&path, Extent::Beneath(Doubt::Unknown));
-                    }
+                Kind::Unlisted
+                    if (is_inside || lexical::within(self.folder, &path).is_some())
+                        && !self.is_excluded_folder(&path) =>
+                {
+                    return self.watcher.see(&path, Extent::Beneath(Doubt::Unknown));
                 }
                 _ => {}
             }

@@ -125,7 +125,7 @@ impl<'a> Judge<'a, '_> {
         }
         let blanket = mode
             .blanket_grants
-            .get(kind as usize)
+            .get(usize::from(kind.number()))
             .and_then(|known| *known.get_or_init(|| self.rules.blanket_grant(kind)));
         if let Some(id) = blanket.or_else(|| grant(self.rules, finding, call)) {
             entry.by_default = id.layer == 0 && self.is_ungranted_look_outside(finding, call);

@@ -103,6 +103,7 @@ impl<'a> Rules<'a> {
                 .iter()
                 .map(|(arg, _)| arg)
                 .chain(call.meanings)
+                .chain(once_operands(words, reading))
                 .map(|arg| self.loosely(any_of, arg));
             Truth::any(given).or(if operand_is_ambient { Truth::Maybe } else { Truth::No })
         });
@@ -196,7 +197,11 @@ impl<'a> Rules<'a> {
         match call.reading.filter(|_| !pattern.raw) {
             Some(reading) => {
                 self.has_commands_and_options(&pattern.words, reading)
-                    && self.has_prefix(&pattern.words.operands, reading.operands.iter().map(|(arg, _)| arg))
+                    && self.has_prefix(
+                        &pattern.words.operands,
+                        once_operands(&pattern.words, reading)
+                            .chain(reading.operands.iter().map(|(arg, _)| arg)),
+                    )
             }
             None => {
                 pattern.words.commands.is_empty()
@@ -205,6 +210,15 @@ impl<'a> Rules<'a> {
             }
         }
     }
+}
+
+/// The call's newer subcommands beyond those that the words name. A rule in an older artifact has them as operands.
+fn once_operands<'r, 'a>(
+    words: &RunWords,
+    reading: &'r Reading<'a>,
+) -> impl Iterator<Item = &'r Arg<'a>> + use<'r, 'a> {
+    let named = words.commands.len();
+    reading.newer_commands.iter().filter(move |(index, _)| *index >= named).map(|(_, arg)| arg)
 }
 
 fn starts_with(commands: &[&str], patterns: &[String]) -> bool {

@@ -178,6 +178,10 @@ fn has_effect(pattern: &RunPattern, call: &Call<'_>) -> Truth {
 fn covers_cause(pattern: &RunPattern, call: &Call<'_>, finding: &Finding<'_>) -> bool {
     match (finding.cause, call.reading) {
         (Cause::Command, _) => true,
+        // Without the spec, all of it was the one effect of running the program.
+        (Cause::Options(_) | Cause::Lacking, Some(reading)) if pattern.raw => {
+            call.has_newer_spec || !reading.newer_commands.is_empty()
+        }
         (Cause::Options(_), _)
             if matches!(finding.kind, EffectKind::Read | EffectKind::Query | EffectKind::Change) =>
         {

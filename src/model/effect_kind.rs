@@ -3,6 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 /// What sort of thing a request does.
+// Artifacts store a variant by its position, so a new one goes last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -63,8 +64,29 @@ impl EffectKind {
         }
     }
 
+    /// The number by which artifacts know it, in their indexes and sets. It never changes.
+    pub(crate) const fn number(self) -> u8 {
+        match self {
+            Self::Read => 0,
+            Self::Write => 1,
+            Self::Delete => 2,
+            Self::Query => 3,
+            Self::Change => 4,
+            Self::Network => 5,
+            Self::Reveal => 6,
+            Self::Exec => 7,
+            Self::Env => 8,
+            Self::Tool => 9,
+            Self::Opaque => 10,
+        }
+    }
+
     pub(crate) fn has_path(self) -> bool {
-        matches!(self, Self::Read | Self::Write | Self::Delete)
+        match self {
+            Self::Read | Self::Write | Self::Delete => true,
+            Self::Query | Self::Change | Self::Network | Self::Reveal => false,
+            Self::Exec | Self::Env | Self::Tool | Self::Opaque => false,
+        }
     }
 }
 
@@ -80,11 +102,11 @@ pub struct KindSet(u16);
 
 impl KindSet {
     pub fn insert(&mut self, kind: EffectKind) {
-        self.0 |= 1 << kind as u16;
+        self.0 |= 1 << kind.number();
     }
 
     pub fn contains(self, kind: EffectKind) -> bool {
-        self.0 & (1 << kind as u16) != 0
+        self.0 & (1 << kind.number()) != 0
     }
 
     pub fn union(self, other: Self) -> Self {

@@ -119,15 +119,9 @@ pub(super) fn open(bytes: &Bytes) -> Result<Layer, String> {
     let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
     let body = if let Some(rest) = bytes.strip_prefix(MAGIC) {
         let (version, rest) = rest.split_first_chunk().ok_or(CUT_SHORT)?;
-        let version = u32::from_le_bytes(*version);
-        check_version(version, BINARY_VERSION)?;
-        let checked = if version == 1 {
-            rest.split_first_chunk().map(|(stated, body)| (blake3::hash(body).as_bytes() == stated, body))
-        } else {
-            rest.split_first_chunk().map(|(stated, body)| (checksum(body) == *stated, body))
-        };
-        let (is_whole, body) = checked.ok_or(CUT_SHORT)?;
-        is_whole.then(|| bytes.slice_ref(body)).ok_or(DAMAGED)?
+        check_version(u32::from_le_bytes(*version), BINARY_VERSION)?;
+        let (stated, body) = rest.split_first_chunk().ok_or(CUT_SHORT)?;
+        (checksum(body) == *stated).then(|| bytes.slice_ref(body)).ok_or(DAMAGED)?
     } else if let Some(rest) = text.strip_prefix(RON_MAGIC.as_bytes()) {
         Layer::new(parse_ron(rest)?).encode().ok_or(MALFORMED)?.into()
     } else if MAGIC.starts_with(bytes) || RON_MAGIC.as_bytes().starts_with(text) {
@@ -154,8 +148,8 @@ fn parse_ron(after_magic: &[u8]) -> Result<LayerData, String> {
 
 fn check_version(version: u32, latest: u32) -> Result<(), String> {
     match version {
-        0 => Err(DAMAGED.to_owned()),
-        _ if version <= latest => Ok(()),
+        _ if version == latest => Ok(()),
+        _ if version < latest => Err(DAMAGED.to_owned()),
         _ => Err(format!(
             "the artifact has format version {version}, and this tollgate reads none after {latest}; \
              upgrade tollgate, or compile the policy again"

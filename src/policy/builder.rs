@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::{Policy, PolicyError, artifact};
-use crate::automaton::{self, Access, Layer, LayerData, Origin, Rule, Subject};
+use crate::automaton::{self, Access, Layer, LayerData, Names, Origin, Program, Rule, Subject};
 #[cfg(feature = "compiler")]
 use crate::compiler::{self, Expectation, Source, Trust};
 use crate::model::Decision;
@@ -24,6 +24,8 @@ pub(crate) struct Text {
     pub layer: usize,
     pub sources: Vec<Source>,
     pub expectations: Vec<Expectation>,
+    /// The built-in names that gave way to it.
+    pub taken: Vec<automaton::Taken>,
 }
 
 /// Builds a [`Policy`] layer by layer, on top of the built-in specs and modes. No layer can loosen a
@@ -99,9 +101,28 @@ impl PolicyBuilder {
         self.named_artifact("cannot load the policy", &bytes)
     }
 
-    fn named_artifact(self, name: impl std::fmt::Display, bytes: &Bytes) -> Self {
-        let layer = artifact::open(bytes).and_then(|layer| automaton::admit(layer, &self.earlier()));
+    fn named_artifact(mut self, name: impl std::fmt::Display, bytes: &Bytes) -> Self {
+        let layer = artifact::open(bytes).and_then(|layer| {
+            // Only the few programs that the built-in layer has too are worth decoding.
+            let earlier = self.earlier();
+            let built_in = Names::new(earlier.get(..1).unwrap_or_default());
+            let may_take = |program: &&Program| {
+                let mut specs = program.names.iter().flat_map(|name| built_in.specs(&name.word));
+                specs.any(|spec| spec.has_newer_words)
+            };
+            let programs: Vec<_> = layer.programs().filter(may_take).filter_map(Program::to_data).collect();
+            let built_in = automaton::give_way(&earlier, &programs, &layer.modes);
+            self.replace_built_in(built_in.map(|(built_in, _)| built_in));
+            automaton::admit(layer, &self.earlier())
+        });
         self.layer(layer.map_err(|cause| PolicyError::load(name, cause)))
+    }
+
+    /// Puts the built-in layer as it is after some of its names gave way, if any did, in place of the first.
+    fn replace_built_in(&mut self, built_in: Option<Layer>) {
+        if let (Some(built_in), Some(first)) = (built_in, self.layers.first_mut()) {
+            *first = Arc::new(built_in);
+        }
     }
 
     fn earlier(&self) -> Vec<&Layer> {
@@ -165,9 +186,10 @@ impl PolicyBuilder {
     #[cfg(feature = "compiler")]
     pub(crate) fn compiled(mut self, compiled: Result<compiler::Compiled, compiler::CompileError>) -> Self {
         let layer = compiled.map_err(PolicyError::compile).map(
-            |compiler::Compiled { data, expectations, sources, .. }| {
+            |compiler::Compiled { data, expectations, sources, built_in, taken, .. }| {
+                self.replace_built_in(built_in);
                 self.guarded.extend(sources.iter().filter_map(|source| source.path.clone()));
-                self.texts.push(Text { layer: self.layers.len(), sources, expectations });
+                self.texts.push(Text { layer: self.layers.len(), sources, expectations, taken });
                 Layer::new(data)
             },
         );

@@ -27,7 +27,7 @@ pub(crate) use real_file_system::RealFileSystem;
 
 use self::arena::Arena;
 use crate::analysis::{self, Analysis, Setting};
-use crate::automaton::Layer;
+use crate::automaton::{Layer, Names};
 use crate::judge::{ActiveMode, Effort, Judge, Layers, Modes, Remembered, Rules, Verdict};
 use crate::model::Request;
 use crate::paths::Disk;
@@ -208,6 +208,10 @@ impl Policy {
     /// The built-in layer and those that were added, without the one that guards the files in force.
     pub(crate) fn layers(&self) -> &[Arc<Layer>] {
         self.layers.get(..self.own_layers).unwrap_or_default()
+    }
+
+    pub(crate) fn names(&self) -> Names<'_, Arc<Layer>> {
+        Names::new(self.layers())
     }
 
     /// Starts from all of this policy's layers.

@@ -40,7 +40,7 @@ impl Policy {
 
     /// Whether a spec of this program marks any credential.
     pub(crate) fn takes_credentials(&self, program: &str) -> bool {
-        self.layers.iter().flat_map(|layer| layer.programs_named(program)).any(marks_credentials)
+        self.names().specs(program).into_iter().any(marks_credentials)
     }
 }
 

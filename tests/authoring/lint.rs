@@ -148,6 +148,16 @@ fn a_program_without_a_spec_gets_the_nearest_name() {
 }
 
 #[test]
+fn names_that_meet_newer_built_in_ones() {
+    flags(
+        "hides",
+        &["command sshpass", "extend command git { command for-each-repo { flag --keep-going } }"],
+    );
+    flags("no-spec", &["deny run sshpass --later"]);
+    passes(&["deny run sshpass -p", "extend command sshpass { flag --later }"]);
+}
+
+#[test]
 fn an_allow_that_grants_any_code() {
     flags(
         "any-code",

@@ -19,12 +19,12 @@ fn the_samples_of_every_version_decide_as_their_source_does() {
         ("plan", "cargo test", DENY),
         ("review", "cargo test", ALLOW),
     ] {
-        for file in ["sample.policy", "artifact-v1.bin", "artifact-v2.bin", "artifact-v1.ron"] {
+        for file in ["sample.policy", "artifact-v2.bin", "artifact-v1.ron"] {
             scratch.run(&["check", "--policy", &sample(file), "--mode", mode, command]).exits(decision);
         }
     }
     scratch
-        .run(&["check", "--policy", &sample("artifact-v1.bin"), "git push -f"])
+        .run(&["check", "--policy", &sample("artifact-v2.bin"), "git push -f"])
         .prints("(sample.policy:6)");
 }
 
@@ -49,7 +49,7 @@ fn the_bytes_do_not_depend_on_the_folder_or_on_line_endings() {
 fn text_beside_an_artifact_uses_its_names_and_cannot_loosen_it() {
     let scratch = Scratch::new();
     scratch.write("more.policy", "allow network $HOSTS\nallow run git push\n");
-    let artifact = sample("artifact-v1.bin");
+    let artifact = sample("artifact-v2.bin");
     let check = |command| scratch.run(&["check", "--policy", "more.policy", "--policy", &artifact, command]);
     check("curl https://pkg.example.org").exits(ALLOW);
     check("git push -f").exits(DENY);
@@ -81,7 +81,7 @@ fn an_artifact_in_force_is_guarded() {
 
 #[test]
 fn every_cut_and_every_changed_byte_is_an_error() {
-    for file in ["artifact-v1.bin", "artifact-v2.bin", "artifact-v1.ron"] {
+    for file in ["artifact-v2.bin", "artifact-v1.ron"] {
         let whole = fs::read(sample(file)).unwrap();
         for place in (0..100).chain((100..whole.len() - 1).step_by(37)) {
             let error = Policy::load(whole[..place].to_vec()).unwrap_err().to_string();
@@ -96,7 +96,7 @@ fn every_cut_and_every_changed_byte_is_an_error() {
 #[test]
 fn a_later_format_is_named_as_the_cause() {
     let scratch = Scratch::new();
-    let mut binary = fs::read(sample("artifact-v1.bin")).unwrap();
+    let mut binary = fs::read(sample("artifact-v2.bin")).unwrap();
     binary[12] = 3;
     let ron = fs::read_to_string(sample("artifact-v1.ron")).unwrap().replacen("artifact 1", "artifact 3", 1);
     for bytes in [binary, ron.into_bytes()] {

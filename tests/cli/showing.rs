@@ -48,7 +48,7 @@ fn specs_lists_programs_and_prints_one_with_what_it_uses() {
     scratch
         .run(&["specs", "--policy", &policy, "deployctl"])
         .prints("sample.policy:18\ncommand deployctl {\n");
-    scratch.run(&["specs", "--policy", &sample("artifact-v1.bin"), "deployctl"]).prints("in an artifact");
+    scratch.run(&["specs", "--policy", &sample("artifact-v2.bin"), "deployctl"]).prints("in an artifact");
     scratch.write("a.policy", "extend command cat { flag --zz }");
     scratch.run(&["specs", "--policy", "a.policy", "cat"]).prints("\ncommand cat").prints("flag --zz");
     scratch.run(&["specs", "kubeclt"]).fails("did you mean `kubectl`?");

@@ -8,6 +8,7 @@ mod fences;
 mod git;
 mod home;
 mod hosts;
+mod names;
 mod requests;
 mod rules;
 mod settings;

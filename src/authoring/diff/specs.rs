@@ -1,61 +1,32 @@
 //! A command of a program, seen through its spec and extensions, and what an `allow run` can grant there.
 
-use std::collections::HashSet;
-
 use crate::Policy;
 use crate::authoring::extent::words_are_apart;
-use crate::automaton::{Action, Clause, Condition, Manner, Opt, OptionPattern, Program, RunPattern, State};
+use crate::automaton::{Action, Clause, Command, Condition, Manner, Opt, OptionPattern, RunPattern, State};
 use crate::model::{EffectKind, KindSet, wildcard};
 
+/// The commands that a pattern's subcommands may be.
 #[derive(Clone)]
-pub struct Position<'p> {
-    here: Vec<(&'p Program, &'p State)>,
-    above: Vec<&'p State>,
-}
+pub struct Position<'p>(Command<'p>);
 
 impl<'p> Position<'p> {
     /// `None` if the program has no spec. Each of `commands` may hold `*`.
     pub fn find(policy: &'p Policy, program: &str, commands: &[String]) -> Option<Self> {
-        let units = policy.layers().iter().flat_map(|layer| layer.programs_named(program));
-        let here: Vec<_> = units.filter_map(|unit| Some((unit, unit.state(0)?))).collect();
-        let start = (!here.is_empty()).then_some(Self { here, above: Vec::new() })?;
+        let start = Self(policy.names().command(program)?);
         Some(commands.iter().fold(start, |position, word| position.step(word)))
     }
 
     pub fn step(&self, word: &str) -> Self {
-        let meets = |other: &String| !words_are_apart(word, other);
-        let mut next = Self { here: Vec::new(), above: self.above.clone() };
-        for (unit, state) in &self.here {
-            let edges = state.edges.iter().filter(|edge| meets(&edge.word));
-            next.here.extend(edges.filter_map(|edge| Some((*unit, unit.state(edge.target)?))));
-            next.here.extend(state.groups.iter().any(meets).then_some((*unit, *state)));
-            next.above.push(state);
-        }
-        let mut seen = HashSet::new();
-        next.here.retain(|(_, state)| seen.insert(std::ptr::from_ref(*state)));
-        next
+        Self(self.0.follow_where(|other| !words_are_apart(word, other)))
     }
 
     /// The states that a call of exactly this command passes, the nearest first.
     pub fn passed(&self) -> impl Iterator<Item = &'p State> {
-        self.here.iter().map(|(_, state)| *state).chain(self.above.iter().rev().copied())
-    }
-
-    /// The states that a call of this command or one beneath it can pass.
-    fn reachable(&self) -> Vec<&'p State> {
-        let (mut states, mut pending, mut seen) = (self.above.clone(), self.here.clone(), HashSet::new());
-        while let Some((unit, state)) = pending.pop() {
-            if seen.insert(std::ptr::from_ref(state)) {
-                states.push(state);
-                pending.extend(state.edges.iter().filter_map(|edge| Some((unit, unit.state(edge.target)?))));
-            }
-        }
-        states
+        self.0.passed()
     }
 
     pub fn subcommands(&self) -> Vec<&'p str> {
-        let edges = self.here.iter().flat_map(|(_, state)| &state.edges);
-        let mut names: Vec<_> = edges.map(|edge| edge.name.as_str()).collect();
+        let mut names: Vec<_> = self.0.edges().map(|edge| edge.name.as_str()).collect();
         names.dedup();
         names
     }
@@ -66,7 +37,7 @@ impl<'p> Position<'p> {
 
     /// The one spelling that stands for all those that mean the same wherever the pattern holds.
     pub fn usual_spelling(&self, spelling: &'p str) -> &'p str {
-        let states = self.reachable();
+        let states = self.0.reachable();
         let id = |state: &State, spelling: &str| state.option(spelling).map(|option| option.id);
         let spellings = self.option(spelling).into_iter().flat_map(|option| &option.spellings);
         let same =
@@ -77,13 +48,13 @@ impl<'p> Position<'p> {
 
     /// Whether some value may come from the surroundings.
     pub fn has_ambient_values(&self) -> bool {
-        let mut clauses = self.reachable().into_iter().flat_map(all_clauses);
+        let mut clauses = self.0.reachable().into_iter().flat_map(all_clauses);
         clauses.any(|clause| matches!(clause.action, Action::Ambient { .. }))
     }
 
     /// Whether an `allow run` that names the option grants no more than one that does not.
     pub fn is_idle(&self, pattern: &OptionPattern) -> bool {
-        let states = self.reachable();
+        let states = self.0.reachable();
         let mut options = states.iter().filter_map(|state| state.option(&pattern.spelling));
         options.all(|option| {
             let clauses = states.iter().copied().flat_map(all_clauses);
@@ -125,7 +96,19 @@ fn effects(clause: &Clause) -> KindSet {
         Action::Does { kind: Network, .. } => &[Network, Read, Reveal, Write, EffectKind::Exec],
         Action::Does { kind, destination: None, .. } => &[*kind],
         Action::Does { .. } | Action::Runs(_) | Action::Scans { .. } => &EffectKind::ALL,
-        _ => &[],
+        Action::Filter { .. }
+        | Action::Follows
+        | Action::Prunes
+        | Action::Joins(_)
+        | Action::Prints { .. }
+        | Action::Implies(_)
+        | Action::Cancels(_)
+        | Action::Stops
+        | Action::Means(_)
+        | Action::MeansCommand(_)
+        | Action::Ambient { .. }
+        | Action::Credential(_)
+        | Action::Expands(_) => &[],
     };
     kinds.iter().fold(KindSet::default(), |mut all, kind| {
         all.insert(*kind);
@@ -136,12 +119,13 @@ fn effects(clause: &Clause) -> KindSet {
 /// Every effect that an `allow run` with this pattern can grant.
 pub fn grantable(policy: &Policy, pattern: &RunPattern) -> Vec<EffectKind> {
     let position = Position::find(policy, &pattern.program, &pattern.words.commands);
+    let has_spec = position.is_some();
     let mut kinds = KindSet::default();
     match position.filter(|_| !pattern.raw) {
         Some(position) => {
             let names_options =
                 pattern.words.options.iter().flatten().any(|option| !position.is_idle(option));
-            for state in position.reachable() {
+            for state in position.0.reachable() {
                 let own = own_clauses(state).map(|clause| (clause, !needs_option(clause)));
                 let attached = state.options.iter().flat_map(|option| &option.clauses).map(|it| (it, false));
                 for (clause, is_own) in own.chain(attached) {
@@ -151,7 +135,7 @@ pub fn grantable(policy: &Policy, pattern: &RunPattern) -> Vec<EffectKind> {
                 }
             }
         }
-        None if wildcard::is_literal(&pattern.program) && !pattern.program.contains('/') => {
+        None if wildcard::is_literal(&pattern.program) && !pattern.program.contains('/') && !has_spec => {
             kinds.insert(EffectKind::Exec);
         }
         None => EffectKind::ALL.into_iter().for_each(|kind| kinds.insert(kind)),

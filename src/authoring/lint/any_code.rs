@@ -13,8 +13,8 @@ const RUNS_ANY_CODE: &str = "RUNS_ANY_CODE";
 
 pub(super) fn check(draft: &Draft, rule: &Rule, pattern: &RunPattern) -> Option<Finding> {
     let grants_exec = pattern.when.is_empty() || pattern.when.contains(&EffectKind::Exec);
-    let table = draft.policy.layers().first()?.table(RUNS_ANY_CODE);
-    let entries = &table.filter(|_| rule.decision == Decision::Allow && grants_exec)?.words;
+    let table = draft.policy.names().built_in_table(RUNS_ANY_CODE);
+    let entries = table.filter(|_| rule.decision == Decision::Allow && grants_exec)?;
     let mut commands = entries.iter().filter_map(|entry| left_open(pattern, entry));
     let command = commands.find(|command| pattern.raw || runs_its_operand(draft, command, pattern))?;
     let message = format!("this rule grants any code, since {} runs what it is given", quote(&command));

@@ -31,6 +31,7 @@ enum Lint {
     Unused,
     NoSpec,
     AnyCode,
+    Hides,
 }
 
 impl Lint {
@@ -42,6 +43,7 @@ impl Lint {
             Self::Unused => "unused",
             Self::NoSpec => "no-spec",
             Self::AnyCode => "any-code",
+            Self::Hides => "hides",
         }
     }
 }
@@ -70,6 +72,7 @@ pub fn lint(draft: &Draft) -> Result<Vec<Notice>, CompileError> {
     let files = draft.sources.iter().map(Written::parse).collect::<Result<Vec<_>, _>>()?;
     let mut findings = text::check(draft, &files);
     findings.extend(programs::check(draft, &files));
+    findings.extend(programs::hidden_names(draft));
     findings.extend(overlap::check(draft));
     findings.sort_by_key(|finding| (finding.statement.file, finding.mark.start()));
 

@@ -223,10 +223,7 @@ fn run_target<'p>(policy: &Policy, pattern: &RunPattern) -> Target<'p> {
     let mut certain = KindSet::default();
     if pattern.raw {
         // A program in a system folder, or one that a `*` matches, may have a spec after all.
-        let has_spec = policy
-            .layers()
-            .iter()
-            .any(|layer| layer.programs_named(file_name(&pattern.program)).next().is_some());
+        let has_spec = policy.names().command(file_name(&pattern.program)).is_some();
         if !has_spec && !pattern.program.contains('*') {
             certain.insert(EffectKind::Exec);
         }

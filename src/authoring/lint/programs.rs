@@ -35,6 +35,15 @@ pub(super) fn check(draft: &Draft, files: &[Written]) -> Vec<Finding> {
     findings
 }
 
+/// The draft's definitions that take the place of a built-in one.
+pub(super) fn hidden_names(draft: &Draft) -> impl Iterator<Item = Finding> {
+    draft.taken.iter().map(|taken| {
+        let message = format!("this hides the built-in {} {}", taken.kind, quote(&taken.name));
+        let help = "remove your definition to use that one, or end the line with `# lint: accept hides`";
+        Finding::new(Lint::Hides, taken.by, message, help)
+    })
+}
+
 fn word_for(written: &Set, pattern: &RunPattern) -> crate::Span {
     written.words().iter().find(|word| word.text == pattern.program).map_or(written.at(), |word| word.at).span
 }
@@ -44,6 +53,14 @@ fn no_spec(rule: &Rule, pattern: &RunPattern, known: &[&str]) -> Option<Finding>
     // A path or a `*` asks for plain text.
     if !pattern.raw || program.contains(['/', '*']) {
         return None;
+    }
+    if known.contains(&program.as_str()) {
+        let message = format!(
+            "the spec of {} lacks some of these words, so they are matched as plain text",
+            quote(program)
+        );
+        let help = format!("`tollgate specs {program}` shows what it has; `extend command` adds to it");
+        return Some(Finding::new(Lint::NoSpec, rule.origin, message, help));
     }
     let remedy = "declare it with `command`, or end the line with `# lint: accept no-spec`";
     let help = match nearest(program, known.iter().copied()) {

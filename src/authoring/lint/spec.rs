@@ -2,32 +2,29 @@
 
 use crate::Policy;
 use crate::authoring::diff::specs::all_clauses;
-use crate::automaton::{Action, Clause, Program, RunWords, State};
+use crate::automaton::{Action, Clause, Command, RunWords};
 use crate::model::{EffectKind, KindSet};
 
 /// The states along a pattern's subcommands, in the spec and in each of its extensions.
 pub struct Spec<'p> {
-    path: Vec<&'p State>,
-    /// Where the subcommands end. It is empty if they cannot be followed, as through a `*` or a group.
-    ends: Vec<(&'p Program, &'p State)>,
+    /// As far as the subcommands can be followed.
+    command: Command<'p>,
+    /// They all can, as none is a `*` or a group.
+    is_exact: bool,
 }
 
 impl<'p> Spec<'p> {
     pub fn find(policy: &'p Policy, program: &str, commands: &[String]) -> Self {
-        let mut spec = Self { path: Vec::new(), ends: Vec::new() };
-        for program in policy.layers().iter().flat_map(|layer| layer.programs_named(program)) {
-            let mut here = program.state(0);
-            spec.path.extend(here);
-            for command in commands {
-                here = here.and_then(|state| program.state(state.edge(command)?.target));
-                spec.path.extend(here);
+        let Some(mut command) = policy.names().command(program) else {
+            return Self { command: Command::default(), is_exact: false };
+        };
+        for word in commands {
+            match command.edge(word) {
+                Some(edge) => command = command.follow(edge),
+                None => return Self { command, is_exact: false },
             }
-            spec.ends.extend(here.map(|state| (program, state)));
         }
-        if commands.iter().any(|command| command.contains('*')) {
-            spec.ends.clear();
-        }
-        spec
+        Self { command, is_exact: !commands.iter().any(|word| word.contains('*')) }
     }
 
     /// The words with each option in its first spelling, so that two patterns can be compared.
@@ -35,9 +32,8 @@ impl<'p> Spec<'p> {
         let mut words = words.clone();
         for option in words.options.iter_mut().flatten() {
             let declared = self
-                .path
-                .iter()
-                .rev()
+                .command
+                .passed()
                 .filter(|state| state.style.local == option.local)
                 .find_map(|state| state.option(&option.spelling));
             if let Some(first) = declared.and_then(|declared| declared.spellings.first()) {
@@ -51,7 +47,7 @@ impl<'p> Spec<'p> {
     pub fn certain_effects(&self) -> KindSet {
         let mut kinds = KindSet::default();
         for clause in
-            self.path.iter().flat_map(|state| &state.clauses).filter(|clause| clause.guards.is_empty())
+            self.command.passed().flat_map(|state| &state.clauses).filter(|clause| clause.guards.is_empty())
         {
             if let Action::Does { kind, value: None, .. } = clause.action {
                 kinds.insert(kind);
@@ -73,19 +69,7 @@ impl<'p> Spec<'p> {
         };
         // The other effects also come from paths, from bash itself and from words that a spec lacks.
         !matches!(wanted, Write | Delete | Query | Change | Network)
-            || self.ends.is_empty()
-            || self.path.iter().copied().chain(self.subcommands()).flat_map(all_clauses).any(gives)
-    }
-
-    fn subcommands(&self) -> Vec<&'p State> {
-        let (mut open, mut found) = (self.ends.clone(), Vec::new());
-        while let Some((program, state)) = open.pop() {
-            let mut targets: Vec<_> = state.edges.iter().map(|edge| edge.target).collect();
-            targets.sort_unstable();
-            targets.dedup();
-            open.extend(targets.into_iter().filter_map(|target| Some((program, program.state(target)?))));
-            found.push(state);
-        }
-        found
+            || !self.is_exact
+            || self.command.reachable().into_iter().flat_map(all_clauses).any(gives)
     }
 }

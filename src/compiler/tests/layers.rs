@@ -26,7 +26,6 @@ fn an_extension_has_every_spelling_and_the_earlier_style() {
 #[test]
 fn nothing_earlier_can_be_redefined() {
     assert_errors(&[
-        ("table MUTATORS = []", "already defined at earlier:2"),
         ("command grm", "add what it lacks with `extend command grm"),
         ("extend command gti { }", "`gti` has no spec to extend (did you mean `git`?)"),
         ("extend command git g { }", "cannot make `g` a spelling of `git`"),

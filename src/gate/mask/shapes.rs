@@ -74,8 +74,7 @@ fn looks_like_token(word: &str) -> bool {
 
 impl<'p> Shapes<'p> {
     pub fn of(policy: &'p Policy) -> Self {
-        let table = policy.layers().iter().find_map(|layer| layer.table("SECRET_VARIABLES"));
-        Self { secret_names: table.map_or(&[], |table| &table.words) }
+        Self { secret_names: policy.names().built_in_table("SECRET_VARIABLES").unwrap_or_default() }
     }
 
     pub fn is_secret_name(&self, name: &str) -> bool {
