@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 
-use super::dialect::Dialect;
-use super::flow::Trap;
-use super::placed::Placed;
-use super::state::{Function, Held, State};
-use super::stream::Stream;
-use super::variables::Choices;
+use super::shell::dialect::Dialect;
+use super::shell::flow::Trap;
+use super::shell::state::{Function, Held, State};
+use super::shell::stream::Stream;
+use super::shell::variables::Choices;
+use super::targets::disk_changes::Placed;
 use super::{Analysis, Call, Finding, List, Target};
 use crate::automaton::{Arg, Layer, Names};
 use crate::bash::{MAX_NESTING, Word};
@@ -67,7 +67,7 @@ pub struct Analyzer<'a> {
     /// The states in which an error may have ended the line.
     pub abandoned: Option<State<'a>>,
     /// The variables that the running function made local, as they were before.
-    pub locals: Option<List<'a, super::state::Variable<'a>>>,
+    pub locals: Option<List<'a, super::shell::state::Variable<'a>>>,
     /// Functions that are defined, and whether each was called.
     pub defined: List<'a, (Function<'a>, bool)>,
     pub traps: List<'a, Trap<'a>>,

@@ -4,42 +4,20 @@
 //! directories, and streams known only by the shape of their lines. Where bash could go two ways it
 //! takes both and joins the states. Each call is read by its program's automaton, whose clauses add
 //! effects. Whatever cannot be followed becomes an `opaque` effect.
+//!
+//! A request enters at [`requests`]. [`shell`] runs its commands, with [`builtins`] and with [`zsh`] for
+//! what that shell does otherwise. [`words`] expands their words, [`programs`] applies the specs, and
+//! [`targets`] finds the files and hosts.
 
-mod abandon;
 mod analyzer;
-mod arithmetic;
-mod braces;
 mod builtins;
-mod call;
-mod clauses;
-mod compound;
 mod credentials;
-mod dialect;
-mod expand;
-mod fields;
-mod files;
-mod filters;
 mod findings;
-mod flow;
-mod glue;
-mod host;
-mod network;
-mod odd_names;
-mod output;
-mod own_expansion;
-mod parameter;
-mod pathspecs;
-mod placed;
-mod redirect;
+mod programs;
 mod requests;
-mod settings;
-mod simple;
-mod state;
-mod stream;
-mod tilde;
-mod values;
-mod variables;
-mod wrappers;
+mod shell;
+mod targets;
+mod words;
 mod zsh;
 
 pub use analyzer::Setting;

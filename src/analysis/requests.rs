@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::files::Landing;
+use super::targets::files::Landing;
 use super::{Analysis, Analyzer, Cause, Finding, Setting, Target};
 use crate::automaton::Arg;
 use crate::model::partial::{self, UNKNOWN};
@@ -81,7 +81,7 @@ impl<'a> Analyzer<'a> {
                     destination,
                     Landing { tree: true, link: false, exact: true },
                 );
-                self.placed = super::placed::Placed::new(self.arena);
+                self.placed = super::targets::disk_changes::Placed::new(self.arena);
                 self.touch_file(by_tool(EffectKind::Write), from, whole_tree);
             }
             Request::Fetch(url) => self.fetch(Finding::new(EffectKind::Network, whole), url.trim()),

@@ -1,9 +1,9 @@
 //! The builtins that run other commands or leave the current one.
 
 use super::Options;
-use crate::analysis::flow::{Outcome, Trap, join};
-use crate::analysis::state::Held;
-use crate::analysis::stream::Stream;
+use crate::analysis::shell::flow::{Outcome, Trap, join};
+use crate::analysis::shell::state::Held;
+use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::model::{EffectKind, partial};
@@ -86,7 +86,7 @@ impl<'a> Analyzer<'a> {
         // With a bad argument, or outside a loop or function, the shell goes on.
         let leaves = builtin.text == "exit"
             && args.len() <= 1
-            && args.iter().all(|code| !code.many && crate::analysis::state::is_number(code.text));
+            && args.iter().all(|code| !code.many && crate::analysis::shell::state::is_number(code.text));
         Some(if leaves {
             Outcome { success: None, failure: None, output: Stream::EMPTY }
         } else {

@@ -1,10 +1,10 @@
 //! The builtins that set variables and shell options.
 
 use super::Options;
-use crate::analysis::flow::Outcome;
-use crate::analysis::state::{Function, Held, Variable};
-use crate::analysis::stream::Stream;
-use crate::analysis::variables::is_name;
+use crate::analysis::shell::flow::Outcome;
+use crate::analysis::shell::state::{Function, Held, Variable};
+use crate::analysis::shell::stream::Stream;
+use crate::analysis::shell::variables::is_name;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::model::{EffectKind, partial};

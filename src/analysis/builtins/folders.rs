@@ -1,9 +1,9 @@
 //! `cd` and its kin.
 
 use super::Options;
-use crate::analysis::flow::Outcome;
-use crate::analysis::state::{Held, Variable, join_folders};
-use crate::analysis::stream::Stream;
+use crate::analysis::shell::flow::Outcome;
+use crate::analysis::shell::state::{Held, Variable, join_folders};
+use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::model::EffectKind;

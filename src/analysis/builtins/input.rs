@@ -2,9 +2,9 @@
 
 use super::Options;
 use crate::analysis::Analyzer;
-use crate::analysis::flow::Outcome;
-use crate::analysis::state::Held;
-use crate::analysis::stream::Stream;
+use crate::analysis::shell::flow::Outcome;
+use crate::analysis::shell::state::Held;
+use crate::analysis::shell::stream::Stream;
 use crate::automaton::Arg;
 use crate::model::partial;
 
@@ -39,13 +39,13 @@ impl<'a> Analyzer<'a> {
             self.assign_named(name.text, held, name.span);
         }
         let success = self.state;
-        for name in options.rest.iter().filter(|name| crate::analysis::variables::is_name(name.text)) {
+        for name in options.rest.iter().filter(|name| crate::analysis::shell::variables::is_name(name.text)) {
             let variable = success.variable(name.text);
             let held = variable
                 .held
                 .join(Held::OneOf(&[""]), self.arena)
                 .join(before.variable(name.text).held, self.arena);
-            self.state.set(crate::analysis::state::Variable { held, ..variable }, self.arena);
+            self.state.set(crate::analysis::shell::state::Variable { held, ..variable }, self.arena);
         }
         Some(Outcome { success: Some(success), failure: Some(self.state), output: Stream::EMPTY })
     }

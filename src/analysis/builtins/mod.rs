@@ -6,9 +6,9 @@ mod folders;
 mod input;
 mod print;
 
-use super::Analyzer;
-use super::flow::Outcome;
-use super::stream::Stream;
+use crate::analysis::Analyzer;
+use crate::analysis::shell::flow::Outcome;
+use crate::analysis::shell::stream::Stream;
 use crate::automaton::Arg;
 
 /// A builtin's leading options, and the words after them.

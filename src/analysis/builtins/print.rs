@@ -1,10 +1,10 @@
 //! `echo`, `printf` and `test`.
 
 use crate::analysis::Analyzer;
-use crate::analysis::dialect::Dialect;
-use crate::analysis::flow::Outcome;
-use crate::analysis::state::Held;
-use crate::analysis::stream::Stream;
+use crate::analysis::shell::dialect::Dialect;
+use crate::analysis::shell::flow::Outcome;
+use crate::analysis::shell::state::Held;
+use crate::analysis::shell::stream::Stream;
 use crate::automaton::Arg;
 use crate::model::{partial, wildcard};
 

@@ -1,9 +1,9 @@
 //! What zsh's builtins do beyond bash's of the same name, and those that only zsh has.
 
-use crate::analysis::flow::Outcome;
-use crate::analysis::state::{Held, State, Variable, is_number};
-use crate::analysis::stream::Stream;
-use crate::analysis::variables::is_name;
+use crate::analysis::shell::flow::Outcome;
+use crate::analysis::shell::state::{Held, State, Variable, is_number};
+use crate::analysis::shell::stream::Stream;
+use crate::analysis::shell::variables::is_name;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::model::{EffectKind, Span, partial};

@@ -11,7 +11,7 @@ mod words;
 
 pub use variables::is_set_by_zsh;
 
-use super::Analyzer;
+use crate::analysis::Analyzer;
 use crate::model::Span;
 
 /// The key of the choice, which is no variable's name.

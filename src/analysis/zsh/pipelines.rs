@@ -1,9 +1,9 @@
 //! Pipelines in zsh: the last command runs in the shell itself, and a pipe is one redirection among others.
 
 use crate::analysis::Analyzer;
-use crate::analysis::flow::{Outcome, join};
-use crate::analysis::state::State;
-use crate::analysis::stream::Stream;
+use crate::analysis::shell::flow::{Outcome, join};
+use crate::analysis::shell::state::State;
+use crate::analysis::shell::stream::Stream;
 use crate::bash::{Command, Part, Redirect, RedirectKind, Word};
 
 impl<'a> Analyzer<'a> {

@@ -1,7 +1,7 @@
 //! The variables that are special to zsh, and its numeric ones.
 
 use crate::analysis::Analyzer;
-use crate::analysis::state::{Held, Variable};
+use crate::analysis::shell::state::{Held, Variable};
 use crate::model::{Span, partial};
 
 /// What setting a variable does in zsh.
@@ -130,7 +130,7 @@ impl<'a> Analyzer<'a> {
 
     /// Evaluates a word that bash takes only as a number or text, and zsh as arithmetic.
     pub fn evaluate_in_zsh(&mut self, text: &'a str, span: Span) {
-        if !self.dialect.may_be_zsh() || crate::analysis::state::is_number(text) {
+        if !self.dialect.may_be_zsh() || crate::analysis::shell::state::is_number(text) {
             return;
         }
         // Bash's builtins are often given plain words. What the line did not set is not the agent's choice.

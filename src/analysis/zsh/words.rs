@@ -1,9 +1,9 @@
 //! How zsh expands words: whole arrays, no splitting, and `~`, `=` and braces after the other expansions.
 
 use crate::analysis::Analyzer;
-use crate::analysis::expand::Yield;
-use crate::analysis::fields::BLANKS;
-use crate::analysis::state::{Held, is_number};
+use crate::analysis::shell::state::{Held, is_number};
+use crate::analysis::words::expand::Yield;
+use crate::analysis::words::fields::BLANKS;
 use crate::automaton::Arg;
 use crate::bash::{Operation, Parameter, Part, Subscript, Word};
 use crate::model::Span;

@@ -1,0 +1,375 @@
+//! Running a program: finding its spec, and what is left to say when there is none.
+
+use std::sync::Arc;
+
+use super::clauses::Invocation;
+use crate::analysis::analyzer::Standing;
+use crate::analysis::shell::stream::Stream;
+use crate::analysis::{Analyzer, Call, Cause, Finding, Target};
+use crate::automaton::filing::Group;
+use crate::automaton::{self, Arg, Layer, MOST_OPTIONS, Names, Reading, Specs, in_order};
+use crate::model::{EffectKind, KindSet, partial, search};
+use crate::paths::{Reach, lexical};
+
+/// Of the words given to unseen code, how many are tried as the start of a command.
+const MOST_GUESSES: usize = 32;
+/// The spec that reads each `NAME=value` that programs will see, as if it were a call's only word.
+const VARIABLES_SPEC: &str = "<environment>";
+const STEPS_OF_CALL: usize = 2;
+
+fn is_restricted(layers: &[Arc<Layer>], name: &str) -> bool {
+    let group = Group::run(false);
+    let named = group.name(name);
+    layers.iter().filter(|layer| layer.filed.has(group)).any(|layer| {
+        layer.has_filed(named) || (layer.filed.may_have_general(group) && layer.restricts_by_pattern(name))
+    })
+}
+
+impl<'a> Analyzer<'a> {
+    /// The spec of the program spelled `word`, then its extensions.
+    fn spec_of(&mut self, word: &str) -> Specs<'a> {
+        let layers = self.setting.layers.get(..self.setting.spec_layers).unwrap_or_default();
+        let mut specs = Specs::new();
+        // These layers' rules about a program keep the spec that they were written for, even if it gave way later.
+        if let Some(built_in) = layers.first().filter(|built_in| built_in.gave_way_after(layers.len())) {
+            let as_seen = built_in.programs_seen_by(word, layers.len()).map(|(_, spec)| spec);
+            specs.extend(
+                as_seen.filter(|spec| spec.name_of(word).is_some_and(|name| is_restricted(layers, name))),
+            );
+        }
+        let first_layer = usize::from(!specs.is_empty());
+        for (index, spec) in
+            Names::new(layers).specs_by_layer(word).filter(|(index, _)| *index >= first_layer)
+        {
+            self.layers_used |= 1 << index.min(63);
+            specs.push(spec);
+        }
+        in_order(specs)
+    }
+
+    /// Whether a `deny` or `ask` rule could be about this program.
+    fn is_restricted(&self, name: &str) -> bool {
+        is_restricted(self.setting.layers, name)
+    }
+
+    fn push_call(&mut self, args: &'a [Arg<'a>], word: &'a str, trusted: bool) -> usize {
+        let span =
+            args.first().zip(args.last()).map(|(first, last)| first.span.to(last.span)).unwrap_or_default();
+        self.calls.push(Call {
+            args,
+            word,
+            name: word,
+            trusted,
+            in_workspace: self.state.folders == [self.setting.workspace],
+            restricted: self.is_restricted(word),
+            is_by_script: false,
+            has_newer_spec: false,
+            reading: None,
+            meanings: &[],
+            ambient: &[],
+            certain: self.standing != Standing::Guessed,
+            effects: KindSet::default(),
+            possible_effects: KindSet::default(),
+            span: self.source.span.unwrap_or(span),
+        });
+        self.calls.len() - 1
+    }
+
+    /// Lets rules see a builtin, by the spec of the program of its name if there is one.
+    pub fn record_builtin(&mut self, args: &'a [Arg<'a>]) {
+        let Some((name, rest)) = args.split_first() else { return };
+        let index = self.push_call(args, name.text, true);
+        if self.calls.get(index).is_some_and(|call| call.restricted) {
+            let reading = automaton::read(&self.spec_of(name.text), rest, false, &|| true, self.arena);
+            if let Some(call) = self.calls.get_mut(index) {
+                call.reading = reading;
+            }
+        }
+    }
+
+    /// Runs a program, and returns what it prints.
+    pub fn call(&mut self, args: &'a [Arg<'a>]) -> Stream<'a> {
+        let span = args.first().map(|first| first.span).unwrap_or_default();
+        self.spend(STEPS_OF_CALL, span);
+        self.spend_on(args, span);
+        self.nested(span, |this| this.call_program(args)).flatten().unwrap_or(Stream::Unknown)
+    }
+
+    fn call_program(&mut self, args: &'a [Arg<'a>]) -> Option<Stream<'a>> {
+        let (program, rest) = args.split_first()?;
+        let (folder, mut word) = search::split_at_last(program.text, b'/')
+            .map_or((None, program.text), |(folder, word)| (Some(folder), word));
+        // zsh replaces `=ls` with the path of `ls`.
+        if program.many || program.optional || !partial::is_known(word) || program.text.starts_with('=') {
+            let finding = Finding::new(EffectKind::Opaque, program.span)
+                .noting("is run as a command, and is not known");
+            self.record(finding);
+            self.give_to_unseen_code(finding, args, None);
+            return None;
+        }
+        let mut trusted = folder.is_none_or(|folder| self.in_table("SYSTEM_FOLDERS", folder).is_certain());
+        let mut units = self.spec_of(word);
+        // Where file names ignore case, `GIT` runs git; and a package runner takes `npm@12` for npm.
+        if units.is_empty()
+            && (word.contains(|c: char| c.is_ascii_uppercase() || c == '@') || word.ends_with(".exe"))
+        {
+            let unversioned = word.split('@').next().unwrap_or(word);
+            let lower = &*self.arena.alloc_str(unversioned.to_ascii_lowercase().trim_end_matches(".exe"));
+            units = self.spec_of(lower);
+            if !units.is_empty() || self.is_restricted(lower) {
+                (word, trusted) = (lower, false);
+            }
+        }
+        let index = self.push_call(args, word, trusted);
+        let of = Finding {
+            call: Some(index),
+            cause: Cause::Command,
+            ..Finding::new(EffectKind::Exec, program.span)
+        };
+        let may_dash = std::cell::OnceCell::new();
+        let piped = self.state.stdin != Stream::Inherited;
+        let reading = automaton::read(
+            &units,
+            rest,
+            piped,
+            &|| *may_dash.get_or_init(|| self.globs_may_dash()),
+            self.arena,
+        );
+        let (mut output, mut wrapped_from) = (Stream::Unknown, None);
+        if let Some(reading) = reading {
+            let name = units.first().and_then(|spec| spec.name_of(word)).unwrap_or(word);
+            let is_alias_restricted = name != word && self.is_restricted(name);
+            let call = self.calls.get_mut(index)?;
+            (call.name, call.reading, call.restricted) =
+                (name, Some(reading), call.restricted || is_alias_restricted);
+            call.has_newer_spec = units.first().is_some_and(|spec| spec.is_newer(word));
+            let restricted = call.restricted;
+            let whole =
+                Finding { span: rest.last().map_or(program.span, |last| program.span.to(last.span)), ..of };
+            let mut invocation = Invocation::new(reading, whole);
+            if restricted {
+                self.note_meanings(&invocation, index);
+            }
+            output = self.apply_spec(&mut invocation);
+            wrapped_from = invocation.wrapped_from.filter(|_| reading.lacking.is_none());
+            self.doubt_words(reading, of);
+        }
+        if !trusted {
+            self.record(of.noting("is not in a system folder, so it may be any program"));
+        } else if reading.is_none() {
+            self.record(of.noting("has no spec, so it may do anything"));
+        }
+        let call = self.calls.get(index)?;
+        if call.effects.union(call.possible_effects).contains(EffectKind::Exec)
+            || call.effects.contains(EffectKind::Opaque)
+        {
+            // The words of a wrapped command have been judged as that command's.
+            let own = args.get(..wrapped_from.filter(|_| trusted).unwrap_or(args.len()))?;
+            self.give_to_unseen_code(of, own, reading.filter(|_| trusted));
+            if reading.is_none() {
+                self.guess_subcommand(word, args);
+            }
+        }
+        if folder.is_some() && !trusted {
+            self.guess_interpreter(args);
+        }
+        self.consume_stdin(index);
+        Some(output).filter(|_| {
+            trusted && reading.is_some_and(|reading| reading.lacking.is_none() && reading.hidden.is_none())
+        })
+    }
+
+    /// A program may leave the line's own text half read, for the next command to find.
+    fn consume_stdin(&mut self, call: usize) {
+        let is_own_text = match self.state.stdin {
+            Stream::Text(text) => !text.is_empty(),
+            Stream::Lines(lines) => lines.iter().any(|line| partial::is_known(line)),
+            _ => false,
+        };
+        let reads_file = |finding: &Finding<'_>| {
+            finding.call == Some(call)
+                && matches!(finding.target, Target::Place(_))
+                && self.calls.get(call).is_some_and(|call| {
+                    call.args.iter().all(|arg| arg.text != "-" && !arg.text.starts_with("/dev/"))
+                })
+        };
+        if is_own_text && !self.findings.last().is_some_and(reads_file) {
+            self.state.stdin = Stream::Unknown;
+        }
+    }
+
+    /// The effects of words that the spec lacks or that are not known.
+    fn doubt_words(&mut self, reading: &'a Reading<'a>, of: Finding<'a>) {
+        let of = Finding { cause: Cause::Lacking, ..of };
+        if reading.options.len().max(reading.undeclared.len()) > MOST_OPTIONS {
+            return self.give_up(of.span, "is past the limit of 512 options");
+        }
+        if let Some(word) = reading.lacking {
+            let note = if partial::is_known(word.text) {
+                "is not in the program's spec, so it may do anything"
+            } else {
+                "is not known, so it may do anything"
+            };
+            self.record(Finding { span: word.span, ..of }.noting(note).certain_if(word.exact().is_some()));
+        }
+        // An unknown word in place of a subcommand could be any of them.
+        let unknown_command = reading
+            .lacking
+            .filter(|word| reading.lost && !partial::is_known(word.text) && !partial::is_token(word.text));
+        let Some(word) = reading.hidden.or(unknown_command) else { return };
+        let mut kinds = reading
+            .visible()
+            .fold(KindSet::default(), |kinds, frame| kinds.union(frame.state.option_effects()));
+        if unknown_command.is_some() {
+            kinds.insert(EffectKind::Opaque);
+        }
+        for kind in kinds.iter() {
+            let finding = Finding { kind, span: word.span, ..of }
+                .certain_if(false)
+                .noting("is not known, and could be an option");
+            match kind {
+                _ if kind.has_path() => self.touch(finding, partial::UNKNOWN, Reach::Itself),
+                EffectKind::Network | EffectKind::Env => {
+                    self.record(finding.on(Target::Name(partial::UNKNOWN)))
+                }
+                _ => self.record(finding),
+            }
+        }
+    }
+
+    /// Code that cannot be seen into may open the paths that its words name, and run its words.
+    fn give_to_unseen_code(
+        &mut self,
+        of: Finding<'a>,
+        args: &'a [Arg<'a>],
+        reading: Option<&'a Reading<'a>>,
+    ) {
+        let mut is_text = bumpalo::vec![in self.arena; false; args.len()];
+        if let Some(reading) = reading {
+            // Past a word that the spec lacks, only an option's own value is still known to be text.
+            let is_sure =
+                |bound: &&automaton::Bound<'_>| bound.occurrence.is_some() || reading.lacking.is_none();
+            for bound in
+                reading.values.iter().filter(is_sure).filter(|bound| bound.slot.text && bound.certain)
+            {
+                is_text.get_mut(bound.position).into_iter().for_each(|is_text| *is_text = true);
+            }
+        }
+        let first_operand =
+            reading.and_then(|reading| reading.operands.first()).map_or(1, |(_, position)| *position);
+        let mut guesses = 0;
+        for (place, arg) in args.iter().enumerate() {
+            let is_subcommand =
+                place < first_operand && reading.is_some_and(|reading| reading.commands.contains(&arg.text));
+            if is_text.get(place) == Some(&true)
+                || is_subcommand
+                || (place == 0 && !arg.text.contains('/'))
+                || !self.spend(1, arg.span)
+            {
+                continue;
+            }
+            let of = Finding { span: arg.span, ..of };
+            if partial::is_known(arg.text) || partial::has_any(arg.text) {
+                self.mention(of, arg.text);
+            } else if !partial::is_token(arg.text) {
+                self.touch(
+                    of.on(Target::Handed(crate::paths::Place { path: "", reach: Reach::Itself })),
+                    arg.text,
+                    Reach::Itself,
+                );
+            }
+            if place > 0
+                && guesses <= MOST_GUESSES
+                && self.standing != Standing::Guessed
+                && self.names_restricted_program(arg.text)
+            {
+                guesses += 1;
+                // The rest of the line still counts, or one more rule could hide it from the others.
+                if guesses > MOST_GUESSES {
+                    self.opaque(arg.span, "is past the limit of 32 words that may be commands");
+                } else {
+                    self.guess(args.get(place..).unwrap_or_default());
+                }
+            }
+        }
+        if let Stream::Text(text) = self.state.stdin {
+            self.mention(of, text);
+        }
+    }
+
+    fn names_restricted_program(&mut self, text: &'a str) -> bool {
+        let is_one = !search::has_any_of(text, *b";&|");
+        let mut commands = text
+            .splitn(if is_one { 1 } else { MOST_GUESSES + 1 }, [';', '&', '|'])
+            .take(MOST_GUESSES)
+            .filter_map(|command| command.split_ascii_whitespace().next());
+        text.len() < 4096
+            && commands.any(|first| {
+                let word = lexical::basename(first);
+                // Only a restricted program's spec is worth decoding, but an alias hides its name.
+                !word.starts_with('-')
+                    && (self.is_restricted(word)
+                        || self
+                            .spec_of(word)
+                            .first()
+                            .and_then(|spec| spec.name_of(word))
+                            .is_some_and(|name| self.is_restricted(name)))
+            })
+    }
+
+    /// `git-push` may be `git push`.
+    fn guess_subcommand(&mut self, word: &'a str, args: &'a [Arg<'a>]) {
+        if let (Some((program, command)), [first, rest @ ..]) = (word.split_once('-'), args)
+            && self.standing != Standing::Guessed
+            && self.is_restricted(program)
+            && self.spec_of(program).first().and_then(|spec| spec.state(0)?.edge(command)).is_some()
+        {
+            let words =
+                [first.with_text(program), first.with_text(command)].into_iter().chain(rest.iter().copied());
+            self.guess(self.list(words).into_bump_slice());
+        }
+    }
+
+    /// `./manage.py flush` may be `python3 manage.py flush`.
+    fn guess_interpreter(&mut self, args: &'a [Arg<'a>]) {
+        let Some(script) = args.first().filter(|_| self.standing != Standing::Guessed) else { return };
+        for interpreter in self.table("SCRIPT_INTERPRETERS").unwrap_or_default() {
+            if !self.names_restricted_program(interpreter) {
+                continue;
+            }
+            let first = self.calls.len();
+            self.guess(
+                self.list([script.with_text(interpreter)].into_iter().chain(args.iter().copied()))
+                    .into_bump_slice(),
+            );
+            if let Some(guessed) = self.calls.get_mut(first) {
+                guessed.is_by_script = true;
+            }
+        }
+    }
+
+    /// Applies what the rules say of setting this variable: the hosts and commands that its value names.
+    pub fn apply_variable(&mut self, of: Finding<'a>, name: &str, value: &str) {
+        let assignment = Arg::new(self.concat(&[&name.to_ascii_uppercase(), "=", value]), of.span);
+        let units = self.spec_of(VARIABLES_SPEC);
+        let reading = automaton::read(&units, &[assignment], false, &|| false, self.arena);
+        if let Some(reading) = reading.filter(|reading| !reading.options.is_empty()) {
+            let of = Finding::new(EffectKind::Exec, of.span).certain_if(of.certain);
+            self.nested(of.span, |this| this.apply_spec(&mut Invocation::new(reading, of)));
+        }
+    }
+
+    /// Takes words as a command that may be run.
+    pub fn guess(&mut self, args: &'a [Arg<'a>]) {
+        let (standing, placed) =
+            (std::mem::replace(&mut self.standing, Standing::Guessed), self.placed.clone());
+        self.subshell(|this| match args.first().filter(|first| first.text.contains([' ', ';', '&', '|'])) {
+            Some(text) => this.run_code(*text),
+            None => {
+                let output = this.call(args);
+                this.ended(output)
+            }
+        });
+        (self.standing, self.placed) = (standing, placed);
+    }
+}

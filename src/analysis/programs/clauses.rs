@@ -1,0 +1,403 @@
+//! Applying a spec's clauses to one call.
+
+use super::file_guards::Applies;
+use super::values::Valued;
+use crate::analysis::analyzer::Standing;
+use crate::analysis::shell::stream::Stream;
+use crate::analysis::targets::files::Landing;
+use crate::analysis::{Analyzer, Cause, Finding, Target};
+use crate::automaton::{
+    Action, Arg, Clause, Condition, Destination, Language, Manner, Reading, Scope, Value,
+};
+use crate::git::Files;
+use crate::model::partial::{self, UNKNOWN};
+use crate::model::{EffectKind, Span, Truth};
+use crate::paths::{Reach, Tree};
+use crate::scanners;
+
+/// A call whose clauses are being applied.
+pub struct Invocation<'a> {
+    pub reading: &'a Reading<'a>,
+    /// The pattern for the call's findings.
+    pub of: Finding<'a>,
+    /// Its filters, once a tree has needed them.
+    pub tree: Option<Tree<'a>>,
+    /// Where, among the call's words, the command begins that it certainly runs on this machine.
+    pub wrapped_from: Option<usize>,
+}
+
+impl<'a> Invocation<'a> {
+    pub fn new(reading: &'a Reading<'a>, of: Finding<'a>) -> Self {
+        Self { reading, of, tree: None, wrapped_from: None }
+    }
+}
+
+/// Whether the clause follows an option or is about a value, in a call whose only values are its options'.
+fn is_about_option(reading: &Reading<'_>, clause: &Clause, scope: Scope) -> bool {
+    let conditions = clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions);
+    let tested = conditions.filter_map(Condition::tested_slots);
+    let mut slots = tested.chain(clause.action.value().map(|value| value.source.slots()));
+    scope.occurrence.is_some() || slots.any(|slots| reading.values_of(slots, scope).next().is_some())
+}
+
+impl<'a> Analyzer<'a> {
+    /// Records the call's effects, and returns what it prints.
+    pub fn apply_spec(&mut self, call: &mut Invocation<'a>) -> Stream<'a> {
+        let (reading, folders) = (call.reading, self.state.folders);
+        self.placed.before_call = self.placed.so_far;
+        let mut stops = false;
+        for (clause, scope) in reading.clauses() {
+            match &clause.action {
+                Action::Enters(value) => self.enter(call, clause, value, scope),
+                Action::Stops => stops |= reading.holds(&clause.guards, scope).is_certain(),
+                _ => {}
+            }
+        }
+        stops &= reading.operands.is_empty() && reading.lacking.is_none() && reading.hidden.is_none();
+        let mut output = None;
+        let acts = |(clause, scope): &(&Clause, Scope)| {
+            use Action::{Does, MeansCommand, Runs, Scans};
+            matches!(clause.action, Does { .. } | Scans { .. } | Runs(_) | MeansCommand(_))
+                && (!stops || is_about_option(reading, clause, *scope))
+        };
+        // Code that a file names is nothing new in a call that runs unseen code anyway, so it comes last.
+        let by_words = reading.clauses().filter(|(clause, _)| !clause.runs_code_by_a_file());
+        let by_files = reading.clauses().filter(|(clause, _)| clause.runs_code_by_a_file());
+        for (clause, scope) in by_words.chain(by_files).filter(acts) {
+            if !self.spend(reading.values.len() / 32, call.of.span) {
+                break;
+            }
+            let own = call.of.call.and_then(|index| self.calls.get(index));
+            if clause.runs_code_by_a_file() && own.is_some_and(|own| own.effects.contains(EffectKind::Exec)) {
+                continue;
+            }
+            let Applies { truth, file } = self.applies(call, clause, scope);
+            if truth == Truth::No {
+                continue;
+            }
+            let mut of = self.finding_for(call, clause, scope).certain_if(truth.is_certain());
+            if let (Some(file), Action::Does { value: None, .. }) = (file, &clause.action) {
+                of.target = Target::Because(file);
+            }
+            // Whoever allowed the command did not allow the code that some file names.
+            if clause.runs_code_by_a_file() {
+                of.cause = Cause::Lacking;
+            }
+            match &clause.action {
+                Action::MeansCommand(words) => self.mean_command(call, of, words, scope),
+                Action::Does { kind, manner, value, destination } => {
+                    self.does(
+                        call,
+                        Finding { kind: *kind, ..of },
+                        *manner,
+                        value.as_ref(),
+                        destination.as_deref(),
+                        scope,
+                    );
+                }
+                Action::Scans { language, value } => self.scan(call, of, *language, value, scope),
+                Action::Runs(runs) => {
+                    let printed = self.run_wrapped(call, of, runs, scope);
+                    output = printed
+                        .map(|printed| {
+                            output.map_or(printed, |other: Stream<'a>| other.or(printed, self.arena))
+                        })
+                        .or(output);
+                }
+                _ => {}
+            }
+        }
+        let output = if stops || !self.output_is_read { Stream::Unknown } else { self.printed(call, output) };
+        self.state.folders = folders;
+        output
+    }
+
+    /// The call's finding, blamed on the options that bring the clause about.
+    fn finding_for(&self, call: &Invocation<'a>, clause: &'a Clause, scope: Scope) -> Finding<'a> {
+        let reading = call.reading;
+        let mut options = self.list(scope.occurrence);
+        for condition in
+            clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions)
+        {
+            let (ids, slots) = match condition {
+                Condition::Given { options, slots } => (options.as_slice(), slots.as_slice()),
+                _ => (&[][..], condition.tested_slots().unwrap_or_default()),
+            };
+            let given = reading
+                .options
+                .iter()
+                .enumerate()
+                .filter(|(_, seen)| seen.unit == scope.unit && ids.contains(&seen.option.id));
+            options.extend(
+                given
+                    .map(|(place, _)| place)
+                    .chain(reading.values_of(slots, scope).filter_map(|bound| bound.occurrence)),
+            );
+        }
+        let asks_for_option = clause.guards.iter().any(|guard| !guard.unless);
+        match options.first().and_then(|first| reading.options.get(*first)) {
+            Some(first) => {
+                Finding { span: first.span, cause: Cause::Options(options.into_bump_slice()), ..call.of }
+            }
+            None if reading.hidden.is_some() && asks_for_option => {
+                Finding { cause: Cause::Lacking, ..call.of }
+            }
+            None => call.of,
+        }
+    }
+
+    /// The finding for one of the clause's values.
+    pub fn finding_on(&self, of: Finding<'a>, value: &Valued<'a>) -> Finding<'a> {
+        let cause = match (of.cause, value.occurrence) {
+            (Cause::Command, Some(place)) => Cause::Options(self.arena.alloc([place])),
+            (Cause::Options(others), Some(place)) => {
+                Cause::Options(self.list(others.iter().copied().chain([place])).into_bump_slice())
+            }
+            (cause, _) => cause,
+        };
+        Finding { cause, span: if value.is_literal { of.span } else { value.arg.span }, ..of }
+            .certain_if(value.certain)
+    }
+
+    fn enter(&mut self, call: &Invocation<'a>, clause: &'a Clause, value: &'a Value, scope: Scope) {
+        let holds = call.reading.holds(&clause.guards, scope);
+        for value in self
+            .values(call.reading, value, scope)
+            .iter()
+            .filter(|value| holds.is_possible() && !value.arg.text.is_empty())
+        {
+            self.touch(
+                self.finding_on(Finding { kind: EffectKind::Read, ..call.of }, value),
+                value.arg.text,
+                Reach::Names,
+            );
+            let stays = if holds.is_certain() && value.certain { &[] } else { self.state.folders };
+            self.state.folders = crate::analysis::shell::state::join_folders(
+                stays,
+                self.folders_at(value.arg.text, false),
+                self.arena,
+            );
+        }
+    }
+
+    fn does(
+        &mut self,
+        call: &mut Invocation<'a>,
+        of: Finding<'a>,
+        manner: Manner,
+        value: Option<&'a Value>,
+        destination: Option<&'a Destination>,
+        scope: Scope,
+    ) {
+        let has_target =
+            of.kind.has_path() || matches!(of.kind, EffectKind::Network | EffectKind::Env | EffectKind::Tool);
+        let values = match value {
+            Some(value) => self.values(call.reading, value, scope),
+            None if has_target => self.list([Valued::literal(UNKNOWN)]),
+            None if matches!(of.target, Target::Because(_)) => return self.record(of),
+            None => {
+                return self.record(of.noting(if of.kind == EffectKind::Opaque {
+                    "hides what it runs"
+                } else {
+                    ""
+                }));
+            }
+        };
+        let files = match manner {
+            Manner::Tracked => Some(Files::Tracked),
+            Manner::Untracked => Some(Files::Untracked),
+            Manner::Ignored => Some(Files::Ignored),
+            Manner::Plain | Manner::Names | Manner::Tree | Manner::Beneath | Manner::Link => None,
+        };
+        if let Some(files) = files {
+            return self.touch_selected(of, &values, files);
+        }
+        let values = if of.kind.has_path() { self.with_own_expansions(call.reading, values) } else { values };
+        let destinations = destination.map(|destination| {
+            let values = self.values(call.reading, &destination.value, scope);
+            (self.with_own_expansions(call.reading, values), destination.exact)
+        });
+        for value in &values {
+            let (of, text) = (self.finding_on(of, value), value.arg.text);
+            if !self.spend(1, of.span) {
+                return;
+            }
+            match (of.kind, &destinations) {
+                (EffectKind::Network, None) => self.reach_host(of, text, &[]),
+                (EffectKind::Network, Some((ports, _))) => self.reach_host(of, text, ports),
+                (EffectKind::Env, _) => {
+                    let (name, held) = text
+                        .split_once('=')
+                        .map_or((text, crate::analysis::shell::state::Held::Unknown), |(name, value)| {
+                            (name, self.one(value))
+                        });
+                    self.export(of, name, held);
+                }
+                (EffectKind::Tool, _) => self.record(of.on(Target::Name(text))),
+                (kind, _) if !kind.has_path() => self.record(of),
+                (_, Some((destinations, exact))) => {
+                    let landing =
+                        Landing { tree: manner == Manner::Tree, link: manner == Manner::Link, exact: *exact };
+                    for destination in destinations {
+                        self.land(self.finding_on(of, destination), text, destination.arg.text, landing);
+                    }
+                }
+                // A program may add to the name, as `.lock` or `.log`, and then an empty one is a file too.
+                (EffectKind::Write, None) if text.is_empty() => self.touch(of, ".", Reach::Itself),
+                (_, None) => {
+                    let reach = match manner {
+                        Manner::Plain | Manner::Link => Reach::Itself,
+                        Manner::Names => Reach::Names,
+                        Manner::Beneath => Reach::Beneath,
+                        Manner::Tree | Manner::Tracked | Manner::Untracked | Manner::Ignored => {
+                            Reach::Tree(self.arena.alloc(self.tree_at(call, text)))
+                        }
+                    };
+                    self.touch(of, text, reach);
+                    if matches!(manner, Manner::Beneath | Manner::Link) && of.kind == EffectKind::Write {
+                        self.place(of, text, manner == Manner::Link);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Lets `deny` and `ask` rules see the call with these words in place of its program and subcommands.
+    fn mean_command(&mut self, call: &Invocation<'a>, of: Finding<'a>, words: &'a Value, scope: Scope) {
+        let Some(args) = of.call.and_then(|index| self.calls.get(index)).map(|own| own.args) else { return };
+        if self.standing == Standing::Guessed {
+            return;
+        }
+        let words = self.values(call.reading, words, scope);
+        let words =
+            words.iter().flat_map(|value| value.arg.text.split(' ')).map(|word| Arg::new(word, of.span));
+        let reading = call.reading;
+        let is_within =
+            |arg: &Arg<'_>, span: Span| span.start() <= arg.span.start() && arg.span.end() <= span.end();
+        let is_kept = |arg: &&Arg<'a>| {
+            reading.operands.iter().any(|(operand, _)| operand.text == arg.text)
+                || arg.text.starts_with('-')
+                || reading.options.iter().any(|seen| !seen.implied && is_within(arg, seen.span))
+        };
+        let meant = self.list(words.chain(args.iter().skip(1).filter(is_kept).copied())).into_bump_slice();
+        let first = self.calls.len();
+        self.guess(meant);
+        if let Some(meant) = self.calls.get_mut(first) {
+            meant.certain = of.certain;
+        }
+    }
+
+    fn scan(
+        &mut self,
+        call: &Invocation<'a>,
+        of: Finding<'a>,
+        language: Language,
+        value: &'a Value,
+        scope: Scope,
+    ) {
+        let mut values = self.values(call.reading, value, scope);
+        // sed joins the scripts of its `-e` options, so one may be incomplete alone.
+        if let (Language::Sed, None, Some(place)) = (language, values.get(1), scope.occurrence) {
+            let all = self.values(call.reading, value, Scope { occurrence: None, ..scope });
+            if all.first().is_some_and(|first| first.occurrence.is_some_and(|first| first < place)) {
+                return;
+            }
+            values = all;
+        }
+        if language != Language::Graphql
+            && values.len() > 1
+            && values.iter().all(|value| value.occurrence.is_some())
+        {
+            let pieces = self.list(values.iter().flat_map(|value| ["\n", value.arg.text]).skip(1));
+            let text = self.concat(&pieces);
+            values.truncate(1);
+            values.iter_mut().for_each(|value| value.arg.text = text);
+        }
+        for value in &values {
+            let of = self.finding_on(of, value);
+            let script = value.arg.text;
+            if !self.spend(script.len() / 4, of.span) {
+                return;
+            }
+            let digits = if partial::is_known(script) {
+                script
+            } else {
+                self.arena.alloc_str(&script.replace(partial::NUMBER, "1"))
+            };
+            if !partial::is_known(digits) {
+                self.record(
+                    Finding { cause: Cause::Lacking, ..of }.noting("is a program that is not fully known"),
+                );
+            }
+            let digits = self.keep(partial::display(digits));
+            let findings = match language {
+                Language::Sed => scanners::sed(digits),
+                Language::Awk => scanners::awk(digits),
+                Language::Graphql => scanners::graphql(digits),
+            };
+            let is_exact = partial::is_known(script);
+            findings.into_iter().for_each(|found| self.scanned(of, found, is_exact));
+        }
+    }
+
+    fn scanned(&mut self, of: Finding<'a>, found: scanners::Finding, is_exact: bool) {
+        use scanners::Finding as Found;
+        let text = |text: Option<String>| {
+            text.filter(|_| is_exact).map_or(UNKNOWN, |text| self.arena.alloc_str(&text))
+        };
+        match found {
+            Found::Read(path) => {
+                self.touch(Finding { kind: EffectKind::Read, ..of }, text(path), Reach::Itself)
+            }
+            Found::Write(path) => {
+                self.touch(Finding { kind: EffectKind::Write, ..of }, text(path), Reach::Itself)
+            }
+            Found::Shell(code) => {
+                let code = Arg::new(text(code), of.span);
+                self.record(of.noting("runs a command"));
+                self.state.stdin = Stream::Inherited;
+                self.child_shell(of, &[], |this| this.run_code(code));
+            }
+            Found::Variable(name) => self.reveal_variable(of, text(name)),
+            Found::Network => {
+                self.record(Finding { kind: EffectKind::Network, ..of }.on(Target::Name(UNKNOWN)))
+            }
+            Found::Mutation => self.record(Finding { kind: EffectKind::Change, ..of }),
+            Found::Exec => self.record(of),
+            Found::NotUnderstood => self.record(
+                Finding { cause: Cause::Lacking, ..of }
+                    .noting("is a program that cannot be read, so it may do anything"),
+            ),
+        }
+    }
+
+    /// Works out what only rules ask about: what operands mean, and which values are left out.
+    pub fn note_meanings(&mut self, call: &Invocation<'a>, index: usize) {
+        let (reading, mut meanings, mut ambient) = (call.reading, self.list([]), self.list([]));
+        let is_for_rules =
+            |clause: &Clause| matches!(clause.action, Action::Means(_) | Action::Ambient { .. });
+        for (clause, scope) in reading.clauses().filter(|(clause, _)| is_for_rules(clause)) {
+            if !reading.holds(&clause.guards, scope).is_possible() {
+                continue;
+            }
+            match &clause.action {
+                Action::Means(value) => meanings.extend(
+                    self.values(reading, value, scope)
+                        .iter()
+                        .map(|value| Arg { optional: !value.certain, ..value.arg }),
+                ),
+                Action::Ambient { options, slots }
+                    if !clause.guards.is_empty()
+                        || scope.occurrence.is_some()
+                        || !reading.given(options, slots, scope).is_certain() =>
+                {
+                    ambient.extend(slots.iter().map(|slot| (scope.unit, *slot)));
+                }
+                _ => {}
+            }
+        }
+        if let Some(call) = self.calls.get_mut(index) {
+            (call.meanings, call.ambient) = (meanings.into_bump_slice(), ambient.into_bump_slice());
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Guards that ask about files, such as the settings that a program obeys.
+
+use std::ops::ControlFlow;
+
+use super::clauses::Invocation;
+use super::values::Valued;
+use crate::analysis::{Analyzer, List, Target};
+use crate::automaton::{Clause, Condition, Scope, Value};
+use crate::model::partial::{self, UNKNOWN};
+use crate::model::{EffectKind, Truth, wildcard};
+use crate::paths::{Disk, Extent, Place, Reach, Watcher, glob, lexical, survey};
+
+/// Whether a clause applies, and the file that makes it so.
+pub struct Applies<'a> {
+    pub truth: Truth,
+    pub file: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+enum Question<'q> {
+    Exists,
+    /// Whether a line matches one of these patterns.
+    Holds(&'q [String]),
+}
+
+impl Question<'_> {
+    /// The answer for the file at `path` as it is on disk now.
+    fn ask(self, path: &str, disk: &Disk<'_>) -> Truth {
+        if !partial::is_known(path) {
+            let mut matches = Matches { question: self, disk, name: lexical::basename(path), passes: false };
+            survey(Place { path, reach: Reach::Itself }, false, disk, &mut matches);
+            return Truth::Maybe.and(matches.passes.into());
+        }
+        let answer = match self {
+            Self::Exists => disk.resolve(path).map(|real| real.kind.is_some().into()),
+            Self::Holds(patterns) => {
+                disk.read_text(path).map(|text| text.map_or(Truth::No, |text| has_line(&text, patterns)))
+            }
+        };
+        answer.unwrap_or(Truth::Maybe)
+    }
+}
+
+impl<'a> Analyzer<'a> {
+    /// Weighs the clause's guards. The disk is asked only where the call's words leave that open.
+    pub fn applies(&mut self, call: &Invocation<'a>, clause: &'a Clause, scope: Scope) -> Applies<'a> {
+        let mut applies = Applies { truth: call.reading.holds(&clause.guards, scope), file: None };
+        if applies.truth == Truth::No || !clause.depends_on_files() {
+            return applies;
+        }
+        applies.truth = Truth::yes_or_maybe(scope.certain);
+        for guard in &clause.guards {
+            let holds = Truth::all(guard.conditions.iter().map(|condition| {
+                let (truth, file) = match condition {
+                    Condition::Exists(files) => self.any_file(call, files, scope, Question::Exists),
+                    Condition::Holds { files, patterns } => {
+                        let patterns = self.values(call.reading, patterns, scope);
+                        let patterns: Vec<_> =
+                            patterns.iter().map(|value| line_pattern(value.arg.text)).collect();
+                        self.any_file(call, files, scope, Question::Holds(&patterns))
+                    }
+                    _ => (call.reading.condition(condition, guard.unless, scope), None),
+                };
+                if !guard.unless {
+                    applies.file = applies.file.or(file);
+                }
+                truth
+            }));
+            applies.truth = applies.truth.and(if guard.unless { !holds } else { holds });
+            if applies.truth == Truth::No {
+                break;
+            }
+        }
+        applies
+    }
+
+    /// Whether the answer is yes for one of the files, and the file that comes nearest.
+    fn any_file(
+        &mut self,
+        call: &Invocation<'a>,
+        files: &'a Value,
+        scope: Scope,
+        question: Question<'_>,
+    ) -> (Truth, Option<&'a str>) {
+        let mut best = (Truth::No, None);
+        if matches!(question, Question::Holds([])) {
+            return best;
+        }
+        for value in self.values(call.reading, files, scope) {
+            // The value is one of these paths, so only an answer for all of them is certain.
+            let mut for_all = value.certain;
+            for path in self.absolute(value.arg.text) {
+                if !self.spend(1 + self.findings.len() / 64, call.of.span) {
+                    return (Truth::Maybe, None);
+                }
+                let on_disk = question.ask(path, self.setting.disk);
+                let is_stale = |kind| self.may_have_changed(path, kind, call.of.call);
+                let truth = match (on_disk, question) {
+                    (Truth::No, _) | (Truth::Yes, Question::Holds(_)) if is_stale(EffectKind::Write) => {
+                        Truth::Maybe
+                    }
+                    (Truth::Yes, _) if is_stale(EffectKind::Delete) => Truth::Maybe,
+                    _ => on_disk,
+                };
+                for_all &= truth.is_certain();
+                if truth.is_certain() || (truth.is_possible() && best.1.is_none()) {
+                    best = (Truth::Maybe, Some(path));
+                }
+            }
+            if for_all {
+                return (Truth::Yes, best.1);
+            }
+        }
+        best
+    }
+
+    /// Where the line has had this effect so far, apart from the call `own`.
+    fn changes(&self, kind: EffectKind, own: Option<usize>) -> impl Iterator<Item = Place<'a>> {
+        let others = self.findings.iter().filter(move |finding| own.is_none() || finding.call != own);
+        others.filter_map(move |finding| match finding.target {
+            Target::Place(place) if finding.kind == kind => Some(place),
+            _ => None,
+        })
+    }
+
+    fn may_have_changed(&self, path: &str, kind: EffectKind, own: Option<usize>) -> bool {
+        self.changes(kind, own).any(|place| {
+            let changed = lexical::normalize(place.path);
+            let is_deep = !matches!(place.reach, Reach::Itself | Reach::Names);
+            let is_above = is_deep && lexical::within(path, partial::known_prefix(&changed)).is_some();
+            // By its name alone, as a link may give the file another folder.
+            is_above || may_be_named(place.path, lexical::basename(path))
+        })
+    }
+
+    /// Whether the line may have written or deleted a file of this name.
+    pub fn may_have_changed_name(&self, name: &str) -> bool {
+        let mut changes = self.changes(EffectKind::Write, None).chain(self.changes(EffectKind::Delete, None));
+        changes.any(|place| may_be_named(place.path, name))
+    }
+
+    /// The step `near`: each name in the working directory, in these folders, and in every folder above one.
+    ///
+    /// The home folder and those above it are left out, as the settings there are the user's own.
+    pub fn near(&mut self, names: &[Valued<'a>], starts: &[Valued<'a>]) -> List<'a, Valued<'a>> {
+        let mut folders = self.list([]);
+        for start in starts.iter().map(|start| start.arg.text).chain(["."]) {
+            for path in self.absolute(start) {
+                self.add_folders_around(path, &mut folders);
+            }
+        }
+        let mut placed = self.list([]);
+        for name in names {
+            for folder in &folders {
+                let text = self.concat(&[folder, "/", name.arg.text]);
+                placed.push(Valued { arg: name.arg.with_text(text), ..*name });
+            }
+        }
+        placed
+    }
+
+    fn add_folders_around(&self, path: &'a str, folders: &mut List<'a, &'a str>) {
+        let path = self.keep(crate::analysis::words::glue::derived(path));
+        let real = match partial::is_known(path).then(|| self.setting.disk.resolve(path)) {
+            Some(Ok(real)) => &*self.arena.alloc_str(&real.path),
+            None if !partial::has_any(path) && !lexical::climbs(path) => self.keep(lexical::normalize(path)),
+            _ => return folders.push(UNKNOWN),
+        };
+        let is_users = |folder: &&str| lexical::within(self.setting.home, folder).is_some();
+        for folder in lexical::ancestors(real).take_while(|folder| !is_users(folder)) {
+            if !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+    }
+}
+
+/// Tests each file that a partly known path may be.
+struct Matches<'t> {
+    question: Question<'t>,
+    disk: &'t Disk<'t>,
+    /// The path's last name, which may have holes.
+    name: &'t str,
+    passes: bool,
+}
+
+impl Watcher for Matches<'_> {
+    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
+        self.passes |= match extent {
+            Extent::Beneath(_) => true,
+            // The survey also shows the folder in which the first hole lies.
+            Extent::Certain if !glob::compare(self.name, lexical::basename(path), false).is_possible() => {
+                false
+            }
+            Extent::Certain | Extent::Possible => {
+                !partial::is_known(path) || self.question.ask(path, self.disk).is_possible()
+            }
+        };
+        if self.passes { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn cares_beneath(&mut self, _: &str) -> bool {
+        true
+    }
+}
+
+/// Whether the last name of `path`, which may have holes, could be `name`.
+fn may_be_named(path: &str, name: &str) -> bool {
+    let last = lexical::basename(path).to_lowercase();
+    partial::has_any(&last) || wildcard::compare(&name.to_lowercase(), &last).is_possible()
+}
+
+fn line_pattern(text: &str) -> String {
+    squeezed(text).replace(partial::is_hole, "*")
+}
+
+/// Text as `holds` compares it: in lower case, and without blanks and quotes.
+fn squeezed(text: &str) -> String {
+    let is_kept = |c: &char| !c.is_whitespace() && !matches!(c, '"' | '\'' | '\u{feff}');
+    text.chars().filter(is_kept).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether a line of a settings file matches. An escape or another encoding could spell anything.
+fn has_line(text: &str, patterns: &[String]) -> Truth {
+    let has_escape = |line: &str| {
+        line.as_bytes().windows(4).any(|window| {
+            matches!(window, [b'\\', b'u' | b'x', first, second] if first.is_ascii_hexdigit() && second.is_ascii_hexdigit())
+        })
+    };
+    let lines = text.split(['\n', '\r']).map(squeezed).filter(|line| !line.starts_with('#'));
+    Truth::any(lines.map(|line| match wildcard::compare_any(patterns, &line) {
+        Truth::No if line.contains('\0') || has_escape(&line) => Truth::Maybe,
+        truth => truth,
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_is_compared_without_its_layout() {
+        for (text, expected) in [
+            ("[build]\r\n  \"Rustc-Wrapper\" = 'x'", Truth::Yes),
+            ("\u{feff}build = { rustc-wrapper = \"x\" }", Truth::Yes),
+            ("# rustc-wrapper = \"x\"\njobs = 2\n", Truth::No),
+            ("\"rustc\\u002dwrapper\" = \"x\"", Truth::Maybe),
+            ("r\0u\0s\0", Truth::Maybe),
+        ] {
+            assert_eq!(has_line(text, &["*rustc-wrapper=*".to_owned()]), expected, "{text}");
+        }
+    }
+}

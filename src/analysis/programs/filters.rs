@@ -1,0 +1,260 @@
+//! A call's filter clauses, as the filter of the trees that it walks.
+
+use super::clauses::Invocation;
+use super::values::Valued;
+use crate::analysis::{Analyzer, List};
+use crate::automaton::{Action, Clause, FilterRole, Join, Reading, Scope};
+use crate::model::partial::{self, holes};
+use crate::paths::{Expression, Filter, Links, NameTest, Sieve, Tree, glob};
+
+/// Larger filters leave nothing out, so that testing a name stays cheap.
+const MOST_TESTS: usize = 64;
+const LONGEST_GLOB: usize = 256;
+
+#[derive(Clone, Copy)]
+enum Token<'a> {
+    Join(Join),
+    Term(Expression<'a>),
+}
+
+impl<'a> Analyzer<'a> {
+    /// The call's tree at `root`.
+    pub fn tree_at(&mut self, call: &mut Invocation<'a>, root: &'a str) -> Tree<'a> {
+        let mut tree = *call.tree.get_or_insert_with(|| self.tree_of(call.reading));
+        tree.printed_root = root;
+        // The paths that a test sees are not known.
+        if !partial::is_known(root)
+            && call.reading.clauses().any(|(clause, _)| {
+                matches!(clause.action, Action::Filter { role: FilterRole::KeepsPath, .. })
+            })
+        {
+            tree.filter.expression = None;
+        }
+        tree
+    }
+
+    /// A word that stands for any path in the tree.
+    pub fn tree_word(&mut self, call: &mut Invocation<'a>, root: &'a str) -> &'a str {
+        let tree = self.tree_at(call, root);
+        let is_nested = root.contains(|c| partial::tree_index(c).is_some());
+        match partial::tree_hole(self.trees.len()).filter(|_| !is_nested) {
+            Some(hole) => {
+                self.trees.push(tree);
+                self.concat(&[root, hole.encode_utf8(&mut [0; 4])])
+            }
+            None => self.concat(&[&crate::analysis::words::glue::derived(root), holes!("/", DEEP)]),
+        }
+    }
+
+    fn tree_of(&mut self, reading: &'a Reading<'a>) -> Tree<'a> {
+        let follows = reading.clauses().any(|(clause, scope)| {
+            matches!(clause.action, Action::Follows) && reading.holds(&clause.guards, scope).is_possible()
+        });
+        let links = if follows { Links::Followed } else { Links::Ignored };
+        let is_understood =
+            reading.lacking.is_none() && reading.hidden.is_none() && reading.options.len() <= MOST_TESTS;
+        let filter = if is_understood { self.filter_of(reading) } else { Filter::default() };
+        Tree { filter, links, ..Tree::default() }
+    }
+
+    fn filter_of(&mut self, reading: &'a Reading<'a>) -> Filter<'a> {
+        let is_expression = reading.frames.last().is_some_and(|frame| frame.state.style.expression);
+        let (mut filter, mut sieves) = (Filter::default(), self.list([]));
+        let mut ignore_files = self.list([]);
+        // As in grep, `keeps` leaves out the rest only if no `skips` option comes before it.
+        let (mut first_keeps, mut first_skips, mut all_keeps_hold) = (None::<usize>, usize::MAX, true);
+        for (clause, scope) in reading.clauses() {
+            let Action::Filter { role, value, ignore_case } = &clause.action else { continue };
+            let holds = reading.holds(&clause.guards, scope);
+            for value in self.values(reading, value, scope).iter().filter(|_| holds.is_possible()) {
+                let (certain, place) =
+                    (holds.is_certain() && value.certain, value.occurrence.or(scope.occurrence));
+                // A spec's own `*` is a glob here.
+                let text = if value.is_literal {
+                    self.arena.alloc_str(&value.arg.text.replace(partial::NAME, "*"))
+                } else {
+                    value.arg.text
+                };
+                match role {
+                    FilterRole::Depth => {
+                        let depth = text.parse().ok().filter(|_| certain).unwrap_or(usize::MAX);
+                        filter.depth = Some(filter.depth.map_or(depth, |other| other.max(depth)));
+                    }
+                    _ if is_expression => {}
+                    FilterRole::Keeps => {
+                        self.keep_sieves(text, *ignore_case, &mut sieves);
+                        all_keeps_hold &= certain;
+                        first_keeps = Some(first_keeps.unwrap_or(usize::MAX).min(place.unwrap_or(0)));
+                    }
+                    FilterRole::Skips | FilterRole::SkipsFiles | FilterRole::SkipsFolders => {
+                        sieves.extend(self.skip_sieve(text, *role, *ignore_case, value).filter(|_| certain));
+                        first_skips = first_skips
+                            .min(place.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
+                    }
+                    FilterRole::KeepsListed => ignore_files.push(text),
+                    FilterRole::KeepsPath | FilterRole::KeepsKind => {}
+                }
+            }
+        }
+        if sieves.len() <= MOST_TESTS {
+            filter.ignore_files = ignore_files.into_bump_slice();
+            filter.sieves = sieves.into_bump_slice();
+            filter.only_kept = all_keeps_hold && first_keeps.is_some_and(|keeps| keeps <= first_skips);
+        }
+        if is_expression {
+            filter.expression = self.expression_of(reading);
+        }
+        filter
+    }
+
+    fn name_test(&self, text: &'a str, ignore_case: bool, whole_path: bool) -> Option<NameTest<'a>> {
+        let is_usable = text.len() <= LONGEST_GLOB && (!ignore_case || text.is_ascii());
+        let text = if ignore_case { self.arena.alloc_str(&text.to_ascii_lowercase()) } else { text };
+        is_usable.then(|| NameTest { glob: self.keep(glob::parse(text)), ignore_case, whole_path })
+    }
+
+    /// Sieves that keep at least what any program would keep for this glob.
+    pub fn keep_sieves(&self, text: &'a str, ignore_case: bool, sieves: &mut List<'a, Sieve<'a>>) {
+        let mut globs = self.list([text]);
+        if let Some((before, (choices, after))) =
+            text.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
+        {
+            globs.extend(
+                choices.split(',').take(MOST_TESTS + 1).map(|choice| self.concat(&[before, choice, after])),
+            );
+        }
+        for (place, text) in globs.iter().enumerate() {
+            let name = text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+            let is_unclear = !partial::is_known(&name.replace(partial::is_glob_hole, ""))
+                || (place > 0 && text.contains('{'))
+                || (text.contains('/') && text.contains('['));
+            let test = self.name_test(name, ignore_case, false).filter(|_| !is_unclear);
+            sieves.push(Sieve::Keeps(test.unwrap_or(NameTest {
+                glob: holes!(STAR),
+                ignore_case: false,
+                whole_path: false,
+            })));
+        }
+    }
+
+    /// A sieve that skips at most what any program would skip for this glob.
+    fn skip_sieve(
+        &self,
+        text: &'a str,
+        role: FilterRole,
+        ignore_case: bool,
+        value: &Valued<'a>,
+    ) -> Option<Sieve<'a>> {
+        let (mut files, folders) = (role != FilterRole::SkipsFolders, role != FilterRole::SkipsFiles);
+        let mut name = text;
+        if let Some(rest) = text.strip_prefix("**/").filter(|_| role == FilterRole::Skips) {
+            name = rest.strip_suffix("/**").inspect(|_| files = false).unwrap_or(rest);
+        }
+        let is_plain = partial::is_known(name) && !name.contains(['/', '{', '\\']);
+        Some(Sieve::Skips {
+            test: self.name_test(name, ignore_case, false).filter(|_| is_plain)?,
+            files,
+            folders,
+            by_default: value.is_literal,
+        })
+    }
+
+    fn expression_of(&mut self, reading: &'a Reading<'a>) -> Option<&'a Expression<'a>> {
+        let mut tokens = self.list([]);
+        for (place, seen) in reading.options.iter().enumerate().filter(|(_, seen)| !seen.implied) {
+            let scope = Scope {
+                unit: seen.unit,
+                depth: reading.depth(),
+                occurrence: Some(place),
+                certain: seen.certain,
+            };
+            let token = seen.option.clauses.iter().find_map(|clause| self.token_of(reading, clause, scope));
+            tokens.push(
+                token
+                    .filter(|_| seen.certain || matches!(token, Some(Token::Term(Expression::Action))))
+                    .unwrap_or(Token::Term(Expression::Other)),
+            );
+        }
+        let acts = tokens.iter().any(|token| matches!(token, Token::Term(Expression::Action)));
+        let mut rest = tokens.as_slice();
+        let whole = self.alternatives(&mut rest).filter(|_| rest.is_empty())?;
+        Some(self.arena.alloc(if acts {
+            whole
+        } else {
+            Expression::All(self.arena.alloc([whole, Expression::Action]))
+        }))
+    }
+
+    fn token_of(&mut self, reading: &'a Reading<'a>, clause: &'a Clause, scope: Scope) -> Option<Token<'a>> {
+        let holds = reading.holds(&clause.guards, scope).is_certain();
+        Some(Token::Term(match &clause.action {
+            Action::Joins(join) => return Some(Token::Join(*join)),
+            // `-newer file` only looks at that file.
+            Action::Does { kind: crate::model::EffectKind::Read, .. } => return None,
+            Action::Does { .. } | Action::Runs(_) | Action::Prints { .. } => Expression::Action,
+            Action::Prunes if holds => Expression::Prune,
+            Action::Filter { role, value, ignore_case } if holds => {
+                let values = self.values(reading, value, scope);
+                let terms = values.iter().map(|value| match role {
+                    _ if !partial::is_known(&value.arg.text.replace(partial::is_glob_hole, "")) => None,
+                    FilterRole::KeepsKind => Some(Expression::Kind(value.arg.text)),
+                    FilterRole::Keeps | FilterRole::KeepsPath => {
+                        let test = Expression::Name(self.name_test(
+                            value.arg.text,
+                            *ignore_case,
+                            *role == FilterRole::KeepsPath,
+                        )?);
+                        // The shell may have narrowed an unquoted glob to one name.
+                        Some(if partial::is_known(value.arg.text) {
+                            test
+                        } else {
+                            Expression::All(self.arena.alloc([test, Expression::Other]))
+                        })
+                    }
+                    _ => None,
+                });
+                Expression::Any(
+                    self.list(terms.map(|term| term.unwrap_or(Expression::Other))).into_bump_slice(),
+                )
+            }
+            _ => return None,
+        }))
+    }
+
+    /// Terms joined by `or`, up to a closing parenthesis. `None` if they make no expression.
+    fn alternatives(&self, tokens: &mut &[Token<'a>]) -> Option<Expression<'a>> {
+        let (mut alternatives, mut terms, mut negated) = (self.list([]), self.list([]), false);
+        while let Some((token, rest)) =
+            tokens.split_first().filter(|(token, _)| !matches!(token, Token::Join(Join::Close)))
+        {
+            *tokens = rest;
+            let term = match token {
+                Token::Term(term) => *term,
+                Token::Join(Join::Open) => {
+                    let inner = self.alternatives(tokens)?;
+                    *tokens = tokens.get(1..)?;
+                    inner
+                }
+                Token::Join(Join::Not) => {
+                    negated = !negated;
+                    continue;
+                }
+                Token::Join(Join::Or) => {
+                    alternatives.push(Expression::All(
+                        std::mem::replace(&mut terms, self.list([])).into_bump_slice(),
+                    ));
+                    continue;
+                }
+                Token::Join(Join::And) => continue,
+                Token::Join(Join::Then | Join::Close) => return None,
+            };
+            terms.push(if std::mem::take(&mut negated) {
+                Expression::Not(self.arena.alloc(term))
+            } else {
+                term
+            });
+        }
+        alternatives.push(Expression::All(terms.into_bump_slice()));
+        Some(Expression::Any(alternatives.into_bump_slice()))
+    }
+}

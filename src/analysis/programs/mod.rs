@@ -1,0 +1,11 @@
+//! What a call of a program does, by the clauses of its spec.
+
+pub(super) mod call;
+pub(super) mod clauses;
+pub(super) mod file_guards;
+pub(super) mod filters;
+pub(super) mod output;
+pub(super) mod own_expansion;
+pub(super) mod pathspecs;
+pub(super) mod values;
+pub(super) mod wrappers;

@@ -1,0 +1,173 @@
+//! What a call prints, by its spec's `prints` clauses.
+
+use super::clauses::Invocation;
+use crate::analysis::Analyzer;
+use crate::analysis::shell::state::{A_NUMBER, is_number};
+use crate::analysis::shell::stream::Stream;
+use crate::analysis::words::glue::derived;
+use crate::automaton::{Action, Output, Scope, Value};
+use crate::model::Truth;
+use crate::model::partial::{self, UNKNOWN, holes};
+use crate::paths::lexical;
+
+impl<'a> Analyzer<'a> {
+    /// `wrapped` is what the commands that the call runs print.
+    pub fn printed(&mut self, call: &mut Invocation<'a>, wrapped: Option<Stream<'a>>) -> Stream<'a> {
+        let reading = call.reading;
+        let declared = reading.clauses().find_map(|(clause, scope)| match &clause.action {
+            Action::Prints { output, value } => {
+                Some((reading.holds(&clause.guards, scope), *output, value.as_ref(), scope))
+                    .filter(|found| found.0.is_possible())
+            }
+            _ => None,
+        });
+        let own = match declared {
+            Some((Truth::Yes, output, value, scope)) => self.output(call, output, value, scope),
+            None => return wrapped.unwrap_or(Stream::Unknown),
+            Some(_) => Stream::Unknown,
+        };
+        wrapped.map_or(own, |wrapped| own.or(wrapped, self.arena))
+    }
+
+    fn output(
+        &mut self,
+        call: &mut Invocation<'a>,
+        output: Output,
+        value: Option<&'a Value>,
+        scope: Scope,
+    ) -> Stream<'a> {
+        match output {
+            Output::Number => return Stream::Lines(&[A_NUMBER]),
+            Output::Hash => return Stream::Lines(&[holes!(HASH)]),
+            Output::Word => return Stream::Lines(&[holes!(WORD)]),
+            Output::Ref => return Stream::Lines(&[holes!(REF)]),
+            Output::Stdin => return self.state.stdin.loosened(self.arena),
+            Output::Numbered => return Stream::Lines(&[holes!(NUMBER, ":", ANY)]),
+            Output::Digits => {
+                let lines = self.state.stdin.lines(self.arena);
+                let is_numbers = lines
+                    .is_some_and(|lines| lines.iter().all(|line| is_number(line) && !line.contains('-')));
+                return if is_numbers { Stream::Lines(&[A_NUMBER]) } else { Stream::Unknown };
+            }
+            Output::Nothing => return Stream::EMPTY,
+            Output::Unknown => return Stream::Unknown,
+            Output::Workspace => {
+                let folder = self.choose("PWD", self.state.folders);
+                return self
+                    .repository_root(folder)
+                    .map_or(Stream::Unknown, |root| Stream::Text(self.concat(&[root, "\n"])));
+            }
+            _ => {}
+        }
+        let Some(values) = value
+            .map(|value| self.values(call.reading, value, scope))
+            .filter(|values| (1..=32).contains(&values.len()))
+        else {
+            return Stream::Unknown;
+        };
+        if output == Output::Before {
+            return self.first_fields(
+                values.first().and_then(|value| value.arg.exact()).filter(|_| values.len() == 1),
+            );
+        }
+        let mut lines = self.list([]);
+        for value in &values {
+            let text = value.arg.text;
+            match output {
+                Output::Absolute => lines.extend(self.absolute(text).iter().map(|path| self.real_path(path))),
+                Output::Basename => {
+                    lines.push(if partial::has_any(text) { UNKNOWN } else { self.name_of(text) })
+                }
+                Output::Dirname => lines.push(self.folder_of(text)),
+                // Many programs leave out the `./`, so a name may be taken for an option.
+                Output::Tree if text == "." && self.setting.disk.is_present() && self.globs_may_dash() => {
+                    return Stream::Unknown;
+                }
+                Output::Tree => lines.push(self.tree_word(call, text)),
+                Output::Entries
+                    if self.matches_of(text).is_some_and(|all| {
+                        all.iter().all(|name| self.is_file(name) || self.is_absent_glob(name))
+                    }) || self.is_file(text) =>
+                {
+                    lines.push(text);
+                }
+                Output::Entries => {
+                    self.note_names(self.concat(&[text, holes!("/", NAME)]));
+                    lines.extend([holes!(NAME), text].into_iter().take(if text == "." { 1 } else { 2 }))
+                }
+                _ => lines.push(text),
+            }
+        }
+        let is_one = values.iter().all(|value| value.certain && !value.arg.many)
+            && !matches!(output, Output::Tree | Output::Entries);
+        // A filter such as `grep -l` may leave a path out, and `realpath` fails beneath a missing folder.
+        let is_printed = values.iter().all(|value| match output {
+            Output::Path => value.is_literal,
+            Output::Absolute => {
+                let folder = lexical::dirname(value.arg.text);
+                !value.arg.text.is_empty() && self.is_present(folder) && !self.is_file(folder)
+            }
+            _ => true,
+        });
+        match lines.as_slice() {
+            [only] if is_one && is_printed => Stream::Text(self.concat(&[only, "\n"])),
+            _ if lines.iter().any(|line| line.contains([partial::ANY, '\n'])) => Stream::Unknown,
+            _ => Stream::Lines(lines.into_bump_slice()),
+        }
+    }
+
+    /// Whether this is the glob itself, which [`Self::matches_of`] gives when nothing matches.
+    fn is_absent_glob(&self, name: &str) -> bool {
+        !partial::is_known(name) && !self.placed.before_call.written
+    }
+
+    /// Each line of the input up to `separator`, where that is certainly a number.
+    fn first_fields(&self, separator: Option<&str>) -> Stream<'a> {
+        let starts_with_number = |line: &&str| {
+            separator
+                .and_then(|separator| line.split_once(separator))
+                .is_some_and(|(field, _)| field == A_NUMBER)
+        };
+        let is_numbers =
+            self.state.stdin.lines(self.arena).is_some_and(|lines| lines.iter().all(starts_with_number));
+        if is_numbers { Stream::Lines(&[A_NUMBER]) } else { Stream::Unknown }
+    }
+
+    fn real_path(&self, path: &'a str) -> &'a str {
+        match partial::is_known(path).then(|| self.setting.disk.resolve(path)) {
+            Some(Ok(real)) if !self.placed.has_placed() => self.arena.alloc_str(&real.path),
+            _ => UNKNOWN,
+        }
+    }
+
+    fn folder_of(&self, text: &'a str) -> &'a str {
+        let loose = self.keep(derived(text));
+        match lexical::basename(loose) {
+            name if partial::has_any(name) => UNKNOWN,
+            name if name.contains([partial::DEEP, partial::REF]) => {
+                self.concat(&[lexical::dirname(loose), holes!("/", DEEP)])
+            }
+            _ => lexical::dirname(loose),
+        }
+    }
+
+    /// The nearest folder around `folder` that holds a `.git`; `None` if there is none.
+    pub fn repository_root(&self, folder: &'a str) -> Option<&'a str> {
+        let disk = self.setting.disk;
+        if !disk.is_present() {
+            return lexical::within(folder, self.setting.workspace).map(|_| self.setting.workspace);
+        }
+        let Some(Ok(real)) = partial::is_known(folder).then(|| disk.resolve(folder)) else {
+            return Some(UNKNOWN);
+        };
+        let mut root = real.path;
+        while !root.is_empty() {
+            match disk.kind(&lexical::join(&root, ".git")) {
+                Ok(Some(_)) => return Some(self.arena.alloc_str(&root)),
+                Ok(None) => lexical::pop(&mut root),
+                Err(_) => return Some(UNKNOWN),
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,124 @@
+//! What a program makes of a path by itself, after the shell is done with it.
+
+use smallvec::SmallVec;
+
+use super::values::Valued;
+use crate::analysis::shell::state::Held;
+use crate::analysis::{Analyzer, List};
+use crate::automaton::{Action, Expansion, Reading};
+use crate::model::partial::{self, UNKNOWN, holes};
+use crate::paths::glob;
+
+impl<'a> Analyzer<'a> {
+    /// The values, and each other path that the program may take one for.
+    pub fn with_own_expansions(
+        &mut self,
+        reading: &Reading<'a>,
+        mut values: List<'a, Valued<'a>>,
+    ) -> List<'a, Valued<'a>> {
+        for index in 0..values.len() {
+            let Some(value) = values.get(index).copied().filter(|value| !value.is_literal) else { continue };
+            let paths = self.own_expansions(reading, value.arg.text);
+            values.extend(paths.iter().map(|path| Valued { arg: value.arg.with_text(path), ..value }));
+        }
+        values
+    }
+
+    /// The paths that the program may take `text` for, besides the text as it stands.
+    ///
+    /// Most languages have a call that expands `~` and variables, so every program is taken to use it
+    /// unless its spec says otherwise.
+    fn own_expansions(&mut self, reading: &Reading<'a>, text: &'a str) -> SmallVec<[&'a str; 2]> {
+        let mut paths = SmallVec::new();
+        if !text.starts_with('~') && !text.contains(['$', '*', '?', '[', '{']) {
+            return paths;
+        }
+        let expands = |wanted| {
+            reading.clauses().any(|(clause, scope)| {
+                let holds = || reading.holds(&clause.guards, scope);
+                matches!(clause.action, Action::Expands(expansion) if expansion == wanted)
+                    && if wanted == Expansion::Nothing { holds().is_certain() } else { holds().is_possible() }
+            })
+        };
+        let (variables, globs) = (expands(Expansion::Variables), expands(Expansion::Globs));
+        if expands(Expansion::Nothing) && !variables && !globs {
+            return paths;
+        }
+        let with_variables = self.with_variables(text, variables);
+        let expanded = self.with_home(with_variables);
+        if expanded != text {
+            paths.push(expanded);
+        }
+        if globs && expanded.contains(['*', '?', '[', '{']) {
+            paths.extend(self.own_globs(expanded));
+        }
+        paths
+    }
+
+    fn with_home(&mut self, text: &'a str) -> &'a str {
+        let Some(rest) = text.strip_prefix('~') else { return text };
+        let (user, path) = rest.split_at_checked(rest.find('/').unwrap_or(rest.len())).unwrap_or((rest, ""));
+        match self.held("HOME") {
+            Held::OneOf(homes) if user.is_empty() => {
+                let home = self.choose("HOME", homes);
+                self.concat(&[home, path])
+            }
+            // A name such as `~lock.txt` is a file's.
+            _ if path.is_empty() && !user.is_empty() => text,
+            _ => UNKNOWN,
+        }
+    }
+
+    /// With `all`, a variable whose value is not known is expanded too. Otherwise its `$` is part of a name.
+    fn with_variables(&mut self, text: &'a str, all: bool) -> &'a str {
+        let mut after_dollars = text.split('$');
+        let mut pieces = self.list(after_dollars.next());
+        for piece in after_dollars {
+            let end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len());
+            let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+            let (name, rest) = braced.or(piece.split_at_checked(end)).unwrap_or(("", piece));
+            match self.held(name) {
+                Held::OneOf(values)
+                    if crate::analysis::shell::variables::is_name(name) && !name.is_empty() =>
+                {
+                    pieces.extend([self.choose(name, values), rest]);
+                }
+                _ if all && !name.is_empty() => pieces.extend([UNKNOWN, rest]),
+                _ => pieces.extend(["$", piece]),
+            }
+        }
+        self.concat(&pieces)
+    }
+
+    /// Programs differ from the shell: their `*` may match a leading dot, and `**` or braces may span folders.
+    fn own_globs(&self, text: &'a str) -> SmallVec<[&'a str; 2]> {
+        let spans_folders = [text.find("**"), text.find('{')].into_iter().flatten().min();
+        if let Some(at) = spans_folders {
+            let before = text.get(..at).unwrap_or_default();
+            let plain = before.split(['*', '?', '[']).next().unwrap_or_default();
+            let folder = plain.rfind('/').and_then(|slash| plain.get(..=slash)).unwrap_or("./");
+            let ending = text.rsplit(['*', '?', ']', '}', '/']).next().unwrap_or_default();
+            let leaves = text.contains("..") || text.contains("{/") || text.contains(",/");
+            return SmallVec::from_slice(&[if leaves {
+                UNKNOWN
+            } else {
+                self.concat(&[folder, holes!(DEEP), ending])
+            }]);
+        }
+        let plain = self.keep(glob::parse(text));
+        let (folder, name) =
+            plain.split_at_checked(plain.rfind('/').map_or(0, |at| at + 1)).unwrap_or(("", plain));
+        let mut paths = SmallVec::from_slice(&[plain]);
+        if let Some(rest) = name.strip_prefix(partial::STAR) {
+            // The class keeps `..` out.
+            let hidden = self.keep(glob::parse(".[!.]*"));
+            paths.push(self.concat(&[folder, hidden, rest]));
+            if !partial::known_prefix(rest).is_empty() {
+                paths.push(self.concat(&[folder, if rest.starts_with('.') { "" } else { "." }, rest]));
+            }
+        } else if let Some(rest) = name.strip_prefix(partial::ONE) {
+            paths.push(self.concat(&[folder, ".", rest]));
+        }
+        paths
+    }
+}

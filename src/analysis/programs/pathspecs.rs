@@ -1,0 +1,169 @@
+//! The words of git's calls: pathspecs, revisions, and the spec's texts that stand for git's own files.
+
+use super::values::Valued;
+use crate::analysis::words::glue::derived;
+use crate::analysis::{Analyzer, Finding, List};
+use crate::automaton::Reading;
+use crate::git::revision::{self, Object};
+use crate::git::{self, Files, Found, Pathspec, Repository, Selection};
+use crate::model::EffectKind;
+use crate::model::partial::{self, UNKNOWN, holes};
+use crate::paths::{Doubt, Reach, lexical};
+
+/// How the step `objects` hands a hash to `does read tracked`. git refuses this magic in a real pathspec.
+const BY_HASH: &str = ":(hash)";
+/// A line that writes one of these may change what is ignored.
+const IGNORE_FILES: [&str; 2] = [".gitignore", "exclude"];
+
+impl<'a> Analyzer<'a> {
+    /// Records the effect `of` on the files that the values pick, as pathspecs of one call.
+    pub fn touch_selected(&mut self, of: Finding<'a>, values: &[Valued<'a>], mut files: Files) {
+        if files == Files::Untracked && IGNORE_FILES.iter().any(|name| self.may_have_changed_name(name)) {
+            files = Files::Ignored;
+        }
+        let (exclusions, mut picking): (Vec<Valued<'a>>, Vec<_>) =
+            values.iter().partition(|value| Pathspec::parse(value.arg.text).excludes);
+        if !exclusions.is_empty() && picking.iter().all(|value| value.arg.optional || !value.certain) {
+            picking.push(Valued::literal(":/"));
+        }
+        for folder in self.state.folders {
+            let folder = self.real_folder(folder);
+            let certain =
+                exclusions.iter().filter(|value| value.certain).filter_map(|value| value.arg.exact());
+            let starts = certain.map(|word| (self.start_of(&Pathspec::parse(word), folder), word));
+            let exclusions =
+                self.list(starts.filter(|(start, _)| partial::is_known(start))).into_bump_slice();
+            for value in &picking {
+                let selection = Selection { files, glob: holes!(STAR), exclusions, hash: None };
+                self.touch_pathspec(self.finding_on(of, value), value.arg.text, folder, selection);
+            }
+        }
+    }
+
+    fn touch_pathspec(
+        &mut self,
+        of: Finding<'a>,
+        word: &'a str,
+        folder: &'a str,
+        mut selection: Selection<'a>,
+    ) {
+        selection.hash = word.strip_prefix(BY_HASH);
+        let pathspec = Pathspec::parse(&if selection.hash.is_some() { ":/".into() } else { derived(word) });
+        let from = self.start_of(&pathspec, folder);
+        if partial::has_any(word) || pathspec.may_climb() || !partial::is_known(from) {
+            return self.touch(of, UNKNOWN, Reach::Itself);
+        }
+        // A word such as a branch's name is no file's name unless by design.
+        if partial::is_token(word) && !word.starts_with(':') {
+            return self.touch(of, word, Reach::Itself);
+        }
+        // The shell's own matches may lead through links, and may be files that git does not know.
+        if !partial::is_known(word) && !word.starts_with(':') {
+            self.touch(of, word, Reach::Itself);
+        }
+        selection.glob = self.arena.alloc_str(&pathspec.widest_glob());
+        let start = self.arena.alloc_str(&lexical::normalize(&lexical::absolute(from, &pathspec.start)));
+        self.touch(of, start, Reach::Listed(self.arena.alloc(selection)));
+        // The disk does not show yet what the line copies or unpacks there.
+        if selection.files != Files::Tracked
+            && of.kind == EffectKind::Read
+            && self.holds_placed(start, of.call)
+        {
+            self.touch(of, start, Reach::Beneath);
+        }
+    }
+
+    /// The folder that a pathspec starts from, in a call that runs in the real `folder`.
+    fn start_of(&self, pathspec: &Pathspec, folder: &'a str) -> &'a str {
+        if !pathspec.from_top {
+            return folder;
+        }
+        match self.repository(folder) {
+            Ok(Some(repository)) => self.arena.alloc_str(&repository.root),
+            Ok(None) => self.repository_root(folder).unwrap_or(folder),
+            Err(_) => UNKNOWN,
+        }
+    }
+
+    fn real_folder(&self, folder: &'a str) -> &'a str {
+        match partial::is_known(folder).then(|| self.setting.disk.resolve(folder)) {
+            Some(Ok(real)) => self.arena.alloc_str(&real.path),
+            _ => UNKNOWN,
+        }
+    }
+
+    fn repository(&self, real_folder: &str) -> Result<Option<Repository>, Doubt> {
+        if !partial::is_known(real_folder) {
+            return Err(Doubt::Unknown);
+        }
+        match Repository::around(real_folder, self.setting.disk)? {
+            Found::Repository(repository) => Ok(Some(repository)),
+            Found::Damaged | Found::Nothing => Ok(None),
+        }
+    }
+
+    /// What `"<git-dir>"` stands for: the folder of the repository that git would use, if there is one.
+    pub fn git_folder(&mut self) -> Option<&'a str> {
+        let folder = self.choose("PWD", self.state.folders);
+        match self.repository(self.real_folder(folder)) {
+            Ok(repository) => Some(self.arena.alloc_str(&repository?.own_folder)),
+            Err(_) => Some(UNKNOWN),
+        }
+    }
+
+    /// What `"<git-config>"` stands for.
+    pub fn git_settings(&mut self) -> List<'a, &'a str> {
+        let folder = self.choose("PWD", self.state.folders);
+        let files = self.repository(self.real_folder(folder)).and_then(|repository| {
+            let mut files = git::settings_files(repository.as_ref(), self.setting.home, self.setting.disk)?;
+            // The line may make or mend the repository first.
+            if repository.is_none() {
+                files.push(lexical::join(self.repository_root(folder).unwrap_or(folder), ".git/config"));
+            }
+            Ok(files)
+        });
+        match files {
+            Ok(files) => self.list(files.iter().map(|file| &*self.arena.alloc_str(file))),
+            Err(_) => self.list([UNKNOWN]),
+        }
+    }
+
+    /// The step `pathspecs`: of words that may be revisions, those that git can only take for paths.
+    pub fn only_pathspecs(
+        &self,
+        mut values: List<'a, Valued<'a>>,
+        reading: &Reading<'a>,
+    ) -> List<'a, Valued<'a>> {
+        // git refuses a word that is both a file and a revision, unless a `--` says that it is a revision.
+        values.retain(|value| {
+            let text = value.arg.text;
+            let is_glob =
+                text.contains(|c| c == '*' || partial::is_glob_hole(c)) && !text.contains([':', '{']);
+            let is_there = || !self.placed.so_far.removed && self.is_present(text);
+            !reading.has_dashes && (is_glob || Pathspec::parse(text).excludes || is_there())
+        });
+        values
+    }
+
+    /// The step `objects`: a pathspec for each file or folder that a revision names.
+    pub fn named_objects(&self, values: &[Valued<'a>]) -> List<'a, Valued<'a>> {
+        let mut pathspecs = self.list([]);
+        for value in values {
+            if partial::has_any(value.arg.text) {
+                pathspecs.push(Valued { arg: value.arg.with_text(UNKNOWN), ..*value });
+                continue;
+            }
+            for object in revision::objects(value.arg.text) {
+                let text = match object {
+                    Object::Hash(hash) => self.concat(&[BY_HASH, hash]),
+                    Object::Path(path) if path.starts_with("./") || path.starts_with("../") => {
+                        self.concat(&[":(literal)", path])
+                    }
+                    Object::Path(path) => self.concat(&[":(top,literal)", path]),
+                };
+                pathspecs.push(Valued { arg: value.arg.with_text(text), ..*value });
+            }
+        }
+        pathspecs
+    }
+}

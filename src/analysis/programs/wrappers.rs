@@ -1,0 +1,267 @@
+//! `runs` clauses: the commands that a program runs for its caller.
+
+use super::clauses::Invocation;
+use crate::analysis::analyzer::Standing;
+use crate::analysis::shell::flow::Outcome;
+use crate::analysis::shell::state::{Held, Variable};
+use crate::analysis::shell::stream::Stream;
+use crate::analysis::{Analyzer, Cause, Finding, List};
+use crate::automaton::{Arg, Runs, Scope};
+use crate::model::partial::{self, UNKNOWN};
+use crate::model::{EffectKind, Span};
+
+impl<'a> Analyzer<'a> {
+    /// Returns what the wrapped command prints; `None` if there is none.
+    pub fn run_wrapped(
+        &mut self,
+        call: &mut Invocation<'a>,
+        of: Finding<'a>,
+        runs: &'a Runs,
+        scope: Scope,
+    ) -> Option<Stream<'a>> {
+        let words = runs.command.as_ref().map(|command| self.values(call.reading, command, scope));
+        if let Some([first, .., last] | [first @ last]) =
+            words.as_deref().filter(|_| of.certain && !runs.elsewhere && !runs.shell)
+            && first.occurrence.is_none()
+            && !first.is_literal
+            && call.reading.values.iter().all(|bound| bound.position <= last.position)
+            && words.as_ref().is_some_and(|words| words.len() + first.position == last.position + 1)
+        {
+            call.wrapped_from = Some(first.position);
+        }
+        let words = words.map(|words| {
+            self.list(
+                words
+                    .iter()
+                    .map(|word| if word.is_literal { Arg { span: of.span, ..word.arg } } else { word.arg }),
+            )
+        });
+        if words.as_ref().is_some_and(|words| words.is_empty()) {
+            return None;
+        }
+        let inputs = self.inputs(call, runs, scope, of.span);
+        let markers = runs.replacing.as_ref().map_or_else(
+            || List::new_in(self.setting.arena),
+            |value| self.values(call.reading, value, scope),
+        );
+        let markers =
+            self.list(markers.iter().map(|marker| marker.arg.text).filter(|marker| !marker.is_empty()));
+        let arguments = runs.arguments.as_ref().map(|value| self.values(call.reading, value, scope));
+        let arguments = self.list(arguments.iter().flatten().map(|value| value.arg)).into_bump_slice();
+        let outer = (self.standing, self.environment_lost, self.placed.repeated, self.placed.clone());
+        if runs.elsewhere {
+            self.record(of.noting("runs a command elsewhere"));
+            self.standing = self.standing.max(Standing::Elsewhere);
+        }
+        self.environment_lost |=
+            runs.elsewhere || (runs.assignments && call.reading.options.iter().any(|seen| !seen.implied));
+        self.placed.repeated |= inputs.is_some();
+        let output = self.subshell(|this| {
+            let inputs = inputs.map(|inputs| if runs.inside { this.anchored(inputs) } else { inputs });
+            if runs.inside {
+                this.state.folders = &[UNKNOWN];
+            }
+            if runs.stdin {
+                this.state.stdin = Stream::Inherited;
+            }
+            let mut output = None::<Stream<'a>>;
+            let start = this.state;
+            for words in this.command_lines(words, inputs, &markers, of.span) {
+                this.state = start;
+                let printed = this.run_words(words, runs, arguments, of);
+                output = Some(output.map_or(printed, |other| other.or(printed, this.arena)));
+            }
+            this.ended(output.unwrap_or(Stream::EMPTY))
+        });
+        (self.standing, self.environment_lost, self.placed.repeated) = (outer.0, outer.1, outer.2);
+        if runs.elsewhere {
+            self.placed = outer.3;
+            return Some(Stream::Unknown);
+        }
+        // The wrapper may fail before it runs the command, or run it several times.
+        Some(output.loosened(self.arena))
+    }
+
+    /// The words that the wrapper adds to the command, each any number of times.
+    fn inputs(
+        &mut self,
+        call: &mut Invocation<'a>,
+        runs: &'a Runs,
+        scope: Scope,
+        span: Span,
+    ) -> Option<&'a [Arg<'a>]> {
+        let mut words = self.list([]);
+        if let Some(roots) = &runs.tree {
+            for root in self.values(call.reading, roots, scope) {
+                let span = if root.is_literal { span } else { root.arg.span };
+                words.push(Arg { many: true, ..Arg::new(self.tree_word(call, root.arg.text), span) });
+            }
+        } else if !runs.stdin {
+            return None;
+        } else if let Some(lines) = self.state.stdin.lines(self.arena).filter(|lines| {
+            lines
+                .iter()
+                .all(|line| !line.contains(['\'', '"', '\\', partial::ANY]) && !self.may_hold_odd_name(line))
+        }) {
+            // Whether lines are split at blanks depends on options, so both count.
+            let pieces = lines.iter().flat_map(|line| {
+                line.split_ascii_whitespace().chain(line.contains([' ', '\t']).then_some(*line))
+            });
+            words.extend(pieces.map(|text| Arg { text, ..Arg::anything(span) }));
+            let cuts = self.list(words.iter().flat_map(|word| self.cuts_at_tokens(word.text)));
+            words.extend(cuts.iter().map(|text| Arg { text, ..Arg::anything(span) }));
+            // An option may also keep an empty line, drop only a line's first blanks, or take all the text.
+            let has_options = !call.reading.options.is_empty();
+            let odd_lines =
+                lines.iter().filter(|line| has_options && (line.is_empty() || line.starts_with([' ', '\t'])));
+            let whole = match self.state.stdin {
+                Stream::Text(text) if partial::is_known(text) && (has_options || lines.len() > 1) => {
+                    Some(text)
+                }
+                _ if has_options && self.may_name_file_together(lines) => Some(UNKNOWN),
+                _ => None,
+            };
+            let others =
+                odd_lines.map(|line| line.trim_ascii_start()).chain(whole.filter(|text| !text.is_empty()));
+            words.extend(others.map(|text| Arg { text, ..Arg::anything(span) }));
+        } else {
+            words.push(Arg::anything(span));
+        }
+        Some(words.into_bump_slice())
+    }
+
+    /// The inputs as absolute paths, for a command that runs somewhere else.
+    fn anchored(&self, inputs: &'a [Arg<'a>]) -> &'a [Arg<'a>] {
+        self.list(
+            inputs
+                .iter()
+                .flat_map(|input| self.absolute(input.text).into_iter().map(|path| input.with_text(path))),
+        )
+        .into_bump_slice()
+    }
+
+    /// Each form that the command takes once the inputs are in it.
+    fn command_lines(
+        &mut self,
+        words: Option<List<'a, Arg<'a>>>,
+        inputs: Option<&'a [Arg<'a>]>,
+        markers: &[&'a str],
+        span: Span,
+    ) -> List<'a, Option<&'a [Arg<'a>]>> {
+        let Some(mut words) = words else { return self.list([None]) };
+        let (Some((marker, others)), Some(inputs)) = (markers.split_first(), inputs) else {
+            words.extend(inputs.unwrap_or_default());
+            return self.list([Some(words.into_bump_slice())]);
+        };
+        if !partial::is_known(marker) {
+            self.opaque(span, "replaces text that is not known");
+        }
+        let mut lines = self.list([]);
+        for input in inputs.iter().chain(inputs.is_empty().then_some(&Arg::anything(span))) {
+            let mut line = self.list([]);
+            for (place, word) in words.iter().enumerate() {
+                let pieces = self.list(word.text.split(marker).flat_map(|piece| [input.text, piece]).skip(1));
+                let text = if others.iter().any(|other| word.text.contains(other)) {
+                    UNKNOWN
+                } else {
+                    self.glue(&pieces, word.span)
+                };
+                // Only at the end can one marker become several words.
+                line.push(Arg {
+                    text,
+                    many: word.many || (place + 1 == words.len() && word.text == *marker && !input.optional),
+                    ..*word
+                });
+            }
+            if !self.spend(words.len(), span) {
+                break;
+            }
+            lines.push(Some(line.into_bump_slice()));
+        }
+        lines
+    }
+
+    fn run_words(
+        &mut self,
+        words: Option<&'a [Arg<'a>]>,
+        runs: &Runs,
+        arguments: &'a [Arg<'a>],
+        of: Finding<'a>,
+    ) -> Stream<'a> {
+        let Some(mut words) = words else { return self.run_stdin(arguments, of) };
+        while let Some((first, rest)) = words.split_first().filter(|_| runs.assignments) {
+            let Some((name, value)) =
+                first.text.split_once('=').filter(|(name, _)| partial::is_known(name) && !first.optional)
+            else {
+                break;
+            };
+            let held = self.one(value);
+            self.export(Finding::new(EffectKind::Env, first.span), name, held);
+            self.store(Variable { held, exported: true, ..Variable::inherited(name) }, first.span);
+            words = rest;
+            // Without a command, such a wrapper prints the environment.
+            if words.is_empty() {
+                self.record(Finding { kind: EffectKind::Reveal, cause: Cause::Command, ..of });
+            }
+        }
+        match self.joined(if runs.shell { words } else { &[] }) {
+            Some(code) => self.child_shell(of, arguments, |this| this.run_code(code)),
+            None if words.is_empty() => Stream::Unknown,
+            None => self.call(words),
+        }
+    }
+
+    fn run_stdin(&mut self, arguments: &'a [Arg<'a>], of: Finding<'a>) -> Stream<'a> {
+        let text = if let Stream::Text(text) = self.state.stdin { text } else { UNKNOWN };
+        // What an `echo` makes of its words depends on the shell, so a pipe is never taken as read.
+        if self.placed.concurrent && partial::is_known(text) {
+            self.opaque(of.span, "runs shell text from a pipe");
+        }
+        self.state.stdin = Stream::Inherited;
+        let arguments = self
+            .list([Arg::new("sh", of.span)].into_iter().chain(arguments.iter().copied()))
+            .into_bump_slice();
+        self.child_shell(of, arguments, |this| this.run_code(Arg::new(text, of.span)))
+    }
+
+    /// Runs `inner` in the shell that the call behind `of` starts, whose `$0`, `$1` and so on are `arguments`.
+    pub fn child_shell(
+        &mut self,
+        of: Finding<'a>,
+        arguments: &'a [Arg<'a>],
+        inner: impl FnOnce(&mut Self) -> Outcome<'a>,
+    ) -> Stream<'a> {
+        let program = of.call.and_then(|call| self.calls.get(call)).map_or("", |call| call.word);
+        let dialect = self.dialect_of(program);
+        let outer = std::mem::replace(&mut self.dialect, dialect);
+        let output = self.subshell(|this| {
+            let lost = this.environment_lost;
+            let passed = this.state.variables.iter().map(|variable| match variable.held {
+                Held::OneOf(_) | Held::Lines(_) if variable.exported && !lost && variable.name != "PWD" => {
+                    Variable { read_only: false, ..*variable }
+                }
+                _ => Variable { held: Held::Unknown, read_only: false, ..*variable },
+            });
+            this.state.variables = this.list(passed).into_bump_slice();
+            let (zero, positional) = match arguments {
+                [first, rest @ ..] if !first.many && !first.optional => (this.one(first.text), rest),
+                [only] => (
+                    Held::OneOf(this.arena.alloc([only.text, "sh"])),
+                    this.arena.alloc([Arg { optional: true, ..*only }]).as_slice(),
+                ),
+                _ => (
+                    Held::Unknown,
+                    this.list(arguments.iter().map(|arg| Arg { optional: true, ..*arg })).into_bump_slice(),
+                ),
+            };
+            let home = lost.then_some(("HOME", Held::Unknown));
+            for (name, held) in [("0", zero), ("@", Held::Array(positional))].into_iter().chain(home) {
+                this.state.set(Variable { held, ..Variable::inherited(name) }, this.arena);
+            }
+            (this.state.functions, this.state.earlier_folders, this.locals) = (&[], &[], None);
+            inner(this)
+        });
+        self.dialect = outer;
+        output
+    }
+}

@@ -1,0 +1,11 @@
+//! The shell itself: the order in which commands run, and what it holds between them.
+
+pub(super) mod abandon;
+pub(super) mod compound;
+pub(super) mod dialect;
+pub(super) mod flow;
+pub(super) mod redirect;
+pub(super) mod simple;
+pub(super) mod state;
+pub(super) mod stream;
+pub(super) mod variables;

@@ -1,0 +1,224 @@
+//! Reading and setting variables.
+
+use smallvec::SmallVec;
+
+use super::flow::Outcome;
+use super::state::{Held, Variable, is_number};
+use crate::analysis::zsh::SHELL;
+use crate::analysis::{Analyzer, Finding, Target};
+use crate::model::partial::{self, UNKNOWN};
+use crate::model::{EffectKind, Span};
+
+const MOST_VARIABLES: usize = 256;
+const MOST_COMBINATIONS: usize = 64;
+
+/// Setting one of these changes how bash reads or finds what follows, or runs text later.
+const READ_BY_BASH: [&str; 17] = [
+    "IFS",
+    "CDPATH",
+    "GLOBIGNORE",
+    "EXECIGNORE",
+    "BASH_ALIASES",
+    "BASH_CMDS",
+    "BASH_COMPAT",
+    "BASHOPTS",
+    "SHELLOPTS",
+    "POSIXLY_CORRECT",
+    "PS4",
+    "PS0",
+    "PROMPT_COMMAND",
+    "OLDPWD",
+    "DIRSTACK",
+    "BASH_ARGV0",
+    "BASH_XTRACEFD",
+];
+/// Bash keeps these as numbers, and evaluates what is assigned to some.
+const NUMBERS: [&str; 17] = [
+    "?",
+    "$",
+    "#",
+    "!",
+    "RANDOM",
+    "SRANDOM",
+    "SECONDS",
+    "LINENO",
+    "OPTIND",
+    "HISTCMD",
+    "BASHPID",
+    "PPID",
+    "UID",
+    "EUID",
+    "EPOCHSECONDS",
+    "PIPESTATUS",
+    "MAILCHECK",
+];
+/// Bash sets these by itself, so what the line assigned does not last.
+const SET_BY_BASH: [&str; 7] = ["_", "REPLY", "OPTARG", "FUNCNAME", "GROUPS", "EPOCHREALTIME", "MAPFILE"];
+
+/// Which value each variable with several takes in this pass over a command.
+#[derive(Default)]
+pub struct Choices<'a> {
+    /// The values, the one chosen, and how many there are.
+    made: SmallVec<[(&'a str, usize, usize); 2]>,
+    /// Outside [`Analyzer::each_choice`] nothing would come back for the other values.
+    open: bool,
+}
+
+impl Choices<'_> {
+    /// The place of the value that this pass took for `key`, if it has asked.
+    pub fn taken(&self, key: &str) -> Option<usize> {
+        self.made.iter().find(|(known, ..)| *known == key).map(|(_, chosen, _)| *chosen)
+    }
+}
+
+impl<'a> Analyzer<'a> {
+    /// Runs `pass` once for each combination of the values that it asks for, and joins the outcomes.
+    pub fn each_choice(&mut self, span: Span, mut pass: impl FnMut(&mut Self) -> Outcome<'a>) -> Outcome<'a> {
+        let outer = std::mem::replace(&mut self.choices, Choices { made: SmallVec::new(), open: true });
+        let start = self.state;
+        let mut outcome = pass(self);
+        loop {
+            while self.choices.made.last().is_some_and(|(_, chosen, count)| chosen + 1 >= *count) {
+                self.choices.made.pop();
+            }
+            let Some((_, chosen, _)) = self.choices.made.last_mut() else { break };
+            *chosen += 1;
+            if !self.spend(1, span) {
+                break;
+            }
+            self.state = start;
+            outcome = outcome.or(pass(self), self.arena);
+        }
+        self.choices = outer;
+        outcome
+    }
+
+    /// One of `values`: in the passes of the enclosing [`Self::each_choice`], each in turn.
+    pub fn choose(&mut self, key: &'a str, values: &[&'a str]) -> &'a str {
+        let made = &mut self.choices.made;
+        // Each combination may be read by each shell.
+        let combinations =
+            || made.iter().filter(|choice| choice.0 != SHELL).map(|choice| choice.2).product::<usize>();
+        let chosen = match made.iter().find(|(known, _, count)| *known == key && *count == values.len()) {
+            _ if values.len() < 2 => Some(0),
+            Some((_, chosen, _)) => Some(*chosen),
+            None if self.choices.open
+                && (key == SHELL || combinations() * values.len() <= MOST_COMBINATIONS) =>
+            {
+                made.push((key, 0, values.len()));
+                Some(0)
+            }
+            None => None,
+        };
+        match chosen {
+            Some(chosen) => values.get(chosen).copied().unwrap_or_default(),
+            None if values.iter().all(|value| is_number(value)) => super::state::A_NUMBER,
+            None => UNKNOWN,
+        }
+    }
+
+    /// What the variable holds. `Inherited` means that nothing is known of it.
+    pub fn held(&self, name: &'a str) -> Held<'a> {
+        let is_set = |other| self.state.variable(other).held != Held::Inherited;
+        match self.state.variable(name).held {
+            _ if NUMBERS.contains(&name) => Held::NUMBER,
+            _ if SET_BY_BASH.contains(&name) || name.starts_with("BASH_") => Held::Unknown,
+            _ if self.dialect.may_be_zsh() && crate::analysis::zsh::is_set_by_zsh(name, is_set) => {
+                Held::Unknown
+            }
+            Held::Inherited if name == "HOME" => Held::OneOf(self.arena.alloc([self.setting.home])),
+            Held::Inherited if name == "PWD" => Held::OneOf(self.state.folders),
+            held => held,
+        }
+    }
+
+    /// Records the `reveal` of expanding a variable that may hold an inherited secret.
+    pub fn reveal_variable(&mut self, of: Finding<'a>, name: &'a str) {
+        self.spend(2, of.span);
+        let is_secret = self.in_table("SECRET_VARIABLES", &name.to_ascii_uppercase());
+        if is_secret.is_possible() {
+            let finding = Finding { kind: EffectKind::Reveal, ..of }.on(Target::Name(name));
+            self.record(finding.certain_if(is_secret.is_certain()));
+        }
+    }
+
+    /// Records that programs will see `name`.
+    pub fn export(&mut self, of: Finding<'a>, name: &'a str, held: Held<'a>) {
+        let values = if let Held::OneOf(values) = held { values } else { &[UNKNOWN] };
+        if values.iter().all(|value| matches!(*value, "" | "cat"))
+            && self.in_table("PAGER_VARIABLES", name).is_certain()
+        {
+            return;
+        }
+        let finding = Finding { kind: EffectKind::Env, ..of };
+        self.record(finding.on(Target::Name(name)));
+        for value in values {
+            self.mention(finding, value);
+            self.apply_variable(finding, name, value);
+        }
+    }
+
+    /// Assigns to `name`, with every effect that this has.
+    pub fn assign(&mut self, name: &'a str, held: Held<'a>, span: Span) {
+        let old = self.state.variable(name);
+        if !is_name(name) {
+            return self.opaque(span, "sets a variable whose name bash evaluates or that is not known");
+        }
+        if old.exported || self.in_table("STEERING_VARIABLES", name).is_possible() {
+            self.export(Finding::new(EffectKind::Env, span), name, held);
+        }
+        self.store(Variable { held, ..old }, span);
+    }
+
+    /// Sets the variable, without an `env` effect.
+    pub fn store(&mut self, mut variable: Variable<'a>, span: Span) {
+        let name = variable.name;
+        if READ_BY_BASH.contains(&name) {
+            self.opaque(span, "changes how bash reads what follows");
+        } else if NUMBERS.contains(&name) && !variable.held.is_number() {
+            self.opaque(span, "is evaluated as arithmetic, and is not known to be a number");
+        }
+        if self.dialect.may_be_zsh() {
+            self.store_in_zsh(variable, span);
+        }
+        let old = self.state.variable(name);
+        if old.read_only {
+            self.may_abandon();
+        }
+        if old.read_only || self.conditional {
+            variable.held = variable.held.join(old.held, self.arena);
+        } else if let (Held::Array(_), Held::OneOf(_) | Held::Lines(_)) = (old.held, variable.held) {
+            // This sets only the first element.
+            variable.held =
+                if old.held.is_number() && variable.held.is_number() { Held::NUMBER } else { Held::Unknown };
+        }
+        if self.state.variables.len() >= MOST_VARIABLES {
+            return self.give_up(span, "is past the limit of 256 variables");
+        }
+        // The variables are copied now, and at each later join.
+        self.spend(2 + self.state.variables.len() / 8, span);
+        self.state.set(variable, self.arena);
+    }
+
+    /// Assigns to a variable that a builtin was given by name.
+    pub fn assign_named(&mut self, name: &'a str, held: Held<'a>, span: Span) {
+        let subscripted = name.strip_suffix(']').and_then(|name| name.split_once('['));
+        match subscripted {
+            Some((name, subscript)) => {
+                self.evaluate(subscript, span);
+                self.assign(name, Held::Unknown, span);
+            }
+            None => self.assign(name, held, span),
+        }
+    }
+
+    pub fn one(&self, value: &'a str) -> Held<'a> {
+        Held::OneOf(self.arena.alloc([value]))
+    }
+}
+
+pub fn is_name(text: &str) -> bool {
+    partial::is_known(text)
+        && text.starts_with(|c: char| !c.is_ascii_digit())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}

@@ -1,0 +1,267 @@
+//! What a word's parts stand for: braces, tildes, variables and substitutions.
+
+use super::braces;
+use crate::analysis::shell::state::{A_NUMBER, Held};
+use crate::analysis::shell::stream::Stream;
+use crate::analysis::{Analyzer, Finding, List};
+use crate::automaton::Arg;
+use crate::bash::{Chain, Part, Word};
+use crate::model::partial::{self, UNKNOWN, holes};
+use crate::model::{EffectKind, Span, search};
+
+/// What bash gives a program for `<(…)`.
+const PIPE: &str = holes!("/dev/fd/6", NUMBER);
+/// What zsh gives it on Linux.
+pub const ZSH_PIPE: &str = holes!("/proc/self/fd/1", NUMBER);
+
+/// What an expansion yields.
+#[derive(Clone, Copy)]
+pub enum Yield<'a> {
+    Text(&'a str),
+    /// Any number of lines, each like one of these.
+    Lines(&'a [&'a str]),
+    /// One word each, as from `"$@"`.
+    Words(&'a [Arg<'a>]),
+}
+
+impl<'a> Analyzer<'a> {
+    pub fn expand_words(&mut self, words: &'a [Word<'a>]) -> &'a [Arg<'a>] {
+        let mut args = List::with_capacity_in(words.len(), self.arena);
+        words.iter().for_each(|word| self.expand_word(word, &mut args));
+        args.into_bump_slice()
+    }
+
+    #[inline]
+    pub fn expand_word(&mut self, word: &'a Word<'a>, args: &mut List<'a, Arg<'a>>) {
+        let is_plain = |text| !search::has_any_of(text, *b"*?[{~");
+        match word.parts {
+            [Part::Quoted(text)] => args.push(Arg::new(text, word.span)),
+            [Part::Bare(text)] if is_plain(text) && !text.starts_with('=') => {
+                args.push(Arg::new(text, word.span))
+            }
+            _ => self.expand_special_word(word, args),
+        }
+    }
+
+    fn expand_special_word(&mut self, word: &'a Word<'a>, args: &mut List<'a, Arg<'a>>) {
+        let first = args.len();
+        self.expand_braces(word, args);
+        if self.is_unknown_in_zsh(word.parts, word.span)
+            || self.has_range_in_zsh(word.parts, args.get(first..).unwrap_or_default(), word.span)
+        {
+            args.truncate(first);
+            args.push(Arg::anything(word.span));
+        }
+    }
+
+    fn expand_braces(&mut self, word: &'a Word<'a>, args: &mut List<'a, Arg<'a>>) {
+        match word.parts {
+            _ if !self.spend(word.parts.len() / 4 + word.span.range().len() / 256, word.span) => {
+                args.push(Arg::anything(word.span));
+            }
+            parts if !braces::has_braces(parts) || self.keeps_braces() => {
+                self.expand_parts(parts, Arg::new("", word.span), args)
+            }
+            parts => match braces::expand(parts, self.arena) {
+                Ok(expansion) if self.spend(expansion.words.len() + expansion.work / 16, word.span) => {
+                    let (first, mut is_one_each) = (args.len(), true);
+                    for parts in expansion.words {
+                        let count = args.len();
+                        self.expand_parts(
+                            parts,
+                            Arg { many: expansion.many, ..Arg::new("", word.span) },
+                            args,
+                        );
+                        is_one_each &= matches!(args.get(count..), Some([only]) if !only.optional);
+                    }
+                    // zsh keeps an empty word, and looks for braces only once the values have been split.
+                    if !is_one_each && self.reads_as_zsh(word.span) {
+                        args.truncate(first);
+                        args.push(Arg::anything(word.span));
+                    }
+                }
+                _ => self.give_up(word.span, "is past the limit of 4,096 words from braces"),
+            },
+        }
+    }
+
+    /// A child shell may be dash, which expands no braces, so there a command is taken both ways.
+    fn keeps_braces(&mut self) -> bool {
+        self.state.variable("0").held != Held::Inherited && self.choose("{", &["expanded", "kept"]) == "kept"
+    }
+
+    /// The value of any part but bare text, and whether it is quoted.
+    pub fn expand_part(&mut self, part: &'a Part<'a>, span: Span) -> (Yield<'a>, bool) {
+        let unknown = Yield::Text(UNKNOWN);
+        match *part {
+            Part::Bare(text) | Part::Quoted(text) => (Yield::Text(text), true),
+            Part::Bytes => (unknown, true),
+            Part::Parameter { parameter, quoted } => {
+                let value = self.nested(span, |this| this.parameter(parameter)).unwrap_or(unknown);
+                (self.parameter_in_zsh(parameter, quoted, value), quoted)
+            }
+            Part::Substitution { list, quoted } => {
+                (self.nested(span, |this| this.substitute(list)).unwrap_or(unknown), quoted)
+            }
+            Part::Arithmetic(expression) => {
+                self.nested(span, |this| this.arithmetic(expression));
+                (Yield::Text(A_NUMBER), true)
+            }
+            Part::Process { list, output } => {
+                self.placed.unordered |= output;
+                let concurrent = std::mem::replace(&mut self.placed.concurrent, true);
+                let printed = self.nested(span, |this| {
+                    this.capture(|this| {
+                        if output {
+                            this.state.stdin = Stream::Unknown;
+                        }
+                        this.run_list(list)
+                    })
+                });
+                self.placed.concurrent = concurrent;
+                self.stray_output |= output && printed != Some(Stream::EMPTY);
+                self.last_process = printed.filter(|_| !output).unwrap_or(Stream::Unknown);
+                (Yield::Text(if self.reads_as_zsh(span) { ZSH_PIPE } else { PIPE }), true)
+            }
+            Part::Array(items) => {
+                self.expand_array(items);
+                (unknown, true)
+            }
+            Part::Unreadable(why) => {
+                self.record(
+                    Finding::new(EffectKind::Opaque, span)
+                        .on(crate::analysis::Target::Name(why))
+                        .noting("cannot be read"),
+                );
+                (unknown, false)
+            }
+        }
+    }
+
+    fn substitute(&mut self, list: &'a [Chain<'a>]) -> Yield<'a> {
+        match self.capture(|this| this.run_list(list)) {
+            Stream::Text(text) => Yield::Text(text.trim_end_matches('\n')),
+            Stream::Lines(lines) => Yield::Lines(lines),
+            Stream::Unknown | Stream::Inherited => Yield::Text(UNKNOWN),
+        }
+    }
+
+    /// A value as one piece of text.
+    pub fn flatten(&mut self, value: Yield<'a>, span: Span) -> &'a str {
+        match value {
+            Yield::Text(text) => text,
+            Yield::Lines([only]) if partial::is_token(only) => {
+                self.has_joined_tokens = true;
+                only
+            }
+            Yield::Lines(lines) if self.may_name_file_together(lines) => UNKNOWN,
+            // Otherwise several lines in one word name no file, unless they are the line's own text.
+            Yield::Lines(lines)
+                if lines
+                    .iter()
+                    .all(|line| !partial::is_known(line) || !line.contains(['/', '.', '-', '['])) =>
+            {
+                self.has_joined_tokens |= lines.iter().any(|line| partial::is_token(line));
+                let mut values = self.list(lines.iter().copied().chain([""]));
+                values.extend(self.several(lines));
+                let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.depth).into_bump_str();
+                let chosen = self.choose(key, &values);
+                if partial::is_known(chosen)
+                    && !chosen.is_empty()
+                    && !crate::analysis::shell::state::is_number(chosen)
+                {
+                    UNKNOWN
+                } else {
+                    chosen
+                }
+            }
+            Yield::Words(words) if words.iter().all(|word| !word.many && !word.optional) => {
+                let pieces = self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1));
+                self.glue(&pieces, span)
+            }
+            Yield::Lines(_) | Yield::Words(_) => UNKNOWN,
+        }
+    }
+
+    /// Several lines as one word, for when it is split later: the first and the last keep what is joined
+    /// to them, and any may stand between.
+    fn several(&self, lines: &[&'a str]) -> Option<&'a str> {
+        let end = match lines {
+            _ if lines.iter().all(|line| partial::is_token(line) || partial::is_known(line)) => return None,
+            [only] => only,
+            _ => holes!(DEEP),
+        };
+        let is_relative =
+            |line: &&str| !line.starts_with('/') && !line.contains("..") && !partial::has_any(line);
+        if lines.len() > 1 && !lines.iter().all(is_relative) {
+            return Some(UNKNOWN);
+        }
+        let all = [end].into_iter().chain(lines.iter().copied()).chain([end]);
+        Some(self.concat(&self.list(all.flat_map(|line| [holes!(BREAK), line]).skip(1))))
+    }
+
+    /// The word as one piece of text, without splitting or globs, as in an assignment.
+    pub fn expand_whole(&mut self, word: &'a Word<'a>) -> &'a str {
+        if !self.spend(word.parts.len() / 4 + word.span.range().len() / 256, word.span) {
+            return UNKNOWN;
+        }
+        let mut pieces = smallvec::SmallVec::<[&'a str; 4]>::new();
+        for (place, part) in word.parts.iter().enumerate() {
+            match part {
+                Part::Bare(_)
+                    if self.expands_prefix_in_zsh(word.parts, place, pieces.iter().copied(), word.span) =>
+                {
+                    pieces.push(UNKNOWN)
+                }
+                Part::Bare(_) => {
+                    pieces.extend(self.tildes(word.parts, place, true, word.span).iter().map(|piece| piece.0))
+                }
+                _ => {
+                    let value = self.expand_part(part, word.span).0;
+                    pieces.push(self.flatten(value, word.span));
+                }
+            }
+        }
+        if self.is_unknown_in_zsh(word.parts, word.span) || self.expands_list_in_zsh(word.parts, word.span) {
+            return UNKNOWN;
+        }
+        self.glue(&pieces, word.span)
+    }
+
+    /// What an assignment's right side makes a variable hold.
+    pub fn expand_held(&mut self, word: &'a Word<'a>) -> Held<'a> {
+        let value = match word.parts {
+            [Part::Array(items)] => return self.expand_array(items),
+            [part @ (Part::Substitution { .. } | Part::Parameter { .. })]
+                if !self.is_unknown_in_zsh(word.parts, word.span) =>
+            {
+                self.expand_part(part, word.span).0
+            }
+            _ => Yield::Text(self.expand_whole(word)),
+        };
+        if let Yield::Lines(lines) = value {
+            return Held::Lines(lines);
+        }
+        let text = self.flatten(value, word.span);
+        self.one(text)
+    }
+
+    fn expand_array(&mut self, items: &'a [crate::bash::ArrayItem<'a>]) -> Held<'a> {
+        let mut values = self.list([]);
+        for item in items {
+            if let Some(subscript) = &item.subscript {
+                self.arithmetic(subscript);
+            }
+            self.expand_word(&item.value, &mut values);
+            if self.expands_item_in_zsh(&item.value) {
+                values.pop();
+                values.push(Arg::anything(item.value.span));
+            }
+        }
+        if items.iter().any(|item| item.subscript.is_some()) {
+            Held::Unknown
+        } else {
+            Held::Array(values.into_bump_slice())
+        }
+    }
+}

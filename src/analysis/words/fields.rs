@@ -1,0 +1,225 @@
+//! From the values of a word's parts to the words that a program gets: splitting and globs.
+
+use super::expand::Yield;
+use super::glue::derived;
+use crate::analysis::{Analyzer, Finding, List};
+use crate::automaton::Arg;
+use crate::bash::Part;
+use crate::model::EffectKind;
+use crate::model::partial::{self, ANY, BREAK, UNKNOWN, holes};
+use crate::paths::{Reach, glob};
+
+pub const BLANKS: [char; 4] = [' ', '\t', '\n', BREAK];
+
+/// The words that one word of the line is turning into.
+struct Fields<'f, 'a> {
+    done: &'f mut List<'a, Arg<'a>>,
+    /// The current word's pieces, and whether globs in each are live.
+    pieces: smallvec::SmallVec<[(&'a str, bool); 4]>,
+    /// Its flags and span.
+    arg: Arg<'a>,
+    /// Nothing on the line is joined to the value that is being added.
+    is_one_part: bool,
+    /// How many numbers and names have been added that may be several.
+    tokens: usize,
+}
+
+impl<'a> Analyzer<'a> {
+    pub fn expand_parts(&mut self, parts: &'a [Part<'a>], arg: Arg<'a>, done: &mut List<'a, Arg<'a>>) {
+        let mut fields =
+            Fields { done, pieces: smallvec::SmallVec::new(), arg, is_one_part: parts.len() == 1, tokens: 0 };
+        for (place, part) in parts.iter().enumerate() {
+            let before = fields.pieces.iter().map(|(text, _)| *text);
+            let (value, quoted) = match part {
+                Part::Bare(_) if self.expands_prefix_in_zsh(parts, place, before, arg.span) => {
+                    (Yield::Text(UNKNOWN), false)
+                }
+                Part::Bare(_) => {
+                    fields.pieces.extend(self.tildes(parts, place, false, arg.span));
+                    continue;
+                }
+                _ => self.expand_part(part, arg.span),
+            };
+            let is_whole = matches!(part, Part::Parameter { quoted: false, .. })
+                && self.keeps_whole_in_zsh(value, arg.span);
+            match value {
+                Yield::Text(text) if quoted || is_whole => fields.pieces.push((text, false)),
+                Yield::Text(text) => self.split(text, &mut fields),
+                Yield::Lines(_) if quoted || is_whole => {
+                    let text = self.flatten(value, arg.span);
+                    if quoted || !text.is_empty() {
+                        fields.pieces.push((text, false));
+                    }
+                }
+                Yield::Lines(lines) if parts.len() == 1 => {
+                    let first = fields.done.len();
+                    for line in lines {
+                        self.split(line, &mut fields);
+                        self.end_field(&mut fields);
+                    }
+                    fields
+                        .done
+                        .iter_mut()
+                        .skip(first)
+                        .for_each(|arg| (arg.many, arg.optional) = (true, true));
+                }
+                Yield::Lines([only]) if partial::is_token(only) && !only.contains(BLANKS) => {
+                    self.split_tokens(only, &mut fields);
+                    fields.arg.many = true;
+                }
+                Yield::Lines(_) => self.split(UNKNOWN, &mut fields),
+                Yield::Words(words) if !self.spend_on(words, arg.span) => {
+                    fields.pieces.push((UNKNOWN, false))
+                }
+                Yield::Words(words) => {
+                    for (place, word) in words.iter().enumerate() {
+                        if place > 0 {
+                            self.end_field(&mut fields);
+                        }
+                        let is_loose = word.many || word.optional;
+                        // Only the first word takes what comes before, and only the last what follows.
+                        let is_glued = is_loose && parts.len() > 1;
+                        let text = if is_glued { UNKNOWN } else { word.text };
+                        let first = fields.done.len();
+                        if (quoted || (is_whole && !text.is_empty())) && !is_glued {
+                            fields.pieces.push((text, false))
+                        } else {
+                            self.split(text, &mut fields)
+                        }
+                        fields.arg.many |= word.many;
+                        fields.arg.optional |= word.optional;
+                        fields
+                            .done
+                            .iter_mut()
+                            .skip(first)
+                            .filter(|_| is_loose)
+                            .for_each(|arg| (arg.many, arg.optional) = (true, true));
+                    }
+                }
+            }
+        }
+        self.end_field(&mut fields);
+    }
+
+    /// Adds an unquoted value, which falls apart at its blanks.
+    fn split(&mut self, text: &'a str, fields: &mut Fields<'_, 'a>) {
+        let text = if self.may_hold_odd_name(text) { UNKNOWN } else { text };
+        let has_lines = !partial::is_known(text) && text.contains(BREAK);
+        for (place, piece) in text.split(BLANKS).enumerate() {
+            if place > 0 {
+                self.end_field(fields);
+            }
+            fields.arg.many |= has_lines;
+            fields.arg.optional |= has_lines;
+            if piece.is_empty() {
+                continue;
+            }
+            if !self.spend(1, fields.arg.span) {
+                return;
+            }
+            // A program may have printed several numbers or hashes.
+            fields.arg.many |= partial::is_token(piece);
+            if self.has_joined_tokens
+                && partial::is_token(piece)
+                && !(fields.is_one_part && piece.chars().count() == 1)
+            {
+                self.split_tokens(piece, fields);
+                continue;
+            }
+            if !partial::has_any(piece) {
+                self.push_split(piece, fields);
+                continue;
+            }
+            if fields.pieces.is_empty() && piece.starts_with(ANY) {
+                fields.pieces.push((piece, true));
+            } else {
+                // The first word may end anywhere in what is not known.
+                fields.pieces.extend(piece.split_inclusive(ANY).next().map(|start| (start, true)));
+                self.end_field(fields);
+                fields.pieces.push((UNKNOWN, true));
+            }
+            (fields.arg.many, fields.arg.optional) = (true, true);
+            // Its last word takes what follows, and the others are anything.
+            fields.done.push(Arg::anything(fields.arg.span));
+        }
+    }
+
+    /// Adds a piece of an unquoted value. zsh splits the output of a command, but expands no globs in it.
+    fn push_split(&mut self, piece: &'a str, fields: &mut Fields<'_, 'a>) {
+        let is_text = piece.contains(['*', '?', '[']) && self.reads_as_zsh(fields.arg.span);
+        fields.pieces.push((piece, !is_text));
+    }
+
+    /// Adds text without blanks, in which each number or name may be several. Only the first of those
+    /// takes what comes before, and only the last what follows.
+    fn split_tokens(&mut self, text: &'a str, fields: &mut Fields<'_, 'a>) {
+        for piece in text.split_inclusive(partial::is_hole) {
+            self.push_split(piece, fields);
+            let Some(hole) = piece.matches(partial::is_hole).next() else { break };
+            fields.tokens += 1;
+            let key = bumpalo::format!(in self.arena, "{} #{}", fields.arg.span.start(), fields.tokens)
+                .into_bump_str();
+            match self.choose(key, &["one", "several"]) {
+                "one" => {}
+                "several" => {
+                    self.end_field(fields);
+                    fields.done.push(Arg { text: hole, ..Arg::anything(fields.arg.span) });
+                    fields.pieces.push((hole, true));
+                }
+                _ => return self.split(UNKNOWN, fields),
+            }
+        }
+    }
+
+    fn end_field(&mut self, fields: &mut Fields<'_, 'a>) {
+        if fields.pieces.is_empty() {
+            return;
+        }
+        let mut arg = fields.arg;
+        (fields.arg.many, fields.arg.optional) = (false, false);
+        let pieces = std::mem::take(&mut fields.pieces);
+        let texts: smallvec::SmallVec<[&str; 4]> = pieces.iter().map(|(text, _)| *text).collect();
+        arg.text = self.glue(&texts, arg.span);
+        if pieces.iter().any(|(text, live)| *live && text.contains(['*', '?', '['])) {
+            arg = self.glob(&pieces, arg);
+        }
+        if fields.done.last() != Some(&arg) || arg != Arg::anything(arg.span) {
+            fields.done.push(arg);
+        }
+    }
+
+    fn glob(&mut self, pieces: &[(&'a str, bool)], literal: Arg<'a>) -> Arg<'a> {
+        if !self.spend(literal.text.len() / 16, literal.span) {
+            return Arg::anything(literal.span);
+        }
+        let mut source = String::with_capacity(literal.text.len() + 8);
+        for (text, live) in pieces {
+            for c in derived(text).chars() {
+                if c == '\\' || (!live && matches!(c, '*' | '?' | '[' | ']' | '!' | '-')) {
+                    source.push('\\');
+                }
+                source.push(c);
+            }
+        }
+        let mut text = glob::parse(&source).into_owned();
+        if !text.contains(partial::is_glob_hole) {
+            return literal;
+        }
+        self.may_fail_in_zsh();
+        // Under zsh, `**/` goes down any number of folders.
+        text = text.replace(holes!(STAR, STAR, "/"), holes!(STAR, DEEP, "/"));
+        let text = self.arena.alloc_str(&text);
+        let folder = partial::known_prefix(text)
+            .rsplit_once('/')
+            .map(|(folder, _)| if folder.is_empty() { "/" } else { folder });
+        if let Some(folder) = folder.filter(|folder| !folder.starts_with('-') && !folder.contains(':')) {
+            self.touch(Finding::new(EffectKind::Read, literal.span), folder, Reach::Names);
+        }
+        // A URL with a `?` is the usual case: it matches nothing, and so stays as it is.
+        if folder.is_some_and(|folder| !text.contains(partial::STAR) && self.is_absent(folder)) {
+            return literal;
+        }
+        self.note_names(text);
+        Arg { text, many: true, ..literal }
+    }
+}

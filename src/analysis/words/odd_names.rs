@@ -1,0 +1,74 @@
+//! File names that fall apart or expand again when a shell or `xargs` splits them.
+
+use crate::analysis::Analyzer;
+use crate::model::partial::{self, DEEP, NAME, STEM, holes};
+use crate::paths::{Doubt, FileKind, glob, lexical};
+
+const ODD: [char; 9] = [' ', '\t', '\n', '*', '?', '[', '\'', '"', '\\'];
+
+impl<'a> Analyzer<'a> {
+    /// Notes that words may now hold the names that `glob` matches. Nothing is looked up yet.
+    pub fn note_names(&mut self, glob: &'a str) {
+        self.globs.push((glob, self.state.folders));
+    }
+
+    /// Whether splitting `text` may give other words, since a name that a glob or listing of the line
+    /// yields is odd. A tree's names are checked when it is walked.
+    pub fn may_hold_odd_name(&mut self, text: &str) -> bool {
+        let is_name = |c| partial::is_glob_hole(c) || matches!(c, STEM | NAME | DEEP);
+        if partial::is_known(text) || !text.contains(is_name) || !self.setting.disk.is_present() {
+            return false;
+        }
+        while let Some(&(glob, folders)) = self.globs.last() {
+            let folders = if glob.starts_with('/') { &["/"] } else { folders };
+            if folders.iter().any(|folder| self.matches_name(&lexical::join(folder, glob), &ODD) != Ok(false))
+            {
+                return true;
+            }
+            self.globs.pop();
+        }
+        false
+    }
+
+    /// Whether a word made of several of these lines may name a file, whose name then holds a line feed.
+    pub fn may_name_file_together(&self, lines: &[&'a str]) -> bool {
+        let may_start_name = |line: &&'a str| {
+            // A tree's other names are checked when it is walked.
+            let root = line.trim_end_matches(|c| partial::tree_index(c).is_some());
+            if partial::has_any(root) || root.contains(DEEP) {
+                return false;
+            }
+            let glob = self.concat(&[root, holes!("\n", STAR)]);
+            let folders = if glob.starts_with('/') { &["/"] } else { self.state.folders };
+            let mut known = folders.iter().filter(|folder| partial::is_known(folder));
+            known.any(|folder| self.matches_name(&lexical::join(folder, glob), &['\n']) != Ok(false))
+        };
+        self.setting.disk.is_present() && lines.iter().any(may_start_name)
+    }
+
+    /// Whether the pattern matches a name with one of these characters.
+    fn matches_name(&self, pattern: &str, odd: &[char]) -> Result<bool, Doubt> {
+        let disk = self.setting.disk;
+        let mut pending = vec![pattern.to_owned()];
+        while let Some(pattern) = pending.pop() {
+            let start = partial::known_prefix(&pattern).rfind('/').ok_or(Doubt::Unknown)?;
+            let (folder, rest) = pattern.split_at_checked(start + 1).ok_or(Doubt::Unknown)?;
+            let (name, deeper) = rest.split_once('/').unwrap_or((rest, ""));
+            let real = disk.resolve(folder)?;
+            if real.kind != Some(FileKind::Folder) {
+                continue;
+            }
+            for (entry, kind) in
+                disk.list(&real.path)?.iter().filter(|(entry, _)| glob::may_match_name(name, entry))
+            {
+                if entry.contains(odd) {
+                    return Ok(true);
+                }
+                if *kind != FileKind::File && !partial::is_known(deeper) {
+                    pending.push(format!("{folder}{entry}/{deeper}"));
+                }
+            }
+        }
+        Ok(false)
+    }
+}
