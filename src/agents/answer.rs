@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::hook::Call;
+use super::hook::ToolCall;
 use crate::judge::ActiveMode;
 use crate::{Context, Decision, EffectKind, Ground, Policy, Request, Ruling, Verdict};
 
@@ -35,7 +35,7 @@ pub enum ModeSource {
 
 impl ModeSource {
     /// A mode to which the owner has added `otherwise deny` no longer stands in for the agent's.
-    pub fn new(chosen_mode: Option<&str>, policy: &Policy, call: &Call) -> Self {
+    pub fn new(chosen_mode: Option<&str>, policy: &Policy, call: &ToolCall) -> Self {
         let denies = |mode: ActiveMode| mode.otherwise == Decision::Deny;
         let is_owners =
             chosen_mode.is_some() || ActiveMode::find(policy.layers(), call.mode).is_some_and(denies);
@@ -53,7 +53,7 @@ pub fn deferring(context: Context, chosen_mode: Option<&str>, policy: &Policy) -
 
 impl Answer {
     /// `verdicts` are those on the call's requests, in their order.
-    pub fn new(call: &Call, verdicts: &[Verdict], source: ModeSource) -> Self {
+    pub fn new(call: &ToolCall, verdicts: &[Verdict], source: ModeSource) -> Self {
         let objections = call.requests.iter().zip(verdicts).filter_map(|(request, verdict)| {
             objection(verdict, |ruling| !is_left_to_agent(ruling, request, call, source))
         });
@@ -108,7 +108,7 @@ fn objection(verdict: &Verdict, counts: impl Fn(Ruling<'_>) -> bool) -> Option<O
 }
 
 /// Whether an ask or denial is only the mode's, in a matter that the agent settles by itself.
-fn is_left_to_agent(ruling: Ruling<'_>, request: &Request, call: &Call, source: ModeSource) -> bool {
+fn is_left_to_agent(ruling: Ruling<'_>, request: &Request, call: &ToolCall, source: ModeSource) -> bool {
     let is_otherwise = ruling.ground() == Ground::Otherwise;
     let is_read_only = ruling.ground() == Ground::ReadOnly && !ruling.hides_rule();
     if call.is_own_note {
@@ -127,7 +127,7 @@ fn is_left_to_agent(ruling: Ruling<'_>, request: &Request, call: &Call, source: 
 }
 
 /// Whether allowing this would skip a prompt of the agent's on the word of a built-in mode alone.
-fn would_loosen(ruling: Ruling<'_>, call: &Call, source: ModeSource) -> bool {
+fn would_loosen(ruling: Ruling<'_>, call: &ToolCall, source: ModeSource) -> bool {
     // The workspace may be more than the folder in which the agent accepts edits.
     let is_edit_elsewhere = || {
         ruling.effect() == Some(EffectKind::Write)

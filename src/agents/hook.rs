@@ -14,7 +14,7 @@ pub trait Agent: Sync {
     fn name(&self) -> &'static str;
 
     /// Reads the message that the agent gives its hook. `chosen_mode` is the hook's `--mode`.
-    fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<Call, String>;
+    fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<ToolCall, String>;
 
     /// The reply to `message`. `None` prints nothing, which leaves the call to the agent.
     fn encode(&self, message: &Value, answer: &Answer, verdicts: &[Verdict]) -> Option<Value>;
@@ -66,7 +66,7 @@ pub enum Start {
 
 /// A tool call, in tollgate's terms.
 #[derive(Debug)]
-pub struct Call {
+pub struct ToolCall {
     /// Empty for the agent's own bookkeeping.
     pub requests: Vec<Request>,
     pub cwd: PathBuf,
@@ -86,7 +86,7 @@ pub struct Call {
     pub advice: Option<String>,
 }
 
-impl Call {
+impl ToolCall {
     /// A call in the mode `default`, made in the folder where the agent was started.
     pub fn new(requests: Vec<Request>, cwd: &Path) -> Self {
         Self {

@@ -50,17 +50,19 @@ impl<'a> Analyzer<'a> {
             Request::Read(path) => self.touch_file(by_tool(EffectKind::Read), path, Reach::Itself),
             Request::List(path) => self.touch_file(by_tool(EffectKind::Read), path, Reach::Names),
             Request::Search { path, glob } => {
-                let mut sieves = self.list([]);
+                let mut name_filters = self.list([]);
                 // Tools differ on lists of globs and on negation, so those leave nothing out.
                 let is_one_glob = |glob: &&String| {
                     !glob.is_empty()
                         && !glob.contains(['!', ' '])
                         && (glob.contains('{') || !glob.contains(','))
                 };
-                glob.iter().filter(is_one_glob).for_each(|glob| self.keep_sieves(glob, true, &mut sieves));
+                glob.iter()
+                    .filter(is_one_glob)
+                    .for_each(|glob| self.keep_filters(glob, true, &mut name_filters));
                 let filter = Filter {
-                    only_kept: !sieves.is_empty(),
-                    sieves: sieves.into_bump_slice(),
+                    only_kept: !name_filters.is_empty(),
+                    name_filters: name_filters.into_bump_slice(),
                     ..Filter::default()
                 };
                 self.touch_file(

@@ -10,7 +10,7 @@ const UNCLEAR_END: &str = "bash may find another end for these brackets";
 
 /// Where an arithmetic expression stands, which decides what ends it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum Enclosure {
     /// Before `)`.
     Parentheses,
     /// Before `;` or `)` in the header of a counting loop.
@@ -27,20 +27,24 @@ pub(super) enum Place {
 
 impl<'a> Parser<'a> {
     /// Reads an expression and stops before the byte that ends it.
-    pub fn arithmetic(&mut self, place: Place) -> Parsed<Word<'a>> {
+    pub fn arithmetic(&mut self, enclosure: Enclosure) -> Parsed<Word<'a>> {
         let start = self.checkpoint();
-        let in_braces = matches!(place, Place::Subscript | Place::SliceOffset | Place::SliceLength);
-        let is_slice = in_braces && place != Place::Subscript;
-        let (open, close) =
-            if matches!(place, Place::Brackets | Place::Subscript) { (b'[', b']') } else { (b'(', b')') };
+        let in_braces =
+            matches!(enclosure, Enclosure::Subscript | Enclosure::SliceOffset | Enclosure::SliceLength);
+        let is_slice = in_braces && enclosure != Enclosure::Subscript;
+        let (open, close) = if matches!(enclosure, Enclosure::Brackets | Enclosure::Subscript) {
+            (b'[', b']')
+        } else {
+            (b'(', b')')
+        };
         let mut parts = self.parts();
         let (mut depth, mut open_questions) = (0_usize, 0_usize);
         loop {
             match self.peek() {
                 END => return Err(self.error_from(start.at, "a bracket is never closed")),
                 b'}' if in_braces => break,
-                b';' if place == Place::LoopHeader => break,
-                b':' if place == Place::SliceOffset && depth == 0 && open_questions == 0 => break,
+                b';' if enclosure == Enclosure::LoopHeader => break,
+                b':' if enclosure == Enclosure::SliceOffset && depth == 0 && open_questions == 0 => break,
                 byte if byte == close && depth == 0 && !is_slice => break,
                 byte if byte == close => depth = depth.saturating_sub(1),
                 byte if byte == open => depth += 1,
@@ -96,7 +100,7 @@ impl<'a> Parser<'a> {
     fn doubly_parenthesized_arithmetic(&mut self) -> Parsed<Option<Word<'a>>> {
         self.enter()?;
         self.eat_pair(b'(', b'(');
-        let expression = self.arithmetic(Place::Parentheses)?;
+        let expression = self.arithmetic(Enclosure::Parentheses)?;
         self.bump();
         self.leave();
         Ok(self.eat(b')').then_some(expression))
@@ -108,7 +112,7 @@ impl<'a> Parser<'a> {
         let start = self.checkpoint();
         self.enter()?;
         self.bump();
-        self.arithmetic(Place::Parentheses)?;
+        self.arithmetic(Enclosure::Parentheses)?;
         self.bump();
         self.leave();
         let end = self.source.at;
@@ -135,7 +139,7 @@ impl<'a> Parser<'a> {
     pub fn subscript(&mut self) -> Parsed<Word<'a>> {
         self.enter()?;
         self.eat(b'[');
-        let expression = self.arithmetic(Place::Brackets)?;
+        let expression = self.arithmetic(Enclosure::Brackets)?;
         self.bump();
         self.leave();
         Ok(expression)

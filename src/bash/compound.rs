@@ -2,7 +2,7 @@
 
 use bumpalo::collections::Vec;
 
-use super::arithmetic::Place;
+use super::arithmetic::Enclosure;
 use super::cursor::Reserved;
 use super::error::Parsed;
 use super::list::Lookahead;
@@ -144,7 +144,7 @@ impl<'a> Parser<'a> {
 
     fn counting_header(&mut self) -> Parsed<&'a [Word<'a>; 3]> {
         let mut expression_before = |ending: &[u8]| {
-            let expression = self.arithmetic(Place::LoopHeader)?;
+            let expression = self.arithmetic(Enclosure::LoopHeader)?;
             if ending.iter().all(|&byte| self.eat(byte)) {
                 return Ok(expression);
             }

@@ -1,6 +1,6 @@
 //! `${…}`.
 
-use super::arithmetic::Place;
+use super::arithmetic::Enclosure;
 use super::class::{END, starts_name};
 use super::error::Parsed;
 use super::parser::Parser;
@@ -121,7 +121,7 @@ impl<'a> Parser<'a> {
         let all = match self.peek() {
             b'@' if self.peek_second() == b']' => Subscript::Each,
             b'*' if self.peek_second() == b']' => Subscript::Joined,
-            _ => return self.arithmetic(Place::Subscript).map(Subscript::Index),
+            _ => return self.arithmetic(Enclosure::Subscript).map(Subscript::Index),
         };
         self.bump();
         Ok(all)
@@ -160,8 +160,8 @@ impl<'a> Parser<'a> {
     }
 
     fn slice_operation(&mut self) -> Parsed<Operation<'a>> {
-        let offset = self.arithmetic(Place::SliceOffset)?;
-        let length = if self.eat(b':') { Some(self.arithmetic(Place::SliceLength)?) } else { None };
+        let offset = self.arithmetic(Enclosure::SliceOffset)?;
+        let length = if self.eat(b':') { Some(self.arithmetic(Enclosure::SliceLength)?) } else { None };
         Ok(Operation::Slice { offset, length })
     }
 

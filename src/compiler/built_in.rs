@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::limits::Room;
+use super::limits::WordLimits;
 use super::{CompileError, Compiled, Source, Trust, compile_within};
 
 /// With those of [`SHARED`], the only built-in tables whose names a policy sees.
@@ -21,8 +21,12 @@ pub fn compile_built_in(folder: &Path) -> Result<Compiled, CompileError> {
     found.retain(|(name, _)| name != STARTER);
     found.sort();
     let sources = found.into_iter().map(|(name, path)| Ok(Source { name, ..Source::read(&path)? }));
-    let mut compiled =
-        compile_within(sources.collect::<Result<_, CompileError>>()?, &[], Trust::Full, Room::BUILT_IN)?;
+    let mut compiled = compile_within(
+        sources.collect::<Result<_, CompileError>>()?,
+        &[],
+        Trust::Full,
+        WordLimits::BUILT_IN,
+    )?;
     let data = &mut compiled.data;
     data.tables.retain(|table| {
         PUBLIC_TABLES.contains(&table.name.as_str())

@@ -15,20 +15,20 @@ pub const WORDS_OF_LINE: usize = 3;
 
 /// How large a layer may be, in words.
 #[derive(Clone, Copy)]
-pub struct Room {
+pub struct WordLimits {
     /// As written. The parser's memory grows with these, not with bytes.
     pub written: usize,
     /// Once tables, lists and templates are expanded.
     pub expanded: usize,
 }
 
-impl Room {
+impl WordLimits {
     pub const POLICY: Self = Self { written: 150_000, expanded: 220_000 };
     /// No request waits for the built-in layer, which is compiled with the crate.
     pub const BUILT_IN: Self = Self { written: 2_000_000, expanded: 4_000_000 };
 }
 
-/// What is left of one measure of a layer's [`Room`].
+/// What is left of one measure of a layer's [`WordLimits`].
 pub struct Budget {
     most: usize,
     left: Cell<usize>,
@@ -37,14 +37,14 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn written(room: Room) -> Self {
-        Self { most: room.written, left: Cell::new(room.written), counted: "as it is written" }
+    pub fn written(limits: WordLimits) -> Self {
+        Self { most: limits.written, left: Cell::new(limits.written), counted: "as it is written" }
     }
 
-    pub fn expanded(room: Room) -> Self {
+    pub fn expanded(limits: WordLimits) -> Self {
         Self {
-            most: room.expanded,
-            left: Cell::new(room.expanded),
+            most: limits.expanded,
+            left: Cell::new(limits.expanded),
             counted: "once its tables and templates are expanded",
         }
     }

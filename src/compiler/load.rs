@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use super::graph::{self, Reference};
-use super::limits::{Budget, IMPORTED_FILES, LAYER_BYTES, Room};
+use super::limits::{Budget, IMPORTED_FILES, LAYER_BYTES, WordLimits};
 use super::problem::{Fallible, Problem, Report, Site, quote};
 use super::source::{read_text, too_much_text};
 use super::syntax::{self, File, Statement, Word};
@@ -31,16 +31,16 @@ struct Loader {
 pub fn load(
     given: Vec<Source>,
     trust: Trust,
-    room: Room,
+    limits: WordLimits,
     report: &mut Report,
 ) -> Result<Loaded, CompileError> {
     let mut loader = Loader::new(given, trust)?;
     let (mut files, mut references, mut complete) = (Vec::new(), Vec::new(), true);
-    let (budget, mut counted) = (Budget::written(room), 0);
+    let (budget, mut counted) = (Budget::written(limits), 0);
     while let Some(source) = loader.sources.get(files.len()).filter(|_| !report.has_stopped()) {
         let from = files.len();
         // Counting waits until the layer has enough text to pass the limit, which most never have.
-        if syntax::most_words(loader.bytes, loader.sources.len()) > room.written {
+        if syntax::most_words(loader.bytes, loader.sources.len()) > limits.written {
             for (file, source) in (0..).zip(&loader.sources).take(from + 1).skip(counted) {
                 report.attempt(|_| syntax::count_words(&source.text, file, &budget));
             }

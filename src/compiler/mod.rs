@@ -49,7 +49,7 @@ pub use {
     written::Written,
 };
 
-use self::limits::Room;
+use self::limits::WordLimits;
 use self::load::Loaded;
 use self::modes::Modes;
 use self::problem::Report;
@@ -87,7 +87,7 @@ struct Input<'a> {
     loaded: &'a Loaded,
     earlier: &'a [&'a Layer],
     trusted: bool,
-    room: Room,
+    limits: WordLimits,
 }
 
 impl<'a> Input<'a> {
@@ -109,18 +109,18 @@ impl<'a> Input<'a> {
 
 /// Compiles the sources and all that they import as one layer, on top of the `earlier` ones.
 pub fn compile(sources: Vec<Source>, earlier: &[&Layer], trust: Trust) -> Result<Compiled, CompileError> {
-    compile_within(sources, earlier, trust, Room::POLICY)
+    compile_within(sources, earlier, trust, WordLimits::POLICY)
 }
 
 fn compile_within(
     sources: Vec<Source>,
     earlier: &[&Layer],
     trust: Trust,
-    room: Room,
+    limits: WordLimits,
 ) -> Result<Compiled, CompileError> {
     let mut report = Report::default();
-    let loaded = load::load(sources, trust, room, &mut report)?;
-    let input = Input { loaded: &loaded, earlier, trusted: matches!(trust, Trust::Full), room };
+    let loaded = load::load(sources, trust, limits, &mut report)?;
+    let input = Input { loaded: &loaded, earlier, trusted: matches!(trust, Trust::Full), limits };
     if !loaded.complete || report.has_stopped() {
         return Err(CompileError::new(report.into_problems(), &loaded.sources));
     }

@@ -46,7 +46,7 @@ impl<'a> Tables<'a> {
             input,
             places: BTreeMap::new(),
             definitions: Vec::new(),
-            budget: Budget::expanded(input.room),
+            budget: Budget::expanded(input.limits),
         };
         for statement in input.statements() {
             if let Statement::Table { name, members } = &statement.node {

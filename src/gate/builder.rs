@@ -16,13 +16,13 @@ pub struct GateBuilder {
     context: Context,
     approver: Approver,
     timeout: Option<Duration>,
-    memory: Option<MemoryPlace>,
+    memory: Option<MemoryLocation>,
     audit: Option<PathBuf>,
     notify: Notify,
     pub(super) yolo_prompt: Option<String>,
 }
 
-enum MemoryPlace {
+enum MemoryLocation {
     StateFolder,
     Given(PathBuf),
 }
@@ -57,13 +57,13 @@ impl GateBuilder {
     /// Keeps the owner's "always" in this file, which must lie outside the workspace. Without a memory,
     /// "always" lasts for the session.
     pub fn memory(self, path: impl AsRef<Path>) -> Self {
-        Self { memory: Some(MemoryPlace::Given(path.as_ref().to_owned())), ..self }
+        Self { memory: Some(MemoryLocation::Given(path.as_ref().to_owned())), ..self }
     }
 
     /// Keeps it where the command line does: `tollgate/approvals.ron` in the XDG state folder. It is not
     /// used in a workspace that holds that folder.
     pub fn default_memory(self) -> Self {
-        Self { memory: Some(MemoryPlace::StateFolder), ..self }
+        Self { memory: Some(MemoryLocation::StateFolder), ..self }
     }
 
     /// Appends a line of JSON to this file for each request. While that fails, every request is denied.
@@ -86,8 +86,8 @@ impl GateBuilder {
             |what, path: PathBuf| path::absolute(&path).map_err(|e| GateError::file(what, &path, e));
         let memory = match memory {
             None => None,
-            Some(MemoryPlace::StateFolder) => Some(Memory::in_state_folder()?),
-            Some(MemoryPlace::Given(path)) => {
+            Some(MemoryLocation::StateFolder) => Some(Memory::in_state_folder()?),
+            Some(MemoryLocation::Given(path)) => {
                 let memory = Memory::new(absolute("the memory", path)?);
                 memory.check_outside(context.workspace())?;
                 Some(memory)

@@ -6,8 +6,8 @@ use crate::model::Truth;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Filter<'a> {
     /// In the order of the command line.
-    pub sieves: &'a [Sieve<'a>],
-    /// A file that no sieve matches is left out.
+    pub name_filters: &'a [NameFilter<'a>],
+    /// A file that no name filter matches is left out.
     pub only_kept: bool,
     pub expression: Option<&'a Expression<'a>>,
     pub depth: Option<usize>,
@@ -25,7 +25,7 @@ pub struct NameTest<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Sieve<'a> {
+pub enum NameFilter<'a> {
     Keeps(NameTest<'a>),
     Skips { test: NameTest<'a>, files: bool, folders: bool, by_default: bool },
 }
@@ -80,18 +80,17 @@ impl Filter<'_> {
     /// `is_listed` says whether one of the [`Self::ignore_files`] brings the entry back.
     pub(super) fn select(&self, entry: &Entry<'_>, is_listed: &mut dyn FnMut() -> bool) -> Selection {
         let is_folder = entry.kind.map_or(Truth::Maybe, |kind| (kind == FileKind::Folder).into());
-        let kept = self
-            .sieves
-            .iter()
-            .any(|sieve| matches!(sieve, Sieve::Keeps(test) if test.test(entry).is_possible()));
-        let skipped = self.sieves.iter().any(|sieve| match sieve {
-            Sieve::Skips { test, files, folders, by_default } => {
+        let kept = self.name_filters.iter().any(
+            |name_filter| matches!(name_filter, NameFilter::Keeps(test) if test.test(entry).is_possible()),
+        );
+        let skipped = self.name_filters.iter().any(|name_filter| match name_filter {
+            NameFilter::Skips { test, files, folders, by_default } => {
                 (*files || is_folder == Truth::Yes)
                     && (*folders || is_folder == Truth::No)
                     && test.test(entry).is_certain()
                     && !(*by_default && is_listed())
             }
-            Sieve::Keeps(_) => false,
+            NameFilter::Keeps(_) => false,
         });
         let passes = kept || !skipped;
         let outcome = self.expression.map(|expression| expression.evaluate(entry));

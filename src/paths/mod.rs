@@ -17,7 +17,7 @@ mod walk;
 
 pub use disk::{Disk, Link, MOST_WAITING, Resolved};
 pub use file_system::{FileKind, FileSystem};
-pub use filter::{Expression, Filter, NameTest, Sieve};
+pub use filter::{Expression, Filter, NameFilter, NameTest};
 pub use pattern::{Anchor, Case, PathPattern, PatternError, normal_form};
 pub use repository::{Repositories, Worktree};
 pub use survey::{Doubt, Extent, Links, Listing, Place, Reach, Tree, Watcher, survey};

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::{self, Continue};
 
-use super::filter::{Filter, NameTest, Sieve};
+use super::filter::{Filter, NameFilter, NameTest};
 use super::{Disk, FileKind, glob, lexical};
 use crate::model::partial::{self, ANY, DEEP, NAME, REF, holes};
 use crate::model::search;
@@ -265,16 +265,16 @@ impl Survey<'_, '_> {
         let last = lexical::basename(pattern);
         let ending = format!("{}{}", partial::STAR, partial::known_suffix(last));
         let test = |glob| NameTest { glob, ignore_case: false, whole_path: false };
-        let keeps = Sieve::Keeps(test(if last.contains([DEEP, REF]) { &ending } else { last }));
+        let keeps = NameFilter::Keeps(test(if last.contains([DEEP, REF]) { &ending } else { last }));
         // No part of a branch's name starts with a dot.
         let is_ref = last.ends_with(REF)
             && pattern.strip_suffix(REF).is_some_and(|start| !start.contains(['.', DEEP]));
-        let sieves = [if is_ref {
-            Sieve::Skips { test: test(holes!(".", STAR)), files: true, folders: true, by_default: false }
+        let name_filters = [if is_ref {
+            NameFilter::Skips { test: test(holes!(".", STAR)), files: true, folders: true, by_default: false }
         } else {
             keeps
         }];
-        let filter = Filter { sieves: &sieves, only_kept: !is_ref, ..Filter::default() };
+        let filter = Filter { name_filters: &name_filters, only_kept: !is_ref, ..Filter::default() };
         let recursive = !matches!(reach, Reach::Itself | Reach::Names);
         let tree =
             Tree { filter, printed_root: folder, links: Links::Followed, recursive, working_folders: &[] };

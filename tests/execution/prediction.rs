@@ -15,7 +15,7 @@ const LOG: &str = "/sandbox/calls";
 const REAL: &str = "basename bash cat cut dirname env find git grep head ls nice nohup readlink realpath sed seq \
     sh sort stdbuf tac tail tee timeout tr uniq wc xargs";
 
-pub struct Call {
+pub struct Execution {
     folder: PathBuf,
     pub words: Vec<String>,
 }
@@ -31,7 +31,7 @@ pub fn plant_stand_ins() {
 }
 
 /// The argument vectors that were recorded since the last time.
-pub fn take_calls() -> Vec<Call> {
+pub fn take_calls() -> Vec<Execution> {
     let log = fs::read(LOG).unwrap_or_default();
     _ = fs::remove_file(LOG);
     let log = String::from_utf8_lossy(&log);
@@ -39,13 +39,13 @@ pub fn take_calls() -> Vec<Call> {
     while let (Some(folder), Some(count)) = (fields.next(), fields.next()) {
         let count: usize = count.parse().unwrap_or(0);
         let words = fields.by_ref().take(count + 1).map(str::to_owned).collect();
-        calls.push(Call { folder: folder.into(), words });
+        calls.push(Execution { folder: folder.into(), words });
     }
     calls
 }
 
 /// The fewest excuses with which one of the predictions matches the call. `None` if all are not enough.
-pub fn excuses_needed(predictions: &[Vec<PredictedWord>], call: &Call) -> Option<Vec<Excuse>> {
+pub fn excuses_needed(predictions: &[Vec<PredictedWord>], call: &Execution) -> Option<Vec<Excuse>> {
     let is_covered = |excuses: &[Excuse]| predictions.iter().any(|words| covers(words, call, excuses));
     if is_covered(&[]) {
         return Some(Vec::new());
@@ -63,7 +63,7 @@ pub fn excuses_needed(predictions: &[Vec<PredictedWord>], call: &Call) -> Option
     Some(needed)
 }
 
-fn covers(predicted: &[PredictedWord], call: &Call, excuses: &[Excuse]) -> bool {
+fn covers(predicted: &[PredictedWord], call: &Execution, excuses: &[Excuse]) -> bool {
     // The places in `predicted` that the next real word may match.
     let skipping = |mut places: Vec<bool>| {
         for (place, word) in predicted.iter().enumerate() {

@@ -20,7 +20,7 @@ struct Effect {
 }
 
 #[derive(Default)]
-struct Call {
+struct ParsedCommand {
     has_spec: bool,
     command: String,
     options: Vec<(Switch, String)>,
@@ -88,8 +88,8 @@ fn is_about(rule: &Rule, effect: &Effect) -> bool {
 }
 
 /// Reads the words as getopt does.
-fn read_call(model: &Model, words: &[&str]) -> Call {
-    let mut call = Call { has_spec: words[0] == "tool", ..Call::default() };
+fn read_call(model: &Model, words: &[&str]) -> ParsedCommand {
+    let mut call = ParsedCommand { has_spec: words[0] == "tool", ..ParsedCommand::default() };
     let (mut words, mut ended) = (words[1..].iter(), !call.has_spec);
     while let Some(word) = words.next() {
         if ended || !word.starts_with('-') {
@@ -122,7 +122,7 @@ fn read_call(model: &Model, words: &[&str]) -> Call {
     call
 }
 
-fn effects_of(model: &Model, call: &Call) -> Vec<Effect> {
+fn effects_of(model: &Model, call: &ParsedCommand) -> Vec<Effect> {
     let effect = |kind, target: &str, cause| Effect { kind, target: target.to_owned(), cause };
     let Some(command) = model.commands.iter().find(|command| command.name == call.command) else {
         let named = call.operands.iter().map(|word| effect("named", word, Cause::Command));
@@ -141,7 +141,7 @@ fn effects_of(model: &Model, call: &Call) -> Vec<Effect> {
     effects
 }
 
-fn run_matches(run: &Run, restricts: bool, call: &Call, effects: &[Effect]) -> bool {
+fn run_matches(run: &Run, restricts: bool, call: &ParsedCommand, effects: &[Effect]) -> bool {
     // What holds a call back needs one occurrence, and what lets it through needs all.
     let has_option = |(long, pattern): &(&str, Option<&str>), holds_back: bool| {
         let given = call.options.iter().filter(|(switch, _)| switch.long == *long);
@@ -165,7 +165,7 @@ fn run_matches(run: &Run, restricts: bool, call: &Call, effects: &[Effect]) -> b
         && !run.except.iter().any(|option| has_option(option, !restricts))
 }
 
-fn read_request(model: &Model, request: &Request) -> (Option<Call>, Vec<Effect>) {
+fn read_request(model: &Model, request: &Request) -> (Option<ParsedCommand>, Vec<Effect>) {
     let text = request.text();
     let (kind, target) = match request {
         Request::Read(_) => ("read", &*text),

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 pub use self::settings::folder;
 pub use self::tools::requests;
 use super::answer::Answer;
-use super::hook::{Agent, Call, Registration, Start};
+use super::hook::{Agent, Registration, Start, ToolCall};
 use super::input::{ACTING_TOOLS, Envelope, optional, path_variable};
 use super::inspection::Inspection;
 use crate::Verdict;
@@ -72,11 +72,11 @@ impl Agent for Claude {
         "claude"
     }
 
-    fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<Call, String> {
+    fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<ToolCall, String> {
         let envelope = Envelope::read(message, EVENTS)?;
         refuse_other_agents(message, &envelope)?;
         let Envelope { tool, input, cwd } = envelope;
-        let mut call = Call::new(requests(tool, input, cwd)?, cwd);
+        let mut call = ToolCall::new(requests(tool, input, cwd)?, cwd);
         call.mode = mode(optional(message, "permission_mode")?.unwrap_or_default());
         call.project = path_variable("CLAUDE_PROJECT_DIR").unwrap_or(call.project);
         call.is_own_note = notes::is_saved_by(&call);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{settings, tools};
 use crate::agents::file::{self, Document};
-use crate::agents::hook::Call;
+use crate::agents::hook::ToolCall;
 use crate::agents::input::{real_path, written_markdown};
 use crate::discovery::{enclosing_workspace, main_checkout};
 
@@ -12,11 +12,11 @@ use crate::discovery::{enclosing_workspace, main_checkout};
 const LONGEST_SLUG: usize = 200;
 
 /// Whether the call saves a plan or a memory, and does nothing else.
-pub fn is_saved_by(call: &Call) -> bool {
+pub fn is_saved_by(call: &ToolCall) -> bool {
     written_markdown(&call.requests).is_some_and(|file| is_plan(file, call) || is_memory(file, &call.project))
 }
 
-fn is_plan(file: &Path, call: &Call) -> bool {
+fn is_plan(file: &Path, call: &ToolCall) -> bool {
     let is_in = |folder: PathBuf| file.parent() == Some(&folder);
     let chosen_folder = || setting(&settings::files(&call.project), "/plansDirectory");
     settings::folder().is_some_and(|folder| is_in(folder.join("plans")))

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 pub use self::settings::folder;
 use super::answer::{Answer, cannot_ask};
 use super::claude::{self, EVENTS};
-use super::hook::{Agent, Call, Registration, Start};
+use super::hook::{Agent, Registration, Start, ToolCall};
 use super::input::{ACTING_TOOLS, Envelope, optional, readings, required};
 use super::inspection::Inspection;
 use crate::paths::own;
@@ -105,11 +105,11 @@ impl Agent for Codex {
 
     /// Codex reports `bypassPermissions` whenever it never asks, even in a read-only plan, so that is
     /// taken as `default`.
-    fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<Call, String> {
+    fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<ToolCall, String> {
         let envelope = Envelope::read(message, EVENTS)?;
         refuse_other_agents(&envelope)?;
         let Envelope { tool, input, cwd } = envelope;
-        let mut call = Call::new(requests(tool, input, cwd)?, cwd);
+        let mut call = ToolCall::new(requests(tool, input, cwd)?, cwd);
         call.project = session_folder(message, cwd)?;
         call.mode = match claude::mode(optional(message, "permission_mode")?.unwrap_or_default()) {
             "bypass" => "default",

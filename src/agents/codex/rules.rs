@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::settings::{self, REQUIREMENTS, SYSTEM_FOLDER};
-use super::starlark::{self, Call, Literal};
+use super::starlark::{self, FunctionCall, Literal};
 use crate::Decision;
 use crate::agents::file::{self, Document};
 
 /// A rule about one of these may be about the shell that Codex puts around every command.
 const SHELLS: [&str; 3] = ["bash", "sh", "zsh"];
 
-pub fn decision_of(call: &Call) -> Option<Decision> {
+pub fn decision_of(call: &FunctionCall) -> Option<Decision> {
     match call.argument("decision", 1).map_or(Some("allow"), Literal::as_text)? {
         "allow" => Some(Decision::Allow),
         "prompt" => Some(Decision::Ask),
@@ -22,7 +22,7 @@ pub fn decision_of(call: &Call) -> Option<Decision> {
 }
 
 /// The alternatives for each word.
-pub fn pattern_of(call: &Call) -> Option<Vec<Vec<&str>>> {
+pub fn pattern_of(call: &FunctionCall) -> Option<Vec<Vec<&str>>> {
     let Literal::List(words) = call.argument("pattern", 0)? else { return None };
     let pattern: Option<Vec<Vec<_>>> = words
         .iter()

@@ -29,13 +29,13 @@ impl Literal {
     }
 }
 
-pub struct Call {
+pub struct FunctionCall {
     pub name: String,
     positional: Vec<Literal>,
     pub named: BTreeMap<String, Literal>,
 }
 
-impl Call {
+impl FunctionCall {
     pub fn argument(&self, name: &str, place: usize) -> Option<&Literal> {
         self.named.get(name).or(self.positional.get(place))
     }
@@ -45,7 +45,7 @@ pub struct Statement<'t> {
     pub line: usize,
     pub text: &'t str,
     /// `None` if it is not understood.
-    pub call: Option<Call>,
+    pub call: Option<FunctionCall>,
 }
 
 #[derive(PartialEq)]
@@ -150,9 +150,9 @@ fn assign(tokens: &mut Tokens, names: &mut Names) -> Option<()> {
     Some(())
 }
 
-fn call(tokens: &mut Tokens, names: &Names) -> Option<Call> {
+fn call(tokens: &mut Tokens, names: &Names) -> Option<FunctionCall> {
     let (Token::Name(name), Token::Mark('(')) = (tokens.next()?, tokens.next()?) else { return None };
-    let mut call = Call { name, positional: Vec::new(), named: BTreeMap::new() };
+    let mut call = FunctionCall { name, positional: Vec::new(), named: BTreeMap::new() };
     while !takes(tokens, ')') {
         match tokens.next_if(|token| matches!(token, Token::Name(_))) {
             Some(Token::Name(key)) if takes(tokens, '=') => {

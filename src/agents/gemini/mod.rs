@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::answer::{Answer, cannot_ask};
-use super::hook::{Agent, Call, Registration, Start};
+use super::hook::{Agent, Registration, Start, ToolCall};
 use super::input::{ACTING_TOOLS, Envelope, optional, path_variable, required};
 use super::inspection::Inspection;
 use crate::{Request, Verdict};
@@ -22,7 +22,11 @@ const EVENTS: &[&str] = &[BEFORE_TOOL];
 pub struct Gemini;
 
 /// The call of one of Gemini CLI's own tools.
-fn built_in_call(envelope: &Envelope<'_>, project: &Path, chosen_mode: Option<&str>) -> Result<Call, String> {
+fn built_in_call(
+    envelope: &Envelope<'_>,
+    project: &Path,
+    chosen_mode: Option<&str>,
+) -> Result<ToolCall, String> {
     let Envelope { tool, input, cwd } = *envelope;
     match tools::fields_read(tool) {
         Some(fields) => envelope.refuse_unread_fields(fields)?,
@@ -31,7 +35,7 @@ fn built_in_call(envelope: &Envelope<'_>, project: &Path, chosen_mode: Option<&s
     if matches!(tool, "write_file" | "replace") {
         return plan::decode(envelope, project, chosen_mode);
     }
-    let mut call = Call::new(tools::requests(tool, input, cwd)?, cwd);
+    let mut call = ToolCall::new(tools::requests(tool, input, cwd)?, cwd);
     if tool == "run_shell_command"
         && let Some(folder) = optional(input, "dir_path")?
     {
@@ -47,18 +51,18 @@ impl Agent for Gemini {
         "gemini"
     }
 
-    fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<Call, String> {
+    fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<ToolCall, String> {
         let envelope = Envelope::read(message, EVENTS)?;
         let project = path_variable("GEMINI_PROJECT_DIR").unwrap_or_else(|| envelope.cwd.to_owned());
         let call = match message.get("mcp_context").filter(|mcp| !mcp.is_null()) {
             Some(mcp) => {
                 // Spelled as the other agents spell it, so that one rule serves all.
                 let name = format!("mcp__{}__{}", required(mcp, "server_name")?, required(mcp, "tool_name")?);
-                Call::new(vec![Request::tool(name, envelope.input.clone())], envelope.cwd)
+                ToolCall::new(vec![Request::tool(name, envelope.input.clone())], envelope.cwd)
             }
             None => built_in_call(&envelope, &project, chosen_mode)?,
         };
-        Ok(Call { project, ..call })
+        Ok(ToolCall { project, ..call })
     }
 
     fn encode(&self, _message: &Value, answer: &Answer, _verdicts: &[Verdict]) -> Option<Value> {

@@ -10,13 +10,17 @@ use serde_json::Value;
 
 use super::tools;
 use crate::Request;
-use crate::agents::hook::Call;
+use crate::agents::hook::ToolCall;
 use crate::agents::input::{Envelope, path_variable, real_path, required, written_markdown};
 
 /// The call of `write_file` or `replace`.
-pub fn decode(envelope: &Envelope<'_>, project: &Path, chosen_mode: Option<&str>) -> Result<Call, String> {
+pub fn decode(
+    envelope: &Envelope<'_>,
+    project: &Path,
+    chosen_mode: Option<&str>,
+) -> Result<ToolCall, String> {
     let Envelope { tool, input, cwd } = *envelope;
-    let in_project = || Ok::<_, String>(Call::new(tools::requests(tool, input, cwd)?, cwd));
+    let in_project = || Ok::<_, String>(ToolCall::new(tools::requests(tool, input, cwd)?, cwd));
     let Some(folder) = path_variable("GEMINI_PLANS_DIR") else { return in_project() };
     let is_plan = |requests: &[Request]| {
         written_markdown(requests).is_some_and(|file| real_path(file).starts_with(real_path(&folder)))
@@ -32,7 +36,7 @@ pub fn decode(envelope: &Envelope<'_>, project: &Path, chosen_mode: Option<&str>
     };
     let is_known_plan = plan.exists() && !cwd.join(path).exists();
     if is_named_plan || is_known_plan || chosen_mode == Some("plan") {
-        let mut call = Call::new(as_plan, cwd);
+        let mut call = ToolCall::new(as_plan, cwd);
         call.is_own_note = true;
         call.pinned_input = Path::new(path).is_relative().then(|| with_path(input, &plan));
         return Ok(call);

@@ -5,7 +5,7 @@ use super::values::Valued;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Action, Clause, FilterRole, Join, Reading, Scope};
 use crate::model::partial::{self, holes};
-use crate::paths::{Expression, Filter, Links, NameTest, Sieve, Tree, glob};
+use crate::paths::{Expression, Filter, Links, NameFilter, NameTest, Tree, glob};
 
 /// Larger filters leave nothing out, so that testing a name stays cheap.
 const MOST_TESTS: usize = 64;
@@ -59,7 +59,7 @@ impl<'a> Analyzer<'a> {
 
     fn filter_of(&mut self, reading: &'a Reading<'a>) -> Filter<'a> {
         let is_expression = reading.frames.last().is_some_and(|frame| frame.state.style.expression);
-        let (mut filter, mut sieves) = (Filter::default(), self.list([]));
+        let (mut filter, mut name_filters) = (Filter::default(), self.list([]));
         let mut ignore_files = self.list([]);
         // As in grep, `keeps` leaves out the rest only if no `skips` option comes before it.
         let (mut first_keeps, mut first_skips, mut all_keeps_hold) = (None::<usize>, usize::MAX, true);
@@ -82,12 +82,13 @@ impl<'a> Analyzer<'a> {
                     }
                     _ if is_expression => {}
                     FilterRole::Keeps => {
-                        self.keep_sieves(text, *ignore_case, &mut sieves);
+                        self.keep_filters(text, *ignore_case, &mut name_filters);
                         all_keeps_hold &= certain;
                         first_keeps = Some(first_keeps.unwrap_or(usize::MAX).min(place.unwrap_or(0)));
                     }
                     FilterRole::Skips | FilterRole::SkipsFiles | FilterRole::SkipsFolders => {
-                        sieves.extend(self.skip_sieve(text, *role, *ignore_case, value).filter(|_| certain));
+                        name_filters
+                            .extend(self.skip_filter(text, *role, *ignore_case, value).filter(|_| certain));
                         first_skips = first_skips
                             .min(place.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
                     }
@@ -96,9 +97,9 @@ impl<'a> Analyzer<'a> {
                 }
             }
         }
-        if sieves.len() <= MOST_TESTS {
+        if name_filters.len() <= MOST_TESTS {
             filter.ignore_files = ignore_files.into_bump_slice();
-            filter.sieves = sieves.into_bump_slice();
+            filter.name_filters = name_filters.into_bump_slice();
             filter.only_kept = all_keeps_hold && first_keeps.is_some_and(|keeps| keeps <= first_skips);
         }
         if is_expression {
@@ -113,8 +114,13 @@ impl<'a> Analyzer<'a> {
         is_usable.then(|| NameTest { glob: self.keep(glob::parse(text)), ignore_case, whole_path })
     }
 
-    /// Sieves that keep at least what any program would keep for this glob.
-    pub fn keep_sieves(&self, text: &'a str, ignore_case: bool, sieves: &mut List<'a, Sieve<'a>>) {
+    /// Name filters that keep at least what any program would keep for this glob.
+    pub fn keep_filters(
+        &self,
+        text: &'a str,
+        ignore_case: bool,
+        name_filters: &mut List<'a, NameFilter<'a>>,
+    ) {
         let mut globs = self.list([text]);
         if let Some((before, (choices, after))) =
             text.split_once('{').and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
@@ -129,7 +135,7 @@ impl<'a> Analyzer<'a> {
                 || (place > 0 && text.contains('{'))
                 || (text.contains('/') && text.contains('['));
             let test = self.name_test(name, ignore_case, false).filter(|_| !is_unclear);
-            sieves.push(Sieve::Keeps(test.unwrap_or(NameTest {
+            name_filters.push(NameFilter::Keeps(test.unwrap_or(NameTest {
                 glob: holes!(STAR),
                 ignore_case: false,
                 whole_path: false,
@@ -137,21 +143,21 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    /// A sieve that skips at most what any program would skip for this glob.
-    fn skip_sieve(
+    /// A name filter that skips at most what any program would skip for this glob.
+    fn skip_filter(
         &self,
         text: &'a str,
         role: FilterRole,
         ignore_case: bool,
         value: &Valued<'a>,
-    ) -> Option<Sieve<'a>> {
+    ) -> Option<NameFilter<'a>> {
         let (mut files, folders) = (role != FilterRole::SkipsFolders, role != FilterRole::SkipsFiles);
         let mut name = text;
         if let Some(rest) = text.strip_prefix("**/").filter(|_| role == FilterRole::Skips) {
             name = rest.strip_suffix("/**").inspect(|_| files = false).unwrap_or(rest);
         }
         let is_plain = partial::is_known(name) && !name.contains(['/', '{', '\\']);
-        Some(Sieve::Skips {
+        Some(NameFilter::Skips {
             test: self.name_test(name, ignore_case, false).filter(|_| is_plain)?,
             files,
             folders,

@@ -50,12 +50,12 @@ pub struct Atom {
     pub key: String,
     /// The rule and where it stands.
     pub source: String,
-    pub place: Place,
+    pub location: Location,
 }
 
 /// Where an atom was written. Layer 0 is built in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct Location {
     pub layer: usize,
     rule: usize,
     pattern: usize,
@@ -106,7 +106,7 @@ impl Side {
                     mode: rule.mode.clone(),
                     later_specs: if index == 0 { usize::MAX } else { later },
                     source: source.clone(),
-                    place: Place { layer: index, rule: number, pattern: part },
+                    location: Location { layer: index, rule: number, pattern: part },
                 }));
             }
         }
@@ -231,12 +231,12 @@ fn choices(pattern: RunPattern, grants: bool) -> Vec<RunPattern> {
         return vec![pattern];
     }
     let mut all = vec![pattern.words.clone()];
-    for (place, any_of) in pattern.words.operands.iter().enumerate() {
+    for (location, any_of) in pattern.words.operands.iter().enumerate() {
         all = multiplied(all, any_of, |words, word| {
-            words.operands.get_mut(place).into_iter().for_each(|slot| *slot = vec![word.clone()]);
+            words.operands.get_mut(location).into_iter().for_each(|slot| *slot = vec![word.clone()]);
         });
     }
-    for (place, any_of) in pattern.words.options.iter().enumerate().filter(|_| !grants) {
+    for (location, any_of) in pattern.words.options.iter().enumerate().filter(|_| !grants) {
         let mut singles = Vec::new();
         for option in any_of {
             let values = option.values.iter().map(|value| vec![value.clone()]);
@@ -244,7 +244,7 @@ fn choices(pattern: RunPattern, grants: bool) -> Vec<RunPattern> {
             singles.extend(values.map(|values| crate::automaton::OptionPattern { values, ..option.clone() }));
         }
         all = multiplied(all, &singles, |words, option| {
-            words.options.get_mut(place).into_iter().for_each(|slot| *slot = vec![option.clone()]);
+            words.options.get_mut(location).into_iter().for_each(|slot| *slot = vec![option.clone()]);
         });
     }
     all.into_iter().map(|words| RunPattern { words, ..pattern.clone() }).collect()

@@ -6,7 +6,7 @@
 //! loosenings from the new policy to the old.
 
 mod atom;
-mod calls;
+mod command_probes;
 mod facts;
 mod machine;
 mod paths;

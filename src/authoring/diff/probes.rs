@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::atom::{Atom, Side, Target, Touch};
-use super::calls::Calls;
+use super::command_probes::CommandProbes;
 use super::paths;
 use super::proof::Suspect;
 use super::words::{self, FILLER, quoted};
@@ -27,8 +27,8 @@ pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Request> {
     // What the policies' authors wrote comes before the built-in rules.
     let mut atoms: Vec<_> =
         from.atoms.iter().chain(&to.atoms).filter(|atom| keys.insert(&atom.key)).collect();
-    atoms.sort_by_key(|atom| atom.place.layer == 0);
-    let calls = Calls { policies: [&to.policy, &from.policy], atoms: &atoms };
+    atoms.sort_by_key(|atom| atom.location.layer == 0);
+    let calls = CommandProbes { policies: [&to.policy, &from.policy], atoms: &atoms };
     let commands = |lines: Vec<String>| lines.into_iter().map(Request::Command).collect::<Vec<_>>();
     let mut probes = match suspect {
         Suspect::Rule(Atom { target: Target::Run(pattern), .. }, _) => {
@@ -41,7 +41,7 @@ pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Request> {
         }
         Suspect::Spec(change) => {
             let targets =
-                atoms.iter().filter(|atom| atom.place.layer > 0).flat_map(|atom| operands(&atom.target));
+                atoms.iter().filter(|atom| atom.location.layer > 0).flat_map(|atom| operands(&atom.target));
             let mut seen = HashSet::new();
             let others = ["~/.bashrc", "./.tollgate", "https://example.org/"].map(str::to_owned);
             let values: Vec<_> =
@@ -130,7 +130,7 @@ fn path_points(pattern: &PathPattern, others: &[&Atom]) -> Vec<String> {
             .chain(except)
             .filter(|other| !paths_are_apart(pattern, other) && seen.insert(*other));
         let overlaps =
-            others.flat_map(|other| paths::overlaps(pattern, other)).map(|it| (it, atom.place.layer));
+            others.flat_map(|other| paths::overlaps(pattern, other)).map(|it| (it, atom.location.layer));
         shared.extend(overlaps.filter(|(it, _)| path_includes(pattern, it, crate::paths::Case::Folded)));
     }
     for (overlap, layer) in shared {

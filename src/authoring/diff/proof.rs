@@ -3,7 +3,7 @@
 //! By the order of judgement, an effect is decided more loosely only if a setting is looser, a
 //! restriction is gone, a grant is new, or a new `ask` turns an `otherwise deny` into an ask.
 
-use super::atom::{Atom, Place, Target, Touch, View};
+use super::atom::{Atom, Location, Target, Touch, View};
 use super::facts::SpecChange;
 use super::{runs, specs};
 use crate::authoring::extent::{name_includes, names_are_apart, path_includes, paths_are_apart};
@@ -26,18 +26,18 @@ pub enum Suspect<'s> {
 }
 
 /// Sorts suspects, and is equal for those that come from one pattern as it was written.
-pub type Group = (u8, Option<Change>, Place, String);
+pub type Group = (u8, Option<Change>, Location, String);
 
 impl Suspect<'_> {
-    /// Its group, and its place in that.
+    /// Its group, and its index in that.
     pub fn rank(&self) -> (Group, Option<Touch>) {
-        let named = |order, name: &str| ((order, None, Place::default(), name.to_owned()), None);
+        let named = |order, name: &str| ((order, None, Location::default(), name.to_owned()), None);
         match self {
             Self::Mode(name, _) => named(0, name),
             Self::Setting(name) => named(1, name),
             Self::Rule(atom, change) => {
                 let touch = if let Target::Path { touch, .. } = atom.target { Some(touch) } else { None };
-                ((2, Some(*change), atom.place, String::new()), touch)
+                ((2, Some(*change), atom.location, String::new()), touch)
             }
             Self::Spec(change) => named(3, &change.subject()),
         }
@@ -180,8 +180,9 @@ impl Proof<'_, '_> {
     fn may_ask_instead_of_denying(&self, atom: &Atom) -> bool {
         let (Self { old, new }, Some(kind)) = (self, atom.target.effect()) else { return false };
         // An `ask` from a later layer than the `otherwise deny` does not lift it.
-        let counts =
-            |view: &View<'_>, it: &Atom| view.mode.denied_since.is_none_or(|since| it.place.layer <= since);
+        let counts = |view: &View<'_>, it: &Atom| {
+            view.mode.denied_since.is_none_or(|since| it.location.layer <= since)
+        };
         let was_met = |other: &&Atom| {
             // An exception leaves a rule a maybe on every path that is not fully known.
             let is_sure = !matches!(&other.target, Target::Path { except, .. } if !except.is_empty());

@@ -2,7 +2,7 @@
 
 use super::{Carried, Entry, Family, prefix};
 use crate::agents::codex::rules::{decision_of, pattern_of};
-use crate::agents::codex::starlark::{self, Call, Literal};
+use crate::agents::codex::starlark::{self, FunctionCall, Literal};
 use crate::model::partial::{self, LITERAL_STAR};
 use crate::model::policy_word::quoted;
 use crate::{Decision, Policy};
@@ -43,7 +43,7 @@ pub fn entries(base: &Policy, text: &str) -> Result<Vec<Entry>, String> {
 }
 
 /// One entry for each prefix.
-fn rule(base: &Policy, call: &Call, decision: Decision, pattern: &[Vec<&str>]) -> Vec<Entry> {
+fn rule(base: &Policy, call: &FunctionCall, decision: Decision, pattern: &[Vec<&str>]) -> Vec<Entry> {
     let (mut prefixes, mut is_cut) = (vec![Vec::new()], false);
     for any_of in pattern {
         is_cut |= (prefixes.len() > 1 && prefixes.len() * any_of.len() > MOST_PREFIXES)

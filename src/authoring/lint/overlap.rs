@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::part::{Part, Shelf};
+use super::part::{IndexKey, Part};
 use super::{Finding, Lint};
 use crate::Decision;
 use crate::authoring::Draft;
@@ -13,7 +13,7 @@ use crate::judge::ActiveMode;
 struct Overlap<'d> {
     draft: &'d Draft<'d>,
     modes: Vec<ActiveMode>,
-    shelves: HashMap<Shelf<'d>, Vec<&'d Part<'d>>>,
+    index: HashMap<IndexKey<'d>, Vec<&'d Part<'d>>>,
 }
 
 pub(super) fn check(draft: &Draft) -> Vec<Finding> {
@@ -21,9 +21,9 @@ pub(super) fn check(draft: &Draft) -> Vec<Finding> {
     let rules: Vec<_> = draft.rules_in_force().map(|(id, rule)| Part::all_of(policy, id, rule)).collect();
     let modes =
         policy.modes().into_iter().filter_map(|name| ActiveMode::find(policy.layers(), name)).collect();
-    let mut overlap = Overlap { draft, modes, shelves: HashMap::new() };
+    let mut overlap = Overlap { draft, modes, index: HashMap::new() };
     for part in rules.iter().flatten() {
-        part.shelves().into_iter().for_each(|shelf| overlap.shelves.entry(shelf).or_default().push(part));
+        part.keys().into_iter().for_each(|key| overlap.index.entry(key).or_default().push(part));
     }
     rules.iter().filter_map(|parts| overlap.check(parts)).collect()
 }
@@ -68,7 +68,7 @@ impl<'d> Overlap<'d> {
         overrules: fn(&Self, &Part, &Part) -> bool,
     ) -> Option<(String, &Part<'_>)> {
         let overruling = |part: &'d Part<'d>| {
-            let candidates = part.shelves_above().filter_map(|shelf| self.shelves.get(&shelf)).flatten();
+            let candidates = part.keys_of_wider_parts().filter_map(|key| self.index.get(&key)).flatten();
             candidates.copied().find(|other| other.id != part.id && overrules(self, other, part))
         };
         let first = parts.first()?;

@@ -38,7 +38,7 @@ enum Target<'p> {
 
 /// A key that spares comparing every pair of parts: the steps that one starts with, and an operand
 /// that it needs.
-pub type Shelf<'p> = (Vec<&'p str>, Option<&'p str>);
+pub type IndexKey<'p> = (Vec<&'p str>, Option<&'p str>);
 
 const MOST_STEPS: usize = 64;
 
@@ -97,7 +97,7 @@ impl<'p> Part<'p> {
     }
 
     /// Where it is filed.
-    pub fn shelves(&self) -> Vec<Shelf<'_>> {
+    pub fn keys(&self) -> Vec<IndexKey<'_>> {
         match self.operands().iter().rfind(|any_of| any_of.iter().all(|word| wildcard::is_literal(word))) {
             Some(any_of) => any_of.iter().map(|word| (self.steps(), Some(word.as_str()))).collect(),
             None => vec![(self.steps(), None)],
@@ -105,7 +105,7 @@ impl<'p> Part<'p> {
     }
 
     /// Where the parts that could include it are filed.
-    pub fn shelves_above(&self) -> impl Iterator<Item = Shelf<'_>> {
+    pub fn keys_of_wider_parts(&self) -> impl Iterator<Item = IndexKey<'_>> {
         let starts = std::iter::successors(Some(self.steps()), |steps| Some(steps.split_last()?.1.to_vec()));
         starts.flat_map(|steps| {
             let operands = self.operands().iter().filter_map(|any_of| any_of.first());

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Call;
+use super::RecordedCall;
 use super::log::Found;
 use super::records::text;
 use crate::Request;
@@ -57,13 +57,18 @@ impl Session {
         found.extend(self.waiting.drain(..).map(|(.., call)| call));
     }
 
-    fn call(&self, requests: Vec<Request>, cwd: Option<&str>) -> Call {
+    fn call(&self, requests: Vec<Request>, cwd: Option<&str>) -> RecordedCall {
         let cwd = cwd.map(|cwd| self.cwd.clone().unwrap_or_default().join(folder(cwd))).or(self.cwd.clone());
-        Call { requests, session_folder: self.cwd.clone().or(cwd.clone()), cwd, ..Call::default() }
+        RecordedCall {
+            requests,
+            session_folder: self.cwd.clone().or(cwd.clone()),
+            cwd,
+            ..RecordedCall::default()
+        }
     }
 
     /// `None` for what is no command, patch or MCP call, such as a script whose own calls are items.
-    fn raw_call(&self, payload: &Value) -> Option<Result<Call, String>> {
+    fn raw_call(&self, payload: &Value) -> Option<Result<RecordedCall, String>> {
         let arguments: Value =
             text(payload, "arguments").and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
         let requests = match (text(payload, "namespace"), text(payload, "name")?) {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Call;
+use super::RecordedCall;
 use super::log::{Found, LONGEST_LINE};
 use crate::Request;
 
@@ -73,7 +73,7 @@ impl History {
             match text {
                 Ok(text) if text.contains('\0') => Err("the line holds a NUL, so it is not text".to_owned()),
                 Ok(text) if text.lines().all(|line| line.trim_start().starts_with('#')) => return,
-                Ok(text) => Ok(Call::of(Request::Command(text))),
+                Ok(text) => Ok(RecordedCall::of(Request::Command(text))),
                 Err(_) => Err("the line is not valid UTF-8".to_owned()),
             },
         ));

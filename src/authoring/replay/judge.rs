@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Call;
+use super::RecordedCall;
 use crate::{Context, Decision, Policy, Verdict};
 
 /// What holds where a log is silent, and what holds whatever it says.
@@ -35,7 +35,7 @@ impl<'d> Judge<'d> {
         Some(Self::new(self.policy.extended().text("suggested", rules).build().ok()?, self.defaults))
     }
 
-    pub fn judge(&mut self, call: &Call) -> Result<(Vec<Verdict>, Context), String> {
+    pub fn judge(&mut self, call: &RecordedCall) -> Result<(Vec<Verdict>, Context), String> {
         let mut context = call.cwd.iter().fold(self.in_workspace_of(call), Context::with_cwd);
         if let Some(mode) = call.mode.as_ref().filter(|_| !self.defaults.keeps_mode) {
             let unknown = || format!("the policy has no mode `{mode:.80}`; choose one with --mode");
@@ -44,11 +44,11 @@ impl<'d> Judge<'d> {
         Ok((call.requests.iter().map(|request| self.policy.decide(request, &context)).collect(), context))
     }
 
-    pub fn allows(&mut self, call: &Call) -> bool {
+    pub fn allows(&mut self, call: &RecordedCall) -> bool {
         self.judge(call).is_ok_and(|(verdicts, _)| verdicts.iter().all(|it| it.decision() == Decision::Allow))
     }
 
-    fn in_workspace_of(&mut self, call: &Call) -> Context {
+    fn in_workspace_of(&mut self, call: &RecordedCall) -> Context {
         let Defaults { context: base, keeps_workspace, find_workspace, .. } = self.defaults;
         let key = [call.workspace.clone(), call.session_folder.clone()];
         if let Some((_, context)) = self.last.as_ref().filter(|(known, _)| *known == key) {

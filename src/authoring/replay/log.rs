@@ -6,7 +6,7 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::Call;
+use super::RecordedCall;
 use super::history::History;
 use super::records::Records;
 
@@ -16,7 +16,7 @@ pub const LONGEST_LINE: usize = 16 << 20;
 const SAMPLE: u64 = 64 << 10;
 
 /// A line's number, and the call that starts there or why it cannot be read.
-pub type Found = (u64, Result<Call, String>);
+pub type Found = (u64, Result<RecordedCall, String>);
 
 enum Format {
     Records(Records),

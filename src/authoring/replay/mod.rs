@@ -32,7 +32,7 @@ const LISTED: usize = 10;
 
 /// One tool call or command, which is one prompt however many requests it makes.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Call {
+pub struct RecordedCall {
     requests: Vec<Request>,
     cwd: Option<PathBuf>,
     workspace: Option<PathBuf>,
@@ -41,7 +41,7 @@ pub struct Call {
     mode: Option<String>,
 }
 
-impl Call {
+impl RecordedCall {
     fn of(request: Request) -> Self {
         Self { requests: vec![request], ..Self::default() }
     }
@@ -103,7 +103,7 @@ impl<'d> Replay<'d> {
     }
 
     /// Counts what was read at `line` of the log called `name`.
-    pub fn add(&mut self, name: &str, line: u64, read: Result<Call, String>) -> io::Result<()> {
+    pub fn add(&mut self, name: &str, line: u64, read: Result<RecordedCall, String>) -> io::Result<()> {
         match read.and_then(|call| Ok((self.judge.judge(&call)?, call))) {
             Ok(((verdicts, context), call)) => {
                 let Some(strictest) = verdicts.iter().max_by_key(|verdict| verdict.decision()) else {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Call;
+use super::RecordedCall;
 use super::codex::Session;
 use super::log::Found;
 use crate::Request;
@@ -34,7 +34,7 @@ impl Records {
         }
         let in_batch_form = || {
             let RequestLine { request, mode, cwd } = RequestLine::parse(line)?;
-            Ok(Call { cwd, mode, ..Call::of(request) })
+            Ok(RecordedCall { cwd, mode, ..RecordedCall::of(request) })
         };
         let record: Value = serde_json::from_slice(line).unwrap_or_default();
         let has = |key| record.get(key).is_some();
@@ -71,14 +71,19 @@ impl Records {
                     claude::requests(name, input, cwd.as_deref().unwrap_or(".".as_ref()))
                 });
             let session_folder = self.claude.as_ref().map(|(_, folder)| folder.clone());
-            let call = |requests| Call { requests, cwd: cwd.clone(), session_folder, ..Call::default() };
+            let call = |requests| RecordedCall {
+                requests,
+                cwd: cwd.clone(),
+                session_folder,
+                ..RecordedCall::default()
+            };
             found.push_back((number, requests.map(call)));
         }
     }
 }
 
 /// A line of the audit log, or another whose `request` is in the batch form.
-fn audited(record: &Value) -> Result<Call, String> {
+fn audited(record: &Value) -> Result<RecordedCall, String> {
     if let Some(version) = record.get("version").and_then(Value::as_u64).filter(|it| *it > AUDIT_VERSION) {
         return Err(format!("the line is of version {version}, which a later tollgate wrote"));
     }
@@ -88,11 +93,11 @@ fn audited(record: &Value) -> Result<Call, String> {
     })?;
     let path = |key| text(record, key).map(PathBuf::from);
     let mode = text(record, "mode").map(str::to_owned);
-    Ok(Call {
+    Ok(RecordedCall {
         cwd: path("cwd"),
         workspace: path("workspace"),
         session_folder: path("cwd"),
         mode,
-        ..Call::of(request)
+        ..RecordedCall::of(request)
     })
 }

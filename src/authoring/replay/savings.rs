@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 
 use super::judge::Judge;
 use super::tally::Tally;
-use super::{Call, LISTED, Suggestion};
+use super::{LISTED, RecordedCall, Suggestion};
 use crate::authoring::diff::specs::Position;
 use crate::gate::{self, Grant};
 use crate::{Context, Decision, Policy, Verdict};
@@ -27,7 +27,7 @@ impl Savings {
     pub fn note(
         &mut self,
         policy: &Policy,
-        call: &Call,
+        call: &RecordedCall,
         verdicts: &[Verdict],
         context: &Context,
     ) -> io::Result<()> {
@@ -84,7 +84,7 @@ fn for_each_saved(
     mut file: &File,
     judge: &Judge<'_>,
     rules: &[String],
-    mut visit: impl FnMut(&Call),
+    mut visit: impl FnMut(&RecordedCall),
 ) -> io::Result<()> {
     let Some(mut judge) = judge.with_rules(&rules.join("\n")).filter(|_| !rules.is_empty()) else {
         return Ok(());

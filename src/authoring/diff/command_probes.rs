@@ -12,14 +12,14 @@ use crate::{Decision, Policy};
 /// How many members of one list are tried.
 const MOST_MEMBERS: usize = 64;
 
-pub struct Calls<'c> {
+pub struct CommandProbes<'c> {
     pub policies: [&'c Policy; 2],
     pub atoms: &'c [&'c Atom],
 }
 
 /// A command line in the making. Its options and operands are quoted.
 #[derive(Clone)]
-struct Call {
+struct CommandLine {
     program: String,
     commands: Vec<String>,
     /// Options that must stand before the subcommands.
@@ -28,7 +28,7 @@ struct Call {
     operands: Vec<String>,
 }
 
-impl Call {
+impl CommandLine {
     fn new(program: &str, commands: &[String]) -> Self {
         let commands = commands.iter().map(|word| words::instance(word, FILLER)).collect();
         let program = words::instance(program, FILLER);
@@ -54,8 +54,8 @@ impl Call {
     }
 }
 
-impl<'c> Calls<'c> {
-    fn positions(&self, call: &Call) -> impl Iterator<Item = Position<'c>> {
+impl<'c> CommandProbes<'c> {
+    fn positions(&self, call: &CommandLine) -> impl Iterator<Item = Position<'c>> {
         self.policies.into_iter().filter_map(|policy| Position::find(policy, &call.program, &call.commands))
     }
 
@@ -67,7 +67,7 @@ impl<'c> Calls<'c> {
     }
 
     /// The call with one more option, and `value` in each of its slots.
-    fn with_option(&self, call: &Call, spelling: &str, is_early: bool, value: &str) -> Call {
+    fn with_option(&self, call: &CommandLine, spelling: &str, is_early: bool, value: &str) -> CommandLine {
         let word = quoted(&words::instance(&spelling.replace("NUM", "1"), FILLER));
         let text = match self.positions(call).find_map(|position| position.option(spelling)) {
             Some(option) if option.slots.is_empty() => word,
@@ -87,7 +87,7 @@ impl<'c> Calls<'c> {
     }
 
     /// The call with the words added: the `choice`th member of each list, or its last.
-    fn with_words(&self, call: &Call, words: &RunWords, choice: usize, filler: &str) -> Call {
+    fn with_words(&self, call: &CommandLine, words: &RunWords, choice: usize, filler: &str) -> CommandLine {
         fn pick<T>(any_of: &[T], choice: usize) -> Option<&T> {
             any_of.get(choice).or(any_of.last())
         }
@@ -106,7 +106,7 @@ impl<'c> Calls<'c> {
     }
 
     /// The call with the words added in each of their ways.
-    fn with_any_words(&self, call: &Call, words: &RunWords) -> Vec<Call> {
+    fn with_any_words(&self, call: &CommandLine, words: &RunWords) -> Vec<CommandLine> {
         let options =
             words.options.iter().flat_map(|any_of| any_of.iter().map(|it| it.values.len().max(any_of.len())));
         let members = options.chain(words.operands.iter().map(Vec::len)).max().unwrap_or(1).min(MOST_MEMBERS);
@@ -117,7 +117,7 @@ impl<'c> Calls<'c> {
 
     /// The simplest call that the pattern matches.
     pub fn plain(&self, pattern: &RunPattern) -> String {
-        self.with_words(&Call::new(&pattern.program, &[]), &pattern.words, 0, FILLER).line()
+        self.with_words(&CommandLine::new(&pattern.program, &[]), &pattern.words, 0, FILLER).line()
     }
 
     /// The calls that an `allow run` names, alone and with each of `operands`.
@@ -136,18 +136,18 @@ impl<'c> Calls<'c> {
     }
 
     pub fn around_pattern(&self, pattern: &RunPattern) -> Vec<String> {
-        let mut starts = self.with_any_words(&Call::new(&pattern.program, &[]), &pattern.words);
+        let mut starts = self.with_any_words(&CommandLine::new(&pattern.program, &[]), &pattern.words);
         // A program with `*` also stands for those that other rules name.
         let named = self.patterns().filter(|(other, _)| other.program != pattern.program);
         for program in
             named.filter_map(|(other, _)| words::overlap(&pattern.program, &other.program)).take(MOST_MEMBERS)
         {
-            starts.push(self.with_words(&Call::new(&program, &[]), &pattern.words, 0, FILLER));
+            starts.push(self.with_words(&CommandLine::new(&program, &[]), &pattern.words, 0, FILLER));
         }
-        let bare = Call::new(&pattern.program, &pattern.words.commands);
+        let bare = CommandLine::new(&pattern.program, &pattern.words.commands);
         let mut lines = self.around(starts, &["/proc/self/environ".to_owned()]);
         // A restriction may also match a call that lacks its words.
-        let unknown = Call::new(&pattern.program, &[]);
+        let unknown = CommandLine::new(&pattern.program, &[]);
         let lost = self.with_option(&bare, "--example-option", true, "");
         lines.extend(
             [bare.with_operands(&["\"$WORD\""]), bare, unknown.with_operands(&["\"$WORD\""]), lost]
@@ -157,7 +157,7 @@ impl<'c> Calls<'c> {
     }
 
     pub fn around_spec(&self, change: &SpecChange, values: &[String]) -> Vec<String> {
-        let call = Call::new(&change.program, &change.commands);
+        let call = CommandLine::new(&change.program, &change.commands);
         let Some(spelling) = &change.option else { return self.around(vec![call], values) };
         let is_early =
             self.positions(&call).any(|it| it.passed().next().is_some_and(|state| state.style.local));
@@ -169,9 +169,9 @@ impl<'c> Calls<'c> {
     }
 
     /// The calls themselves, then with other rules' words, subcommands, operands and options.
-    fn around(&self, mut calls: Vec<Call>, values: &[String]) -> Vec<String> {
+    fn around(&self, mut calls: Vec<CommandLine>, values: &[String]) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();
-        let mut settle = |calls: &mut Vec<Call>, from: usize| {
+        let mut settle = |calls: &mut Vec<CommandLine>, from: usize| {
             let fresh = calls.split_off(from.min(calls.len()));
             calls.extend(fresh.into_iter().filter(|call| seen.insert(call.line())));
             calls.truncate(MOST_PROBES / 6);
@@ -219,7 +219,7 @@ impl<'c> Calls<'c> {
         lines
     }
 
-    fn with_other_rules(&self, call: &Call) -> Vec<Call> {
+    fn with_other_rules(&self, call: &CommandLine) -> Vec<CommandLine> {
         let patterns = self.patterns().filter(|(pattern, _)| word_includes(&pattern.program, &call.program));
         let all = patterns.flat_map(|(pattern, _)| [&pattern.words].into_iter().chain(&pattern.except));
         let fits = |words: &&RunWords| {
@@ -229,7 +229,7 @@ impl<'c> Calls<'c> {
         for words in all.filter(fits).take(MOST_MEMBERS) {
             calls.extend(self.with_any_words(call, words));
             // The other rule's operands may also be narrower forms of the call's own.
-            let without_operands = Call { operands: Vec::new(), ..call.clone() };
+            let without_operands = CommandLine { operands: Vec::new(), ..call.clone() };
             calls.extend(
                 self.with_any_words(&without_operands, words)
                     .into_iter()
