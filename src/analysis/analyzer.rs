@@ -10,11 +10,11 @@ use super::shell::state::{Function, Held, State};
 use super::shell::stream::Stream;
 use super::shell::variables::Choices;
 use super::targets::disk_changes::Placed;
-use super::{Analysis, Call, Finding, List, Target};
+use super::{Analysis, Call, Finding, List, Removal, Target};
 use crate::automaton::{Arg, Layer, Names};
 use crate::bash::{MAX_NESTING, Word};
 use crate::model::{EffectKind, Span, Truth, wildcard};
-use crate::paths::{Disk, Tree};
+use crate::paths::{Disk, Place, Tree};
 
 /// Commands, words and clauses looked at, counting every pass of a loop and call of a function.
 const MOST_STEPS: usize = 50_000;
@@ -46,7 +46,7 @@ pub struct Source<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
     Here,
-    /// On another machine: calls count, and of effects only `opaque`.
+    /// On another machine: calls count, and of effects only `opaque`, `destroy` and `publish`.
     Elsewhere,
     /// Words that may be a command: calls are a maybe, and effects do not count.
     Guessed,
@@ -57,6 +57,7 @@ pub struct Analyzer<'a> {
     pub arena: &'a Bump,
     pub findings: List<'a, Finding<'a>>,
     pub calls: List<'a, Call<'a>>,
+    removals: List<'a, Removal<'a>>,
     pub layers_used: u64,
     pub state: State<'a>,
     pub source: Source<'a>,
@@ -108,6 +109,7 @@ impl<'a> Analyzer<'a> {
             arena,
             findings: List::with_capacity_in(12, arena),
             calls: List::with_capacity_in(6, arena),
+            removals: List::new_in(arena),
             layers_used: 0,
             state: State::start(arena.alloc([setting.cwd])),
             source: Source::default(),
@@ -139,7 +141,12 @@ impl<'a> Analyzer<'a> {
 
     pub fn finish(mut self) -> Analysis<'a> {
         self.doubt_placed_paths();
-        Analysis { findings: self.findings, calls: self.calls, layers_used: self.layers_used }
+        Analysis {
+            findings: self.findings,
+            calls: self.calls,
+            removals: self.removals,
+            layers_used: self.layers_used,
+        }
     }
 
     /// Counts work. Once a budget is gone the request is `opaque`, and callers stop.
@@ -186,9 +193,15 @@ impl<'a> Analyzer<'a> {
         if let Some(call) = finding.call.and_then(|call| self.calls.get_mut(call)).filter(|_| is_effect) {
             if finding.certain { &mut call.effects } else { &mut call.possible_effects }.insert(finding.kind);
         }
+        if let (EffectKind::Write | EffectKind::Delete, Target::Place(place)) = (finding.kind, finding.target)
+        {
+            self.record_removal(finding, place);
+        }
         let counts = match self.standing {
             Standing::Here => true,
-            Standing::Elsewhere => finding.kind == EffectKind::Opaque && is_effect,
+            Standing::Elsewhere => {
+                (finding.kind == EffectKind::Opaque || finding.kind.is_irreversible()) && is_effect
+            }
             Standing::Guessed => false,
         };
         finding.span = self.source.span.unwrap_or(finding.span);
@@ -197,6 +210,19 @@ impl<'a> Analyzer<'a> {
             self.give_up(finding.span, "is past the limit of 5,000 effects");
         } else if counts && self.steps <= MOST_STEPS {
             self.findings.push(finding);
+        }
+    }
+
+    pub fn record_removal(&mut self, mut finding: Finding<'a>, place: Place<'a>) {
+        finding.span = self.source.span.unwrap_or(finding.span);
+        if self.removals.len() >= MOST_EFFECTS {
+            self.give_up(finding.span, "is past the limit of 5,000 effects");
+        } else if self.standing != Standing::Guessed {
+            self.removals.push(Removal {
+                finding,
+                place,
+                is_elsewhere: self.standing == Standing::Elsewhere,
+            });
         }
     }
 

@@ -8,8 +8,18 @@ use crate::paths::Place;
 pub struct Analysis<'a> {
     pub findings: List<'a, Finding<'a>>,
     pub calls: List<'a, Call<'a>>,
+    pub removals: List<'a, Removal<'a>>,
     /// One bit for each layer whose specs were used. Layers past the 64th share the last.
     pub layers_used: u64,
+}
+
+/// A deletion, a write or a `does destroy` on a path. Whether it is a loss depends on where that lies.
+#[derive(Clone, Copy, Debug)]
+pub struct Removal<'a> {
+    pub finding: Finding<'a>,
+    pub place: Place<'a>,
+    /// It happens on another machine or in a container.
+    pub is_elsewhere: bool,
 }
 
 /// One effect.
@@ -27,6 +37,8 @@ pub struct Finding<'a> {
     pub cause: Cause<'a>,
     /// What to tell people where the kind and target do not say enough. It follows the quoted word.
     pub note: &'static str,
+    /// What it deletes is empty, or has been moved or packed.
+    pub recoverable: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +57,8 @@ pub enum Target<'a> {
     Handed(Place<'a>),
     /// The effect is on nothing in particular, and this file brings it about.
     Because(&'a str),
+    /// For `destroy` and `publish`: what the call does, as the rest of a sentence.
+    Consequence(&'a str),
 }
 
 /// Where an effect comes from, which says what `allow run` grants.
@@ -59,6 +73,19 @@ pub enum Cause<'a> {
     Options(&'a [usize]),
     /// A word that the spec lacks, or that is not known.
     Lacking,
+    /// For `destroy` and `publish`: all of these, which a rule must name.
+    Words(&'a Words<'a>),
+}
+
+/// Some of a call's words.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Words<'a> {
+    /// How many of its first subcommands.
+    pub commands: usize,
+    /// Indexes into its options.
+    pub options: &'a [usize],
+    /// The positions of operands among its words.
+    pub operands: &'a [usize],
 }
 
 /// One run of a program.
@@ -102,6 +129,7 @@ impl<'a> Finding<'a> {
             call: None,
             cause: Cause::Line,
             note: "",
+            recoverable: false,
         }
     }
 

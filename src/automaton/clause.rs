@@ -63,6 +63,16 @@ pub enum Action {
     Expands(Expansion),
     /// `means command`.
     MeansCommand(Value),
+    /// `does destroy` or `does publish`.
+    Irreversible {
+        kind: EffectKind,
+        /// If given, the effect holds only where deleting these would be a loss.
+        paths: Option<Value>,
+        /// What the call does, for people, as the rest of a sentence.
+        consequence: String,
+    },
+    /// What the call deletes is empty, or has been moved or packed.
+    Recoverable,
 }
 
 impl Action {
@@ -73,9 +83,10 @@ impl Action {
             Self::Enters(value) | Self::Means(value) => Some(value),
             Self::Credential(value) | Self::MeansCommand(value) => Some(value),
             Self::Scans { value, .. } | Self::Filter { value, .. } => Some(value),
+            Self::Irreversible { paths, .. } => paths.as_ref(),
             Self::Runs(runs) => runs.command.as_ref(),
             Self::Follows | Self::Prunes | Self::Joins(_) | Self::Stops | Self::Expands(_) => None,
-            Self::Implies(_) | Self::Cancels(_) | Self::Ambient { .. } => None,
+            Self::Implies(_) | Self::Cancels(_) | Self::Ambient { .. } | Self::Recoverable => None,
         }
     }
 }

@@ -239,9 +239,24 @@ impl<'a> Reading<'a> {
         Truth::all(guards).and(Truth::yes_or_maybe(scope.certain))
     }
 
+    /// The positions of the operands whose values may meet the condition.
+    pub fn operands_meeting<'r>(
+        &'r self,
+        condition: &'r Condition,
+        scope: Scope,
+    ) -> impl Iterator<Item = usize> + 'r {
+        let slots = match condition {
+            Condition::Given { slots, .. } => slots,
+            _ => condition.tested_slots().unwrap_or_default(),
+        };
+        let operands = self.values_of(slots, scope).filter(|bound| bound.occurrence.is_none());
+        operands.filter(|bound| test(condition, bound.arg.text).is_possible()).map(|bound| bound.position)
+    }
+
     /// Whether the condition holds; with `every`, as after `unless`. One about files only may.
     pub fn condition(&self, condition: &Condition, every: bool, scope: Scope) -> Truth {
-        let over = |slots: &[SlotId], test: &dyn Fn(&str) -> Truth| {
+        let over = |slots: &[SlotId]| {
+            let test = |text| test(condition, text);
             let values = self.values_of(slots, scope);
             let present = |bound: &Bound<'_>| Truth::yes_or_maybe(bound.certain);
             let hidden = self.may_be_hidden(false, slots, scope);
@@ -256,11 +271,9 @@ impl<'a> Reading<'a> {
         };
         match condition {
             Condition::Given { options, slots } => self.given(options, slots, scope),
-            Condition::Is { slots, patterns } => over(slots, &|text| wildcard::compare_any(patterns, text)),
-            Condition::IsIgnoringCase { slots, patterns } => {
-                over(slots, &|text| wildcard::compare_any(patterns, &text.to_ascii_lowercase()))
-            }
-            Condition::Mentions { slots, words } => over(slots, &|text| mentions(text, words)),
+            Condition::Is { slots, .. }
+            | Condition::IsIgnoringCase { slots, .. }
+            | Condition::Mentions { slots, .. } => over(slots),
             Condition::Subcommand if self.depth() > scope.depth => Truth::Yes,
             Condition::Subcommand => {
                 if self.lost {
@@ -272,6 +285,18 @@ impl<'a> Reading<'a> {
             Condition::Piped => self.piped.into(),
             Condition::Exists(_) | Condition::Holds { .. } => Truth::Maybe,
         }
+    }
+}
+
+/// Whether one value passes the condition's test, if it has one.
+fn test(condition: &Condition, text: &str) -> Truth {
+    match condition {
+        Condition::Is { patterns, .. } => wildcard::compare_any(patterns, text),
+        Condition::IsIgnoringCase { patterns, .. } => {
+            wildcard::compare_any(patterns, &text.to_ascii_lowercase())
+        }
+        Condition::Mentions { words, .. } => mentions(text, words),
+        _ => Truth::Yes,
     }
 }
 

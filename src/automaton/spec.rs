@@ -284,7 +284,7 @@ impl State {
         let mut kinds = KindSet::default();
         for clause in attached.chain(free.filter(takes_option_value)) {
             match &clause.action {
-                Action::Does { kind, .. } => kinds.insert(*kind),
+                Action::Does { kind, .. } | Action::Irreversible { kind, .. } => kinds.insert(*kind),
                 Action::Runs(_) => kinds.insert(EffectKind::Opaque),
                 Action::Scans { .. } => kinds.insert(EffectKind::Exec),
                 Action::Enters(_) | Action::Follows => kinds.insert(EffectKind::Read),
@@ -299,6 +299,7 @@ impl State {
                 | Action::MeansCommand(_)
                 | Action::Ambient { .. }
                 | Action::Credential(_)
+                | Action::Recoverable
                 | Action::Expands(_) => {}
             }
         }

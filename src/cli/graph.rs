@@ -92,7 +92,7 @@ fn listed(words: &[&str]) -> String {
 fn effects<'c>(clauses: impl IntoIterator<Item = &'c Clause>) -> String {
     let effect = |clause: &Clause| {
         let name = match &clause.action {
-            Action::Does { kind, .. } => kind.as_str(),
+            Action::Does { kind, .. } | Action::Irreversible { kind, .. } => kind.as_str(),
             Action::Runs(_) => "run",
             Action::Scans { .. } => "scan",
             Action::Enters(_) => "enter",

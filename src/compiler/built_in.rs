@@ -10,7 +10,7 @@ use super::{CompileError, Compiled, Source, Trust, compile_within};
 const PUBLIC_TABLES: [&str; 3] =
     ["GIT_MUTATING_CAPABLE_COMMANDS", "FIND_MUTATING_PREDICATES", "TOLLGATE_MOVED_PLACES"];
 const RELEASED: &str = include_str!("released.names");
-const SHARED: &str = "rules/shared.policy";
+const SHARED: [&str; 2] = ["rules/shared.policy", "rules/losses.policy"];
 const STARTER: &str = "rules/starter.policy";
 
 /// Compiles every policy beneath `folder`, but for the starter policy, as the first layer.
@@ -30,7 +30,7 @@ pub fn compile_built_in(folder: &Path) -> Result<Compiled, CompileError> {
     let data = &mut compiled.data;
     data.tables.retain(|table| {
         PUBLIC_TABLES.contains(&table.name.as_str())
-            || data.files.get(table.origin.file as usize).is_some_and(|file| file == SHARED)
+            || data.files.get(table.origin.file as usize).is_some_and(|file| SHARED.contains(&file.as_str()))
     });
     super::released::mark_newer_names(data, RELEASED);
     Ok(compiled)

@@ -40,9 +40,11 @@ impl<'c, 'a> Clauses<'c, 'a> {
         self.scope.tables.budget.spend(4 * actions.len(), clause.at())?;
         let lower = |action: Action| {
             let guards = match action {
-                Action::Does { .. } | Action::Runs(_) | Action::Scans { .. } | Action::MeansCommand(_) => {
-                    self.any_guards(&clause.node.guards)?
-                }
+                Action::Does { .. }
+                | Action::Irreversible { .. }
+                | Action::Runs(_)
+                | Action::Scans { .. }
+                | Action::MeansCommand(_) => self.any_guards(&clause.node.guards)?,
                 _ => self.guards(&clause.node.guards)?,
             };
             Ok(Clause { action, guards })
@@ -63,6 +65,12 @@ impl<'c, 'a> Clauses<'c, 'a> {
                     (self.optional(value)?, destination.as_ref().map(lower).transpose()?);
                 Action::Does { kind: *kind, manner: *manner, value, destination }
             }
+            Written::Irreversible { kind, paths, consequence } => Action::Irreversible {
+                kind: *kind,
+                paths: self.optional(paths)?,
+                consequence: self.text(consequence).map(|_| consequence.plain())?,
+            },
+            Written::Recoverable => Action::Recoverable,
             Written::Enters(value) => Action::Enters(self.value(value)?),
             Written::Scans { language, value } => {
                 Action::Scans { language: *language, value: self.value(value)? }

@@ -26,6 +26,7 @@ pub(crate) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Op
         let name = || Some(ruling.raw_target()).filter(|name| !name.is_empty() && partial::is_known(name));
         let grant = match (ruling.effect()?, command.filter(|command| commands.contains(command))) {
             (EffectKind::Env | EffectKind::Reveal | EffectKind::Opaque, _) => return None,
+            (EffectKind::Destroy | EffectKind::Publish, _) => return None,
             (EffectKind::Network, _) => {
                 let endpoint = Endpoint { host: name()?, ..ruling.endpoint() };
                 Grant::Network(endpoint.without_web_port().to_string())

@@ -7,6 +7,7 @@ mod by_default;
 mod code;
 mod effort;
 mod link_search;
+mod losses;
 mod mode;
 mod moved;
 mod names;
@@ -24,6 +25,7 @@ mod verdict;
 pub mod yolo;
 
 pub use effort::Effort;
+pub use losses::Losses;
 pub use mode::{ActiveMode, Modes};
 pub use moved::Variables;
 pub use order::{Judge, Remembered};

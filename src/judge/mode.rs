@@ -2,7 +2,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::rules::RuleId;
 use crate::automaton::Layer;
-use crate::model::{Decision, EffectKind};
+use crate::model::Decision;
 
 /// A mode with what it inherits and what later layers added to it.
 pub struct ActiveMode {
@@ -15,7 +15,7 @@ pub struct ActiveMode {
     pub read_only: bool,
     pub never_ask: bool,
     /// For each kind of effect, the rule that allows every one of them in this mode.
-    pub(super) blanket_grants: [OnceLock<Option<RuleId>>; EffectKind::ALL.len()],
+    pub(super) blanket_grants: [OnceLock<Option<RuleId>>; 16],
 }
 
 impl ActiveMode {

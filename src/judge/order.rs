@@ -76,6 +76,9 @@ impl<'a> Judge<'a, '_> {
             ..Restriction::default()
         };
         let (restriction, target) = match finding.target {
+            Target::Place(place) if kind == EffectKind::Destroy => {
+                (by_name(""), lexical::normalize(place.path))
+            }
             Target::Place(place) => {
                 let (group, creates) = (Group::effect(kind, false), kind == EffectKind::Write);
                 let is_plain = place.path.starts_with('/') && !partial::has_any(place.path);
@@ -83,7 +86,7 @@ impl<'a> Judge<'a, '_> {
                 (self.rules.restriction(group, place, creates, entry.by_tool, false), target)
             }
             Target::Name(name) => (by_name(name), name.into()),
-            Target::Because(file) => (by_name(""), file.into()),
+            Target::Because(text) | Target::Consequence(text) => (by_name(""), text.into()),
             _ => (by_name(""), "".into()),
         };
         entry.doubt = restriction.doubt;
@@ -138,7 +141,9 @@ impl<'a> Judge<'a, '_> {
         {
             return self.restrict(entry, hit, true, &target);
         }
-        if mode.otherwise == Decision::Ask {
+        let otherwise =
+            if kind.is_irreversible() { mode.otherwise.max(Decision::Ask) } else { mode.otherwise };
+        if otherwise == Decision::Ask {
             let remembered = Rules { layers: self.remembered.rules, ..self.rules };
             if !mode.read_only
                 && (self.remembered.whole_request || grant(remembered, finding, call).is_some())
@@ -150,7 +155,7 @@ impl<'a> Judge<'a, '_> {
         entry.by_default = mode.otherwise == Decision::Allow
             && mode.includes("bypass")
             && self.is_ungranted_look_outside(finding, call);
-        self.rule(entry, mode.otherwise, Ground::Otherwise, &target);
+        self.rule(entry, otherwise, Ground::Otherwise, &target);
     }
 
     fn judge_code(&mut self, finding: &Finding<'a>, text: &str, folders: &[&str]) {
@@ -204,6 +209,10 @@ impl<'a> Judge<'a, '_> {
 pub(super) fn grant<'a>(rules: Rules<'a>, finding: &Finding<'a>, call: Option<&Call<'a>>) -> Option<RuleId> {
     let by_effect = match finding.target {
         _ if finding.kind == EffectKind::Opaque => return None,
+        // A rule that names where files outside the workspace may be deleted has named that loss.
+        Target::Place(place) if finding.kind == EffectKind::Destroy => rules
+            .name_grant(finding.kind, "", None)
+            .or_else(|| rules.named_path_grant(EffectKind::Delete, place)),
         Target::Place(place) => {
             rules.path_grant(finding.kind, place, matches!(finding.cause, Cause::FileTool))
         }
@@ -224,9 +233,11 @@ pub(super) fn grant<'a>(rules: Rules<'a>, finding: &Finding<'a>, call: Option<&C
 /// The program and subcommands that an `allow run` would have to name to grant this effect.
 fn grantable_command(call: &Call<'_>, finding: &Finding<'_>) -> Option<Box<[String]>> {
     let reading = call.reading.filter(|reading| call.trusted && !reading.lost)?;
-    let is_granted = matches!(
-        (finding.cause, finding.kind),
-        (Cause::Command, _) | (Cause::Options(_), EffectKind::Read | EffectKind::Query | EffectKind::Change)
-    );
+    let is_granted = !finding.kind.is_irreversible()
+        && matches!(
+            (finding.cause, finding.kind),
+            (Cause::Command, _)
+                | (Cause::Options(_), EffectKind::Read | EffectKind::Query | EffectKind::Change)
+        );
     is_granted.then(|| [call.name].iter().chain(&reading.commands).map(|word| (*word).to_owned()).collect())
 }

@@ -25,11 +25,12 @@ impl Rules<'_> {
         {
             return None;
         }
-        let is_tree = !matches!(place.reach, Reach::Itself | Reach::Names);
-        let mut watcher =
-            Granting { rules: self, kind, group, by_tool, is_tree, granted: None, refused: false };
-        survey(place, true, self.disk, &mut watcher);
-        watcher.granted.filter(|_| !watcher.refused)
+        Granting { by_tool, ..Granting::new(self, kind, place) }.find(place)
+    }
+
+    /// The same, by rules that name their paths.
+    pub fn named_path_grant(&self, kind: EffectKind, place: Place<'_>) -> Option<RuleId> {
+        Granting { needs_paths: true, ..Granting::new(self, kind, place) }.find(place)
     }
 
     /// Whether one of a grant's exceptions names a place that a variable has moved to the folded `path`.
@@ -53,8 +54,29 @@ struct Granting<'r, 'a> {
     group: Group,
     by_tool: bool,
     is_tree: bool,
+    needs_paths: bool,
     granted: Option<RuleId>,
     refused: bool,
+}
+
+impl<'r, 'a> Granting<'r, 'a> {
+    fn new(rules: &'r Rules<'a>, kind: EffectKind, place: Place<'_>) -> Self {
+        Self {
+            rules,
+            kind,
+            group: Group::effect(kind, true),
+            by_tool: false,
+            is_tree: !matches!(place.reach, Reach::Itself | Reach::Names),
+            needs_paths: false,
+            granted: None,
+            refused: false,
+        }
+    }
+
+    fn find(mut self, place: Place<'_>) -> Option<RuleId> {
+        survey(place, true, self.rules.disk, &mut self);
+        self.granted.filter(|_| !self.refused)
+    }
 }
 
 impl Watcher for Granting<'_, '_> {
@@ -63,7 +85,7 @@ impl Watcher for Granting<'_, '_> {
         let (exact, folded) = (normal_form(path, Case::Exact), normal_form(path, Case::Folded));
         let found = rules.candidates(self.group, &folded, false, &mut |id, rule| {
             let grants = paths_of(rule, self.by_tool).is_some_and(|(paths, except)| {
-                (paths.is_empty()
+                ((paths.is_empty() && !self.needs_paths)
                     || paths.iter().any(|pattern| {
                         rules.covers(pattern, Scope::Repository, &exact, Case::Exact).is_certain()
                     }))

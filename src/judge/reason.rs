@@ -45,6 +45,14 @@ impl Ruling<'_> {
     pub(crate) fn action(&self) -> String {
         let entry = self.entry;
         let Some(kind) = entry.kind else { return format!("runs {}", self.raw_target()) };
+        if entry.is_consequence {
+            let consequence = partial::display(self.raw_target());
+            return if entry.certain {
+                consequence.into_owned()
+            } else {
+                format!("may be a form that {consequence}")
+            };
+        }
         let is_unknown = self.raw_target().starts_with(partial::ANY);
         let target = shortened(&partial::display(self.raw_target()), 200);
         let (does, may) = match kind {
@@ -64,6 +72,8 @@ impl Ruling<'_> {
             EffectKind::Env => ("sets", "set"),
             EffectKind::Tool => ("calls the tool", "call the tool"),
             EffectKind::Opaque => ("hides what it runs", "run any command"),
+            EffectKind::Destroy => ("destroys", "destroy"),
+            EffectKind::Publish => ("publishes", "publish"),
         };
         let verb = if entry.certain || entry.named { does.to_owned() } else { format!("may {may}") };
         let object = match kind {
@@ -84,6 +94,8 @@ impl Ruling<'_> {
             EffectKind::Env if is_unknown => " an unknown variable".to_owned(),
             EffectKind::Reveal => String::new(),
             _ if is_unknown => " an unknown path".to_owned(),
+            _ if kind.is_irreversible() && target.is_empty() => " something".to_owned(),
+            EffectKind::Destroy => format!(" {target}, which is outside the workspace and its history"),
             _ if entry.named => format!(" {target} to code that cannot be seen into"),
             _ if entry.is_tree
                 && (entry.rule.is_none() || entry.doubt.is_some() || entry.decision == Decision::Allow) =>
@@ -111,6 +123,10 @@ impl Ruling<'_> {
             (Ground::Opaque, _) => "nothing can allow that ahead of time".to_owned(),
             (Ground::Remembered, _) => "the owner approved that before".to_owned(),
             _ if entry.decision == Decision::Allow => format!("mode {mode} allows what no rule restricts"),
+            _ if entry.is_irreversible() => {
+                let effect = entry.kind.map_or("", EffectKind::as_str);
+                format!("that cannot be undone, and no rule allows `{effect}` in mode {mode}")
+            }
             _ => format!("no rule allows that in mode {mode}"),
         };
         if entry.unasked { format!("{decider}, and mode {mode} never asks") } else { decider }

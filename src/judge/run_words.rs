@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::rules::Rules;
-use crate::analysis::Call;
-use crate::automaton::{Arg, OptionPattern, Reading, RunPattern, RunWords, Seen};
+use crate::analysis::{Call, Words};
+use crate::automaton::{Action, Arg, OptionPattern, Reading, RunPattern, RunWords, Seen};
 use crate::model::{Truth, partial, wildcard};
 use crate::paths::{Anchor, Case, lexical};
 
@@ -210,6 +210,36 @@ impl<'a> Rules<'a> {
             }
         }
     }
+}
+
+/// Whether an `allow` pattern that matches the call spells out each of these words. A bare `*` names none.
+pub fn names_words(pattern: &RunPattern, call: &Call<'_>, reading: &Reading<'_>, words: &Words<'_>) -> bool {
+    let is_spelled = |any_of: &Vec<String>| any_of.iter().all(|word| word != "*");
+    let spelled = pattern.words.operands.iter().take_while(|any_of| is_spelled(any_of)).count();
+    let mut options = words.options.iter().map(|index| reading.options.get(*index));
+    if pattern.raw {
+        // Without a spec, the pattern is the call's first words.
+        let first = call.args.get(1..=spelled).unwrap_or_default();
+        let is_among = |span| first.iter().any(|arg| arg.span.to(span) == arg.span);
+        let operands = reading.operands.iter().filter(|(_, position)| words.operands.contains(position));
+        return spelled >= words.commands
+            && options.all(|seen| seen.is_some_and(|seen| is_among(seen.span)))
+            && operands.into_iter().all(|(operand, _)| is_among(operand.span));
+    }
+    let commands = pattern.words.commands.iter().take_while(|command| *command != "*").count();
+    let as_operands = once_operands(&pattern.words, reading).count().min(spelled);
+    let named_operands = || reading.operands.iter().take(spelled - as_operands).map(|(_, position)| position);
+    let is_in_pattern =
+        |seen: &Seen<'_>| pattern.words.options.iter().flatten().any(|option| is_named(option, seen));
+    let is_implied = |seen: &Seen<'_>| {
+        let named = reading.options.iter().filter(|other| is_in_pattern(other));
+        let mut clauses = named.flat_map(|other| &other.option.clauses);
+        seen.implied
+            && clauses.any(|clause| matches!(clause.action, Action::Implies(id) if id == seen.option.id))
+    };
+    commands + as_operands >= words.commands
+        && options.all(|seen| seen.is_some_and(|seen| is_in_pattern(seen) || is_implied(seen)))
+        && words.operands.iter().all(|position| named_operands().any(|named| named == position))
 }
 
 /// The call's newer subcommands beyond those that the words name. A rule in an older artifact has them as operands.

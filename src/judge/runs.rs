@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use super::rules::{RuleId, Rules, Sought, Strictest, stop_if};
-use super::run_words::is_named;
+use super::run_words::{is_named, names_words};
 use crate::analysis::{Call, Cause, Finding};
 use crate::automaton::filing::Group;
 use crate::automaton::{Rule, RunPattern, Subject};
@@ -177,6 +177,9 @@ fn has_effect(pattern: &RunPattern, call: &Call<'_>) -> Truth {
 /// Whether an `allow` with this pattern reaches as far as the effect's cause.
 fn covers_cause(pattern: &RunPattern, call: &Call<'_>, finding: &Finding<'_>) -> bool {
     match (finding.cause, call.reading) {
+        (Cause::Words(words), Some(reading)) => names_words(pattern, call, reading, words),
+        (Cause::Command | Cause::Lacking, _) if finding.kind.is_irreversible() => false,
+        (Cause::Options(_), _) if finding.kind.is_irreversible() && pattern.raw => false,
         (Cause::Command, _) => true,
         // Without the spec, all of it was the one effect of running the program.
         (Cause::Options(_) | Cause::Lacking, Some(reading)) if pattern.raw => {

@@ -106,6 +106,11 @@ impl Surroundings {
         found
     }
 
+    /// The value that the agent's commands inherit.
+    pub(super) fn variable(&self, name: &str) -> Option<String> {
+        self.variables.get(name)?.into_string().ok()
+    }
+
     pub fn waited(&self) -> Duration {
         *self.waited.lock().unwrap_or_else(PoisonError::into_inner)
     }

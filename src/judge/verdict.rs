@@ -56,6 +56,8 @@ pub(super) struct Entry {
     pub by_pathspec: bool,
     /// The target is the file that brings the effect about.
     pub because_of_file: bool,
+    /// The target says what the call loses or publishes.
+    pub is_consequence: bool,
     /// The target is a path that unseen code names.
     pub named: bool,
     /// It would be asked, but the mode never asks.
@@ -85,6 +87,7 @@ impl Entry {
             is_listing: false,
             by_pathspec: false,
             because_of_file: false,
+            is_consequence: false,
             named: false,
             unasked: false,
             by_default: false,
@@ -103,6 +106,7 @@ impl Entry {
             is_tree: !matches!(reach, Reach::Itself | Reach::Names | Reach::Listed(_)),
             by_pathspec: matches!(reach, Reach::Listed(_)),
             because_of_file: matches!(finding.target, Target::Because(_)),
+            is_consequence: matches!(finding.target, Target::Consequence(_)),
             is_listing: matches!(reach, Reach::Names),
             ..Self::of_call(finding.span)
         }
@@ -116,12 +120,17 @@ impl Entry {
             Ground::Rule => 5,
             Ground::Opaque => 4,
             Ground::ReadOnly if self.kind == Some(EffectKind::Opaque) => 4,
+            Ground::ReadOnly | Ground::Otherwise if self.is_irreversible() && self.certain => 4,
             Ground::Maybe | Ground::Remembered => 3,
             Ground::ReadOnly => 2 + u8::from(self.certain),
             Ground::Otherwise => 1,
         };
         let gravity = if self.decision == Decision::Allow { self.gravity() } else { 0 };
         (self.decision, !self.unasked, gravity, telling)
+    }
+
+    pub fn is_irreversible(&self) -> bool {
+        self.kind.is_some_and(EffectKind::is_irreversible)
     }
 
     /// How much harm the effect could do. Of two of one kind, a certain one is the graver.
@@ -139,6 +148,8 @@ impl Entry {
             Some(EffectKind::Reveal) => 9,
             Some(EffectKind::Delete) => 10,
             Some(EffectKind::Opaque) => 11,
+            Some(EffectKind::Publish) => 12,
+            Some(EffectKind::Destroy) => 13,
         };
         2 * by_kind + u8::from(self.certain)
     }
@@ -241,6 +252,7 @@ impl<'v> Ruling<'v> {
     /// The path, host, variable, tool or program, with `…` for what is not known.
     pub fn target(&self) -> Option<Cow<'v, str>> {
         let is_message = self.entry.ground == Ground::Error
+            || self.entry.is_consequence
             || (self.entry.kind == Some(EffectKind::Opaque) && !self.entry.named);
         Some(self.raw_target()).filter(|target| !target.is_empty() && !is_message).map(partial::display)
     }

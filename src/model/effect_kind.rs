@@ -30,10 +30,14 @@ pub enum EffectKind {
     Tool,
     /// Hides what it runs.
     Opaque,
+    /// Loses what the workspace's history cannot bring back.
+    Destroy,
+    /// Makes something public, or withdraws it.
+    Publish,
 }
 
 impl EffectKind {
-    pub(crate) const ALL: [Self; 11] = [
+    pub(crate) const ALL: [Self; 13] = [
         Self::Read,
         Self::Write,
         Self::Delete,
@@ -45,6 +49,8 @@ impl EffectKind {
         Self::Env,
         Self::Tool,
         Self::Opaque,
+        Self::Destroy,
+        Self::Publish,
     ];
 
     /// The kind's word in the policy language.
@@ -61,6 +67,8 @@ impl EffectKind {
             Self::Env => "env",
             Self::Tool => "tool",
             Self::Opaque => "opaque",
+            Self::Destroy => "destroy",
+            Self::Publish => "publish",
         }
     }
 
@@ -78,6 +86,8 @@ impl EffectKind {
             Self::Env => 8,
             Self::Tool => 9,
             Self::Opaque => 10,
+            Self::Destroy => 11,
+            Self::Publish => 14,
         }
     }
 
@@ -86,7 +96,13 @@ impl EffectKind {
             Self::Read | Self::Write | Self::Delete => true,
             Self::Query | Self::Change | Self::Network | Self::Reveal => false,
             Self::Exec | Self::Env | Self::Tool | Self::Opaque => false,
+            Self::Destroy | Self::Publish => false,
         }
+    }
+
+    /// Whether it cannot be undone. No mode's `otherwise` allows such an effect.
+    pub(crate) fn is_irreversible(self) -> bool {
+        matches!(self, Self::Destroy | Self::Publish)
     }
 }
 

@@ -77,6 +77,12 @@ impl NameTest<'_> {
 }
 
 impl Filter<'_> {
+    /// Whether an entry of this name at the top of the tree may be touched.
+    pub fn may_touch(&self, name: &str, kind: FileKind) -> bool {
+        let entry = Entry { name, printed: &format!("./{name}"), kind: Some(kind), depth: 1 };
+        self.select(&entry, &mut || false).touched
+    }
+
     /// `is_listed` says whether one of the [`Self::ignore_files`] brings the entry back.
     pub(super) fn select(&self, entry: &Entry<'_>, is_listed: &mut dyn FnMut() -> bool) -> Selection {
         let is_folder = entry.kind.map_or(Truth::Maybe, |kind| (kind == FileKind::Folder).into());

@@ -83,7 +83,8 @@ fn compare(analysis: &Analysis<'_>, kind: EffectKind, target: Option<&str>) -> O
         EffectKind::Opaque => kind != EffectKind::Opaque,
         EffectKind::Exec => {
             kind != EffectKind::Opaque
-                && (kind != EffectKind::Exec || finding.note.contains("not in the program's spec"))
+                && (!(kind == EffectKind::Exec || kind.is_irreversible())
+                    || finding.note.contains("not in the program's spec"))
         }
         _ => false,
     };

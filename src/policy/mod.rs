@@ -28,7 +28,9 @@ pub(crate) use real_file_system::RealFileSystem;
 use self::arena::Arena;
 use crate::analysis::{self, Analysis, Setting};
 use crate::automaton::{Layer, Names};
-use crate::judge::{ActiveMode, Effort, Judge, Layers, Modes, Remembered, Rules, Verdict};
+use crate::judge::{
+    ActiveMode, Effort, Judge, Layers, Losses, Modes, Remembered, Rules, Surroundings, Verdict,
+};
 use crate::model::Request;
 use crate::paths::Disk;
 
@@ -156,7 +158,7 @@ impl Policy {
                 disk: &disk,
                 arena: &arena,
             };
-            let analysis = &*arena.alloc(analysis::analyze(request, text, setting));
+            let analysis = &*arena.alloc(effects(request, text, setting, &surroundings));
             let rules = Rules {
                 layers,
                 mode,
@@ -191,7 +193,8 @@ impl Policy {
     ) -> Result<T, &'static str> {
         let (folders, text) = (context.folders()?, request.text());
         let (disk, arena) = (Disk::new(context.file_system(), &[]), Arena::take());
-        Ok(look(&analysis::analyze(request, &text, self.setting(&folders, &disk, &arena))))
+        let surroundings = context.surroundings(&self.layers, &folders);
+        Ok(look(&effects(request, &text, self.setting(&folders, &disk, &arena), &surroundings)))
     }
 
     /// The setting for an analysis with the specs of every layer.
@@ -237,6 +240,20 @@ impl Policy {
     pub(crate) fn builder_on(folder: &std::path::Path) -> PolicyBuilder {
         PolicyBuilder::empty().compiled(crate::compiler::compile_built_in(folder))
     }
+}
+
+/// What the request does, with the losses among its deletions.
+fn effects<'a>(
+    request: &'a Request,
+    text: &'a str,
+    setting: Setting<'a>,
+    surroundings: &'a Surroundings,
+) -> Analysis<'a> {
+    let mut analysis = analysis::analyze(request, text, setting);
+    if let Some(built_in) = setting.layers.first() {
+        Losses { built_in, surroundings, disk: setting.disk, arena: setting.arena }.add_to(&mut analysis);
+    }
+    analysis
 }
 
 impl fmt::Debug for Policy {

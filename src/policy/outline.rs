@@ -49,7 +49,7 @@ fn effect(finding: &Finding<'_>) -> Option<(EffectKind, String)> {
         Target::Code { .. } | Target::Handed(_) => return None,
         Target::Place(place) => place.path,
         Target::Name(name) => name,
-        Target::None | Target::Because(_) => "",
+        Target::None | Target::Because(_) | Target::Consequence(_) => "",
     };
     Some((finding.kind, target.to_owned()))
 }

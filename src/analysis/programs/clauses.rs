@@ -49,6 +49,9 @@ impl<'a> Analyzer<'a> {
         for (clause, scope) in reading.clauses() {
             match &clause.action {
                 Action::Enters(value) => self.enter(call, clause, value, scope),
+                Action::Recoverable => {
+                    call.of.recoverable |= reading.holds(&clause.guards, scope).is_certain()
+                }
                 Action::Stops => stops |= reading.holds(&clause.guards, scope).is_certain(),
                 _ => {}
             }
@@ -56,9 +59,11 @@ impl<'a> Analyzer<'a> {
         stops &= reading.operands.is_empty() && reading.lacking.is_none() && reading.hidden.is_none();
         let mut output = None;
         let acts = |(clause, scope): &(&Clause, Scope)| {
-            use Action::{Does, MeansCommand, Runs, Scans};
-            matches!(clause.action, Does { .. } | Scans { .. } | Runs(_) | MeansCommand(_))
-                && (!stops || is_about_option(reading, clause, *scope))
+            use Action::{Does, Irreversible, MeansCommand, Runs, Scans};
+            matches!(
+                clause.action,
+                Does { .. } | Irreversible { .. } | Scans { .. } | Runs(_) | MeansCommand(_)
+            ) && (!stops || is_about_option(reading, clause, *scope))
         };
         // Code that a file names is nothing new in a call that runs unseen code anyway, so it comes last.
         let by_words = reading.clauses().filter(|(clause, _)| !clause.runs_code_by_a_file());
@@ -94,6 +99,10 @@ impl<'a> Analyzer<'a> {
                         destination.as_deref(),
                         scope,
                     );
+                }
+                Action::Irreversible { kind, paths, consequence } => {
+                    let finding = Finding { kind: *kind, ..of }.on(Target::Consequence(consequence));
+                    self.does_irreversibly(call, finding, clause, paths.as_ref(), scope);
                 }
                 Action::Scans { language, value } => self.scan(call, of, *language, value, scope),
                 Action::Runs(runs) => {

@@ -4,6 +4,7 @@ pub(super) mod call;
 pub(super) mod clauses;
 pub(super) mod file_guards;
 pub(super) mod filters;
+mod irreversible;
 pub(super) mod output;
 pub(super) mod own_expansion;
 pub(super) mod pathspecs;

@@ -203,6 +203,8 @@ fn commands_with(kind: EffectKind) -> &'static [&'static str] {
         EffectKind::Network => &["curl -- \"$URL\"", "true < \"/dev/tcp/$HOST/80\""],
         EffectKind::Reveal => &["printenv", "gh auth token", "true < \"$FILE\""],
         EffectKind::Exec => &["example-program", "./example.sh", "git log \"$OPTION\"", "sort \"$OPTION\""],
+        EffectKind::Destroy => &["git reset --hard", "git push --force", "rm -r ~/example"],
+        EffectKind::Publish => &["npm publish", "cargo publish"],
         EffectKind::Env => &["env -- \"$NAME=1\" true"],
         _ => &[],
     }

@@ -86,7 +86,7 @@ fn depends_on(clause: &Clause, option: &Opt) -> bool {
 
 /// Every effect that the clause can have.
 fn effects(clause: &Clause) -> KindSet {
-    use EffectKind::{Network, Read, Reveal, Write};
+    use EffectKind::{Delete, Destroy, Network, Read, Reveal, Write};
     let kinds: &[EffectKind] = match &clause.action {
         _ if clause.runs_code_by_a_file() => &[],
         Action::Does { kind: Read, manner: Manner::Names, destination: None, .. } | Action::Enters(_) => {
@@ -94,7 +94,8 @@ fn effects(clause: &Clause) -> KindSet {
         }
         Action::Does { kind: Read, destination: None, .. } => &[Read, Reveal],
         Action::Does { kind: Network, .. } => &[Network, Read, Reveal, Write, EffectKind::Exec],
-        Action::Does { kind, destination: None, .. } => &[*kind],
+        Action::Does { kind: Delete, .. } => &[Delete, Destroy],
+        Action::Does { kind, destination: None, .. } | Action::Irreversible { kind, .. } => &[*kind],
         Action::Does { .. } | Action::Runs(_) | Action::Scans { .. } => &EffectKind::ALL,
         Action::Filter { .. }
         | Action::Follows
@@ -108,6 +109,7 @@ fn effects(clause: &Clause) -> KindSet {
         | Action::MeansCommand(_)
         | Action::Ambient { .. }
         | Action::Credential(_)
+        | Action::Recoverable
         | Action::Expands(_) => &[],
     };
     kinds.iter().fold(KindSet::default(), |mut all, kind| {

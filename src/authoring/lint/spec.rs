@@ -49,7 +49,9 @@ impl<'p> Spec<'p> {
         for clause in
             self.command.passed().flat_map(|state| &state.clauses).filter(|clause| clause.guards.is_empty())
         {
-            if let Action::Does { kind, value: None, .. } = clause.action {
+            if let Action::Does { kind, value: None, .. } | Action::Irreversible { kind, paths: None, .. } =
+                clause.action
+            {
                 kinds.insert(kind);
             }
         }
@@ -58,17 +60,18 @@ impl<'p> Spec<'p> {
 
     /// Whether some such call, all of whose words are in the spec, could have the effect.
     pub fn may_have(&self, wanted: EffectKind) -> bool {
-        use EffectKind::{Change, Delete, Network, Query, Write};
+        use EffectKind::{Change, Delete, Network, Publish, Query, Write};
         let gives = |clause: &Clause| match clause.action {
             // A write may be to `/dev/tcp` and a URL may be a file; `when write` covers deleting.
             Action::Does { kind, .. } => {
                 kind == wanted || matches!((kind, wanted), (Delete | Network, Write))
             }
+            Action::Irreversible { kind, .. } => kind == wanted,
             Action::Runs(_) | Action::Scans { .. } => true,
             _ => false,
         };
         // The other effects also come from paths, from bash itself and from words that a spec lacks.
-        !matches!(wanted, Write | Delete | Query | Change | Network)
+        !matches!(wanted, Write | Delete | Query | Change | Network | Publish)
             || !self.is_exact
             || self.command.reachable().into_iter().flat_map(all_clauses).any(gives)
     }

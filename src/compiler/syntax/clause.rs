@@ -84,6 +84,8 @@ fn action(node: &Node) -> Fallible<Action> {
     let mut parts = node.children();
     Ok(match node.kind() {
         Kind::does => does(&parts.required()?, parts.next())?,
+        Kind::does_irreversibly => irreversible(node)?,
+        Kind::recoverable => Action::Recoverable,
         Kind::enters => Action::Enters(value(&parts.required()?)?),
         Kind::expands => Action::Expands(parts.required()?.meaning(&EXPANSIONS)?),
         Kind::scans => Action::Scans {
@@ -137,6 +139,21 @@ fn does(node: &Node, into: Option<Node>) -> Fallible<Action> {
         return Err(Problem::new(last, "expected `into` or `onto` after this"));
     }
     Ok(Action::Does { kind, manner, value: subject, destination })
+}
+
+fn irreversible(node: &Node) -> Fallible<Action> {
+    let mut parts = node.children();
+    let kind = effect(&parts.required()?)?;
+    let mut next = parts.required()?;
+    let mut paths = None;
+    if next.kind() == Kind::value {
+        if kind != EffectKind::Destroy {
+            return Err(Problem::new(next.at(), "only `destroy` takes paths"));
+        }
+        paths = Some(value(&next)?);
+        next = parts.required()?;
+    }
+    Ok(Action::Irreversible { kind, paths, consequence: word(&next.child()?)? })
 }
 
 fn filter(node: &Node) -> Fallible<Action> {

@@ -241,6 +241,8 @@ pub enum Action {
     Credential(Value),
     Expands(Expansion),
     MeansCommand(Value),
+    Irreversible { kind: EffectKind, paths: Option<Value>, consequence: Word },
+    Recoverable,
 }
 
 #[derive(Debug, PartialEq)]

@@ -11,7 +11,7 @@ const SETTINGS: &str = "allow, ask, deny, fence, guard, otherwise, read only, ne
 pub const RULE_PARTS: &str = "except, because, when, unless";
 const DECLARATIONS: &str = "command, flag, option, operands, use, style, groups";
 pub const CLAUSES: &str = "does, enters, scans, runs, keeps, skips, depth, follows, prunes, joins, prints, \
-    implies, cancels, stops, means, ambient, credential, expands";
+    implies, cancels, stops, means, ambient, credential, expands, recoverable";
 pub const CLAUSE_PARTS: &str = "when, unless, and, is, mentions, or, split, matching, except, as, under, into, onto, \
     with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, exists, holds";
 
@@ -25,6 +25,7 @@ pub const PARTS: &[(Kind, &str)] = &[
     (Kind::program, "a program"),
     (Kind::argument, "a subcommand, option or operand"),
     (Kind::effect_names, "an effect"),
+    (Kind::consequence, "`because` and what the call loses or publishes"),
     (Kind::reason, "a reason in quotes"),
     (Kind::mode_name, "the mode's name"),
     (Kind::known_mode, "a mode"),
