@@ -15,7 +15,7 @@ pub fn credentials<'a>(analysis: &Analysis<'a>, setting: Setting<'a>) -> Vec<Arg
         for _ in 0..MOST_DROPPED {
             let Some(args) = shortened else { break };
             analyzer.call(args);
-            let calls = std::mem::replace(&mut analyzer.calls, bumpalo::vec![in setting.arena]);
+            let calls = analyzer.recorder.take_calls();
             calls.iter().for_each(|call| analyzer.add_credentials(call, &mut found));
             shortened = calls.first().and_then(|call| analyzer.without_lacking_word(call));
         }
@@ -39,9 +39,9 @@ impl<'a> Analyzer<'a> {
     /// The call's words but for the first that its spec lacks, which may hide a subcommand or shift operands.
     fn without_lacking_word(&self, call: &Call<'a>) -> Option<&'a [Arg<'a>]> {
         let lacking = call.reading?.lacking?;
-        let place = call.args.iter().skip(1).position(|arg| arg.span == lacking.span)? + 1;
+        let index = call.args.iter().skip(1).position(|arg| arg.span == lacking.span)? + 1;
         let mut args = self.list(call.args.iter().copied());
-        args.remove(place);
+        args.remove(index);
         Some(args.into_bump_slice())
     }
 }

@@ -22,6 +22,27 @@ pub struct Removal<'a> {
     pub is_elsewhere: bool,
 }
 
+impl<'a> Analysis<'a> {
+    /// The call that has this effect.
+    pub fn call_of(&self, finding: &Finding<'_>) -> Option<&Call<'a>> {
+        self.calls.get(finding.call?.get())
+    }
+}
+
+/// An index into [`Analysis::calls`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallIndex(usize);
+
+impl CallIndex {
+    pub(super) fn new(index: usize) -> Self {
+        Self(index)
+    }
+
+    pub fn get(self) -> usize {
+        self.0
+    }
+}
+
 /// One effect.
 #[derive(Clone, Copy, Debug)]
 pub struct Finding<'a> {
@@ -32,8 +53,7 @@ pub struct Finding<'a> {
     pub span: Span,
     /// False if it happens only for some values of an unknown word.
     pub certain: bool,
-    /// Its place in [`Analysis::calls`].
-    pub call: Option<usize>,
+    pub call: Option<CallIndex>,
     pub cause: Cause<'a>,
     /// What to tell people where the kind and target do not say enough. It follows the quoted word.
     pub note: &'static str,
@@ -69,7 +89,7 @@ pub enum Cause<'a> {
     FileTool,
     /// The command or its operands.
     Command,
-    /// These places in the call's options.
+    /// The occurrences at these indices of the call's options.
     Options(&'a [usize]),
     /// A word that the spec lacks, or that is not known.
     Lacking,

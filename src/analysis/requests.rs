@@ -4,12 +4,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::targets::files::Landing;
+use super::targets::disk_changes::DiskChanges;
+use super::targets::files::Transfer;
 use super::{Analysis, Analyzer, Cause, Finding, Setting, Target};
 use crate::automaton::Arg;
 use crate::model::partial::{self, UNKNOWN};
 use crate::model::{EffectKind, Request, Span};
-use crate::paths::{Filter, Reach, Tree};
+use crate::paths::{Filter, Reach, Tree, lexical};
 
 const LONGEST_REQUEST: usize = 1 << 20;
 
@@ -77,29 +78,31 @@ impl<'a> Analyzer<'a> {
             Request::Delete(path) => self.touch_file(by_tool(EffectKind::Delete), path, whole_tree),
             Request::Move { from, to } => {
                 let (source, destination) = (self.file_path(from), self.file_path(to));
-                self.land(
+                self.transfer(
                     by_tool(EffectKind::Write),
                     source,
                     destination,
-                    Landing { tree: true, link: false, exact: true },
+                    Transfer { tree: true, link: false, exact: true },
                 );
-                self.placed = super::targets::disk_changes::Placed::new(self.arena);
+                self.disk_changes = DiskChanges::new(self.arena);
                 self.touch_file(by_tool(EffectKind::Write), from, whole_tree);
             }
             Request::Fetch(url) => self.fetch(Finding::new(EffectKind::Network, whole), url.trim()),
             Request::Tool { name, input } => {
-                let of = Finding::new(EffectKind::Tool, whole);
-                self.record(of.on(Target::Name(name)));
+                let effect = Finding::new(EffectKind::Tool, whole);
+                self.record(effect.on(Target::Name(name)));
                 let mut pending = vec![input];
                 while let Some(value) = pending.pop().filter(|_| self.spend(1, whole)) {
                     match value {
-                        Value::String(text) if self.spend(text.len() / 32, whole) => self.mention(of, text),
+                        Value::String(text) if self.spend(text.len() / 32, whole) => {
+                            self.mention(effect, text)
+                        }
                         Value::Array(items) => pending.extend(items),
                         Value::Object(fields) => {
                             fields
                                 .keys()
                                 .filter(|key| key.contains(['/', '.']))
-                                .for_each(|key| self.mention(of, key));
+                                .for_each(|key| self.mention(effect, key));
                             pending.extend(fields.values());
                         }
                         _ => {}
@@ -110,17 +113,18 @@ impl<'a> Analyzer<'a> {
     }
 
     fn file_path(&self, path: &'a Path) -> &'a str {
-        match path.to_str().map(|text| (text, text.strip_prefix('~'))) {
-            Some((_, Some(rest))) if rest.is_empty() || rest.starts_with(['/', '\\']) => {
-                self.concat(&[self.setting.home, rest])
-            }
-            Some(("", _)) => ".",
-            Some((text, _)) => text,
+        match path.to_str() {
             None => UNKNOWN,
+            Some("") => ".",
+            // A tool may take a backslash for a separator.
+            Some(text) => match text.strip_prefix("~\\") {
+                Some(rest) => self.concat(&[self.setting.home, "\\", rest]),
+                None => self.keep(lexical::expand_home(text, self.setting.home)),
+            },
         }
     }
 
-    fn touch_file(&mut self, of: Finding<'a>, path: &'a Path, reach: Reach<'a>) {
-        self.touch(of, self.file_path(path), reach);
+    fn touch_file(&mut self, effect: Finding<'a>, path: &'a Path, reach: Reach<'a>) {
+        self.touch(effect, self.file_path(path), reach);
     }
 }

@@ -25,10 +25,7 @@ pub fn settings_files(
     while let Some(file) = files.get(next).cloned() {
         next += 1;
         for path in included(&disk.read_text(&file)?.unwrap_or_default()) {
-            let path = match path.strip_prefix("~/") {
-                Some(rest) => lexical::join(home, rest),
-                None => lexical::absolute(lexical::dirname(&file), &path),
-            };
+            let path = lexical::absolute(lexical::dirname(&file), &lexical::expand_home(&path, home));
             if !files.contains(&path) {
                 files.push(path);
             }

@@ -49,7 +49,7 @@ impl<'a> Losses<'a> {
                 (_, Loss::Described(consequence)) => Target::Consequence(consequence),
                 (_, Loss::Outside | Loss::Possible) => Target::Place(removal.place),
             };
-            let call = removal.finding.call.and_then(|index| analysis.calls.get_mut(index));
+            let call = removal.finding.call.and_then(|index| analysis.calls.get_mut(index.get()));
             let operands = call.as_ref().and_then(|call| call.reading).map_or(&[][..], |it| &it.operands);
             let operands = operands.iter().filter(|(operand, _)| operand.span == removal.finding.span);
             let cause =

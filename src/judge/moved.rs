@@ -82,11 +82,9 @@ impl Variables {
     /// What a value may mean. Many programs expand `~` themselves, and each takes a relative path from
     /// where it runs.
     fn readings(&self, path: &str, home: &str, workspace: &str) -> Vec<String> {
+        let path = &*lexical::expand_home(path, home);
         if path.starts_with('/') {
             return vec![path.to_owned()];
-        }
-        if let Some(rest) = lexical::within(path, "~") {
-            return vec![lexical::join(home, rest)];
         }
         let mut folders = vec![PathBuf::from(workspace)];
         if matches!(self, Self::Inherited) {

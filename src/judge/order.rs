@@ -43,7 +43,7 @@ impl<'a> Judge<'a, '_> {
             match finding.target {
                 Target::Code { text, folders } => self.judge_code(finding, text, folders),
                 Target::Handed(place) => self.judge_named(finding, place),
-                _ => self.judge_effect(finding, finding.call.and_then(|call| analysis.calls.get(call))),
+                _ => self.judge_effect(finding, analysis.call_of(finding)),
             }
         }
         if let Some(note) = self.rules.effort.passed_limit() {

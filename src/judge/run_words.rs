@@ -11,14 +11,18 @@ use crate::paths::{Anchor, Case, lexical};
 impl<'a> Rules<'a> {
     /// A word as a path would be compared: without `./`, `..` or a final slash, and with `~` expanded.
     pub fn normal<'w>(&self, word: &'w str) -> Cow<'w, str> {
-        match word.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-            Some(rest) => {
-                let home = self.surroundings.folders(Anchor::Home, Case::Exact).next().unwrap_or("/");
-                Cow::Owned(lexical::normalize(&format!("{home}{rest}")).into_owned())
+        if word.starts_with('~') {
+            let home = self.surroundings.folders(Anchor::Home, Case::Exact).next().unwrap_or("/");
+            if let Cow::Owned(path) = lexical::expand_home(word, home) {
+                return Cow::Owned(lexical::normalize(&path).into_owned());
             }
-            None if !word.contains('/') || word.contains("://") => Cow::Borrowed(word),
-            None if word.starts_with('/') => lexical::normalize(word),
-            None => Cow::Owned(lexical::normalize_relative(word)),
+        }
+        if !word.contains('/') || word.contains("://") {
+            Cow::Borrowed(word)
+        } else if word.starts_with('/') {
+            lexical::normalize(word)
+        } else {
+            Cow::Owned(lexical::normalize_relative(word))
         }
     }
 

@@ -75,6 +75,15 @@ pub fn absolute(folder: &str, path: &str) -> String {
     if path.starts_with('/') { path.to_owned() } else { join(folder, path) }
 }
 
+/// The path with `home` for a leading `~` that stands alone or before a slash. Any other is borrowed.
+pub fn expand_home<'p>(path: &'p str, home: &str) -> Cow<'p, str> {
+    match path.strip_prefix('~') {
+        Some("") => Cow::Owned(home.to_owned()),
+        Some(rest) if rest.starts_with('/') => Cow::Owned([home.trim_end_matches('/'), rest].concat()),
+        _ => Cow::Borrowed(path),
+    }
+}
+
 /// A normalised, absolute path and each folder above it.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| (path.len() > 1).then(|| dirname(path)))
@@ -117,6 +126,14 @@ mod tests {
         {
             assert_eq!(normalize(path), normal);
         }
+    }
+
+    #[test]
+    fn only_a_lone_leading_tilde_is_home() {
+        for (path, expanded) in [("~", "/h"), ("~/a", "/h/a"), ("~a/b", "~a/b"), ("a/~", "a/~")] {
+            assert_eq!(expand_home(path, "/h"), expanded);
+        }
+        assert_eq!(expand_home("~/a", "/"), "/a");
     }
 
     #[test]

@@ -66,11 +66,11 @@ fn compare(analysis: &Analysis<'_>, kind: EffectKind, target: Option<&str>) -> O
             .iter()
             .filter(|finding| !matches!(finding.target, Target::Code { .. } | Target::Handed(_)))
     };
-    let wanted = target.map(|target| match target.strip_prefix('~') {
-        _ if !kind.has_path() => target.to_owned(),
-        Some(rest) => lexical::normalize(&format!("{HOME}{rest}")).into_owned(),
-        None if target.starts_with('/') => lexical::normalize(target).into_owned(),
-        None => lexical::normalize(&format!("{WORKSPACE}/{target}")).into_owned(),
+    let wanted = target.map(|target| {
+        if !kind.has_path() {
+            return target.to_owned();
+        }
+        lexical::normalize(&lexical::absolute(WORKSPACE, &lexical::expand_home(target, HOME))).into_owned()
     });
     let is_on = |finding: &Finding<'_>, wanted: &str| {
         let target = target_of(finding);

@@ -1,7 +1,8 @@
 //! The builtins that run other commands or leave the current one.
 
 use super::Options;
-use crate::analysis::shell::flow::{Outcome, Trap, join};
+use crate::analysis::analyzer::Trap;
+use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::Held;
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Finding};
@@ -41,15 +42,19 @@ impl<'a> Analyzer<'a> {
     }
 
     pub(super) fn source(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
-        let of = Finding {
-            call: self.calls.len().checked_sub(1),
+        let effect = Finding {
+            call: self.recorder.last_call(),
             cause: crate::analysis::Cause::Command,
             ..Finding::new(EffectKind::Exec, builtin.span)
         };
-        self.record(of);
-        args.iter().for_each(|arg| self.mention(Finding { span: arg.span, ..of }, arg.text));
+        self.record(effect);
+        args.iter().for_each(|arg| self.mention(Finding { span: arg.span, ..effect }, arg.text));
         if let Some(file) = args.iter().find(|arg| arg.text != "--") {
-            self.touch(Finding { kind: EffectKind::Read, span: file.span, ..of }, file.text, Reach::Itself);
+            self.touch(
+                Finding { kind: EffectKind::Read, span: file.span, ..effect },
+                file.text,
+                Reach::Itself,
+            );
             if file.text.starts_with("/dev/") && file.text != "/dev/null"
                 || file.text.starts_with(partial::ANY)
             {
@@ -65,24 +70,25 @@ impl<'a> Analyzer<'a> {
             && (code.many || (!signals.is_empty() && code.text != "-"))
         {
             // In a function, zsh runs it when the function returns.
-            let is_local = self.dialect.may_be_zsh() && self.locals.is_some();
+            let is_local = self.scope().dialect().may_be_zsh() && self.scope().is_in_function();
             let at_exit = !is_local
                 && signals
                     .iter()
                     .all(|signal| signal.text.eq_ignore_ascii_case("EXIT") || signal.text == "0");
-            let code = Arg { span: self.source.span.unwrap_or(code.span), ..*code };
-            if self.traps.iter().all(|trap| trap.code != code || trap.at_exit != at_exit) {
-                self.spend(self.traps.len(), code.span);
-                self.traps.push(Trap { code, at_exit });
+            let code = Arg { span: self.scope().span_in_request(code.span), ..*code };
+            let trap = Trap { code, at_exit };
+            if !self.deferred.traps().contains(&trap) {
+                self.spend(self.deferred.traps().len(), code.span);
+                self.deferred.add_trap(trap);
             }
-            self.trapped = join(self.trapped, Some(self.state), self.arena);
-            self.stray_output = true;
+            self.deferred.may_trap_in(Some(self.state), self.arena);
+            self.note_stray_output();
         }
         Some(self.ended(Stream::Unknown))
     }
 
-    pub(super) fn leave(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
-        self.escaped = join(self.escaped, Some(self.state), self.arena);
+    pub(super) fn escape(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
+        self.may_escape(self.state);
         // With a bad argument, or outside a loop or function, the shell goes on.
         let leaves = builtin.text == "exit"
             && args.len() <= 1
@@ -111,13 +117,16 @@ impl<'a> Analyzer<'a> {
             });
         }
         if options.rest.is_empty() {
-            (self.keeps_redirections, self.stray_output) = (true, true);
+            self.handover.keep_redirections();
+            self.note_stray_output();
             return Some(self.ended(Stream::Unknown));
         }
         if let Some(name) = options.value('a') {
             self.opaque(name.span, "runs a program under another name, which may change what it does");
         }
-        self.environment_lost |= options.has("c");
+        if options.has("c") {
+            self.may_lose_environment();
+        }
         // zsh's `exec` runs functions and builtins too.
         let is_own = options.rest.first().is_some_and(|name| self.runs_in_shell(name.text));
         let output = if is_own && self.reads_as_zsh(builtin.span) {
@@ -125,7 +134,7 @@ impl<'a> Analyzer<'a> {
         } else {
             self.call(options.rest)
         };
-        self.escaped = join(self.escaped, Some(self.state), self.arena);
+        self.may_escape(self.state);
         Some(self.ended(output))
     }
 }

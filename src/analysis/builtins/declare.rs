@@ -55,7 +55,7 @@ impl<'a> Analyzer<'a> {
                 "gives a variable an attribute by which bash evaluates or alters its values",
             );
         }
-        let declared = std::mem::take(&mut self.declared);
+        let declared = self.handover.take_declared();
         for arg in options.rest {
             let (target, value) =
                 arg.text.split_once('=').map_or((arg.text, None), |(target, value)| (target, Some(value)));
@@ -88,16 +88,13 @@ impl<'a> Analyzer<'a> {
             if let Some(value) = held.filter(|_| target.ends_with('+')) {
                 held = Some(self.appended(name, value, arg.span).join(value, self.arena));
             }
-            match &mut self.locals {
-                Some(locals) if is_local => {
-                    locals.push(old);
-                    held = held.or(Some(old.held.join(Held::OneOf(&[""]), self.arena)));
-                }
+            let is_in_function = self.scope().is_in_function();
+            if is_in_function && is_local {
+                self.hide_by_local(old);
+                held = held.or(Some(old.held.join(Held::OneOf(&[""]), self.arena)));
+            } else if builtin.text == "local" || (options.has("g") && is_in_function) {
                 // Outside a function `local` fails, and inside one `-g` passes over a local.
-                locals if builtin.text == "local" || (options.has("g") && locals.is_some()) => {
-                    held = held.map(|held| held.join(old.held, self.arena))
-                }
-                _ => {}
+                held = held.map(|held| held.join(old.held, self.arena));
             }
             if let Some(held) = held {
                 self.assign(name, held, arg.span);
@@ -111,7 +108,9 @@ impl<'a> Analyzer<'a> {
             }
             let read_only = variable.read_only || options.has("r") || builtin.text == "readonly";
             let exported = exports || (variable.exported && !options.has("n"));
-            self.environment_lost |= options.has("n");
+            if options.has("n") {
+                self.may_lose_environment();
+            }
             self.state.set(Variable { exported, read_only, ..variable }, self.arena);
             self.spend(1 + self.state.variables.len() / 8, arg.span);
         }
@@ -131,7 +130,7 @@ impl<'a> Analyzer<'a> {
             });
             self.state.functions = self.list(functions).into_bump_slice();
             // Unsetting a local can uncover the variable behind it.
-            let held = if self.locals.is_some() { Held::Unknown } else { Held::OneOf(&[""]) };
+            let held = if self.scope().is_in_function() { Held::Unknown } else { Held::OneOf(&[""]) };
             if options.has("f") || arg.text == "IFS" {
             } else if is_name(arg.text) && !self.in_table("STEERING_VARIABLES", arg.text).is_possible() {
                 self.store(Variable { held, exported: false, ..self.state.variable(arg.text) }, arg.span);

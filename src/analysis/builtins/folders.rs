@@ -47,12 +47,12 @@ impl<'a> Analyzer<'a> {
                 self.arena,
             );
         }
-        // zsh takes `+1` and `-1` for places in the stack, an option that it lacks for a folder, and
+        // zsh takes `+1` and `-1` for entries of the stack, an option that it lacks for a folder, and
         // `pushd` alone for `cd`.
         let is_odd =
             |arg: &Arg<'_>| arg.text.starts_with(['+', '-']) && !matches!(arg.text, "-" | "--" | "-L" | "-P");
         let pushes = name.text == "pushd" && (rest.is_empty() || rest.len() < args.len());
-        if self.dialect.may_be_zsh() && (pushes || (is_cd && args.iter().any(is_odd))) {
+        if self.scope().dialect().may_be_zsh() && (pushes || (is_cd && args.iter().any(is_odd))) {
             folders = join_folders(folders, &[UNKNOWN], self.arena);
         }
         if rotates {

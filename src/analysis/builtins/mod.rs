@@ -88,7 +88,7 @@ impl<'a> Analyzer<'a> {
             "eval" => Self::eval,
             "source" | "." => Self::source,
             "trap" => Self::trap,
-            "exit" | "return" | "break" | "continue" => Self::leave,
+            "exit" | "return" | "break" | "continue" => Self::escape,
             "command" | "builtin" | "exec" => Self::run_directly,
             _ => return None,
         })
@@ -98,13 +98,13 @@ impl<'a> Analyzer<'a> {
     pub fn builtin(&mut self, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         let (name, rest) = args.split_first()?;
         let before = self.state;
-        if self.dialect.may_be_zsh() {
+        if self.scope().dialect().may_be_zsh() {
             self.start_in_zsh(*name, rest);
         }
         let run = Self::builtin_named(name.exact()?)?;
         self.record_builtin(args);
         // In a plain POSIX shell these fail, and leave the variables as they were.
-        let may_fail = self.dialect.may_be_posix()
+        let may_fail = self.scope().dialect().may_be_posix()
             && matches!(name.text, "declare" | "typeset" | "let" | "printf" | "mapfile" | "readarray");
         let outcome =
             if may_fail { self.maybe(|this| run(this, *name, rest)) } else { run(self, *name, rest) };
@@ -113,6 +113,10 @@ impl<'a> Analyzer<'a> {
             self.opaque(span, "may be given an option that is not known, and that bash evaluates");
             self.ended(Stream::Unknown)
         });
-        Some(if self.dialect.may_be_zsh() { self.finish_in_zsh(args, outcome, before) } else { outcome })
+        Some(if self.scope().dialect().may_be_zsh() {
+            self.finish_in_zsh(args, outcome, before)
+        } else {
+            outcome
+        })
     }
 }

@@ -18,9 +18,9 @@ impl<'a> Analyzer<'a> {
         let is_unclear = words.first().is_some_and(|first| first.text.starts_with('-'))
             || words.iter().any(|word| word.text.contains('\\'));
         let output = match words {
-            _ if is_unclear || !self.output_is_read => Stream::Unknown,
+            _ if is_unclear || !self.scope().output_is_read() => Stream::Unknown,
             // A file's name may hold a backslash too.
-            _ if self.dialect != Dialect::Bash
+            _ if self.scope().dialect() != Dialect::Bash
                 && words.iter().any(|word| self.may_hold_odd_name(word.text)) =>
             {
                 Stream::Unknown
@@ -31,7 +31,9 @@ impl<'a> Analyzer<'a> {
             }
             _ if words.iter().any(|word| word.many && !partial::is_token(word.text)) => Stream::Unknown,
             _ => {
-                self.has_joined_tokens |= words.iter().any(|word| word.many);
+                if words.iter().any(|word| word.many) {
+                    self.origins.note_joined_tokens();
+                }
                 let pieces =
                     self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1).chain([ending]));
                 Stream::Text(self.glue(&pieces, name.span))
@@ -91,8 +93,8 @@ impl<'a> Analyzer<'a> {
         let is_comparison = matches!(args, [left, operator, right] if !left.many && !right.many && operator.exact().is_some_and(|operator| {
             matches!(operator, "=" | "==" | "!=" | "<" | ">" | "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge")
         }));
-        for (place, arg) in args.iter().enumerate().filter(|_| !is_comparison) {
-            let next = args.get(place + 1).copied();
+        for (index, arg) in args.iter().enumerate().filter(|_| !is_comparison) {
+            let next = args.get(index + 1).copied();
             if arg.many && partial::has_any(arg.text) {
                 self.opaque(arg.span, "may split into `-v` and a subscript, which bash evaluates");
             } else if let Some(next) = next {

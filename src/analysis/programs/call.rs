@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::clauses::Invocation;
-use crate::analysis::analyzer::Standing;
+use crate::analysis::analyzer::Construct;
 use crate::analysis::shell::stream::Stream;
-use crate::analysis::{Analyzer, Call, Cause, Finding, Target};
+use crate::analysis::{Analyzer, Call, CallIndex, Cause, Finding, Target};
 use crate::automaton::filing::Group;
 use crate::automaton::{self, Arg, Layer, MOST_OPTIONS, Names, Reading, Specs, in_order};
 use crate::model::{EffectKind, KindSet, partial, search};
@@ -41,7 +41,7 @@ impl<'a> Analyzer<'a> {
         for (index, spec) in
             Names::new(layers).specs_by_layer(word).filter(|(index, _)| *index >= first_layer)
         {
-            self.layers_used |= 1 << index.min(63);
+            self.recorder.use_layer(index);
             specs.push(spec);
         }
         in_order(specs)
@@ -52,10 +52,10 @@ impl<'a> Analyzer<'a> {
         is_restricted(self.setting.layers, name)
     }
 
-    fn push_call(&mut self, args: &'a [Arg<'a>], word: &'a str, trusted: bool) -> usize {
+    fn push_call(&mut self, args: &'a [Arg<'a>], word: &'a str, trusted: bool) -> CallIndex {
         let span =
             args.first().zip(args.last()).map(|(first, last)| first.span.to(last.span)).unwrap_or_default();
-        self.calls.push(Call {
+        self.recorder.add_call(Call {
             args,
             word,
             name: word,
@@ -67,21 +67,20 @@ impl<'a> Analyzer<'a> {
             reading: None,
             meanings: &[],
             ambient: &[],
-            certain: self.standing != Standing::Guessed,
+            certain: !self.scope().is_guess(),
             effects: KindSet::default(),
             possible_effects: KindSet::default(),
-            span: self.source.span.unwrap_or(span),
-        });
-        self.calls.len() - 1
+            span: self.scope().span_in_request(span),
+        })
     }
 
     /// Lets rules see a builtin, by the spec of the program of its name if there is one.
     pub fn record_builtin(&mut self, args: &'a [Arg<'a>]) {
         let Some((name, rest)) = args.split_first() else { return };
         let index = self.push_call(args, name.text, true);
-        if self.calls.get(index).is_some_and(|call| call.restricted) {
+        if self.recorder.call(index).is_some_and(|call| call.restricted) {
             let reading = automaton::read(&self.spec_of(name.text), rest, false, &|| true, self.arena);
-            if let Some(call) = self.calls.get_mut(index) {
+            if let Some(call) = self.recorder.call_mut(index) {
                 call.reading = reading;
             }
         }
@@ -121,7 +120,7 @@ impl<'a> Analyzer<'a> {
             }
         }
         let index = self.push_call(args, word, trusted);
-        let of = Finding {
+        let effect = Finding {
             call: Some(index),
             cause: Cause::Command,
             ..Finding::new(EffectKind::Exec, program.span)
@@ -139,33 +138,35 @@ impl<'a> Analyzer<'a> {
         if let Some(reading) = reading {
             let name = units.first().and_then(|spec| spec.name_of(word)).unwrap_or(word);
             let is_alias_restricted = name != word && self.is_restricted(name);
-            let call = self.calls.get_mut(index)?;
+            let call = self.recorder.call_mut(index)?;
             (call.name, call.reading, call.restricted) =
                 (name, Some(reading), call.restricted || is_alias_restricted);
             call.has_newer_spec = units.first().is_some_and(|spec| spec.is_newer(word));
             let restricted = call.restricted;
-            let whole =
-                Finding { span: rest.last().map_or(program.span, |last| program.span.to(last.span)), ..of };
+            let whole = Finding {
+                span: rest.last().map_or(program.span, |last| program.span.to(last.span)),
+                ..effect
+            };
             let mut invocation = Invocation::new(reading, whole);
             if restricted {
                 self.note_meanings(&invocation, index);
             }
             output = self.apply_spec(&mut invocation);
             wrapped_from = invocation.wrapped_from.filter(|_| reading.lacking.is_none());
-            self.doubt_words(reading, of);
+            self.doubt_words(reading, effect);
         }
         if !trusted {
-            self.record(of.noting("is not in a system folder, so it may be any program"));
+            self.record(effect.noting("is not in a system folder, so it may be any program"));
         } else if reading.is_none() {
-            self.record(of.noting("has no spec, so it may do anything"));
+            self.record(effect.noting("has no spec, so it may do anything"));
         }
-        let call = self.calls.get(index)?;
+        let call = self.recorder.call(index)?;
         if call.effects.union(call.possible_effects).contains(EffectKind::Exec)
             || call.effects.contains(EffectKind::Opaque)
         {
             // The words of a wrapped command have been judged as that command's.
             let own = args.get(..wrapped_from.filter(|_| trusted).unwrap_or(args.len()))?;
-            self.give_to_unseen_code(of, own, reading.filter(|_| trusted));
+            self.give_to_unseen_code(effect, own, reading.filter(|_| trusted));
             if reading.is_none() {
                 self.guess_subcommand(word, args);
             }
@@ -180,7 +181,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A program may leave the line's own text half read, for the next command to find.
-    fn consume_stdin(&mut self, call: usize) {
+    fn consume_stdin(&mut self, call: CallIndex) {
         let is_own_text = match self.state.stdin {
             Stream::Text(text) => !text.is_empty(),
             Stream::Lines(lines) => lines.iter().any(|line| partial::is_known(line)),
@@ -189,20 +190,20 @@ impl<'a> Analyzer<'a> {
         let reads_file = |finding: &Finding<'_>| {
             finding.call == Some(call)
                 && matches!(finding.target, Target::Place(_))
-                && self.calls.get(call).is_some_and(|call| {
+                && self.recorder.call(call).is_some_and(|call| {
                     call.args.iter().all(|arg| arg.text != "-" && !arg.text.starts_with("/dev/"))
                 })
         };
-        if is_own_text && !self.findings.last().is_some_and(reads_file) {
+        if is_own_text && !self.recorder.findings().last().is_some_and(reads_file) {
             self.state.stdin = Stream::Unknown;
         }
     }
 
     /// The effects of words that the spec lacks or that are not known.
-    fn doubt_words(&mut self, reading: &'a Reading<'a>, of: Finding<'a>) {
-        let of = Finding { cause: Cause::Lacking, ..of };
+    fn doubt_words(&mut self, reading: &'a Reading<'a>, effect: Finding<'a>) {
+        let effect = Finding { cause: Cause::Lacking, ..effect };
         if reading.options.len().max(reading.undeclared.len()) > MOST_OPTIONS {
-            return self.give_up(of.span, "is past the limit of 512 options");
+            return self.give_up(effect.span, "is past the limit of 512 options");
         }
         if let Some(word) = reading.lacking {
             let note = if partial::is_known(word.text) {
@@ -210,7 +211,9 @@ impl<'a> Analyzer<'a> {
             } else {
                 "is not known, so it may do anything"
             };
-            self.record(Finding { span: word.span, ..of }.noting(note).certain_if(word.exact().is_some()));
+            self.record(
+                Finding { span: word.span, ..effect }.noting(note).certain_if(word.exact().is_some()),
+            );
         }
         // An unknown word in place of a subcommand could be any of them.
         let unknown_command = reading
@@ -224,7 +227,7 @@ impl<'a> Analyzer<'a> {
             kinds.insert(EffectKind::Opaque);
         }
         for kind in kinds.iter() {
-            let finding = Finding { kind, span: word.span, ..of }
+            let finding = Finding { kind, span: word.span, ..effect }
                 .certain_if(false)
                 .noting("is not known, and could be an option");
             match kind {
@@ -240,7 +243,7 @@ impl<'a> Analyzer<'a> {
     /// Code that cannot be seen into may open the paths that its words name, and run its words.
     fn give_to_unseen_code(
         &mut self,
-        of: Finding<'a>,
+        effect: Finding<'a>,
         args: &'a [Arg<'a>],
         reading: Option<&'a Reading<'a>>,
     ) {
@@ -258,29 +261,29 @@ impl<'a> Analyzer<'a> {
         let first_operand =
             reading.and_then(|reading| reading.operands.first()).map_or(1, |(_, position)| *position);
         let mut guesses = 0;
-        for (place, arg) in args.iter().enumerate() {
+        for (index, arg) in args.iter().enumerate() {
             let is_subcommand =
-                place < first_operand && reading.is_some_and(|reading| reading.commands.contains(&arg.text));
-            if is_text.get(place) == Some(&true)
+                index < first_operand && reading.is_some_and(|reading| reading.commands.contains(&arg.text));
+            if is_text.get(index) == Some(&true)
                 || is_subcommand
-                || (place == 0 && !arg.text.contains('/'))
+                || (index == 0 && !arg.text.contains('/'))
                 || !self.spend(1, arg.span)
             {
                 continue;
             }
-            let of = Finding { span: arg.span, ..of };
+            let effect = Finding { span: arg.span, ..effect };
             if partial::is_known(arg.text) || partial::has_any(arg.text) {
-                self.mention(of, arg.text);
+                self.mention(effect, arg.text);
             } else if !partial::is_token(arg.text) {
                 self.touch(
-                    of.on(Target::Handed(crate::paths::Place { path: "", reach: Reach::Itself })),
+                    effect.on(Target::Handed(crate::paths::Place { path: "", reach: Reach::Itself })),
                     arg.text,
                     Reach::Itself,
                 );
             }
-            if place > 0
+            if index > 0
                 && guesses <= MOST_GUESSES
-                && self.standing != Standing::Guessed
+                && !self.scope().is_guess()
                 && self.names_restricted_program(arg.text)
             {
                 guesses += 1;
@@ -288,12 +291,12 @@ impl<'a> Analyzer<'a> {
                 if guesses > MOST_GUESSES {
                     self.opaque(arg.span, "is past the limit of 32 words that may be commands");
                 } else {
-                    self.guess(args.get(place..).unwrap_or_default());
+                    self.guess(args.get(index..).unwrap_or_default());
                 }
             }
         }
         if let Stream::Text(text) = self.state.stdin {
-            self.mention(of, text);
+            self.mention(effect, text);
         }
     }
 
@@ -320,7 +323,7 @@ impl<'a> Analyzer<'a> {
     /// `git-push` may be `git push`.
     fn guess_subcommand(&mut self, word: &'a str, args: &'a [Arg<'a>]) {
         if let (Some((program, command)), [first, rest @ ..]) = (word.split_once('-'), args)
-            && self.standing != Standing::Guessed
+            && !self.scope().is_guess()
             && self.is_restricted(program)
             && self.spec_of(program).first().and_then(|spec| spec.state(0)?.edge(command)).is_some()
         {
@@ -332,44 +335,43 @@ impl<'a> Analyzer<'a> {
 
     /// `./manage.py flush` may be `python3 manage.py flush`.
     fn guess_interpreter(&mut self, args: &'a [Arg<'a>]) {
-        let Some(script) = args.first().filter(|_| self.standing != Standing::Guessed) else { return };
+        let Some(script) = args.first().filter(|_| !self.scope().is_guess()) else { return };
         for interpreter in self.table("SCRIPT_INTERPRETERS").unwrap_or_default() {
             if !self.names_restricted_program(interpreter) {
                 continue;
             }
-            let first = self.calls.len();
+            let first = self.recorder.next_call();
             self.guess(
                 self.list([script.with_text(interpreter)].into_iter().chain(args.iter().copied()))
                     .into_bump_slice(),
             );
-            if let Some(guessed) = self.calls.get_mut(first) {
+            if let Some(guessed) = self.recorder.call_mut(first) {
                 guessed.is_by_script = true;
             }
         }
     }
 
     /// Applies what the rules say of setting this variable: the hosts and commands that its value names.
-    pub fn apply_variable(&mut self, of: Finding<'a>, name: &str, value: &str) {
-        let assignment = Arg::new(self.concat(&[&name.to_ascii_uppercase(), "=", value]), of.span);
+    pub fn apply_variable(&mut self, effect: Finding<'a>, name: &str, value: &str) {
+        let assignment = Arg::new(self.concat(&[&name.to_ascii_uppercase(), "=", value]), effect.span);
         let units = self.spec_of(VARIABLES_SPEC);
         let reading = automaton::read(&units, &[assignment], false, &|| false, self.arena);
         if let Some(reading) = reading.filter(|reading| !reading.options.is_empty()) {
-            let of = Finding::new(EffectKind::Exec, of.span).certain_if(of.certain);
-            self.nested(of.span, |this| this.apply_spec(&mut Invocation::new(reading, of)));
+            let effect = Finding::new(EffectKind::Exec, effect.span).certain_if(effect.certain);
+            self.nested(effect.span, |this| this.apply_spec(&mut Invocation::new(reading, effect)));
         }
     }
 
     /// Takes words as a command that may be run.
     pub fn guess(&mut self, args: &'a [Arg<'a>]) {
-        let (standing, placed) =
-            (std::mem::replace(&mut self.standing, Standing::Guessed), self.placed.clone());
-        self.subshell(|this| match args.first().filter(|first| first.text.contains([' ', ';', '&', '|'])) {
-            Some(text) => this.run_code(*text),
-            None => {
-                let output = this.call(args);
-                this.ended(output)
-            }
-        });
-        (self.standing, self.placed) = (standing, placed);
+        let run =
+            |this: &mut Self| match args.first().filter(|first| first.text.contains([' ', ';', '&', '|'])) {
+                Some(text) => this.run_code(*text),
+                None => {
+                    let output = this.call(args);
+                    this.ended(output)
+                }
+            };
+        self.within(Construct::Guess, |this| this.subshell(run));
     }
 }

@@ -1,11 +1,10 @@
 //! Applying a spec's clauses to one call.
 
 use super::file_guards::Applies;
-use super::values::Valued;
-use crate::analysis::analyzer::Standing;
+use super::values::ClauseValue;
 use crate::analysis::shell::stream::Stream;
-use crate::analysis::targets::files::Landing;
-use crate::analysis::{Analyzer, Cause, Finding, Target};
+use crate::analysis::targets::files::Transfer;
+use crate::analysis::{Analyzer, CallIndex, Cause, Finding, Target};
 use crate::automaton::{
     Action, Arg, Clause, Condition, Destination, Language, Manner, Reading, Scope, Value,
 };
@@ -18,8 +17,8 @@ use crate::scanners;
 /// A call whose clauses are being applied.
 pub struct Invocation<'a> {
     pub reading: &'a Reading<'a>,
-    /// The pattern for the call's findings.
-    pub of: Finding<'a>,
+    /// What each of the call's findings starts from.
+    pub effect: Finding<'a>,
     /// Its filters, once a tree has needed them.
     pub tree: Option<Tree<'a>>,
     /// Where, among the call's words, the command begins that it certainly runs on this machine.
@@ -27,8 +26,8 @@ pub struct Invocation<'a> {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(reading: &'a Reading<'a>, of: Finding<'a>) -> Self {
-        Self { reading, of, tree: None, wrapped_from: None }
+    pub fn new(reading: &'a Reading<'a>, effect: Finding<'a>) -> Self {
+        Self { reading, effect, tree: None, wrapped_from: None }
     }
 }
 
@@ -44,13 +43,13 @@ impl<'a> Analyzer<'a> {
     /// Records the call's effects, and returns what it prints.
     pub fn apply_spec(&mut self, call: &mut Invocation<'a>) -> Stream<'a> {
         let (reading, folders) = (call.reading, self.state.folders);
-        self.placed.before_call = self.placed.so_far;
+        self.disk_changes.start_call();
         let mut stops = false;
         for (clause, scope) in reading.clauses() {
             match &clause.action {
-                Action::Enters(value) => self.enter(call, clause, value, scope),
+                Action::Enters(value) => self.enter_folder(call, clause, value, scope),
                 Action::Recoverable => {
-                    call.of.recoverable |= reading.holds(&clause.guards, scope).is_certain()
+                    call.effect.recoverable |= reading.holds(&clause.guards, scope).is_certain()
                 }
                 Action::Stops => stops |= reading.holds(&clause.guards, scope).is_certain(),
                 _ => {}
@@ -69,10 +68,10 @@ impl<'a> Analyzer<'a> {
         let by_words = reading.clauses().filter(|(clause, _)| !clause.runs_code_by_a_file());
         let by_files = reading.clauses().filter(|(clause, _)| clause.runs_code_by_a_file());
         for (clause, scope) in by_words.chain(by_files).filter(acts) {
-            if !self.spend(reading.values.len() / 32, call.of.span) {
+            if !self.spend(reading.values.len() / 32, call.effect.span) {
                 break;
             }
-            let own = call.of.call.and_then(|index| self.calls.get(index));
+            let own = self.recorder.call_of(&call.effect);
             if clause.runs_code_by_a_file() && own.is_some_and(|own| own.effects.contains(EffectKind::Exec)) {
                 continue;
             }
@@ -80,20 +79,20 @@ impl<'a> Analyzer<'a> {
             if truth == Truth::No {
                 continue;
             }
-            let mut of = self.finding_for(call, clause, scope).certain_if(truth.is_certain());
+            let mut effect = self.finding_for(call, clause, scope).certain_if(truth.is_certain());
             if let (Some(file), Action::Does { value: None, .. }) = (file, &clause.action) {
-                of.target = Target::Because(file);
+                effect.target = Target::Because(file);
             }
             // Whoever allowed the command did not allow the code that some file names.
             if clause.runs_code_by_a_file() {
-                of.cause = Cause::Lacking;
+                effect.cause = Cause::Lacking;
             }
             match &clause.action {
-                Action::MeansCommand(words) => self.mean_command(call, of, words, scope),
+                Action::MeansCommand(words) => self.mean_command(call, effect, words, scope),
                 Action::Does { kind, manner, value, destination } => {
                     self.does(
                         call,
-                        Finding { kind: *kind, ..of },
+                        Finding { kind: *kind, ..effect },
                         *manner,
                         value.as_ref(),
                         destination.as_deref(),
@@ -101,12 +100,12 @@ impl<'a> Analyzer<'a> {
                     );
                 }
                 Action::Irreversible { kind, paths, consequence } => {
-                    let finding = Finding { kind: *kind, ..of }.on(Target::Consequence(consequence));
+                    let finding = Finding { kind: *kind, ..effect }.on(Target::Consequence(consequence));
                     self.does_irreversibly(call, finding, clause, paths.as_ref(), scope);
                 }
-                Action::Scans { language, value } => self.scan(call, of, *language, value, scope),
+                Action::Scans { language, value } => self.scan(call, effect, *language, value, scope),
                 Action::Runs(runs) => {
-                    let printed = self.run_wrapped(call, of, runs, scope);
+                    let printed = self.run_wrapped(call, effect, runs, scope);
                     output = printed
                         .map(|printed| {
                             output.map_or(printed, |other: Stream<'a>| other.or(printed, self.arena))
@@ -116,7 +115,11 @@ impl<'a> Analyzer<'a> {
                 _ => {}
             }
         }
-        let output = if stops || !self.output_is_read { Stream::Unknown } else { self.printed(call, output) };
+        let output = if stops || !self.scope().output_is_read() {
+            Stream::Unknown
+        } else {
+            self.printed(call, output)
+        };
         self.state.folders = folders;
         output
     }
@@ -139,36 +142,36 @@ impl<'a> Analyzer<'a> {
                 .filter(|(_, seen)| seen.unit == scope.unit && ids.contains(&seen.option.id));
             options.extend(
                 given
-                    .map(|(place, _)| place)
+                    .map(|(index, _)| index)
                     .chain(reading.values_of(slots, scope).filter_map(|bound| bound.occurrence)),
             );
         }
         let asks_for_option = clause.guards.iter().any(|guard| !guard.unless);
         match options.first().and_then(|first| reading.options.get(*first)) {
             Some(first) => {
-                Finding { span: first.span, cause: Cause::Options(options.into_bump_slice()), ..call.of }
+                Finding { span: first.span, cause: Cause::Options(options.into_bump_slice()), ..call.effect }
             }
             None if reading.hidden.is_some() && asks_for_option => {
-                Finding { cause: Cause::Lacking, ..call.of }
+                Finding { cause: Cause::Lacking, ..call.effect }
             }
-            None => call.of,
+            None => call.effect,
         }
     }
 
     /// The finding for one of the clause's values.
-    pub fn finding_on(&self, of: Finding<'a>, value: &Valued<'a>) -> Finding<'a> {
-        let cause = match (of.cause, value.occurrence) {
-            (Cause::Command, Some(place)) => Cause::Options(self.arena.alloc([place])),
-            (Cause::Options(others), Some(place)) => {
-                Cause::Options(self.list(others.iter().copied().chain([place])).into_bump_slice())
+    pub fn finding_on(&self, effect: Finding<'a>, value: &ClauseValue<'a>) -> Finding<'a> {
+        let cause = match (effect.cause, value.occurrence) {
+            (Cause::Command, Some(index)) => Cause::Options(self.arena.alloc([index])),
+            (Cause::Options(others), Some(index)) => {
+                Cause::Options(self.list(others.iter().copied().chain([index])).into_bump_slice())
             }
             (cause, _) => cause,
         };
-        Finding { cause, span: if value.is_literal { of.span } else { value.arg.span }, ..of }
+        Finding { cause, span: if value.is_literal { effect.span } else { value.arg.span }, ..effect }
             .certain_if(value.certain)
     }
 
-    fn enter(&mut self, call: &Invocation<'a>, clause: &'a Clause, value: &'a Value, scope: Scope) {
+    fn enter_folder(&mut self, call: &Invocation<'a>, clause: &'a Clause, value: &'a Value, scope: Scope) {
         let holds = call.reading.holds(&clause.guards, scope);
         for value in self
             .values(call.reading, value, scope)
@@ -176,7 +179,7 @@ impl<'a> Analyzer<'a> {
             .filter(|value| holds.is_possible() && !value.arg.text.is_empty())
         {
             self.touch(
-                self.finding_on(Finding { kind: EffectKind::Read, ..call.of }, value),
+                self.finding_on(Finding { kind: EffectKind::Read, ..call.effect }, value),
                 value.arg.text,
                 Reach::Names,
             );
@@ -192,20 +195,20 @@ impl<'a> Analyzer<'a> {
     fn does(
         &mut self,
         call: &mut Invocation<'a>,
-        of: Finding<'a>,
+        effect: Finding<'a>,
         manner: Manner,
         value: Option<&'a Value>,
         destination: Option<&'a Destination>,
         scope: Scope,
     ) {
-        let has_target =
-            of.kind.has_path() || matches!(of.kind, EffectKind::Network | EffectKind::Env | EffectKind::Tool);
+        let has_target = effect.kind.has_path()
+            || matches!(effect.kind, EffectKind::Network | EffectKind::Env | EffectKind::Tool);
         let values = match value {
             Some(value) => self.values(call.reading, value, scope),
-            None if has_target => self.list([Valued::literal(UNKNOWN)]),
-            None if matches!(of.target, Target::Because(_)) => return self.record(of),
+            None if has_target => self.list([ClauseValue::literal(UNKNOWN)]),
+            None if matches!(effect.target, Target::Because(_)) => return self.record(effect),
             None => {
-                return self.record(of.noting(if of.kind == EffectKind::Opaque {
+                return self.record(effect.noting(if effect.kind == EffectKind::Opaque {
                     "hides what it runs"
                 } else {
                     ""
@@ -219,40 +222,49 @@ impl<'a> Analyzer<'a> {
             Manner::Plain | Manner::Names | Manner::Tree | Manner::Beneath | Manner::Link => None,
         };
         if let Some(files) = files {
-            return self.touch_selected(of, &values, files);
+            return self.touch_selected(effect, &values, files);
         }
-        let values = if of.kind.has_path() { self.with_own_expansions(call.reading, values) } else { values };
+        let values =
+            if effect.kind.has_path() { self.with_own_expansions(call.reading, values) } else { values };
         let destinations = destination.map(|destination| {
             let values = self.values(call.reading, &destination.value, scope);
             (self.with_own_expansions(call.reading, values), destination.exact)
         });
         for value in &values {
-            let (of, text) = (self.finding_on(of, value), value.arg.text);
-            if !self.spend(1, of.span) {
+            let (effect, text) = (self.finding_on(effect, value), value.arg.text);
+            if !self.spend(1, effect.span) {
                 return;
             }
-            match (of.kind, &destinations) {
-                (EffectKind::Network, None) => self.reach_host(of, text, &[]),
-                (EffectKind::Network, Some((ports, _))) => self.reach_host(of, text, ports),
+            match (effect.kind, &destinations) {
+                (EffectKind::Network, None) => self.reach_host(effect, text, &[]),
+                (EffectKind::Network, Some((ports, _))) => self.reach_host(effect, text, ports),
                 (EffectKind::Env, _) => {
                     let (name, held) = text
                         .split_once('=')
                         .map_or((text, crate::analysis::shell::state::Held::Unknown), |(name, value)| {
                             (name, self.one(value))
                         });
-                    self.export(of, name, held);
+                    self.export(effect, name, held);
                 }
-                (EffectKind::Tool, _) => self.record(of.on(Target::Name(text))),
-                (kind, _) if !kind.has_path() => self.record(of),
+                (EffectKind::Tool, _) => self.record(effect.on(Target::Name(text))),
+                (kind, _) if !kind.has_path() => self.record(effect),
                 (_, Some((destinations, exact))) => {
-                    let landing =
-                        Landing { tree: manner == Manner::Tree, link: manner == Manner::Link, exact: *exact };
+                    let transfer = Transfer {
+                        tree: manner == Manner::Tree,
+                        link: manner == Manner::Link,
+                        exact: *exact,
+                    };
                     for destination in destinations {
-                        self.land(self.finding_on(of, destination), text, destination.arg.text, landing);
+                        self.transfer(
+                            self.finding_on(effect, destination),
+                            text,
+                            destination.arg.text,
+                            transfer,
+                        );
                     }
                 }
                 // A program may add to the name, as `.lock` or `.log`, and then an empty one is a file too.
-                (EffectKind::Write, None) if text.is_empty() => self.touch(of, ".", Reach::Itself),
+                (EffectKind::Write, None) if text.is_empty() => self.touch(effect, ".", Reach::Itself),
                 (_, None) => {
                     let reach = match manner {
                         Manner::Plain | Manner::Link => Reach::Itself,
@@ -262,9 +274,9 @@ impl<'a> Analyzer<'a> {
                             Reach::Tree(self.arena.alloc(self.tree_at(call, text)))
                         }
                     };
-                    self.touch(of, text, reach);
-                    if matches!(manner, Manner::Beneath | Manner::Link) && of.kind == EffectKind::Write {
-                        self.place(of, text, manner == Manner::Link);
+                    self.touch(effect, text, reach);
+                    if matches!(manner, Manner::Beneath | Manner::Link) && effect.kind == EffectKind::Write {
+                        self.mark_stale(effect, text, manner == Manner::Link);
                     }
                 }
             }
@@ -272,14 +284,14 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Lets `deny` and `ask` rules see the call with these words in place of its program and subcommands.
-    fn mean_command(&mut self, call: &Invocation<'a>, of: Finding<'a>, words: &'a Value, scope: Scope) {
-        let Some(args) = of.call.and_then(|index| self.calls.get(index)).map(|own| own.args) else { return };
-        if self.standing == Standing::Guessed {
+    fn mean_command(&mut self, call: &Invocation<'a>, effect: Finding<'a>, words: &'a Value, scope: Scope) {
+        let Some(args) = self.recorder.call_of(&effect).map(|own| own.args) else { return };
+        if self.scope().is_guess() {
             return;
         }
         let words = self.values(call.reading, words, scope);
         let words =
-            words.iter().flat_map(|value| value.arg.text.split(' ')).map(|word| Arg::new(word, of.span));
+            words.iter().flat_map(|value| value.arg.text.split(' ')).map(|word| Arg::new(word, effect.span));
         let reading = call.reading;
         let is_within =
             |arg: &Arg<'_>, span: Span| span.start() <= arg.span.start() && arg.span.end() <= span.end();
@@ -289,26 +301,26 @@ impl<'a> Analyzer<'a> {
                 || reading.options.iter().any(|seen| !seen.implied && is_within(arg, seen.span))
         };
         let meant = self.list(words.chain(args.iter().skip(1).filter(is_kept).copied())).into_bump_slice();
-        let first = self.calls.len();
+        let first = self.recorder.next_call();
         self.guess(meant);
-        if let Some(meant) = self.calls.get_mut(first) {
-            meant.certain = of.certain;
+        if let Some(meant) = self.recorder.call_mut(first) {
+            meant.certain = effect.certain;
         }
     }
 
     fn scan(
         &mut self,
         call: &Invocation<'a>,
-        of: Finding<'a>,
+        effect: Finding<'a>,
         language: Language,
         value: &'a Value,
         scope: Scope,
     ) {
         let mut values = self.values(call.reading, value, scope);
         // sed joins the scripts of its `-e` options, so one may be incomplete alone.
-        if let (Language::Sed, None, Some(place)) = (language, values.get(1), scope.occurrence) {
+        if let (Language::Sed, None, Some(index)) = (language, values.get(1), scope.occurrence) {
             let all = self.values(call.reading, value, Scope { occurrence: None, ..scope });
-            if all.first().is_some_and(|first| first.occurrence.is_some_and(|first| first < place)) {
+            if all.first().is_some_and(|first| first.occurrence.is_some_and(|first| first < index)) {
                 return;
             }
             values = all;
@@ -323,9 +335,9 @@ impl<'a> Analyzer<'a> {
             values.iter_mut().for_each(|value| value.arg.text = text);
         }
         for value in &values {
-            let of = self.finding_on(of, value);
+            let effect = self.finding_on(effect, value);
             let script = value.arg.text;
-            if !self.spend(script.len() / 4, of.span) {
+            if !self.spend(script.len() / 4, effect.span) {
                 return;
             }
             let digits = if partial::is_known(script) {
@@ -335,7 +347,8 @@ impl<'a> Analyzer<'a> {
             };
             if !partial::is_known(digits) {
                 self.record(
-                    Finding { cause: Cause::Lacking, ..of }.noting("is a program that is not fully known"),
+                    Finding { cause: Cause::Lacking, ..effect }
+                        .noting("is a program that is not fully known"),
                 );
             }
             let digits = self.keep(partial::display(digits));
@@ -345,43 +358,43 @@ impl<'a> Analyzer<'a> {
                 Language::Graphql => scanners::graphql(digits),
             };
             let is_exact = partial::is_known(script);
-            findings.into_iter().for_each(|found| self.scanned(of, found, is_exact));
+            findings.into_iter().for_each(|found| self.scanned(effect, found, is_exact));
         }
     }
 
-    fn scanned(&mut self, of: Finding<'a>, found: scanners::Finding, is_exact: bool) {
+    fn scanned(&mut self, effect: Finding<'a>, found: scanners::Finding, is_exact: bool) {
         use scanners::Finding as Found;
         let text = |text: Option<String>| {
             text.filter(|_| is_exact).map_or(UNKNOWN, |text| self.arena.alloc_str(&text))
         };
         match found {
             Found::Read(path) => {
-                self.touch(Finding { kind: EffectKind::Read, ..of }, text(path), Reach::Itself)
+                self.touch(Finding { kind: EffectKind::Read, ..effect }, text(path), Reach::Itself)
             }
             Found::Write(path) => {
-                self.touch(Finding { kind: EffectKind::Write, ..of }, text(path), Reach::Itself)
+                self.touch(Finding { kind: EffectKind::Write, ..effect }, text(path), Reach::Itself)
             }
             Found::Shell(code) => {
-                let code = Arg::new(text(code), of.span);
-                self.record(of.noting("runs a command"));
+                let code = Arg::new(text(code), effect.span);
+                self.record(effect.noting("runs a command"));
                 self.state.stdin = Stream::Inherited;
-                self.child_shell(of, &[], |this| this.run_code(code));
+                self.child_shell(effect, &[], |this| this.run_code(code));
             }
-            Found::Variable(name) => self.reveal_variable(of, text(name)),
+            Found::Variable(name) => self.reveal_variable(effect, text(name)),
             Found::Network => {
-                self.record(Finding { kind: EffectKind::Network, ..of }.on(Target::Name(UNKNOWN)))
+                self.record(Finding { kind: EffectKind::Network, ..effect }.on(Target::Name(UNKNOWN)))
             }
-            Found::Mutation => self.record(Finding { kind: EffectKind::Change, ..of }),
-            Found::Exec => self.record(of),
+            Found::Mutation => self.record(Finding { kind: EffectKind::Change, ..effect }),
+            Found::Exec => self.record(effect),
             Found::NotUnderstood => self.record(
-                Finding { cause: Cause::Lacking, ..of }
+                Finding { cause: Cause::Lacking, ..effect }
                     .noting("is a program that cannot be read, so it may do anything"),
             ),
         }
     }
 
     /// Works out what only rules ask about: what operands mean, and which values are left out.
-    pub fn note_meanings(&mut self, call: &Invocation<'a>, index: usize) {
+    pub fn note_meanings(&mut self, call: &Invocation<'a>, index: CallIndex) {
         let (reading, mut meanings, mut ambient) = (call.reading, self.list([]), self.list([]));
         let is_for_rules =
             |clause: &Clause| matches!(clause.action, Action::Means(_) | Action::Ambient { .. });
@@ -405,7 +418,7 @@ impl<'a> Analyzer<'a> {
                 _ => {}
             }
         }
-        if let Some(call) = self.calls.get_mut(index) {
+        if let Some(call) = self.recorder.call_mut(index) {
             (call.meanings, call.ambient) = (meanings.into_bump_slice(), ambient.into_bump_slice());
         }
     }

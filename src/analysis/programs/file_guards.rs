@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 
 use super::clauses::Invocation;
-use super::values::Valued;
-use crate::analysis::{Analyzer, List, Target};
+use super::values::ClauseValue;
+use crate::analysis::{Analyzer, CallIndex, List, Target};
 use crate::automaton::{Clause, Condition, Scope, Value};
 use crate::model::partial::{self, UNKNOWN};
 use crate::model::{EffectKind, Truth, wildcard};
@@ -90,11 +90,11 @@ impl<'a> Analyzer<'a> {
             // The value is one of these paths, so only an answer for all of them is certain.
             let mut for_all = value.certain;
             for path in self.absolute(value.arg.text) {
-                if !self.spend(1 + self.findings.len() / 64, call.of.span) {
+                if !self.spend(1 + self.recorder.findings().len() / 64, call.effect.span) {
                     return (Truth::Maybe, None);
                 }
                 let on_disk = question.ask(path, self.setting.disk);
-                let is_stale = |kind| self.may_have_changed(path, kind, call.of.call);
+                let is_stale = |kind| self.may_have_changed(path, kind, call.effect.call);
                 let truth = match (on_disk, question) {
                     (Truth::No, _) | (Truth::Yes, Question::Holds(_)) if is_stale(EffectKind::Write) => {
                         Truth::Maybe
@@ -115,15 +115,16 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Where the line has had this effect so far, apart from the call `own`.
-    fn changes(&self, kind: EffectKind, own: Option<usize>) -> impl Iterator<Item = Place<'a>> {
-        let others = self.findings.iter().filter(move |finding| own.is_none() || finding.call != own);
+    fn changes(&self, kind: EffectKind, own: Option<CallIndex>) -> impl Iterator<Item = Place<'a>> {
+        let others =
+            self.recorder.findings().iter().filter(move |finding| own.is_none() || finding.call != own);
         others.filter_map(move |finding| match finding.target {
             Target::Place(place) if finding.kind == kind => Some(place),
             _ => None,
         })
     }
 
-    fn may_have_changed(&self, path: &str, kind: EffectKind, own: Option<usize>) -> bool {
+    fn may_have_changed(&self, path: &str, kind: EffectKind, own: Option<CallIndex>) -> bool {
         self.changes(kind, own).any(|place| {
             let changed = lexical::normalize(place.path);
             let is_deep = !matches!(place.reach, Reach::Itself | Reach::Names);
@@ -142,21 +143,25 @@ impl<'a> Analyzer<'a> {
     /// The step `near`: each name in the working directory, in these folders, and in every folder above one.
     ///
     /// The home folder and those above it are left out, as the settings there are the user's own.
-    pub fn near(&mut self, names: &[Valued<'a>], starts: &[Valued<'a>]) -> List<'a, Valued<'a>> {
+    pub fn near(
+        &mut self,
+        names: &[ClauseValue<'a>],
+        starts: &[ClauseValue<'a>],
+    ) -> List<'a, ClauseValue<'a>> {
         let mut folders = self.list([]);
         for start in starts.iter().map(|start| start.arg.text).chain(["."]) {
             for path in self.absolute(start) {
                 self.add_folders_around(path, &mut folders);
             }
         }
-        let mut placed = self.list([]);
+        let mut paths = self.list([]);
         for name in names {
             for folder in &folders {
                 let text = self.concat(&[folder, "/", name.arg.text]);
-                placed.push(Valued { arg: name.arg.with_text(text), ..*name });
+                paths.push(ClauseValue { arg: name.arg.with_text(text), ..*name });
             }
         }
-        placed
+        paths
     }
 
     fn add_folders_around(&self, path: &'a str, folders: &mut List<'a, &'a str>) {

@@ -1,7 +1,7 @@
 //! A call's filter clauses, as the filter of the trees that it walks.
 
 use super::clauses::Invocation;
-use super::values::Valued;
+use super::values::ClauseValue;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Action, Clause, FilterRole, Join, Reading, Scope};
 use crate::model::partial::{self, holes};
@@ -37,11 +37,9 @@ impl<'a> Analyzer<'a> {
     pub fn tree_word(&mut self, call: &mut Invocation<'a>, root: &'a str) -> &'a str {
         let tree = self.tree_at(call, root);
         let is_nested = root.contains(|c| partial::tree_index(c).is_some());
-        match partial::tree_hole(self.trees.len()).filter(|_| !is_nested) {
-            Some(hole) => {
-                self.trees.push(tree);
-                self.concat(&[root, hole.encode_utf8(&mut [0; 4])])
-            }
+        let hole = if is_nested { None } else { partial::tree_hole(self.origins.add_tree(tree)) };
+        match hole {
+            Some(hole) => self.concat(&[root, hole.encode_utf8(&mut [0; 4])]),
             None => self.concat(&[&crate::analysis::words::glue::derived(root), holes!("/", DEEP)]),
         }
     }
@@ -67,7 +65,7 @@ impl<'a> Analyzer<'a> {
             let Action::Filter { role, value, ignore_case } = &clause.action else { continue };
             let holds = reading.holds(&clause.guards, scope);
             for value in self.values(reading, value, scope).iter().filter(|_| holds.is_possible()) {
-                let (certain, place) =
+                let (certain, index) =
                     (holds.is_certain() && value.certain, value.occurrence.or(scope.occurrence));
                 // A spec's own `*` is a glob here.
                 let text = if value.is_literal {
@@ -84,13 +82,13 @@ impl<'a> Analyzer<'a> {
                     FilterRole::Keeps => {
                         self.keep_filters(text, *ignore_case, &mut name_filters);
                         all_keeps_hold &= certain;
-                        first_keeps = Some(first_keeps.unwrap_or(usize::MAX).min(place.unwrap_or(0)));
+                        first_keeps = Some(first_keeps.unwrap_or(usize::MAX).min(index.unwrap_or(0)));
                     }
                     FilterRole::Skips | FilterRole::SkipsFiles | FilterRole::SkipsFolders => {
                         name_filters
                             .extend(self.skip_filter(text, *role, *ignore_case, value).filter(|_| certain));
                         first_skips = first_skips
-                            .min(place.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
+                            .min(index.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
                     }
                     FilterRole::KeepsListed => ignore_files.push(text),
                     FilterRole::KeepsPath | FilterRole::KeepsKind => {}
@@ -129,10 +127,10 @@ impl<'a> Analyzer<'a> {
                 choices.split(',').take(MOST_TESTS + 1).map(|choice| self.concat(&[before, choice, after])),
             );
         }
-        for (place, text) in globs.iter().enumerate() {
+        for (index, text) in globs.iter().enumerate() {
             let name = text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
             let is_unclear = !partial::is_known(&name.replace(partial::is_glob_hole, ""))
-                || (place > 0 && text.contains('{'))
+                || (index > 0 && text.contains('{'))
                 || (text.contains('/') && text.contains('['));
             let test = self.name_test(name, ignore_case, false).filter(|_| !is_unclear);
             name_filters.push(NameFilter::Keeps(test.unwrap_or(NameTest {
@@ -149,7 +147,7 @@ impl<'a> Analyzer<'a> {
         text: &'a str,
         role: FilterRole,
         ignore_case: bool,
-        value: &Valued<'a>,
+        value: &ClauseValue<'a>,
     ) -> Option<NameFilter<'a>> {
         let (mut files, folders) = (role != FilterRole::SkipsFolders, role != FilterRole::SkipsFiles);
         let mut name = text;
@@ -167,11 +165,11 @@ impl<'a> Analyzer<'a> {
 
     fn expression_of(&mut self, reading: &'a Reading<'a>) -> Option<&'a Expression<'a>> {
         let mut tokens = self.list([]);
-        for (place, seen) in reading.options.iter().enumerate().filter(|(_, seen)| !seen.implied) {
+        for (index, seen) in reading.options.iter().enumerate().filter(|(_, seen)| !seen.implied) {
             let scope = Scope {
                 unit: seen.unit,
                 depth: reading.depth(),
-                occurrence: Some(place),
+                occurrence: Some(index),
                 certain: seen.certain,
             };
             let token = seen.option.clauses.iter().find_map(|clause| self.token_of(reading, clause, scope));

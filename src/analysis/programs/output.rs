@@ -118,7 +118,7 @@ impl<'a> Analyzer<'a> {
 
     /// Whether this is the glob itself, which [`Self::matches_of`] gives when nothing matches.
     fn is_absent_glob(&self, name: &str) -> bool {
-        !partial::is_known(name) && !self.placed.before_call.written
+        !partial::is_known(name) && !self.disk_changes.before_call().written
     }
 
     /// Each line of the input up to `separator`, where that is certainly a number.
@@ -135,7 +135,7 @@ impl<'a> Analyzer<'a> {
 
     fn real_path(&self, path: &'a str) -> &'a str {
         match partial::is_known(path).then(|| self.setting.disk.resolve(path)) {
-            Some(Ok(real)) if !self.placed.has_placed() => self.arena.alloc_str(&real.path),
+            Some(Ok(real)) if !self.disk_changes.has_stale_paths() => self.arena.alloc_str(&real.path),
             _ => UNKNOWN,
         }
     }

@@ -2,24 +2,24 @@
 
 use smallvec::SmallVec;
 
-use super::values::Valued;
+use super::values::ClauseValue;
 use crate::analysis::shell::state::Held;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Action, Expansion, Reading};
 use crate::model::partial::{self, UNKNOWN, holes};
-use crate::paths::glob;
+use crate::paths::{glob, lexical};
 
 impl<'a> Analyzer<'a> {
     /// The values, and each other path that the program may take one for.
     pub fn with_own_expansions(
         &mut self,
         reading: &Reading<'a>,
-        mut values: List<'a, Valued<'a>>,
-    ) -> List<'a, Valued<'a>> {
+        mut values: List<'a, ClauseValue<'a>>,
+    ) -> List<'a, ClauseValue<'a>> {
         for index in 0..values.len() {
             let Some(value) = values.get(index).copied().filter(|value| !value.is_literal) else { continue };
             let paths = self.own_expansions(reading, value.arg.text);
-            values.extend(paths.iter().map(|path| Valued { arg: value.arg.with_text(path), ..value }));
+            values.extend(paths.iter().map(|path| ClauseValue { arg: value.arg.with_text(path), ..value }));
         }
         values
     }
@@ -61,7 +61,7 @@ impl<'a> Analyzer<'a> {
         match self.held("HOME") {
             Held::OneOf(homes) if user.is_empty() => {
                 let home = self.choose("HOME", homes);
-                self.concat(&[home, path])
+                self.keep(lexical::expand_home(text, home))
             }
             // A name such as `~lock.txt` is a file's.
             _ if path.is_empty() && !user.is_empty() => text,

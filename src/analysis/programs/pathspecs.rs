@@ -1,6 +1,6 @@
 //! The words of git's calls: pathspecs, revisions, and the spec's texts that stand for git's own files.
 
-use super::values::Valued;
+use super::values::ClauseValue;
 use crate::analysis::words::glue::derived;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Reading;
@@ -16,15 +16,15 @@ const BY_HASH: &str = ":(hash)";
 const IGNORE_FILES: [&str; 2] = [".gitignore", "exclude"];
 
 impl<'a> Analyzer<'a> {
-    /// Records the effect `of` on the files that the values pick, as pathspecs of one call.
-    pub fn touch_selected(&mut self, of: Finding<'a>, values: &[Valued<'a>], mut files: Files) {
+    /// Records the effect on the files that the values pick, as pathspecs of one call.
+    pub fn touch_selected(&mut self, effect: Finding<'a>, values: &[ClauseValue<'a>], mut files: Files) {
         if files == Files::Untracked && IGNORE_FILES.iter().any(|name| self.may_have_changed_name(name)) {
             files = Files::Ignored;
         }
-        let (exclusions, mut picking): (Vec<Valued<'a>>, Vec<_>) =
+        let (exclusions, mut picking): (Vec<ClauseValue<'a>>, Vec<_>) =
             values.iter().partition(|value| Pathspec::parse(value.arg.text).excludes);
         if !exclusions.is_empty() && picking.iter().all(|value| value.arg.optional || !value.certain) {
-            picking.push(Valued::literal(":/"));
+            picking.push(ClauseValue::literal(":/"));
         }
         for folder in self.state.folders {
             let folder = self.real_folder(folder);
@@ -35,14 +35,14 @@ impl<'a> Analyzer<'a> {
                 self.list(starts.filter(|(start, _)| partial::is_known(start))).into_bump_slice();
             for value in &picking {
                 let selection = Selection { files, glob: holes!(STAR), exclusions, hash: None };
-                self.touch_pathspec(self.finding_on(of, value), value.arg.text, folder, selection);
+                self.touch_pathspec(self.finding_on(effect, value), value.arg.text, folder, selection);
             }
         }
     }
 
     fn touch_pathspec(
         &mut self,
-        of: Finding<'a>,
+        effect: Finding<'a>,
         word: &'a str,
         folder: &'a str,
         mut selection: Selection<'a>,
@@ -51,25 +51,25 @@ impl<'a> Analyzer<'a> {
         let pathspec = Pathspec::parse(&if selection.hash.is_some() { ":/".into() } else { derived(word) });
         let from = self.start_of(&pathspec, folder);
         if partial::has_any(word) || pathspec.may_climb() || !partial::is_known(from) {
-            return self.touch(of, UNKNOWN, Reach::Itself);
+            return self.touch(effect, UNKNOWN, Reach::Itself);
         }
         // A word such as a branch's name is no file's name unless by design.
         if partial::is_token(word) && !word.starts_with(':') {
-            return self.touch(of, word, Reach::Itself);
+            return self.touch(effect, word, Reach::Itself);
         }
         // The shell's own matches may lead through links, and may be files that git does not know.
         if !partial::is_known(word) && !word.starts_with(':') {
-            self.touch(of, word, Reach::Itself);
+            self.touch(effect, word, Reach::Itself);
         }
         selection.glob = self.arena.alloc_str(&pathspec.widest_glob());
         let start = self.arena.alloc_str(&lexical::normalize(&lexical::absolute(from, &pathspec.start)));
-        self.touch(of, start, Reach::Listed(self.arena.alloc(selection)));
+        self.touch(effect, start, Reach::Listed(self.arena.alloc(selection)));
         // The disk does not show yet what the line copies or unpacks there.
         if selection.files != Files::Tracked
-            && of.kind == EffectKind::Read
-            && self.holds_placed(start, of.call)
+            && effect.kind == EffectKind::Read
+            && self.meets_stale_path(start, effect.call)
         {
-            self.touch(of, start, Reach::Beneath);
+            self.touch(effect, start, Reach::Beneath);
         }
     }
 
@@ -131,26 +131,26 @@ impl<'a> Analyzer<'a> {
     /// The step `pathspecs`: of words that may be revisions, those that git can only take for paths.
     pub fn only_pathspecs(
         &self,
-        mut values: List<'a, Valued<'a>>,
+        mut values: List<'a, ClauseValue<'a>>,
         reading: &Reading<'a>,
-    ) -> List<'a, Valued<'a>> {
+    ) -> List<'a, ClauseValue<'a>> {
         // git refuses a word that is both a file and a revision, unless a `--` says that it is a revision.
         values.retain(|value| {
             let text = value.arg.text;
             let is_glob =
                 text.contains(|c| c == '*' || partial::is_glob_hole(c)) && !text.contains([':', '{']);
-            let is_there = || !self.placed.so_far.removed && self.is_present(text);
+            let is_there = || !self.disk_changes.so_far().removed && self.is_present(text);
             !reading.has_dashes && (is_glob || Pathspec::parse(text).excludes || is_there())
         });
         values
     }
 
     /// The step `objects`: a pathspec for each file or folder that a revision names.
-    pub fn named_objects(&self, values: &[Valued<'a>]) -> List<'a, Valued<'a>> {
+    pub fn named_objects(&self, values: &[ClauseValue<'a>]) -> List<'a, ClauseValue<'a>> {
         let mut pathspecs = self.list([]);
         for value in values {
             if partial::has_any(value.arg.text) {
-                pathspecs.push(Valued { arg: value.arg.with_text(UNKNOWN), ..*value });
+                pathspecs.push(ClauseValue { arg: value.arg.with_text(UNKNOWN), ..*value });
                 continue;
             }
             for object in revision::objects(value.arg.text) {
@@ -161,7 +161,7 @@ impl<'a> Analyzer<'a> {
                     }
                     Object::Path(path) => self.concat(&[":(top,literal)", path]),
                 };
-                pathspecs.push(Valued { arg: value.arg.with_text(text), ..*value });
+                pathspecs.push(ClauseValue { arg: value.arg.with_text(text), ..*value });
             }
         }
         pathspecs

@@ -4,9 +4,10 @@ use crate::analysis::{Analyzer, List};
 use crate::automaton::{Arg, Reading, Scope, Source, Step, Value};
 use crate::model::partial::{self, ANY, UNKNOWN, holes};
 use crate::model::{Span, Truth, search, wildcard};
+use crate::paths::lexical;
 
 #[derive(Clone, Copy)]
-pub struct Valued<'a> {
+pub struct ClauseValue<'a> {
     pub arg: Arg<'a>,
     /// The occurrence of the option that it comes from.
     pub occurrence: Option<usize>,
@@ -16,7 +17,7 @@ pub struct Valued<'a> {
     pub is_literal: bool,
 }
 
-impl<'a> Valued<'a> {
+impl<'a> ClauseValue<'a> {
     pub fn literal(text: &'a str) -> Self {
         Self {
             arg: Arg::new(text, Span::default()),
@@ -33,7 +34,12 @@ impl<'a> Valued<'a> {
 }
 
 impl<'a> Analyzer<'a> {
-    pub fn values(&mut self, reading: &Reading<'a>, value: &'a Value, scope: Scope) -> List<'a, Valued<'a>> {
+    pub fn values(
+        &mut self,
+        reading: &Reading<'a>,
+        value: &'a Value,
+        scope: Scope,
+    ) -> List<'a, ClauseValue<'a>> {
         let mut values = self.source_values(reading, &value.source, scope);
         for step in &value.steps {
             values = self.step(values, step, reading, scope);
@@ -46,9 +52,9 @@ impl<'a> Analyzer<'a> {
         reading: &Reading<'a>,
         source: &'a Source,
         scope: Scope,
-    ) -> List<'a, Valued<'a>> {
+    ) -> List<'a, ClauseValue<'a>> {
         match source {
-            Source::Slots(slots) => self.list(reading.values_of(slots, scope).map(|bound| Valued {
+            Source::Slots(slots) => self.list(reading.values_of(slots, scope).map(|bound| ClauseValue {
                 arg: bound.arg,
                 occurrence: bound.occurrence,
                 position: bound.position,
@@ -59,10 +65,14 @@ impl<'a> Analyzer<'a> {
                 let mut values = self.list([]);
                 for text in texts {
                     match text.as_str() {
-                        "<git-dir>" => values.extend(self.git_folder().map(Valued::literal)),
-                        "<git-config>" => values.extend(self.git_settings().into_iter().map(Valued::literal)),
-                        "<subcommand>" => values.extend(lacking_subcommand(reading).map(Valued::literal)),
-                        _ => values.push(Valued::literal(self.spec_text(text))),
+                        "<git-dir>" => values.extend(self.git_folder().map(ClauseValue::literal)),
+                        "<git-config>" => {
+                            values.extend(self.git_settings().into_iter().map(ClauseValue::literal))
+                        }
+                        "<subcommand>" => {
+                            values.extend(lacking_subcommand(reading).map(ClauseValue::literal))
+                        }
+                        _ => values.push(ClauseValue::literal(self.spec_text(text))),
                     }
                 }
                 values
@@ -76,10 +86,7 @@ impl<'a> Analyzer<'a> {
             let folder = self.choose("PWD", self.state.folders);
             return self.repository_root(folder).unwrap_or(folder);
         }
-        let text = match text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/')) {
-            Some(rest) => self.concat(&[self.setting.home, rest]),
-            None => text,
-        };
+        let text = self.keep(lexical::expand_home(text, self.setting.home));
         if wildcard::is_literal(text) {
             text
         } else {
@@ -89,18 +96,18 @@ impl<'a> Analyzer<'a> {
 
     fn step(
         &mut self,
-        mut values: List<'a, Valued<'a>>,
+        mut values: List<'a, ClauseValue<'a>>,
         step: &'a Step,
         reading: &Reading<'a>,
         scope: Scope,
-    ) -> List<'a, Valued<'a>> {
+    ) -> List<'a, ClauseValue<'a>> {
         match step {
             Step::Or(source) if values.iter().all(|value| value.arg.optional || !value.certain) => {
                 let certain = values.is_empty();
                 values.extend(
                     self.source_values(reading, source, scope)
                         .iter()
-                        .map(|other| Valued { certain: other.certain && certain, ..*other }),
+                        .map(|other| ClauseValue { certain: other.certain && certain, ..*other }),
                 );
                 values
             }
@@ -152,7 +159,7 @@ impl<'a> Analyzer<'a> {
                 values
             }
             Step::After(_) if values.is_empty() => values,
-            Step::After(words) => self.list(words.split(' ').map(Valued::literal).chain(values)),
+            Step::After(words) => self.list(words.split(' ').map(ClauseValue::literal).chain(values)),
             Step::Near(source) => {
                 let starts = self.source_values(reading, source, scope);
                 self.near(&values, &starts)
@@ -162,16 +169,21 @@ impl<'a> Analyzer<'a> {
             Step::Under(_) if values.is_empty() => values,
             Step::Under(source) => {
                 let folders = self.source_values(reading, source, scope);
-                let mut placed = self.list([]);
-                values.iter().for_each(|value| self.put_under(*value, &folders, &mut placed));
-                placed
+                let mut joined = self.list([]);
+                values.iter().for_each(|value| self.put_under(*value, &folders, &mut joined));
+                joined
             }
         }
     }
 
     /// Each folder before the value counts from the one before it. Of one that comes after the value,
     /// it is not known whether it counts.
-    fn put_under(&mut self, value: Valued<'a>, folders: &[Valued<'a>], placed: &mut List<'a, Valued<'a>>) {
+    fn put_under(
+        &mut self,
+        value: ClauseValue<'a>,
+        folders: &[ClauseValue<'a>],
+        joined: &mut List<'a, ClauseValue<'a>>,
+    ) {
         let (mut chain, span) = ("", value.arg.span);
         let mut from = |this: &mut Self, chain: &'a str| {
             let is_absolute = chain.is_empty() || value.arg.text.starts_with(['/', ANY]);
@@ -181,7 +193,7 @@ impl<'a> Analyzer<'a> {
             } else {
                 this.concat(&[&crate::analysis::words::glue::derived(chain), "/", value.arg.text])
             };
-            placed.push(value.with(text, Truth::Yes));
+            joined.push(value.with(text, Truth::Yes));
         };
         for folder in folders {
             if !self.spend(1 + chain.len() / 64, span) {

@@ -1,7 +1,7 @@
 //! `runs` clauses: the commands that a program runs for its caller.
 
 use super::clauses::Invocation;
-use crate::analysis::analyzer::Standing;
+use crate::analysis::analyzer::Construct;
 use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::{Held, Variable};
 use crate::analysis::shell::stream::Stream;
@@ -15,13 +15,13 @@ impl<'a> Analyzer<'a> {
     pub fn run_wrapped(
         &mut self,
         call: &mut Invocation<'a>,
-        of: Finding<'a>,
+        effect: Finding<'a>,
         runs: &'a Runs,
         scope: Scope,
     ) -> Option<Stream<'a>> {
         let words = runs.command.as_ref().map(|command| self.values(call.reading, command, scope));
         if let Some([first, .., last] | [first @ last]) =
-            words.as_deref().filter(|_| of.certain && !runs.elsewhere && !runs.shell)
+            words.as_deref().filter(|_| effect.certain && !runs.elsewhere && !runs.shell)
             && first.occurrence.is_none()
             && !first.is_literal
             && call.reading.values.iter().all(|bound| bound.position <= last.position)
@@ -29,17 +29,16 @@ impl<'a> Analyzer<'a> {
         {
             call.wrapped_from = Some(first.position);
         }
-        let words = words.map(|words| {
-            self.list(
-                words
-                    .iter()
-                    .map(|word| if word.is_literal { Arg { span: of.span, ..word.arg } } else { word.arg }),
-            )
-        });
+        let words =
+            words.map(|words| {
+                self.list(words.iter().map(|word| {
+                    if word.is_literal { Arg { span: effect.span, ..word.arg } } else { word.arg }
+                }))
+            });
         if words.as_ref().is_some_and(|words| words.is_empty()) {
             return None;
         }
-        let inputs = self.inputs(call, runs, scope, of.span);
+        let inputs = self.inputs(call, runs, scope, effect.span);
         let markers = runs.replacing.as_ref().map_or_else(
             || List::new_in(self.setting.arena),
             |value| self.values(call.reading, value, scope),
@@ -48,15 +47,15 @@ impl<'a> Analyzer<'a> {
             self.list(markers.iter().map(|marker| marker.arg.text).filter(|marker| !marker.is_empty()));
         let arguments = runs.arguments.as_ref().map(|value| self.values(call.reading, value, scope));
         let arguments = self.list(arguments.iter().flatten().map(|value| value.arg)).into_bump_slice();
-        let outer = (self.standing, self.environment_lost, self.placed.repeated, self.placed.clone());
         if runs.elsewhere {
-            self.record(of.noting("runs a command elsewhere"));
-            self.standing = self.standing.max(Standing::Elsewhere);
+            self.record(effect.noting("runs a command elsewhere"));
         }
-        self.environment_lost |=
-            runs.elsewhere || (runs.assignments && call.reading.options.iter().any(|seen| !seen.implied));
-        self.placed.repeated |= inputs.is_some();
-        let output = self.subshell(|this| {
+        let wrapped = Construct::Wrapped {
+            is_remote: runs.elsewhere,
+            may_lose_environment: runs.assignments && call.reading.options.iter().any(|seen| !seen.implied),
+            repeats: inputs.is_some(),
+        };
+        let run = |this: &mut Self| {
             let inputs = inputs.map(|inputs| if runs.inside { this.anchored(inputs) } else { inputs });
             if runs.inside {
                 this.state.folders = &[UNKNOWN];
@@ -66,16 +65,15 @@ impl<'a> Analyzer<'a> {
             }
             let mut output = None::<Stream<'a>>;
             let start = this.state;
-            for words in this.command_lines(words, inputs, &markers, of.span) {
+            for words in this.command_lines(words, inputs, &markers, effect.span) {
                 this.state = start;
-                let printed = this.run_words(words, runs, arguments, of);
+                let printed = this.run_words(words, runs, arguments, effect);
                 output = Some(output.map_or(printed, |other| other.or(printed, this.arena)));
             }
             this.ended(output.unwrap_or(Stream::EMPTY))
-        });
-        (self.standing, self.environment_lost, self.placed.repeated) = (outer.0, outer.1, outer.2);
+        };
+        let output = self.within(wrapped, |this| this.subshell(run));
         if runs.elsewhere {
-            self.placed = outer.3;
             return Some(Stream::Unknown);
         }
         // The wrapper may fail before it runs the command, or run it several times.
@@ -159,7 +157,7 @@ impl<'a> Analyzer<'a> {
         let mut lines = self.list([]);
         for input in inputs.iter().chain(inputs.is_empty().then_some(&Arg::anything(span))) {
             let mut line = self.list([]);
-            for (place, word) in words.iter().enumerate() {
+            for (index, word) in words.iter().enumerate() {
                 let pieces = self.list(word.text.split(marker).flat_map(|piece| [input.text, piece]).skip(1));
                 let text = if others.iter().any(|other| word.text.contains(other)) {
                     UNKNOWN
@@ -169,7 +167,7 @@ impl<'a> Analyzer<'a> {
                 // Only at the end can one marker become several words.
                 line.push(Arg {
                     text,
-                    many: word.many || (place + 1 == words.len() && word.text == *marker && !input.optional),
+                    many: word.many || (index + 1 == words.len() && word.text == *marker && !input.optional),
                     ..*word
                 });
             }
@@ -186,9 +184,9 @@ impl<'a> Analyzer<'a> {
         words: Option<&'a [Arg<'a>]>,
         runs: &Runs,
         arguments: &'a [Arg<'a>],
-        of: Finding<'a>,
+        effect: Finding<'a>,
     ) -> Stream<'a> {
-        let Some(mut words) = words else { return self.run_stdin(arguments, of) };
+        let Some(mut words) = words else { return self.run_stdin(arguments, effect) };
         while let Some((first, rest)) = words.split_first().filter(|_| runs.assignments) {
             let Some((name, value)) =
                 first.text.split_once('=').filter(|(name, _)| partial::is_known(name) && !first.optional)
@@ -201,41 +199,40 @@ impl<'a> Analyzer<'a> {
             words = rest;
             // Without a command, such a wrapper prints the environment.
             if words.is_empty() {
-                self.record(Finding { kind: EffectKind::Reveal, cause: Cause::Command, ..of });
+                self.record(Finding { kind: EffectKind::Reveal, cause: Cause::Command, ..effect });
             }
         }
         match self.joined(if runs.shell { words } else { &[] }) {
-            Some(code) => self.child_shell(of, arguments, |this| this.run_code(code)),
+            Some(code) => self.child_shell(effect, arguments, |this| this.run_code(code)),
             None if words.is_empty() => Stream::Unknown,
             None => self.call(words),
         }
     }
 
-    fn run_stdin(&mut self, arguments: &'a [Arg<'a>], of: Finding<'a>) -> Stream<'a> {
+    fn run_stdin(&mut self, arguments: &'a [Arg<'a>], effect: Finding<'a>) -> Stream<'a> {
         let text = if let Stream::Text(text) = self.state.stdin { text } else { UNKNOWN };
         // What an `echo` makes of its words depends on the shell, so a pipe is never taken as read.
-        if self.placed.concurrent && partial::is_known(text) {
-            self.opaque(of.span, "runs shell text from a pipe");
+        if self.scope().is_concurrent() && partial::is_known(text) {
+            self.opaque(effect.span, "runs shell text from a pipe");
         }
         self.state.stdin = Stream::Inherited;
         let arguments = self
-            .list([Arg::new("sh", of.span)].into_iter().chain(arguments.iter().copied()))
+            .list([Arg::new("sh", effect.span)].into_iter().chain(arguments.iter().copied()))
             .into_bump_slice();
-        self.child_shell(of, arguments, |this| this.run_code(Arg::new(text, of.span)))
+        self.child_shell(effect, arguments, |this| this.run_code(Arg::new(text, effect.span)))
     }
 
-    /// Runs `inner` in the shell that the call behind `of` starts, whose `$0`, `$1` and so on are `arguments`.
+    /// Runs `inner` in the shell that the call behind `effect` starts, whose `$0`, `$1` and so on are `arguments`.
     pub fn child_shell(
         &mut self,
-        of: Finding<'a>,
+        effect: Finding<'a>,
         arguments: &'a [Arg<'a>],
         inner: impl FnOnce(&mut Self) -> Outcome<'a>,
     ) -> Stream<'a> {
-        let program = of.call.and_then(|call| self.calls.get(call)).map_or("", |call| call.word);
+        let program = self.recorder.call_of(&effect).map_or("", |call| call.word);
         let dialect = self.dialect_of(program);
-        let outer = std::mem::replace(&mut self.dialect, dialect);
-        let output = self.subshell(|this| {
-            let lost = this.environment_lost;
+        let run = |this: &mut Self| {
+            let lost = this.scope().may_have_lost_environment();
             let passed = this.state.variables.iter().map(|variable| match variable.held {
                 Held::OneOf(_) | Held::Lines(_) if variable.exported && !lost && variable.name != "PWD" => {
                     Variable { read_only: false, ..*variable }
@@ -258,10 +255,10 @@ impl<'a> Analyzer<'a> {
             for (name, held) in [("0", zero), ("@", Held::Array(positional))].into_iter().chain(home) {
                 this.state.set(Variable { held, ..Variable::inherited(name) }, this.arena);
             }
-            (this.state.functions, this.state.earlier_folders, this.locals) = (&[], &[], None);
+            this.state.functions = &[];
+            this.state.earlier_folders = &[];
             inner(this)
-        });
-        self.dialect = outer;
-        output
+        };
+        self.within(Construct::ChildShell(dialect), |this| this.subshell(run))
     }
 }

@@ -5,16 +5,13 @@ use super::flow::Outcome;
 use super::state::{Held, State, Variable};
 use super::stream::Stream;
 use crate::analysis::Analyzer;
+use crate::analysis::analyzer::Construct;
 use crate::bash::Chain;
 
 impl<'a> Analyzer<'a> {
-    /// Notes that the line, or the subshell, may end here.
-    pub fn may_abandon(&mut self) {
-        self.abandoned = Some(self.or_abandoned(self.state));
-    }
-
-    fn or_abandoned(&mut self, state: State<'a>) -> State<'a> {
-        self.abandoned.map_or(state, |abandoned| self.or_earlier(state, abandoned))
+    /// A state that covers this one, and those in which an error may have ended the line.
+    pub fn or_abandoned(&mut self, state: State<'a>) -> State<'a> {
+        self.scope().abandoned().map_or(state, |abandoned| self.or_earlier(state, abandoned))
     }
 
     /// A state that covers both. A variable that the line had not set in the earlier one counts as unset:
@@ -49,23 +46,25 @@ impl<'a> Analyzer<'a> {
             let gap = end.zip(start).and_then(|(end, start)| text.get(end.span.end()..start.span.start()));
             gap.is_some_and(|gap| !gap.contains('\n'))
         };
-        let (outer, mut may_end) = (self.abandoned.take(), false);
+        let mut may_end = false;
         let mut outcome = Outcome { success: Some(self.state), failure: None, output: Stream::EMPTY };
         for line in list.chunk_by(share_line) {
             self.resume(outcome.any(self.arena));
-            let mut next = self.run_list(line);
-            if self.abandoned.is_some() {
-                let ended = next.any(self.arena).unwrap_or(self.state);
-                next.failure = Some(self.or_abandoned(ended));
-                next.output = next.output.loosened(self.arena);
-                (self.abandoned, may_end) = (None, true);
-            }
+            let next = self.within(Construct::Line, |this| {
+                let mut next = this.run_list(line);
+                if this.scope().abandoned().is_some() {
+                    let ended = next.any(this.arena).unwrap_or(this.state);
+                    next.failure = Some(this.or_abandoned(ended));
+                    next.output = next.output.loosened(this.arena);
+                    may_end = true;
+                }
+                next
+            });
             outcome = Outcome { output: outcome.output.then(next.output, self.arena), ..next };
         }
-        self.abandoned = outer;
         // Some errors end the line around an `eval` too.
-        if let Some(state) = outcome.any(self.arena).filter(|_| may_end) {
-            self.abandoned = Some(self.or_abandoned(state));
+        if may_end && let Some(state) = outcome.any(self.arena) {
+            self.may_abandon_in(state);
         }
         outcome
     }

@@ -3,6 +3,7 @@
 use super::flow::{Outcome, join};
 use super::state::Held;
 use super::stream::Stream;
+use crate::analysis::analyzer::Construct;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::bash::{Branch, CaseArm, Chain, Command, CommandKind, ForLoop, Test, Word};
@@ -39,7 +40,7 @@ impl<'a> Analyzer<'a> {
 
     fn run_coprocess(&mut self, name: Option<&'a Word<'a>>, body: &'a Command<'a>, span: Span) {
         let name = name.map_or("COPROC", |name| self.expand_whole(name));
-        self.placed.unordered = true;
+        self.disk_changes.note_background_job();
         self.subshell(|this| {
             this.state.stdin = Stream::Inherited;
             this.run_command(body)
@@ -83,19 +84,15 @@ impl<'a> Analyzer<'a> {
 
     /// Runs `inner`, whose assignments bash may skip.
     pub fn maybe<T>(&mut self, inner: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.conditional, true);
-        let result = inner(self);
-        self.conditional = outer;
-        result
+        self.within(Construct::Conditional, inner)
     }
 
     /// Runs `pass` until the state before it covers the state after it. The state is then that one.
     fn repeat(&mut self, span: Span, mut pass: impl FnMut(&mut Self) -> Outcome<'a>) -> Stream<'a> {
-        let concurrent = std::mem::replace(&mut self.placed.repeated, true);
         let mut output = Stream::EMPTY;
         for count in 1.. {
             let before = self.state;
-            let outcome = self.pass_with_escapes(&mut pass);
+            let outcome = self.within(Construct::Loop, |this| this.pass_with_escapes(&mut pass));
             output = output.or(outcome.output, self.arena);
             let after = outcome.any(self.arena).unwrap_or(before);
             self.state = if count < EXACT_PASSES {
@@ -107,17 +104,16 @@ impl<'a> Analyzer<'a> {
                 break;
             }
         }
-        self.placed.repeated = concurrent;
         output.loosened(self.arena)
     }
 
-    /// One pass, which may also end at a `break` or `continue`. Those may leave outer loops too.
+    /// One pass, which may also end at a `break` or `continue`.
     fn pass_with_escapes(&mut self, pass: &mut impl FnMut(&mut Self) -> Outcome<'a>) -> Outcome<'a> {
-        let outer = self.escaped.take();
-        let outcome = pass(self);
-        let state = join(outcome.any(self.arena), self.escaped, self.arena);
-        self.escaped = join(outer, self.escaped, self.arena);
-        Outcome { success: state, failure: state, ..outcome }
+        self.within(Construct::LoopPass, |this| {
+            let outcome = pass(this);
+            let state = join(outcome.any(this.arena), this.scope().escaped(), this.arena);
+            Outcome { success: state, failure: state, ..outcome }
+        })
     }
 
     fn run_while(
@@ -189,7 +185,7 @@ impl<'a> Analyzer<'a> {
                 outcome.output
             };
             output = output.then(printed, self.arena);
-            left = join(left, self.escaped, self.arena);
+            left = join(left, self.scope().escaped(), self.arena);
             if !self.spend(1, span) {
                 break;
             }

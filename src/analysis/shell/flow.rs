@@ -4,8 +4,8 @@ use bumpalo::Bump;
 
 use super::state::{Function, Held, State, Variable};
 use super::stream::Stream;
-use crate::analysis::analyzer::Source;
-use crate::analysis::{Analyzer, Finding, List};
+use crate::analysis::analyzer::{Construct, Source, Trap};
+use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::bash::{self, Chain, Command, CommandKind, Pipeline, Runs};
 use crate::model::{EffectKind, Span, partial};
@@ -18,13 +18,6 @@ pub struct Outcome<'a> {
     pub success: Option<State<'a>>,
     pub failure: Option<State<'a>>,
     pub output: Stream<'a>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Trap<'a> {
-    pub code: Arg<'a>,
-    /// It runs only when nothing else will.
-    pub at_exit: bool,
 }
 
 pub fn join<'a>(first: Option<State<'a>>, second: Option<State<'a>>, arena: &'a Bump) -> Option<State<'a>> {
@@ -66,25 +59,35 @@ impl<'a> Analyzer<'a> {
 
     /// Runs shell text in the current shell. `span` stands for all of it unless it is the request.
     pub fn run_text(&mut self, text: &'a str, span: Option<Span>) -> Outcome<'a> {
-        let source = Source { heredocs: &[], span: self.source.span.or(span) };
-        let outer = std::mem::replace(&mut self.source, source);
-        let within_budget = self.spend(span.map_or(0, |_| text.len() / 16), Span::default());
-        let outcome = match within_budget.then(|| bash::parse(text, self.arena, self.depth)) {
-            Some(Ok(script)) => {
-                if script.differs_in_posix && self.dialect.may_be_posix() {
+        let source = Source { heredocs: &[], span: self.scope().source().span.or(span) };
+        self.within(Construct::Text(source), |this| {
+            if this.spend(span.map_or(0, |_| text.len() / 16), Span::default()) {
+                this.parse_and_run(text)
+            } else {
+                this.ended(Stream::Unknown)
+            }
+        })
+    }
+
+    fn parse_and_run(&mut self, text: &'a str) -> Outcome<'a> {
+        match bash::parse(text, self.arena, self.scope().depth()) {
+            Ok(script) => {
+                if script.differs_in_posix && self.scope().dialect().may_be_posix() {
                     self.opaque(Span::default(), "has bash syntax that `sh` may run as something else");
                 }
-                if let Some(difference) = script.zsh_difference.filter(|_| self.dialect.may_be_zsh()) {
+                if let Some(difference) =
+                    script.zsh_difference.filter(|_| self.scope().dialect().may_be_zsh())
+                {
                     self.record(
                         Finding::new(EffectKind::Opaque, difference.span)
                             .on(crate::analysis::Target::Name(difference.message))
                             .noting("cannot be read"),
                     );
                 }
-                self.source.heredocs = script.heredocs;
-                self.run_lines(text, script.list)
+                let source = Source { heredocs: script.heredocs, ..self.scope().source() };
+                self.within(Construct::Text(source), |this| this.run_lines(text, script.list))
             }
-            Some(Err(error)) => {
+            Err(error) => {
                 self.record(
                     Finding::new(EffectKind::Opaque, error.span)
                         .on(crate::analysis::Target::Name(error.message))
@@ -93,18 +96,17 @@ impl<'a> Analyzer<'a> {
                 self.mention(Finding::new(EffectKind::Opaque, Span::new(0, text.len())), text);
                 self.run_lines_before(text, error.span.start())
             }
-            None => self.ended(Stream::Unknown),
-        };
-        self.source = outer;
-        outcome
+        }
     }
 
     /// Bash runs each whole line before it reads the next, so those before a syntax error count.
     fn run_lines_before(&mut self, text: &'a str, error: usize) -> Outcome<'a> {
         let before = text.get(..error).and_then(|before| before.rsplit_once('\n'));
-        if let Some(Ok(script)) = before.map(|(lines, _)| bash::parse(lines, self.arena, self.depth)) {
-            self.source.heredocs = script.heredocs;
-            self.run_list(script.list);
+        if let Some(Ok(script)) =
+            before.map(|(lines, _)| bash::parse(lines, self.arena, self.scope().depth()))
+        {
+            let source = Source { heredocs: script.heredocs, ..self.scope().source() };
+            self.within(Construct::Text(source), |this| this.run_list(script.list));
         }
         self.ended(Stream::Unknown)
     }
@@ -114,7 +116,7 @@ impl<'a> Analyzer<'a> {
         for chain in list {
             self.resume(outcome.any(self.arena));
             let next = if chain.background {
-                self.placed.unordered = true;
+                self.disk_changes.note_background_job();
                 let output = self.subshell(|this| this.run_chain(chain));
                 // It may print at any later time.
                 self.ended(if output == Stream::EMPTY { output } else { Stream::Unknown })
@@ -166,57 +168,50 @@ impl<'a> Analyzer<'a> {
     }
 
     fn run_stages(&mut self, commands: &'a [Command<'a>]) -> Outcome<'a> {
-        let concurrent = std::mem::replace(&mut self.placed.concurrent, true);
         let mut stream = None;
-        let is_read = self.output_is_read;
-        for (place, command) in commands.iter().enumerate() {
-            let is_last = place + 1 == commands.len();
-            self.output_is_read = is_read || !is_last;
+        for (index, command) in commands.iter().enumerate() {
+            let is_last = index + 1 == commands.len();
             let stdin = stream.unwrap_or(self.state.stdin);
-            let command = if place > 0 { self.with_pipe_as_input(command) } else { command };
-            let output = if is_last && self.dialect.may_be_zsh() {
-                self.run_last_stage(command, stdin)
-            } else {
-                self.subshell(|this| {
+            let command = if index > 0 { self.with_pipe_as_input(command) } else { command };
+            let output = self.within(Construct::Stage { is_last }, |this| {
+                if is_last && this.scope().dialect().may_be_zsh() {
+                    return this.run_last_stage(command, stdin);
+                }
+                this.subshell(|this| {
                     this.state.stdin = stdin;
                     this.run_command(command)
                 })
-            };
+            });
             stream =
                 Some(if !is_last && self.copies_output_to_pipe(command) { Stream::Unknown } else { output });
         }
-        self.placed.concurrent = concurrent;
         self.ended(stream.unwrap_or(Stream::EMPTY))
     }
 
     /// Runs `inner` in a copy of the shell, for what it prints.
     pub fn capture(&mut self, inner: impl FnOnce(&mut Self) -> Outcome<'a>) -> Stream<'a> {
-        let outer = std::mem::replace(&mut self.output_is_read, true);
-        let output = self.subshell(inner);
-        self.output_is_read = outer;
-        output
+        self.within(Construct::Capture, |this| this.subshell(inner))
     }
 
     /// Runs `inner` in a copy of the shell, and returns what it printed.
     pub fn subshell(&mut self, inner: impl FnOnce(&mut Self) -> Outcome<'a>) -> Stream<'a> {
-        let (state, escaped, stray) =
-            (self.state, self.escaped.take(), std::mem::take(&mut self.stray_output));
-        let (conditional, locals) = (std::mem::take(&mut self.conditional), self.locals.clone());
-        let abandoned = self.abandoned.take();
-        let outcome = inner(self);
-        let is_abandoned = std::mem::replace(&mut self.abandoned, abandoned).is_some();
-        let cut_short = self.escaped.is_some() || self.stray_output || is_abandoned;
-        let consumed = self.state.stdin != state.stdin && !self.placed.concurrent;
-        (self.state, self.escaped, self.conditional, self.locals) = (state, escaped, conditional, locals);
-        if consumed && state.stdin != Stream::Inherited {
+        let stdin = self.state.stdin;
+        let (output, has_read) = self.within(Construct::Subshell, |this| {
+            let output = inner(this).output;
+            let scope = this.scope();
+            let output = if scope.has_stray_output() {
+                Stream::Unknown
+            } else if scope.escaped().is_some() || scope.abandoned().is_some() {
+                output.loosened(this.arena)
+            } else {
+                output
+            };
+            (output, this.state.stdin != stdin)
+        });
+        // The input is shared, so what the copy has read is gone for this shell too.
+        if has_read && stdin != Stream::Inherited && !self.scope().is_concurrent() {
             self.state.stdin = Stream::Unknown;
         }
-        let output = match outcome.output {
-            _ if self.stray_output => Stream::Unknown,
-            output if cut_short => output.loosened(self.arena),
-            output => output,
-        };
-        self.stray_output = stray;
         output
     }
 
@@ -232,18 +227,16 @@ impl<'a> Analyzer<'a> {
             }),
         };
         let outcome = outcome.unwrap_or_else(|| self.ended(Stream::Unknown));
-        if self.trapped.is_some() {
-            self.trapped = join(self.trapped, outcome.any(self.arena), self.arena);
+        if self.deferred.trap_state().is_some() {
+            self.deferred.may_trap_in(outcome.any(self.arena), self.arena);
         }
         outcome
     }
 
     pub fn define(&mut self, name: &'a str, body: &'a Command<'a>) {
-        let function = Function { name, body, source: self.source, certain: true };
-        if self.defined.iter().all(|(known, _)| !std::ptr::eq(known.body, body)) {
-            self.defined.push((function, false));
-        }
-        if self.defined.len() > MOST_FUNCTIONS {
+        let function = Function { name, body, source: self.scope().source(), certain: true };
+        self.deferred.define(function);
+        if self.deferred.definitions().len() > MOST_FUNCTIONS {
             return self.give_up(body.span, "is past the limit of 128 functions");
         }
         if name.starts_with("command_not_found_handle")
@@ -257,36 +250,31 @@ impl<'a> Analyzer<'a> {
     }
 
     pub fn call_function(&mut self, function: Function<'a>, args: &'a [Arg<'a>]) -> Outcome<'a> {
-        self.defined
-            .iter_mut()
-            .filter(|(known, _)| std::ptr::eq(known.body, function.body))
-            .for_each(|(_, called)| *called = true);
-        let saved = self.list([self.state.variable("@")]);
-        let outer =
-            (self.locals.replace(saved), self.escaped, std::mem::replace(&mut self.source, function.source));
-        self.escaped = None;
-        self.state.set(Variable { held: Held::Array(args), ..Variable::inherited("@") }, self.arena);
-        let outcome = self.run_command(function.body);
-        let output =
-            if self.escaped.is_some() { outcome.output.loosened(self.arena) } else { outcome.output };
-        let state = join(outcome.any(self.arena), self.escaped, self.arena);
-        let locals = std::mem::replace(&mut self.locals, outer.0).unwrap_or_else(|| List::new_in(self.arena));
-        self.source = outer.2;
-        let state = state.map(|mut state| {
-            for variable in locals.iter().rev() {
-                // `local` may not have run on every way through the function.
-                let held = if variable.name == "@" {
-                    variable.held
-                } else {
-                    variable.held.join(state.variable(variable.name).held, self.arena)
-                };
-                state.set(Variable { held, ..*variable }, self.arena);
-            }
-            state
-        });
-        self.escaped = outer.1;
-        self.resume(state);
-        Outcome { success: state, failure: state, output }
+        self.deferred.note_call(function);
+        self.within(Construct::Function(function.source), |this| {
+            this.state.set(Variable { held: Held::Array(args), ..Variable::inherited("@") }, this.arena);
+            let outcome = this.run_command(function.body);
+            let escaped = this.scope().escaped();
+            let output = if escaped.is_some() { outcome.output.loosened(this.arena) } else { outcome.output };
+            let state =
+                join(outcome.any(this.arena), escaped, this.arena).map(|state| this.without_locals(state));
+            this.resume(state);
+            Outcome { success: state, failure: state, output }
+        })
+    }
+
+    /// The state once the running function has returned.
+    fn without_locals(&self, mut state: State<'a>) -> State<'a> {
+        for variable in self.scope().hidden_by_locals() {
+            // `local` may not have run on every way through the function.
+            let held = if variable.name == "@" {
+                variable.held
+            } else {
+                variable.held.join(state.variable(variable.name).held, self.arena)
+            };
+            state.set(Variable { held, ..variable }, self.arena);
+        }
+        state
     }
 
     /// Runs what the line left for later: traps, and functions that it never called.
@@ -294,9 +282,9 @@ impl<'a> Analyzer<'a> {
         let (mut traps, mut functions) = (0, 0);
         loop {
             let last = self.state;
-            if let Some(trap) = self.traps.get(traps).copied() {
+            if let Some(trap) = self.deferred.traps().get(traps).copied() {
                 traps += 1;
-                self.resume(self.trapped);
+                self.resume(self.deferred.trap_state());
                 let before = self.state;
                 let after = self.run_code(trap.code).any(self.arena);
                 if !trap.at_exit
@@ -304,9 +292,10 @@ impl<'a> Analyzer<'a> {
                 {
                     self.opaque(trap.code.span, "may change the shell between any two commands");
                 }
-            } else if let Some((function, called)) = self.defined.get(functions).copied() {
+            } else if let Some(definition) = self.deferred.definitions().get(functions).copied() {
                 functions += 1;
-                if !called {
+                if !definition.is_called {
+                    let function = definition.function;
                     self.call_function(function, self.arena.alloc([Arg::anything(function.body.span)]));
                 }
             } else {
@@ -321,19 +310,14 @@ impl<'a> Analyzer<'a> {
 
     /// Whether the trap sets a variable or the folder, which does not show where those are unknown anyway.
     fn changes_fresh_shell(&mut self, trap: Trap<'a>) -> bool {
-        let counts = (self.findings.len(), self.calls.len(), self.traps.len());
-        let (trapped, placed) = (self.trapped, self.placed.clone());
         let fresh =
             State { functions: self.state.functions, ..State::start(self.arena.alloc([self.setting.cwd])) };
         self.state = fresh;
-        let after = self.run_code(trap.code).any(self.arena);
-        // Past a limit, the finding that says so must stay.
-        if self.spend(0, trap.code.span) {
-            self.findings.truncate(counts.0);
-            self.calls.truncate(counts.1);
-        }
-        self.traps.truncate(counts.2);
-        (self.trapped, self.placed) = (trapped, placed);
+        let after = self.within(Construct::Trial, |this| {
+            let after = this.run_code(trap.code).any(this.arena);
+            this.spend(0, trap.code.span);
+            after
+        });
         after.is_some_and(|after| {
             after.folders != fresh.folders
                 || after.variables.iter().any(|variable| variable.held != Held::Inherited)
@@ -353,7 +337,7 @@ impl<'a> Analyzer<'a> {
             let start = code.text.get(..at + hole.len()).filter(|start| start.len() < code.text.len());
             if let Some(start) = start
                 && self.spend(1 + start.len() / 16, code.span)
-                && bash::parse(start, self.arena, self.depth).is_ok()
+                && bash::parse(start, self.arena, self.scope().depth()).is_ok()
             {
                 self.nested(code.span, |this| this.subshell(|this| this.run_text(start, Some(code.span))));
             }

@@ -32,7 +32,7 @@ impl<'a> Analyzer<'a> {
         let before = self.state;
         self.state.stdin = streams.stdin.unwrap_or(before.stdin);
         let mut outcome = inner(self);
-        if streams.stdin.is_some() && !std::mem::take(&mut self.keeps_redirections) {
+        if streams.stdin.is_some() && !self.handover.take_keeps_redirections() {
             outcome = outcome.map(|state| super::state::State { stdin: before.stdin, ..state });
             self.state.stdin = before.stdin;
         }
@@ -66,7 +66,8 @@ impl<'a> Analyzer<'a> {
         match &redirect.kind {
             Heredoc(index) => {
                 input = self
-                    .source
+                    .scope()
+                    .source()
                     .heredocs
                     .get(*index)
                     .map_or(Stream::Unknown, |body| Stream::Text(self.expand_whole(body)))
@@ -87,7 +88,7 @@ impl<'a> Analyzer<'a> {
                 };
                 self.open(word, kinds, false);
                 input = match word.parts {
-                    [Part::Process { .. }] => self.last_process,
+                    [Part::Process { .. }] => self.handover.process_output(),
                     [Part::Bare(name) | Part::Quoted(name)] if self.is_regular_file(name) => Stream::Unknown,
                     _ => Stream::Inherited,
                 };
@@ -99,7 +100,7 @@ impl<'a> Analyzer<'a> {
                 let is_usual = matches!(word.parts, [Part::Bare("1" | "2" | "-")]);
                 if matches!(descriptor, 1 | 2 | 10..)
                     && !is_usual
-                    && self.findings.iter().any(|found| {
+                    && self.recorder.findings().iter().any(|found| {
                         found.kind == EffectKind::Read && matches!(found.cause, crate::analysis::Cause::Line)
                     })
                 {

@@ -42,7 +42,7 @@ impl<'a> Analyzer<'a> {
         }
         let before = self.state;
         self.redirected(command, |this| {
-            this.declared = arrays.into_bump_slice();
+            this.handover.set_declared(arrays.into_bump_slice());
             assignments.iter().for_each(|assignment| this.run_prefix(assignment, args));
             let outcome = this.dispatch(args, true);
             // After a special builtin, `sh` keeps the assignments.

@@ -185,14 +185,14 @@ impl<'a> State<'a> {
         if std::ptr::eq(self.variables, other.variables) {
             return self.variables;
         }
-        // States that branched from one keep its variables in the same places.
+        // States that branched from one keep its variables in the same order.
         let shared =
             self.variables.iter().zip(other.variables).take_while(|(old, new)| old.name == new.name).count();
         let is_added =
             |new: &&Variable<'a>| self.variables.iter().skip(shared).all(|old| old.name != new.name);
         let added = other.variables.iter().skip(shared).filter(is_added);
-        let pairs = self.variables.iter().enumerate().map(|(place, old)| match other.variables.get(place) {
-            Some(new) if place < shared => (*old, *new),
+        let pairs = self.variables.iter().enumerate().map(|(index, old)| match other.variables.get(index) {
+            Some(new) if index < shared => (*old, *new),
             _ => (*old, other.variable(old.name)),
         });
         let merged =

@@ -1,16 +1,11 @@
 //! Reading and setting variables.
 
-use smallvec::SmallVec;
-
-use super::flow::Outcome;
-use super::state::{Held, Variable, is_number};
-use crate::analysis::zsh::SHELL;
+use super::state::{Held, Variable};
 use crate::analysis::{Analyzer, Finding, Target};
 use crate::model::partial::{self, UNKNOWN};
 use crate::model::{EffectKind, Span};
 
 const MOST_VARIABLES: usize = 256;
-const MOST_COMBINATIONS: usize = 64;
 
 /// Setting one of these changes how bash reads or finds what follows, or runs text later.
 const READ_BY_BASH: [&str; 17] = [
@@ -55,75 +50,14 @@ const NUMBERS: [&str; 17] = [
 /// Bash sets these by itself, so what the line assigned does not last.
 const SET_BY_BASH: [&str; 7] = ["_", "REPLY", "OPTARG", "FUNCNAME", "GROUPS", "EPOCHREALTIME", "MAPFILE"];
 
-/// Which value each variable with several takes in this pass over a command.
-#[derive(Default)]
-pub struct Choices<'a> {
-    /// The values, the one chosen, and how many there are.
-    made: SmallVec<[(&'a str, usize, usize); 2]>,
-    /// Outside [`Analyzer::each_choice`] nothing would come back for the other values.
-    open: bool,
-}
-
-impl Choices<'_> {
-    /// The place of the value that this pass took for `key`, if it has asked.
-    pub fn taken(&self, key: &str) -> Option<usize> {
-        self.made.iter().find(|(known, ..)| *known == key).map(|(_, chosen, _)| *chosen)
-    }
-}
-
 impl<'a> Analyzer<'a> {
-    /// Runs `pass` once for each combination of the values that it asks for, and joins the outcomes.
-    pub fn each_choice(&mut self, span: Span, mut pass: impl FnMut(&mut Self) -> Outcome<'a>) -> Outcome<'a> {
-        let outer = std::mem::replace(&mut self.choices, Choices { made: SmallVec::new(), open: true });
-        let start = self.state;
-        let mut outcome = pass(self);
-        loop {
-            while self.choices.made.last().is_some_and(|(_, chosen, count)| chosen + 1 >= *count) {
-                self.choices.made.pop();
-            }
-            let Some((_, chosen, _)) = self.choices.made.last_mut() else { break };
-            *chosen += 1;
-            if !self.spend(1, span) {
-                break;
-            }
-            self.state = start;
-            outcome = outcome.or(pass(self), self.arena);
-        }
-        self.choices = outer;
-        outcome
-    }
-
-    /// One of `values`: in the passes of the enclosing [`Self::each_choice`], each in turn.
-    pub fn choose(&mut self, key: &'a str, values: &[&'a str]) -> &'a str {
-        let made = &mut self.choices.made;
-        // Each combination may be read by each shell.
-        let combinations =
-            || made.iter().filter(|choice| choice.0 != SHELL).map(|choice| choice.2).product::<usize>();
-        let chosen = match made.iter().find(|(known, _, count)| *known == key && *count == values.len()) {
-            _ if values.len() < 2 => Some(0),
-            Some((_, chosen, _)) => Some(*chosen),
-            None if self.choices.open
-                && (key == SHELL || combinations() * values.len() <= MOST_COMBINATIONS) =>
-            {
-                made.push((key, 0, values.len()));
-                Some(0)
-            }
-            None => None,
-        };
-        match chosen {
-            Some(chosen) => values.get(chosen).copied().unwrap_or_default(),
-            None if values.iter().all(|value| is_number(value)) => super::state::A_NUMBER,
-            None => UNKNOWN,
-        }
-    }
-
     /// What the variable holds. `Inherited` means that nothing is known of it.
     pub fn held(&self, name: &'a str) -> Held<'a> {
         let is_set = |other| self.state.variable(other).held != Held::Inherited;
         match self.state.variable(name).held {
             _ if NUMBERS.contains(&name) => Held::NUMBER,
             _ if SET_BY_BASH.contains(&name) || name.starts_with("BASH_") => Held::Unknown,
-            _ if self.dialect.may_be_zsh() && crate::analysis::zsh::is_set_by_zsh(name, is_set) => {
+            _ if self.scope().dialect().may_be_zsh() && crate::analysis::zsh::is_set_by_zsh(name, is_set) => {
                 Held::Unknown
             }
             Held::Inherited if name == "HOME" => Held::OneOf(self.arena.alloc([self.setting.home])),
@@ -133,24 +67,24 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Records the `reveal` of expanding a variable that may hold an inherited secret.
-    pub fn reveal_variable(&mut self, of: Finding<'a>, name: &'a str) {
-        self.spend(2, of.span);
+    pub fn reveal_variable(&mut self, effect: Finding<'a>, name: &'a str) {
+        self.spend(2, effect.span);
         let is_secret = self.in_table("SECRET_VARIABLES", &name.to_ascii_uppercase());
         if is_secret.is_possible() {
-            let finding = Finding { kind: EffectKind::Reveal, ..of }.on(Target::Name(name));
+            let finding = Finding { kind: EffectKind::Reveal, ..effect }.on(Target::Name(name));
             self.record(finding.certain_if(is_secret.is_certain()));
         }
     }
 
     /// Records that programs will see `name`.
-    pub fn export(&mut self, of: Finding<'a>, name: &'a str, held: Held<'a>) {
+    pub fn export(&mut self, effect: Finding<'a>, name: &'a str, held: Held<'a>) {
         let values = if let Held::OneOf(values) = held { values } else { &[UNKNOWN] };
         if values.iter().all(|value| matches!(*value, "" | "cat"))
             && self.in_table("PAGER_VARIABLES", name).is_certain()
         {
             return;
         }
-        let finding = Finding { kind: EffectKind::Env, ..of };
+        let finding = Finding { kind: EffectKind::Env, ..effect };
         self.record(finding.on(Target::Name(name)));
         for value in values {
             self.mention(finding, value);
@@ -178,14 +112,14 @@ impl<'a> Analyzer<'a> {
         } else if NUMBERS.contains(&name) && !variable.held.is_number() {
             self.opaque(span, "is evaluated as arithmetic, and is not known to be a number");
         }
-        if self.dialect.may_be_zsh() {
+        if self.scope().dialect().may_be_zsh() {
             self.store_in_zsh(variable, span);
         }
         let old = self.state.variable(name);
         if old.read_only {
             self.may_abandon();
         }
-        if old.read_only || self.conditional {
+        if old.read_only || self.scope().is_conditional() {
             variable.held = variable.held.join(old.held, self.arena);
         } else if let (Held::Array(_), Held::OneOf(_) | Held::Lines(_)) = (old.held, variable.held) {
             // This sets only the first element.

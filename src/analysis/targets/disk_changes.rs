@@ -1,24 +1,24 @@
-//! What the line itself copies, unpacks, links or moves. The disk says nothing about what will be
-//! beneath those paths, so an effect there is on an unknown path.
+//! How the line itself changes the disk. The disk says nothing about what will be beneath a path to which
+//! the line copies, unpacks, links or moves something. Such a path is *stale*, and an effect there is on
+//! an unknown path.
 
 use bumpalo::Bump;
 
-use crate::analysis::{Analyzer, Finding, List, Target};
+use crate::analysis::{Analyzer, CallIndex, Finding, List, Target};
 use crate::model::EffectKind;
 use crate::model::partial::{self, UNKNOWN};
 use crate::paths::{Case, Links, Place, Reach, lexical, normal_form};
 
-const MOST_PLACED: usize = 128;
+const MOST_STALE_PATHS: usize = 128;
 
-#[derive(Clone)]
-struct Spot<'a> {
+struct StalePath<'a> {
     /// Normalised and in lower case.
     path: &'a str,
     /// The path itself may lead elsewhere, not only what is beneath it.
     link: bool,
     /// The first finding that can come after it.
     from: usize,
-    call: Option<usize>,
+    call: Option<CallIndex>,
 }
 
 /// How the line has made the disk's answers stale.
@@ -28,46 +28,73 @@ pub struct Changes {
     pub removed: bool,
 }
 
-#[derive(Clone)]
-pub struct Placed<'a> {
-    spots: List<'a, Spot<'a>>,
-    /// Something runs in the background, so the order of the line says nothing.
-    pub unordered: bool,
-    /// Inside a pipeline.
-    pub concurrent: bool,
-    /// Inside a loop that is not unrolled.
-    pub repeated: bool,
-    pub so_far: Changes,
-    /// The same when the call at hand began.
-    pub before_call: Changes,
-    /// The line may have made a name that starts with a dash.
-    pub may_have_dash: bool,
+pub struct DiskChanges<'a> {
+    stale_paths: List<'a, StalePath<'a>>,
+    summary: Summary,
 }
 
-impl<'a> Placed<'a> {
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    so_far: Changes,
+    before_call: Changes,
+    /// Something runs in the background, so the order of the line says nothing.
+    is_unordered: bool,
+    may_have_dash: bool,
+}
+
+/// The changes at some point of the line.
+#[derive(Clone, Copy)]
+pub struct Checkpoint {
+    stale_paths: usize,
+    summary: Summary,
+}
+
+impl<'a> DiskChanges<'a> {
     pub fn new(arena: &'a Bump) -> Self {
-        let spots = List::new_in(arena);
-        Self {
-            spots,
-            unordered: false,
-            concurrent: false,
-            repeated: false,
-            so_far: Changes::default(),
-            before_call: Changes::default(),
-            may_have_dash: false,
-        }
+        Self { stale_paths: List::new_in(arena), summary: Summary::default() }
     }
 
-    pub fn has_placed(&self) -> bool {
-        !self.spots.is_empty()
+    pub fn so_far(&self) -> Changes {
+        self.summary.so_far
+    }
+
+    /// The changes when the call at hand began.
+    pub fn before_call(&self) -> Changes {
+        self.summary.before_call
+    }
+
+    /// Whether the line may have made a name that starts with a dash.
+    pub fn may_have_dash(&self) -> bool {
+        self.summary.may_have_dash
+    }
+
+    pub fn has_stale_paths(&self) -> bool {
+        !self.stale_paths.is_empty()
+    }
+
+    pub fn start_call(&mut self) {
+        self.summary.before_call = self.summary.so_far;
+    }
+
+    pub fn note_background_job(&mut self) {
+        self.summary.is_unordered = true;
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { stale_paths: self.stale_paths.len(), summary: self.summary }
+    }
+
+    pub fn roll_back(&mut self, checkpoint: Checkpoint) {
+        self.stale_paths.truncate(checkpoint.stale_paths);
+        self.summary = checkpoint.summary;
     }
 
     pub fn note_change(&mut self, kind: EffectKind, place: Place<'_>) {
         let moves = matches!(place.reach, Reach::Tree(_));
-        self.so_far.removed |= kind == EffectKind::Delete || moves;
+        self.summary.so_far.removed |= kind == EffectKind::Delete || moves;
         if kind == EffectKind::Write {
-            self.so_far.written = true;
-            self.may_have_dash |= matches!(place.reach, Reach::Beneath | Reach::CopyOf(_))
+            self.summary.so_far.written = true;
+            self.summary.may_have_dash |= matches!(place.reach, Reach::Beneath | Reach::CopyOf(_))
                 || lexical::basename(place.path).starts_with([
                     '-',
                     partial::ANY,
@@ -79,33 +106,31 @@ impl<'a> Placed<'a> {
 }
 
 impl<'a> Analyzer<'a> {
-    /// Notes that the effect `of` puts something at `text` whose content is not on disk yet.
-    pub fn place(&mut self, of: Finding<'a>, text: &'a str, link: bool) {
-        let placed = &self.placed;
-        let from =
-            if placed.unordered || placed.concurrent || placed.repeated { 0 } else { self.findings.len() };
+    /// Notes that the effect puts something at `text` whose content is not on disk yet.
+    pub fn mark_stale(&mut self, effect: Finding<'a>, text: &'a str, link: bool) {
+        let is_repeated = self.scope().is_repeated();
+        let is_unordered =
+            self.disk_changes.summary.is_unordered || self.scope().is_concurrent() || is_repeated;
+        let from = if is_unordered { 0 } else { self.recorder.findings().len() };
+        let call = if is_repeated { None } else { effect.call };
         for path in self.absolute(text) {
             for path in self.spellings(path) {
-                self.placed.spots.push(Spot {
-                    path,
-                    link,
-                    from,
-                    call: of.call.filter(|_| !self.placed.repeated),
-                });
+                self.disk_changes.stale_paths.push(StalePath { path, link, from, call });
             }
         }
-        if self.placed.spots.len() > 2 * MOST_PLACED {
-            self.give_up(of.span, "is past the limit of 128 copied, linked or moved trees");
+        if self.disk_changes.stale_paths.len() > 2 * MOST_STALE_PATHS {
+            self.give_up(effect.span, "is past the limit of 128 copied, linked or moved trees");
         }
     }
 
     /// Whether another call than `own` puts something at, in or around the tree at `path`.
-    pub fn holds_placed(&self, path: &'a str, own: Option<usize>) -> bool {
-        let others = || self.placed.spots.iter().filter(|spot| spot.call.is_none() || spot.call != own);
+    pub fn meets_stale_path(&self, path: &'a str, own: Option<CallIndex>) -> bool {
+        let others =
+            || self.disk_changes.stale_paths.iter().filter(|stale| stale.call.is_none() || stale.call != own);
         others().next().is_some()
             && self
                 .spellings(path)
-                .any(|path| others().any(|spot| meets(path, Reach::Beneath, spot) != Meeting::Apart))
+                .any(|path| others().any(|stale| meets(path, Reach::Beneath, stale) != Meeting::Apart))
     }
 
     /// The path as it is named and as it resolves.
@@ -122,34 +147,33 @@ impl<'a> Analyzer<'a> {
         [Some(named), real.filter(|real| *real != named)].into_iter().flatten()
     }
 
-    pub fn doubt_placed_paths(&mut self) {
-        if !self.placed.has_placed() {
+    pub fn doubt_stale_paths(&mut self) {
+        if !self.disk_changes.has_stale_paths() {
             return;
         }
-        for index in 0..self.findings.len() {
+        for index in 0..self.recorder.findings().len() {
             let Some(finding @ Finding { target: Target::Place(place), .. }) =
-                self.findings.get(index).copied()
+                self.recorder.findings().get(index).copied()
             else {
                 continue;
             };
-            if !self.spend(self.placed.spots.len() / 16, finding.span) {
+            if !self.spend(self.disk_changes.stale_paths.len() / 16, finding.span) {
                 return;
             }
-            let spots = || {
-                self.placed
-                    .spots
-                    .iter()
-                    .filter(|spot| index >= spot.from && (spot.call.is_none() || spot.call != finding.call))
+            let stale_paths = || {
+                self.disk_changes.stale_paths.iter().filter(|stale| {
+                    index >= stale.from && (stale.call.is_none() || stale.call != finding.call)
+                })
             };
             // `a/../b` passes through `a`.
             let passed = place.path.match_indices("/..").take(8).filter_map(|(at, _)| place.path.get(..at));
             let passes = passed
                 .flat_map(|path| self.spellings(path))
-                .any(|path| spots().any(|spot| meets(path, Reach::Beneath, spot) == Meeting::Inside));
-            let lands = |path| spots().any(|spot| meets(path, place.reach, spot) != Meeting::Apart);
+                .any(|path| stale_paths().any(|stale| meets(path, Reach::Beneath, stale) == Meeting::Inside));
+            let lands = |path| stale_paths().any(|stale| meets(path, place.reach, stale) != Meeting::Apart);
             if passes || self.spellings(place.path).any(lands) {
                 let note = "lies beneath something that this line copies, unpacks, links or moves";
-                self.findings.push(
+                self.recorder.add(
                     finding.on(Target::Place(Place { path: UNKNOWN, reach: Reach::Itself })).noting(note),
                 );
             }
@@ -161,22 +185,22 @@ impl<'a> Analyzer<'a> {
 enum Meeting {
     Apart,
     Inside,
-    /// The effect's tree holds the spot, and follows the links there.
+    /// The effect's tree holds the stale path, and follows the links there.
     Around,
 }
 
-fn meets(path: &str, reach: Reach<'_>, spot: &Spot<'_>) -> Meeting {
+fn meets(path: &str, reach: Reach<'_>, stale: &StalePath<'_>) -> Meeting {
     let follows = match reach {
         Reach::Tree(tree) => tree.links != Links::Ignored,
         Reach::Beneath | Reach::CopyOf(_) => true,
         Reach::Itself | Reach::Names | Reach::Listed(_) => false,
     };
-    let (mut names, mut spot_names) = (
+    let (mut names, mut stale_names) = (
         path.split('/').filter(|name| !name.is_empty()),
-        spot.path.split('/').filter(|name| !name.is_empty()),
+        stale.path.split('/').filter(|name| !name.is_empty()),
     );
     loop {
-        return match (names.next(), spot_names.next()) {
+        return match (names.next(), stale_names.next()) {
             (Some(name), Some(other))
                 if [name, other]
                     .iter()
@@ -187,7 +211,7 @@ fn meets(path: &str, reach: Reach<'_>, spot: &Spot<'_>) -> Meeting {
             (Some(name), Some(other)) if may_be_same(name, other) => continue,
             (Some(_), Some(_)) => Meeting::Apart,
             (Some(_), None) => Meeting::Inside,
-            (None, None) if spot.link || follows => Meeting::Inside,
+            (None, None) if stale.link || follows => Meeting::Inside,
             (None, Some(_)) if follows => Meeting::Around,
             (None, _) => Meeting::Apart,
         };

@@ -12,9 +12,9 @@ use crate::paths::{FileKind, Links, Place, Reach, Tree, glob, lexical};
 const MOST_COPIED: usize = 256;
 const LONGEST_PATH: usize = 16 << 10;
 
-/// How a copy, move or link lands.
+/// How a file is copied, moved or linked.
 #[derive(Clone, Copy)]
-pub struct Landing {
+pub struct Transfer {
     pub tree: bool,
     pub link: bool,
     /// The destination is the new name even if it is a folder.
@@ -59,7 +59,7 @@ impl<'a> Analyzer<'a> {
     /// Whether the file system shows that nothing is at `text`.
     pub fn is_absent(&self, text: &'a str) -> bool {
         self.setting.disk.is_present()
-            && !self.placed.so_far.written
+            && !self.disk_changes.so_far().written
             && self.kinds_at(text).all(|kind| kind == Some(None))
     }
 
@@ -70,9 +70,9 @@ impl<'a> Analyzer<'a> {
 
     /// Whether the file system shows that `text` is no folder, and the line has put nothing there.
     pub fn is_file(&self, text: &'a str) -> bool {
-        !self.placed.before_call.removed
+        !self.disk_changes.before_call().removed
             && self.kinds_at(text).all(|kind| kind == Some(Some(FileKind::File)))
-            && !self.absolute(text).iter().any(|path| self.holds_placed(path, None))
+            && !self.absolute(text).iter().any(|path| self.meets_stale_path(path, None))
     }
 
     /// What is at each path that `text` may be, if that can be known.
@@ -88,30 +88,31 @@ impl<'a> Analyzer<'a> {
         self.absolute(text).into_iter().map(kind)
     }
 
-    /// Records the effect `of` on the file that `text` names.
-    pub fn touch(&mut self, of: Finding<'a>, text: &'a str, reach: Reach<'a>) {
+    /// Records the effect on the file that `text` names.
+    pub fn touch(&mut self, effect: Finding<'a>, text: &'a str, reach: Reach<'a>) {
         if text.is_empty()
             || (!partial::is_known(text) && text.contains(partial::BREAK))
-            || (matches!(reach, Reach::Itself | Reach::Names | Reach::Tree(_)) && is_stream(of.kind, text))
+            || (matches!(reach, Reach::Itself | Reach::Names | Reach::Tree(_))
+                && is_stream(effect.kind, text))
         {
             return;
         }
         let (root, reach) = self.found_set(text, reach);
         for path in self.absolute(root) {
-            if !self.spend(1 + path.len() / 16, of.span) {
+            if !self.spend(1 + path.len() / 16, effect.span) {
                 return;
             }
-            if path.len() > LONGEST_PATH && !matches!(of.target, Target::Handed(_)) {
-                return self.opaque(of.span, "is past the limit of 16 KiB for a path");
+            if path.len() > LONGEST_PATH && !matches!(effect.target, Target::Handed(_)) {
+                return self.opaque(effect.span, "is past the limit of 16 KiB for a path");
             }
             let place = Place { path, reach };
-            match of.target {
-                Target::Handed(_) => self.record(of.on(Target::Handed(place))),
-                _ => self.record(of.on(Target::Place(place))),
+            match effect.target {
+                Target::Handed(_) => self.record(effect.on(Target::Handed(place))),
+                _ => self.record(effect.on(Target::Place(place))),
             }
-            match of.kind {
-                EffectKind::Read if !matches!(reach, Reach::Names) => self.reveal_file(of, place),
-                EffectKind::Write | EffectKind::Delete => self.placed.note_change(of.kind, place),
+            match effect.kind {
+                EffectKind::Read if !matches!(reach, Reach::Names) => self.reveal_file(effect, place),
+                EffectKind::Write | EffectKind::Delete => self.disk_changes.note_change(effect.kind, place),
                 _ => {}
             }
         }
@@ -120,7 +121,8 @@ impl<'a> Analyzer<'a> {
     /// A word that stands for the files of a tree, as the tree's root and the reach from it.
     fn found_set(&self, text: &'a str, reach: Reach<'a>) -> (&'a str, Reach<'a>) {
         let mut chars = text.chars();
-        let found = chars.next_back().and_then(partial::tree_index).and_then(|index| self.trees.get(index));
+        let found =
+            chars.next_back().and_then(partial::tree_index).and_then(|index| self.origins.tree(index));
         let found = found.map(|found| Tree { working_folders: self.state.folders, ..*found });
         match (found, reach) {
             _ if partial::is_known(text) => (text, reach),
@@ -141,7 +143,7 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn reveal_file(&mut self, of: Finding<'a>, place: Place<'a>) {
+    fn reveal_file(&mut self, effect: Finding<'a>, place: Place<'a>) {
         let is_tree = matches!(place.reach, Reach::Tree(_));
         let path = lexical::normalize(place.path);
         let reveals = if is_tree && (path == "/" || path == "/proc" || path.starts_with("/proc/")) {
@@ -152,7 +154,7 @@ impl<'a> Analyzer<'a> {
             self.names_revealing_file(&path)
         };
         if reveals.is_possible() {
-            self.record(Finding { kind: EffectKind::Reveal, ..of }.certain_if(reveals.is_certain()));
+            self.record(Finding { kind: EffectKind::Reveal, ..effect }.certain_if(reveals.is_certain()));
         }
     }
 
@@ -172,40 +174,46 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Records the writes of copying, moving or linking `source` to `destination`.
-    pub fn land(&mut self, of: Finding<'a>, source: &'a str, destination: &'a str, landing: Landing) {
+    pub fn transfer(
+        &mut self,
+        effect: Finding<'a>,
+        source: &'a str,
+        destination: &'a str,
+        transfer: Transfer,
+    ) {
         let matches = self.matches_of(source);
         for source in matches.as_deref().unwrap_or(&[source]) {
-            if !self.spend(8, of.span) {
+            if !self.spend(8, effect.span) {
                 return;
             }
-            let is_folder = !self.placed.before_call.removed
+            let is_folder = !self.disk_changes.before_call().removed
                 && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::Folder)));
-            let is_file = !self.placed.before_call.removed
+            let is_file = !self.disk_changes.before_call().removed
                 && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::File)));
             let name = self.name_of(source);
-            if landing.exact || !(is_folder || (destination.ends_with('/') && !landing.tree)) {
-                self.land_at(of, source, destination, landing);
+            if transfer.exact || !(is_folder || (destination.ends_with('/') && !transfer.tree)) {
+                self.transfer_to(effect, source, destination, transfer);
             }
-            if !landing.exact && !is_file && !is_stream(of.kind, destination) {
+            if !transfer.exact && !is_file && !is_stream(effect.kind, destination) {
                 let name = if name == ".." { "." } else { name };
-                let target = self.glue(&[destination, "/", name], of.span);
-                self.land_at(of, source, target, landing);
+                let target = self.glue(&[destination, "/", name], effect.span);
+                self.transfer_to(effect, source, target, transfer);
             }
         }
     }
 
-    fn land_at(&mut self, of: Finding<'a>, source: &'a str, target: &'a str, landing: Landing) {
+    fn transfer_to(&mut self, effect: Finding<'a>, source: &'a str, target: &'a str, transfer: Transfer) {
         let is_file = self.is_file(source);
-        if landing.tree && !is_file {
+        if transfer.tree && !is_file {
             for source in self.absolute(source) {
-                let source = if self.holds_placed(source, of.call) { UNKNOWN } else { source };
-                self.touch(of, target, Reach::CopyOf(source));
+                let source = if self.meets_stale_path(source, effect.call) { UNKNOWN } else { source };
+                self.touch(effect, target, Reach::CopyOf(source));
             }
         } else {
-            self.touch(of, target, Reach::Itself);
+            self.touch(effect, target, Reach::Itself);
         }
-        if landing.link || (landing.tree && !is_file) {
-            self.place(of, target, landing.link);
+        if transfer.link || (transfer.tree && !is_file) {
+            self.mark_stale(effect, target, transfer.link);
         }
     }
 
@@ -225,14 +233,16 @@ impl<'a> Analyzer<'a> {
         let is_glob = !partial::is_known(name)
             && name.chars().all(|c| !partial::is_hole(c) || partial::is_glob_hole(c));
         let paths = self.absolute(if folder.is_empty() { "." } else { folder });
-        let ([path], true) = (paths.as_slice(), is_glob && !self.placed.has_placed()) else { return None };
+        let ([path], true) = (paths.as_slice(), is_glob && !self.disk_changes.has_stale_paths()) else {
+            return None;
+        };
         let disk = self.setting.disk;
         let entries =
             disk.list(&disk.resolve(Some(path).filter(|path| partial::is_known(path))?).ok()?.path).ok()?;
         let matching = entries.iter().filter(|(entry, _)| glob::may_match_name(name, entry));
         let mut matches: Vec<_> = matching.map(|(entry, _)| self.concat(&[folder, entry])).collect();
         // The line may have made more.
-        if matches.is_empty() || self.placed.before_call.written {
+        if matches.is_empty() || self.disk_changes.before_call().written {
             matches.push(text);
         }
         (matches.len() <= MOST_COPIED).then_some(matches)
@@ -248,7 +258,7 @@ impl<'a> Analyzer<'a> {
             });
             !matches!(entries, Some(Ok(entries)) if entries.is_empty())
         };
-        self.placed.may_have_dash || self.state.folders.iter().any(has_dash)
+        self.disk_changes.may_have_dash() || self.state.folders.iter().any(has_dash)
     }
 
     /// The possible working directories after going to `text`.
@@ -276,7 +286,7 @@ impl<'a> Analyzer<'a> {
             let real = |path| self.setting.disk.resolve(path).map(|real| real.path);
             if climbs
                 && self.setting.disk.is_present()
-                && (real(path) != real(named) || self.placed.has_placed())
+                && (real(path) != real(named) || self.disk_changes.has_stale_paths())
             {
                 folders.push(path);
             }

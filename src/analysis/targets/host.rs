@@ -36,30 +36,30 @@ pub fn parse(text: &str) -> Address<'_> {
         |scheme: &str| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
     let (scheme, after_scheme) = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)).unzip();
     let authority = after_scheme.unwrap_or(text).split('/').next().unwrap_or_default();
-    let (user, place) = authority.split_once('@').unwrap_or(("", authority));
+    let (user, endpoint) = authority.split_once('@').unwrap_or(("", authority));
     let is_ambiguous = user.contains(|c: char| "\\?#{}[]".contains(c) || c.is_whitespace() || partial::is_hole(c))
         || (after_scheme.is_none() && user.contains(':'))
-        || place.contains(['@', partial::ANY, partial::DEEP])
+        || endpoint.contains(['@', partial::ANY, partial::DEEP])
         // A database's URL may list several hosts.
-        || (after_scheme.is_some() && place.split(['?', '#']).next().is_some_and(|hosts| hosts.contains(',')))
+        || (after_scheme.is_some() && endpoint.split(['?', '#']).next().is_some_and(|hosts| hosts.contains(',')))
         // `https:/host` and `ext::command` are no host and path.
-        || (after_scheme.is_none() && (place.contains("::") && !place.starts_with('[') || ["http:", "https:", "ftp:"].iter().any(|scheme| place.eq_ignore_ascii_case(scheme))));
-    let host = match place.strip_prefix('[') {
+        || (after_scheme.is_none() && (endpoint.contains("::") && !endpoint.starts_with('[') || ["http:", "https:", "ftp:"].iter().any(|scheme| endpoint.eq_ignore_ascii_case(scheme))));
+    let host = match endpoint.strip_prefix('[') {
         _ if is_ambiguous => None,
         Some(rest) => rest.split_once(']').map(|(address, _)| address),
-        None => place.split([':', '?', '#']).next(),
+        None => endpoint.split([':', '?', '#']).next(),
     };
     match host.map_or(Cow::Borrowed(UNKNOWN), normalize) {
         host if host == UNKNOWN => Address::Host(host, Port::Unknown),
-        host => Address::Host(host, port(scheme, place, text)),
+        host => Address::Host(host, port(scheme, endpoint, text)),
     }
 }
 
-/// The port in `place`, the `host[:port]` of the address `text`.
-fn port(scheme: Option<&str>, place: &str, text: &str) -> Port {
-    let place = place.split(['?', '#']).next().unwrap_or_default();
-    let bracketed = place.strip_prefix('[').and_then(|rest| rest.split_once(']'));
-    let after_host = bracketed.map_or(place, |(_, rest)| rest);
+/// The port in `endpoint`, the `host[:port]` of the address `text`.
+fn port(scheme: Option<&str>, endpoint: &str, text: &str) -> Port {
+    let endpoint = endpoint.split(['?', '#']).next().unwrap_or_default();
+    let bracketed = endpoint.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let after_host = bracketed.map_or(endpoint, |(_, rest)| rest);
     let written = after_host.split_once(':').map(|(_, port)| port);
     let port = match (scheme, written) {
         (None, None) => Some(Port::Absent),

@@ -1,7 +1,7 @@
 //! The hosts and ports that a request reaches.
 
 use super::host::{self, Address, Port};
-use crate::analysis::programs::values::Valued;
+use crate::analysis::programs::values::ClauseValue;
 use crate::analysis::{Analyzer, Finding, Target};
 use crate::model::endpoint::parse_port;
 use crate::model::{EffectKind, partial};
@@ -9,37 +9,37 @@ use crate::paths::Reach;
 
 impl<'a> Analyzer<'a> {
     /// Records that `address` is reached. `ports` are the values after the clause's `on`.
-    pub fn reach_host(&mut self, of: Finding<'a>, address: &'a str, ports: &[Valued<'a>]) {
+    pub fn reach_host(&mut self, effect: Finding<'a>, address: &'a str, ports: &[ClauseValue<'a>]) {
         let (name, written) = match host::parse(address) {
             Address::Host(name, port) => (self.keep(name), port),
             Address::File(path) => {
-                self.touch(Finding { kind: EffectKind::Read, ..of }, path, Reach::Itself);
+                self.touch(Finding { kind: EffectKind::Read, ..effect }, path, Reach::Itself);
                 // What uploads to it writes there, so it counts as named to unseen code too.
-                self.mention(Finding { kind: EffectKind::Exec, ..of }, path);
-                return self.record(of.on(Target::Name("localhost")));
+                self.mention(Finding { kind: EffectKind::Exec, ..effect }, path);
+                return self.record(effect.on(Target::Name("localhost")));
             }
         };
-        let of = of.on(Target::Name(name));
+        let effect = effect.on(Target::Name(name));
         for given in ports {
-            self.record(Finding { port: port_with(written, given), ..of });
+            self.record(Finding { port: port_with(written, given), ..effect });
         }
         if ports.iter().all(|given| !given.certain || given.arg.optional) {
             let port = match written {
                 Port::InUrl(port) | Port::OfScheme(port) => Some(port),
                 Port::AfterColon(_) | Port::Absent | Port::Unknown => None,
             };
-            self.record(Finding { port, ..of });
+            self.record(Finding { port, ..effect });
         }
     }
 
     /// A fetch tool takes a URL, or `host[:port]` with a scheme of its own choice.
-    pub fn fetch(&mut self, of: Finding<'a>, url: &'a str) {
-        self.reach_host(of, url, &[Valued::literal(partial::UNKNOWN)]);
+    pub fn fetch(&mut self, effect: Finding<'a>, url: &'a str) {
+        self.reach_host(effect, url, &[ClauseValue::literal(partial::UNKNOWN)]);
     }
 }
 
 /// The port of an address, given the spec's default or a port that the call names apart from it.
-fn port_with(written: Port, given: &Valued<'_>) -> Option<u16> {
+fn port_with(written: Port, given: &ClauseValue<'_>) -> Option<u16> {
     let port = parse_port(given.arg.text);
     match (written, given.is_literal) {
         (Port::InUrl(own) | Port::OfScheme(own) | Port::AfterColon(own), true) => Some(own),

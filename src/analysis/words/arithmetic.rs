@@ -69,7 +69,10 @@ impl<'a> Analyzer<'a> {
                 self.assign(name, held, span);
                 // The empty text stands for an unset variable too.
                 let is_set = matches!(old.held, Held::OneOf(values) if !values.contains(&""));
-                if self.dialect.may_be_zsh() && !is_set && !old.numeric && !matches!(old.held, Held::Array(_))
+                if self.scope().dialect().may_be_zsh()
+                    && !is_set
+                    && !old.numeric
+                    && !matches!(old.held, Held::Array(_))
                 {
                     self.state.set(Variable { numeric: true, ..self.state.variable(name) }, self.arena);
                 }

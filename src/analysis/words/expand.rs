@@ -1,6 +1,7 @@
 //! What a word's parts stand for: braces, tildes, variables and substitutions.
 
 use super::braces;
+use crate::analysis::analyzer::Construct;
 use crate::analysis::shell::state::{A_NUMBER, Held};
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Finding, List};
@@ -16,7 +17,7 @@ pub const ZSH_PIPE: &str = holes!("/proc/self/fd/1", NUMBER);
 
 /// What an expansion yields.
 #[derive(Clone, Copy)]
-pub enum Yield<'a> {
+pub enum Expanded<'a> {
     Text(&'a str),
     /// Any number of lines, each like one of these.
     Lines(&'a [&'a str]),
@@ -87,14 +88,14 @@ impl<'a> Analyzer<'a> {
 
     /// A child shell may be dash, which expands no braces, so there a command is taken both ways.
     fn keeps_braces(&mut self) -> bool {
-        self.state.variable("0").held != Held::Inherited && self.choose("{", &["expanded", "kept"]) == "kept"
+        self.state.variable("0").held != Held::Inherited && self.either_way("{") == Some(false)
     }
 
     /// The value of any part but bare text, and whether it is quoted.
-    pub fn expand_part(&mut self, part: &'a Part<'a>, span: Span) -> (Yield<'a>, bool) {
-        let unknown = Yield::Text(UNKNOWN);
+    pub fn expand_part(&mut self, part: &'a Part<'a>, span: Span) -> (Expanded<'a>, bool) {
+        let unknown = Expanded::Text(UNKNOWN);
         match *part {
-            Part::Bare(text) | Part::Quoted(text) => (Yield::Text(text), true),
+            Part::Bare(text) | Part::Quoted(text) => (Expanded::Text(text), true),
             Part::Bytes => (unknown, true),
             Part::Parameter { parameter, quoted } => {
                 let value = self.nested(span, |this| this.parameter(parameter)).unwrap_or(unknown);
@@ -105,23 +106,11 @@ impl<'a> Analyzer<'a> {
             }
             Part::Arithmetic(expression) => {
                 self.nested(span, |this| this.arithmetic(expression));
-                (Yield::Text(A_NUMBER), true)
+                (Expanded::Text(A_NUMBER), true)
             }
             Part::Process { list, output } => {
-                self.placed.unordered |= output;
-                let concurrent = std::mem::replace(&mut self.placed.concurrent, true);
-                let printed = self.nested(span, |this| {
-                    this.capture(|this| {
-                        if output {
-                            this.state.stdin = Stream::Unknown;
-                        }
-                        this.run_list(list)
-                    })
-                });
-                self.placed.concurrent = concurrent;
-                self.stray_output |= output && printed != Some(Stream::EMPTY);
-                self.last_process = printed.filter(|_| !output).unwrap_or(Stream::Unknown);
-                (Yield::Text(if self.reads_as_zsh(span) { ZSH_PIPE } else { PIPE }), true)
+                self.substitute_process(list, output, span);
+                (Expanded::Text(if self.reads_as_zsh(span) { ZSH_PIPE } else { PIPE }), true)
             }
             Part::Array(items) => {
                 self.expand_array(items);
@@ -138,33 +127,58 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn substitute(&mut self, list: &'a [Chain<'a>]) -> Yield<'a> {
+    /// `<(…)`, or `>(…)` if it `is_output`.
+    fn substitute_process(&mut self, list: &'a [Chain<'a>], is_output: bool, span: Span) {
+        if is_output {
+            self.disk_changes.note_background_job();
+        }
+        let run = |this: &mut Self| {
+            if is_output {
+                this.state.stdin = Stream::Unknown;
+            }
+            this.run_list(list)
+        };
+        let printed =
+            self.within(Construct::ProcessSubstitution, |this| this.nested(span, |this| this.capture(run)));
+        if is_output && printed != Some(Stream::EMPTY) {
+            self.note_stray_output();
+        }
+        self.handover.set_process_output(match printed {
+            Some(printed) if !is_output => printed,
+            _ => Stream::Unknown,
+        });
+    }
+
+    fn substitute(&mut self, list: &'a [Chain<'a>]) -> Expanded<'a> {
         match self.capture(|this| this.run_list(list)) {
-            Stream::Text(text) => Yield::Text(text.trim_end_matches('\n')),
-            Stream::Lines(lines) => Yield::Lines(lines),
-            Stream::Unknown | Stream::Inherited => Yield::Text(UNKNOWN),
+            Stream::Text(text) => Expanded::Text(text.trim_end_matches('\n')),
+            Stream::Lines(lines) => Expanded::Lines(lines),
+            Stream::Unknown | Stream::Inherited => Expanded::Text(UNKNOWN),
         }
     }
 
     /// A value as one piece of text.
-    pub fn flatten(&mut self, value: Yield<'a>, span: Span) -> &'a str {
+    pub fn flatten(&mut self, value: Expanded<'a>, span: Span) -> &'a str {
         match value {
-            Yield::Text(text) => text,
-            Yield::Lines([only]) if partial::is_token(only) => {
-                self.has_joined_tokens = true;
+            Expanded::Text(text) => text,
+            Expanded::Lines([only]) if partial::is_token(only) => {
+                self.origins.note_joined_tokens();
                 only
             }
-            Yield::Lines(lines) if self.may_name_file_together(lines) => UNKNOWN,
+            Expanded::Lines(lines) if self.may_name_file_together(lines) => UNKNOWN,
             // Otherwise several lines in one word name no file, unless they are the line's own text.
-            Yield::Lines(lines)
+            Expanded::Lines(lines)
                 if lines
                     .iter()
                     .all(|line| !partial::is_known(line) || !line.contains(['/', '.', '-', '['])) =>
             {
-                self.has_joined_tokens |= lines.iter().any(|line| partial::is_token(line));
+                if lines.iter().any(|line| partial::is_token(line)) {
+                    self.origins.note_joined_tokens();
+                }
                 let mut values = self.list(lines.iter().copied().chain([""]));
                 values.extend(self.several(lines));
-                let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.depth).into_bump_str();
+                let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.scope().depth())
+                    .into_bump_str();
                 let chosen = self.choose(key, &values);
                 if partial::is_known(chosen)
                     && !chosen.is_empty()
@@ -175,11 +189,11 @@ impl<'a> Analyzer<'a> {
                     chosen
                 }
             }
-            Yield::Words(words) if words.iter().all(|word| !word.many && !word.optional) => {
+            Expanded::Words(words) if words.iter().all(|word| !word.many && !word.optional) => {
                 let pieces = self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1));
                 self.glue(&pieces, span)
             }
-            Yield::Lines(_) | Yield::Words(_) => UNKNOWN,
+            Expanded::Lines(_) | Expanded::Words(_) => UNKNOWN,
         }
     }
 
@@ -206,15 +220,15 @@ impl<'a> Analyzer<'a> {
             return UNKNOWN;
         }
         let mut pieces = smallvec::SmallVec::<[&'a str; 4]>::new();
-        for (place, part) in word.parts.iter().enumerate() {
+        for (index, part) in word.parts.iter().enumerate() {
             match part {
                 Part::Bare(_)
-                    if self.expands_prefix_in_zsh(word.parts, place, pieces.iter().copied(), word.span) =>
+                    if self.expands_prefix_in_zsh(word.parts, index, pieces.iter().copied(), word.span) =>
                 {
                     pieces.push(UNKNOWN)
                 }
                 Part::Bare(_) => {
-                    pieces.extend(self.tildes(word.parts, place, true, word.span).iter().map(|piece| piece.0))
+                    pieces.extend(self.tildes(word.parts, index, true, word.span).iter().map(|piece| piece.0))
                 }
                 _ => {
                     let value = self.expand_part(part, word.span).0;
@@ -237,9 +251,9 @@ impl<'a> Analyzer<'a> {
             {
                 self.expand_part(part, word.span).0
             }
-            _ => Yield::Text(self.expand_whole(word)),
+            _ => Expanded::Text(self.expand_whole(word)),
         };
-        if let Yield::Lines(lines) = value {
+        if let Expanded::Lines(lines) = value {
             return Held::Lines(lines);
         }
         let text = self.flatten(value, word.span);

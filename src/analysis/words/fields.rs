@@ -1,6 +1,6 @@
 //! From the values of a word's parts to the words that a program gets: splitting and globs.
 
-use super::expand::Yield;
+use super::expand::Expanded;
 use super::glue::derived;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Arg;
@@ -28,14 +28,14 @@ impl<'a> Analyzer<'a> {
     pub fn expand_parts(&mut self, parts: &'a [Part<'a>], arg: Arg<'a>, done: &mut List<'a, Arg<'a>>) {
         let mut fields =
             Fields { done, pieces: smallvec::SmallVec::new(), arg, is_one_part: parts.len() == 1, tokens: 0 };
-        for (place, part) in parts.iter().enumerate() {
+        for (index, part) in parts.iter().enumerate() {
             let before = fields.pieces.iter().map(|(text, _)| *text);
             let (value, quoted) = match part {
-                Part::Bare(_) if self.expands_prefix_in_zsh(parts, place, before, arg.span) => {
-                    (Yield::Text(UNKNOWN), false)
+                Part::Bare(_) if self.expands_prefix_in_zsh(parts, index, before, arg.span) => {
+                    (Expanded::Text(UNKNOWN), false)
                 }
                 Part::Bare(_) => {
-                    fields.pieces.extend(self.tildes(parts, place, false, arg.span));
+                    fields.pieces.extend(self.tildes(parts, index, false, arg.span));
                     continue;
                 }
                 _ => self.expand_part(part, arg.span),
@@ -43,15 +43,15 @@ impl<'a> Analyzer<'a> {
             let is_whole = matches!(part, Part::Parameter { quoted: false, .. })
                 && self.keeps_whole_in_zsh(value, arg.span);
             match value {
-                Yield::Text(text) if quoted || is_whole => fields.pieces.push((text, false)),
-                Yield::Text(text) => self.split(text, &mut fields),
-                Yield::Lines(_) if quoted || is_whole => {
+                Expanded::Text(text) if quoted || is_whole => fields.pieces.push((text, false)),
+                Expanded::Text(text) => self.split(text, &mut fields),
+                Expanded::Lines(_) if quoted || is_whole => {
                     let text = self.flatten(value, arg.span);
                     if quoted || !text.is_empty() {
                         fields.pieces.push((text, false));
                     }
                 }
-                Yield::Lines(lines) if parts.len() == 1 => {
+                Expanded::Lines(lines) if parts.len() == 1 => {
                     let first = fields.done.len();
                     for line in lines {
                         self.split(line, &mut fields);
@@ -63,17 +63,17 @@ impl<'a> Analyzer<'a> {
                         .skip(first)
                         .for_each(|arg| (arg.many, arg.optional) = (true, true));
                 }
-                Yield::Lines([only]) if partial::is_token(only) && !only.contains(BLANKS) => {
+                Expanded::Lines([only]) if partial::is_token(only) && !only.contains(BLANKS) => {
                     self.split_tokens(only, &mut fields);
                     fields.arg.many = true;
                 }
-                Yield::Lines(_) => self.split(UNKNOWN, &mut fields),
-                Yield::Words(words) if !self.spend_on(words, arg.span) => {
+                Expanded::Lines(_) => self.split(UNKNOWN, &mut fields),
+                Expanded::Words(words) if !self.spend_on(words, arg.span) => {
                     fields.pieces.push((UNKNOWN, false))
                 }
-                Yield::Words(words) => {
-                    for (place, word) in words.iter().enumerate() {
-                        if place > 0 {
+                Expanded::Words(words) => {
+                    for (index, word) in words.iter().enumerate() {
+                        if index > 0 {
                             self.end_field(&mut fields);
                         }
                         let is_loose = word.many || word.optional;
@@ -105,8 +105,8 @@ impl<'a> Analyzer<'a> {
     fn split(&mut self, text: &'a str, fields: &mut Fields<'_, 'a>) {
         let text = if self.may_hold_odd_name(text) { UNKNOWN } else { text };
         let has_lines = !partial::is_known(text) && text.contains(BREAK);
-        for (place, piece) in text.split(BLANKS).enumerate() {
-            if place > 0 {
+        for (index, piece) in text.split(BLANKS).enumerate() {
+            if index > 0 {
                 self.end_field(fields);
             }
             fields.arg.many |= has_lines;
@@ -119,7 +119,7 @@ impl<'a> Analyzer<'a> {
             }
             // A program may have printed several numbers or hashes.
             fields.arg.many |= partial::is_token(piece);
-            if self.has_joined_tokens
+            if self.origins.has_joined_tokens()
                 && partial::is_token(piece)
                 && !(fields.is_one_part && piece.chars().count() == 1)
             {
@@ -159,14 +159,15 @@ impl<'a> Analyzer<'a> {
             fields.tokens += 1;
             let key = bumpalo::format!(in self.arena, "{} #{}", fields.arg.span.start(), fields.tokens)
                 .into_bump_str();
-            match self.choose(key, &["one", "several"]) {
-                "one" => {}
-                "several" => {
+            let is_one = self.either_way(key);
+            match is_one {
+                Some(true) => {}
+                Some(false) => {
                     self.end_field(fields);
                     fields.done.push(Arg { text: hole, ..Arg::anything(fields.arg.span) });
                     fields.pieces.push((hole, true));
                 }
-                _ => return self.split(UNKNOWN, fields),
+                None => return self.split(UNKNOWN, fields),
             }
         }
     }

@@ -19,11 +19,11 @@ impl<'a> Analyzer<'a> {
             _ if pieces.iter().all(|piece| partial::is_known(piece)) => self.concat(pieces),
             _ => {
                 let mut text = String::new();
-                for (place, piece) in pieces.iter().enumerate().filter(|(_, piece)| !piece.is_empty()) {
+                for (index, piece) in pieces.iter().enumerate().filter(|(_, piece)| !piece.is_empty()) {
                     let is_set_off =
                         |other: Option<&&str>, edge: fn(&str) -> bool| other.is_none_or(|other| edge(other));
-                    let before = pieces.iter().take(place).rfind(|piece| !piece.is_empty());
-                    let after = pieces.iter().skip(place + 1).find(|piece| !piece.is_empty());
+                    let before = pieces.iter().take(index).rfind(|piece| !piece.is_empty());
+                    let after = pieces.iter().skip(index + 1).find(|piece| !piece.is_empty());
                     let intact = is_set_off(before, |text| text.ends_with(BLANKS))
                         && is_set_off(after, |text| text.starts_with(BLANKS));
                     // A program may print `./name` as `name`, which matters once text stands before it.
@@ -42,7 +42,7 @@ impl<'a> Analyzer<'a> {
 
     /// The other words that `text` may fall apart into, if a number or name in it is several lines.
     pub fn cuts_at_tokens(&self, text: &'a str) -> Vec<&'a str> {
-        if !self.has_joined_tokens || !partial::is_token(text) {
+        if !self.origins.has_joined_tokens() || !partial::is_token(text) {
             return Vec::new();
         }
         let holes: Vec<_> = text.match_indices(partial::is_hole).take(MOST_TOKENS + 1).collect();

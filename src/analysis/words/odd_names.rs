@@ -9,7 +9,7 @@ const ODD: [char; 9] = [' ', '\t', '\n', '*', '?', '[', '\'', '"', '\\'];
 impl<'a> Analyzer<'a> {
     /// Notes that words may now hold the names that `glob` matches. Nothing is looked up yet.
     pub fn note_names(&mut self, glob: &'a str) {
-        self.globs.push((glob, self.state.folders));
+        self.origins.add_glob(glob, self.state.folders);
     }
 
     /// Whether splitting `text` may give other words, since a name that a glob or listing of the line
@@ -19,13 +19,14 @@ impl<'a> Analyzer<'a> {
         if partial::is_known(text) || !text.contains(is_name) || !self.setting.disk.is_present() {
             return false;
         }
-        while let Some(&(glob, folders)) = self.globs.last() {
-            let folders = if glob.starts_with('/') { &["/"] } else { folders };
+        while let Some(unchecked) = self.origins.unchecked_glob() {
+            let glob = unchecked.pattern;
+            let folders = if glob.starts_with('/') { &["/"] } else { unchecked.folders };
             if folders.iter().any(|folder| self.matches_name(&lexical::join(folder, glob), &ODD) != Ok(false))
             {
                 return true;
             }
-            self.globs.pop();
+            self.origins.clear_glob();
         }
         false
     }

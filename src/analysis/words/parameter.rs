@@ -1,6 +1,6 @@
 //! `$name` and `${…}`.
 
-use super::expand::Yield;
+use super::expand::Expanded;
 use super::glue::derived;
 use crate::analysis::shell::state::{A_HASH, A_NUMBER, Held};
 use crate::analysis::{Analyzer, Finding};
@@ -14,7 +14,7 @@ use crate::paths::{glob, lexical};
 const LONGEST_TRIMMED: usize = 512;
 
 impl<'a> Analyzer<'a> {
-    pub fn parameter(&mut self, parameter: &'a Parameter<'a>) -> Yield<'a> {
+    pub fn parameter(&mut self, parameter: &'a Parameter<'a>) -> Expanded<'a> {
         let span = parameter.span;
         let mut name = parameter.name;
         let mut value = self.value_of(name, parameter.subscript.as_ref(), span);
@@ -22,7 +22,7 @@ impl<'a> Analyzer<'a> {
             name = self.flatten(value, span);
             if !crate::analysis::shell::variables::is_name(name) {
                 self.opaque(span, "names a variable that is not known, and bash evaluates its subscript");
-                return Yield::Text(UNKNOWN);
+                return Expanded::Text(UNKNOWN);
             }
             value = self.value_of(name, None, span);
         }
@@ -37,19 +37,21 @@ impl<'a> Analyzer<'a> {
         let is_joined = name == "*" || matches!(parameter.subscript, Some(Subscript::Joined));
         match &parameter.operation {
             Operation::Value => return value,
-            Operation::Length => return Yield::Text(A_NUMBER),
+            Operation::Length => return Expanded::Text(A_NUMBER),
             Operation::Names
                 if matches!(self.held(name), Held::Array(_)) && parameter.subscript.is_some() =>
             {
-                return Yield::Words(self.arena.alloc([Arg { text: A_NUMBER, ..Arg::anything(span) }]));
+                return Expanded::Words(self.arena.alloc([Arg { text: A_NUMBER, ..Arg::anything(span) }]));
             }
             Operation::Fallback { operator, colon, word } => {
                 return self.fall_back(name, value, (*operator, *colon), word);
             }
             Operation::Trim { suffix, longest, pattern } => {
                 let pattern = self.expand_pattern(pattern);
-                if let (Yield::Text(text), false) = (value, is_joined) {
-                    return Yield::Text(self.trim(text, pattern, *suffix, *longest, span).unwrap_or(UNKNOWN));
+                if let (Expanded::Text(text), false) = (value, is_joined) {
+                    return Expanded::Text(
+                        self.trim(text, pattern, *suffix, *longest, span).unwrap_or(UNKNOWN),
+                    );
                 }
             }
             Operation::Replace { anchor, pattern, replacement } => {
@@ -60,12 +62,13 @@ impl<'a> Analyzer<'a> {
                     .all(|text| partial::is_known(text) && !text.contains(['&', '\\']))
                     && !pattern.is_empty()
                     && !pattern.starts_with(['#', '%']);
-                if let (Yield::Text(text), None | Some(b'/'), true) = (value, anchor, is_plain && !is_joined)
+                if let (Expanded::Text(text), None | Some(b'/'), true) =
+                    (value, anchor, is_plain && !is_joined)
                     && partial::is_known(text)
                     && text.len() <= LONGEST_TRIMMED
                     && replacement.len() <= LONGEST_TRIMMED
                 {
-                    return Yield::Text(self.arena.alloc_str(&text.replacen(
+                    return Expanded::Text(self.arena.alloc_str(&text.replacen(
                         pattern,
                         replacement,
                         anchor.map_or(1, |_| usize::MAX),
@@ -75,14 +78,16 @@ impl<'a> Analyzer<'a> {
             Operation::Slice { offset, length } => {
                 let (offset, length) = (self.bound(offset), length.as_ref().map(|length| self.bound(length)));
                 match (value, offset, length.unwrap_or(Some(usize::MAX))) {
-                    (Yield::Text(text) | Yield::Lines(&[text]), ..) if matches!(text, A_NUMBER | A_HASH) => {
-                        return Yield::Text(text);
+                    (Expanded::Text(text) | Expanded::Lines(&[text]), ..)
+                        if matches!(text, A_NUMBER | A_HASH) =>
+                    {
+                        return Expanded::Text(text);
                     }
-                    (Yield::Text(text), Some(offset), Some(length))
+                    (Expanded::Text(text), Some(offset), Some(length))
                         if text.is_ascii() && name != "*" && parameter.subscript.is_none() =>
                     {
                         let rest = text.get(offset..).unwrap_or_default();
-                        return Yield::Text(rest.get(..length).unwrap_or(rest));
+                        return Expanded::Text(rest.get(..length).unwrap_or(rest));
                     }
                     _ => {}
                 }
@@ -93,8 +98,12 @@ impl<'a> Analyzer<'a> {
             }
             Operation::Transform(_) | Operation::Names => {}
         }
-        let is_list = matches!(value, Yield::Words(_)) || matches!(parameter.operation, Operation::Names);
-        if is_list { Yield::Words(self.arena.alloc([Arg::anything(span)])) } else { Yield::Text(UNKNOWN) }
+        let is_list = matches!(value, Expanded::Words(_)) || matches!(parameter.operation, Operation::Names);
+        if is_list {
+            Expanded::Words(self.arena.alloc([Arg::anything(span)]))
+        } else {
+            Expanded::Text(UNKNOWN)
+        }
     }
 
     /// An offset or length, if it is a plain decimal number.
@@ -104,7 +113,7 @@ impl<'a> Analyzer<'a> {
         text.parse().ok().filter(|_| text == "0" || !text.starts_with(['0', '+']))
     }
 
-    fn value_of(&mut self, name: &'a str, subscript: Option<&'a Subscript<'a>>, span: Span) -> Yield<'a> {
+    fn value_of(&mut self, name: &'a str, subscript: Option<&'a Subscript<'a>>, span: Span) -> Expanded<'a> {
         let (name, subscript, mut index) = match (name, name.parse::<usize>()) {
             ("@", _) => ("@", Some(&Subscript::Each), None),
             ("*", _) => ("@", Some(&Subscript::Joined), None),
@@ -121,16 +130,16 @@ impl<'a> Analyzer<'a> {
         }
         let held = self.held(name);
         match (held, subscript) {
-            _ if held == Held::NUMBER => Yield::Text(A_NUMBER),
-            (Held::Array(items), Some(Subscript::Each)) => Yield::Words(items),
+            _ if held == Held::NUMBER => Expanded::Text(A_NUMBER),
+            (Held::Array(items), Some(Subscript::Each)) => Expanded::Words(items),
             (Held::Array(items), Some(Subscript::Joined)) => {
-                Yield::Text(self.flatten(Yield::Words(items), span))
+                Expanded::Text(self.flatten(Expanded::Words(items), span))
             }
-            (_, Some(Subscript::Each)) => Yield::Words(self.arena.alloc([Arg::anything(span)])),
-            (Held::Array(items), _) => Yield::Text(self.element(name, items, index, span)),
-            (Held::OneOf(values), None) => Yield::Text(self.choose(name, values)),
-            (Held::Lines(lines), None) => Yield::Lines(lines),
-            _ => Yield::Text(UNKNOWN),
+            (_, Some(Subscript::Each)) => Expanded::Words(self.arena.alloc([Arg::anything(span)])),
+            (Held::Array(items), _) => Expanded::Text(self.element(name, items, index, span)),
+            (Held::OneOf(values), None) => Expanded::Text(self.choose(name, values)),
+            (Held::Lines(lines), None) => Expanded::Lines(lines),
+            _ => Expanded::Text(UNKNOWN),
         }
     }
 
@@ -151,15 +160,15 @@ impl<'a> Analyzer<'a> {
     fn fall_back(
         &mut self,
         name: &'a str,
-        value: Yield<'a>,
+        value: Expanded<'a>,
         (operator, colon): (u8, bool),
         word: &'a Word<'a>,
-    ) -> Yield<'a> {
+    ) -> Expanded<'a> {
         let mut other = self.maybe(|this| this.expand_whole(word));
         // Its own quotes and lists would decide how it splits.
         let splits_oddly = |part: &Part<'_>| matches!(part, Part::Parameter { parameter, .. } if parameter.name == "@" || parameter.subscript.is_some());
         if word.parts.iter().any(splits_oddly) {
-            return Yield::Words(self.arena.alloc([Arg::anything(word.span)]));
+            return Expanded::Words(self.arena.alloc([Arg::anything(word.span)]));
         }
         if other.contains([' ', '\t', '\n', '*', '?', '['])
             && word.parts.iter().any(|part| !matches!(part, Part::Bare(_)))
@@ -175,14 +184,14 @@ impl<'a> Analyzer<'a> {
         }
         let text = match value {
             // An empty list gives no word at all, even between quotes.
-            Yield::Words(words) if operator != b'+' || words.iter().all(|word| word.optional) => {
-                return Yield::Words(self.arena.alloc([Arg::anything(word.span)]));
+            Expanded::Words(words) if operator != b'+' || words.iter().all(|word| word.optional) => {
+                return Expanded::Words(self.arena.alloc([Arg::anything(word.span)]));
             }
             _ => self.flatten(value, word.span),
         };
         let is_set = text.contains(|c| !partial::is_hole(c));
         let key = bumpalo::format!(in self.arena, "{}:{}", name, word.span.start()).into_bump_str();
-        Yield::Text(match operator {
+        Expanded::Text(match operator {
             b'?' => {
                 self.may_abandon();
                 text

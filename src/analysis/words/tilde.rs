@@ -13,16 +13,16 @@ use crate::model::partial::UNKNOWN;
 type Pieces<'a> = SmallVec<[(&'a str, bool); 2]>;
 
 impl<'a> Analyzer<'a> {
-    /// The bare text at `place` in a word, with its tildes expanded. With `is_value`, the word may be the
+    /// The bare text at `index` in a word, with its tildes expanded. With `is_value`, the word may be the
     /// right side of an assignment.
-    pub fn tildes(&mut self, parts: &'a [Part<'a>], place: usize, is_value: bool, span: Span) -> Pieces<'a> {
+    pub fn tildes(&mut self, parts: &'a [Part<'a>], index: usize, is_value: bool, span: Span) -> Pieces<'a> {
         let mut pieces = Pieces::new();
-        let Some(&Part::Bare(text)) = parts.get(place) else { return pieces };
+        let Some(&Part::Bare(text)) = parts.get(index) else { return pieces };
         let mut done = 0;
         for at in memchr::memchr_iter(b'~', text.as_bytes()) {
             let (before, after) =
                 (text.get(..at).unwrap_or_default(), text.get(at + 1..).unwrap_or_default());
-            let is_first = place == 0 && at == 0;
+            let is_first = index == 0 && at == 0;
             if !(is_first || before.ends_with([':', '=']))
                 || at < done
                 || !self.spend(1 + text.len() / 64, span)
@@ -30,15 +30,15 @@ impl<'a> Analyzer<'a> {
                 continue;
             }
             let name = assigned_name(parts);
-            let follows_name = place == 0 && name.is_some_and(|name| name.len() + 1 == at);
+            let follows_name = index == 0 && name.is_some_and(|name| name.len() + 1 == at);
             let is_inner = follows_name || (before.ends_with(':') && (is_value || name.is_some()));
-            let end = after.find(['/', ':']).or((place + 1 == parts.len()).then_some(after.len()));
+            let end = after.find(['/', ':']).or((index + 1 == parts.len()).then_some(after.len()));
             let Some(user) = end.and_then(|end| after.get(..end)).filter(|_| is_first || is_inner) else {
                 continue;
             };
             // Whether these expand depends on the shell and on where the word stands.
             let is_disputed = is_inner || after.get(user.len()..).is_some_and(|rest| rest.starts_with(':'));
-            if is_disputed && self.choose("~", &["expanded", ""]).is_empty() {
+            if is_disputed && self.either_way("~") == Some(false) {
                 continue;
             }
             pieces.extend([(before.get(done..).unwrap_or_default(), true), (self.tilde_folder(user), false)]);
@@ -53,7 +53,11 @@ impl<'a> Analyzer<'a> {
         let name = match user {
             "" => "HOME",
             // zsh takes the working directory itself, whatever was assigned.
-            "+" if !self.dialect.may_be_zsh() || self.state.variable("PWD").held == Held::Inherited => "PWD",
+            "+" if !self.scope().dialect().may_be_zsh()
+                || self.state.variable("PWD").held == Held::Inherited =>
+            {
+                "PWD"
+            }
             _ => return UNKNOWN,
         };
         match self.held(name) {

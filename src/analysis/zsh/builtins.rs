@@ -100,7 +100,7 @@ impl<'a> Analyzer<'a> {
 
     /// Given only redirections, zsh runs `cat` or a pager, which may be functions.
     pub fn run_null_command_in_zsh(&mut self, span: Span) {
-        if self.dialect.may_be_zsh()
+        if self.scope().dialect().may_be_zsh()
             && ["cat", "more", "pager", "less"].iter().any(|name| self.is_function(name))
         {
             self.opaque(span, DIFFERS);
@@ -135,10 +135,10 @@ impl<'a> Analyzer<'a> {
                 self.or_unchanged_in_zsh(Outcome { output, ..outcome }, before)
             }
             // In a function it declares a local.
-            "readonly" if self.locals.is_some() => self.or_unchanged_in_zsh(outcome, before),
+            "readonly" if self.scope().is_in_function() => self.or_unchanged_in_zsh(outcome, before),
             "declare" | "typeset" | "local" | "export" | "readonly" => {
                 let may_be_set =
-                    |name| self.locals.is_none() || before.variable(name).held != Held::Inherited;
+                    |name| !self.scope().is_in_function() || before.variable(name).held != Held::Inherited;
                 let prints = !matches!(name.text, "export" | "readonly")
                     && printed_names(rest).any(|arg| may_be_set(arg.text));
                 let outcome = if prints { Outcome { output: Stream::Unknown, ..outcome } } else { outcome };
@@ -157,7 +157,7 @@ impl<'a> Analyzer<'a> {
 
     /// Outside a function, `typeset name` prints a variable that is set.
     fn print_declared(&mut self, args: &'a [Arg<'a>]) {
-        if self.locals.is_none() {
+        if !self.scope().is_in_function() {
             for arg in printed_names(args) {
                 self.reveal_variable(Finding::new(EffectKind::Reveal, arg.span), arg.text);
             }
@@ -194,43 +194,43 @@ impl<'a> Analyzer<'a> {
         };
         let args = args.split_first().filter(|(first, _)| first.text == "--").map_or(args, |(_, rest)| rest);
         let Some((format, values)) = args.split_first() else { return };
-        let numeric = numeric_places(format.text).filter(|_| !format.many && !format.optional);
-        if numeric.as_ref().is_some_and(|places| !places.contains(&true)) {
+        let numeric = numeric_values(format.text).filter(|_| !format.many && !format.optional);
+        if numeric.as_ref().is_some_and(|is_numeric| !is_numeric.contains(&true)) {
             return;
         }
         if format.text.starts_with('-') && !values.is_empty() {
             return self.opaque(format.span, DIFFERS);
         }
-        let mut is_in_place = true;
-        for (place, value) in values.iter().enumerate() {
-            is_in_place &= !value.many;
+        let mut is_aligned = true;
+        for (index, value) in values.iter().enumerate() {
+            is_aligned &= !value.many;
             // The format is used again for as long as there are values.
-            let is_text = numeric
-                .as_ref()
-                .is_some_and(|places| is_in_place && places.get(place % places.len()) == Some(&false));
+            let is_text = numeric.as_ref().is_some_and(|is_numeric| {
+                is_aligned && is_numeric.get(index % is_numeric.len()) == Some(&false)
+            });
             // After a quote comes a character whose code is printed.
             if !is_text && (value.many || !value.text.starts_with(['\'', '"'])) {
                 self.evaluate_in_zsh(value.text, value.span);
             }
-            is_in_place &= !value.optional;
+            is_aligned &= !value.optional;
         }
     }
 }
 
 /// For each value that the format takes, whether it is a number. `None` if that cannot be said.
-fn numeric_places(format: &str) -> Option<Vec<bool>> {
+fn numeric_values(format: &str) -> Option<Vec<bool>> {
     if format.contains(|c| partial::is_hole(c) && c != partial::NUMBER && c != partial::HASH) {
         return None;
     }
-    let (mut places, mut chars) = (Vec::new(), format.chars());
+    let (mut is_numeric, mut chars) = (Vec::new(), format.chars());
     while chars.any(|c| c == '%') {
         loop {
             match chars.next() {
-                Some('*') => places.push(true),
+                Some('*') => is_numeric.push(true),
                 Some(c) if c.is_ascii_digit() || c == partial::NUMBER || "-+ #'.hlL".contains(c) => {}
-                Some('s' | 'b' | 'q' | 'c') => break places.push(false),
+                Some('s' | 'b' | 'q' | 'c') => break is_numeric.push(false),
                 Some('d' | 'i' | 'o' | 'u' | 'x' | 'X' | 'e' | 'E' | 'f' | 'g' | 'G') => {
-                    break places.push(true);
+                    break is_numeric.push(true);
                 }
                 Some('%') | None => break,
                 Some(_) => return None,
@@ -238,5 +238,5 @@ fn numeric_places(format: &str) -> Option<Vec<bool>> {
         }
     }
     // A backslash may take a `%` for itself.
-    (!format.contains("\\%")).then_some(places)
+    (!format.contains("\\%")).then_some(is_numeric)
 }

@@ -14,33 +14,34 @@ pub use variables::is_set_by_zsh;
 use crate::analysis::Analyzer;
 use crate::model::Span;
 
-/// The key of the choice, which is no variable's name.
+/// The key of the choice, which is no variable's name. The first way is bash's.
 pub const SHELL: &str = "the shell";
-const SHELLS: [&str; 2] = ["bash", "zsh"];
 
 impl Analyzer<'_> {
     /// Whether this pass over the command at hand is zsh's. Asking makes sure that there is one, so ask
     /// only where the shells differ.
     pub fn reads_as_zsh(&mut self, span: Span) -> bool {
-        if !self.dialect.may_be_zsh() {
+        if !self.scope().dialect().may_be_zsh() {
             return false;
         }
-        let shell = self.choose(SHELL, &SHELLS);
-        if !crate::model::partial::is_known(shell) {
+        let is_bash = self.either_way(SHELL);
+        if is_bash.is_none() {
             self.opaque(span, "means something else to zsh than to bash");
         }
-        shell == "zsh"
+        is_bash == Some(false)
     }
 
     /// Whether this pass is zsh's, without asking for one.
     fn has_read_as_zsh(&self) -> bool {
-        self.choices.taken(SHELL).and_then(|place| SHELLS.get(place)) == Some(&"zsh")
+        self.way_taken(SHELL) == Some(false)
     }
 
     /// Notes an error that only zsh has, such as a glob without a match. It ends the shell, which the
     /// rest of the line outlives only if that is a subshell, an `eval` or a child.
     pub fn may_fail_in_zsh(&mut self) {
-        if self.dialect.may_be_zsh() && (self.output_is_read || self.source.span.is_some()) {
+        if self.scope().dialect().may_be_zsh()
+            && (self.scope().output_is_read() || self.scope().source().span.is_some())
+        {
             self.may_abandon();
         }
     }

@@ -1,7 +1,7 @@
 //! Pipelines in zsh: the last command runs in the shell itself, and a pipe is one redirection among others.
 
 use crate::analysis::Analyzer;
-use crate::analysis::shell::flow::{Outcome, join};
+use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::State;
 use crate::analysis::shell::stream::Stream;
 use crate::bash::{Command, Part, Redirect, RedirectKind, Word};
@@ -13,12 +13,16 @@ impl<'a> Analyzer<'a> {
         let output = self.subshell(|this| {
             this.state.stdin = stdin;
             let outcome = this.run_command(command);
-            (ended, escaped, abandoned) = (outcome.any(this.arena), this.escaped, this.abandoned);
+            ended = outcome.any(this.arena);
+            escaped = this.scope().escaped();
+            abandoned = this.scope().abandoned();
             outcome
         });
         let (before, arena) = (self.state, self.arena);
         let covering = |state: State<'a>| before.join(State { stdin: before.stdin, ..state }, arena);
-        self.escaped = join(self.escaped, escaped.map(covering), arena);
+        if let Some(state) = escaped {
+            self.may_escape(covering(state));
+        }
         if let Some(state) = abandoned {
             self.state = covering(state);
             self.may_fail_in_zsh();
@@ -29,7 +33,8 @@ impl<'a> Analyzer<'a> {
 
     /// The command that follows a pipe, with the pipe as its first redirection if it has another input.
     pub fn with_pipe_as_input(&self, command: &'a Command<'a>) -> &'a Command<'a> {
-        if !self.dialect.may_be_zsh() || command.redirects.iter().all(|redirect| redirect.number() != Some(0))
+        if !self.scope().dialect().may_be_zsh()
+            || command.redirects.iter().all(|redirect| redirect.number() != Some(0))
         {
             return command;
         }
@@ -41,12 +46,13 @@ impl<'a> Analyzer<'a> {
 
     /// Whether the pipe after the command may get a copy of what is redirected elsewhere.
     pub fn copies_output_to_pipe(&self, command: &Command<'_>) -> bool {
-        self.dialect.may_be_zsh() && command.redirects.iter().any(|redirect| redirect.number() == Some(1))
+        self.scope().dialect().may_be_zsh()
+            && command.redirects.iter().any(|redirect| redirect.number() == Some(1))
     }
 
     /// The outcome of a command that zsh may refuse or run in a subshell, so that the state stays `before`.
     pub fn or_unchanged_in_zsh(&mut self, outcome: Outcome<'a>, before: State<'a>) -> Outcome<'a> {
-        if !self.dialect.may_be_zsh() {
+        if !self.scope().dialect().may_be_zsh() {
             return outcome;
         }
         let after = outcome.any(self.arena).unwrap_or(before);

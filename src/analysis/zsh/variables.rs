@@ -130,7 +130,7 @@ impl<'a> Analyzer<'a> {
 
     /// Evaluates a word that bash takes only as a number or text, and zsh as arithmetic.
     pub fn evaluate_in_zsh(&mut self, text: &'a str, span: Span) {
-        if !self.dialect.may_be_zsh() || crate::analysis::shell::state::is_number(text) {
+        if !self.scope().dialect().may_be_zsh() || crate::analysis::shell::state::is_number(text) {
             return;
         }
         // Bash's builtins are often given plain words. What the line did not set is not the agent's choice.

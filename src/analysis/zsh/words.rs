@@ -2,7 +2,7 @@
 
 use crate::analysis::Analyzer;
 use crate::analysis::shell::state::{Held, is_number};
-use crate::analysis::words::expand::Yield;
+use crate::analysis::words::expand::Expanded;
 use crate::analysis::words::fields::BLANKS;
 use crate::automaton::Arg;
 use crate::bash::{Operation, Parameter, Part, Subscript, Word};
@@ -22,8 +22,8 @@ impl<'a> Analyzer<'a> {
         &mut self,
         parameter: &'a Parameter<'a>,
         quoted: bool,
-        value: Yield<'a>,
-    ) -> Yield<'a> {
+        value: Expanded<'a>,
+    ) -> Expanded<'a> {
         let span = parameter.span;
         if parameter.indirect
             || matches!(
@@ -43,62 +43,64 @@ impl<'a> Analyzer<'a> {
         match (self.held(name), parameter.operation) {
             (_, Operation::Length) => value,
             // In a function, `$0` is the function's name.
-            _ if name == "0" && self.locals.is_some() && self.reads_as_zsh(span) => Yield::Text(UNKNOWN),
+            _ if name == "0" && self.scope().is_in_function() && self.reads_as_zsh(span) => {
+                Expanded::Text(UNKNOWN)
+            }
             (Held::Array(items), operation) if is_whole_array && self.reads_as_zsh(span) => match operation {
-                Operation::Value if quoted => Yield::Text(self.flatten(Yield::Words(items), span)),
-                Operation::Value => Yield::Words(items),
-                _ => Yield::Words(self.arena.alloc([Arg::anything(span)])),
+                Operation::Value if quoted => Expanded::Text(self.flatten(Expanded::Words(items), span)),
+                Operation::Value => Expanded::Words(items),
+                _ => Expanded::Words(self.arena.alloc([Arg::anything(span)])),
             },
             _ => value,
         }
     }
 
     /// What `${name[subscript]}` yields, if this is zsh's pass. It counts from 1, and has ranges and flags.
-    pub fn element_in_zsh(&mut self, name: &'a str, subscript: &str, span: Span) -> Option<Yield<'a>> {
+    pub fn element_in_zsh(&mut self, name: &'a str, subscript: &str, span: Span) -> Option<Expanded<'a>> {
         let Held::Array(items) = self.held(name) else { return None };
         if subscript.contains([',', '(']) {
-            return self.reads_as_zsh(span).then(|| Yield::Words(self.arena.alloc([Arg::anything(span)])));
+            return self.reads_as_zsh(span).then(|| Expanded::Words(self.arena.alloc([Arg::anything(span)])));
         }
         // With any other subscript, bash's pass has taken each element.
-        let place = subscript.parse::<usize>().ok()?;
-        self.reads_as_zsh(span).then(|| match place.checked_sub(1) {
-            Some(index) => Yield::Text(self.element(name, items, Some(index), span)),
-            None => Yield::Text(""),
+        let number = subscript.parse::<usize>().ok()?;
+        self.reads_as_zsh(span).then(|| match number.checked_sub(1) {
+            Some(index) => Expanded::Text(self.element(name, items, Some(index), span)),
+            None => Expanded::Text(""),
         })
     }
 
     /// Whether this is zsh's pass, and it keeps whole an unquoted parameter that bash splits or globs.
-    pub fn keeps_whole_in_zsh(&mut self, value: Yield<'a>, span: Span) -> bool {
+    pub fn keeps_whole_in_zsh(&mut self, value: Expanded<'a>, span: Span) -> bool {
         let falls_apart = |text: &str| text.contains(BLANKS) || text.contains(['*', '?', '[']);
         let differs = match value {
-            Yield::Text(text) => falls_apart(text),
-            Yield::Lines(lines) => lines.iter().any(|line| falls_apart(line) || !partial::is_token(line)),
-            Yield::Words(words) => words.iter().any(|word| falls_apart(word.text)),
+            Expanded::Text(text) => falls_apart(text),
+            Expanded::Lines(lines) => lines.iter().any(|line| falls_apart(line) || !partial::is_token(line)),
+            Expanded::Words(words) => words.iter().any(|word| falls_apart(word.text)),
         };
         differs && self.reads_as_zsh(span)
     }
 
-    /// Whether this is zsh's pass, and it expands a `~` or `=` that bash leaves in the bare text at `place`.
+    /// Whether this is zsh's pass, and it expands a `~` or `=` that bash leaves in the bare text at `index`.
     /// It looks for them only once quotes are gone and variables are in, so `before` is the word so far.
     pub fn expands_prefix_in_zsh<'t>(
         &mut self,
         parts: &[Part<'a>],
-        place: usize,
+        index: usize,
         before: impl Iterator<Item = &'t str>,
         span: Span,
     ) -> bool {
-        let Some(Part::Bare(text)) = parts.get(place) else { return false };
-        let is_last = place + 1 == parts.len();
+        let Some(Part::Bare(text)) = parts.get(index) else { return false };
+        let is_last = index + 1 == parts.len();
         let differs = match text.as_bytes() {
             // No command's name starts with `=`.
             [b'=', b'=', ..] => false,
             [b'='] => !is_last,
             [b'=', ..] => true,
-            [b'~', ..] if place == 0 => !is_last && !text.contains('/'),
+            [b'~', ..] if index == 0 => !is_last && !text.contains('/'),
             [b'~', ..] => true,
             _ => false,
         };
-        if text.starts_with('=') && *text != "=" && place == 0 {
+        if text.starts_with('=') && *text != "=" && index == 0 {
             self.may_fail_in_zsh();
         }
         // `$commit~1` and `$number=x` are errors if nothing stands before them.
@@ -111,9 +113,9 @@ impl<'a> Analyzer<'a> {
     /// The same for what follows a `:` in the value of an assignment.
     pub fn expands_list_in_zsh(&mut self, parts: &[Part<'a>], span: Span) -> bool {
         let mut follows_colon = false;
-        let differs = parts.iter().enumerate().any(|(place, part)| {
+        let differs = parts.iter().enumerate().any(|(index, part)| {
             let (Part::Bare(text) | Part::Quoted(text)) = part else { return false };
-            let runs_on = place + 1 < parts.len()
+            let runs_on = index + 1 < parts.len()
                 && text.rsplit_once(":~").is_some_and(|(_, user)| !user.contains(['/', ':']));
             let found = text.contains(":=") || runs_on || (follows_colon && text.starts_with(['~', '=']));
             follows_colon = text.ends_with(':') || (follows_colon && text.is_empty());

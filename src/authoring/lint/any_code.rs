@@ -68,7 +68,7 @@ fn runs_its_operand(draft: &Draft, command: &str, pattern: &RunPattern) -> bool 
     }
     let has_exec = |analysis: &Analysis<'_>| {
         let is_granted = |effect: &Effect<'_>| {
-            let call = effect.call.and_then(|call| analysis.calls.get(call));
+            let call = analysis.call_of(effect);
             call.is_some_and(|call| call.name == pattern.program)
                 && matches!(effect.cause, Cause::Command | Cause::Options(_))
         };

@@ -1,0 +1,123 @@
+//! The [`Analyzer`], and the parts that it is made of.
+//!
+//! Each part keeps its fields to itself. [`budget`] bounds the work, [`recorder`] collects the results,
+//! [`scope`] says how the commands at hand come to run, and [`choices`] takes a command once for each
+//! value of its variables. [`deferred`], [`handover`] and [`origins`] remember what a later command needs.
+
+mod budget;
+mod choices;
+mod deferred;
+mod handover;
+mod origins;
+mod recorder;
+mod scope;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use bumpalo::Bump;
+
+pub use deferred::Trap;
+pub use scope::{Construct, Execution, Source};
+
+use super::shell::state::State;
+use super::targets::disk_changes::DiskChanges;
+use super::{Analysis, List};
+use crate::automaton::{Layer, Names};
+use crate::model::{Truth, wildcard};
+use crate::paths::Disk;
+use budget::Budget;
+use choices::Choices;
+use deferred::Deferred;
+use handover::Handover;
+use origins::Origins;
+use recorder::Recorder;
+use scope::ShellScope;
+
+/// What a request is analysed in.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub layers: &'a [Arc<Layer>],
+    /// How many of the first layers give specs.
+    pub spec_layers: usize,
+    pub home: &'a str,
+    pub workspace: &'a str,
+    pub cwd: &'a str,
+    pub disk: &'a Disk<'a>,
+    pub arena: &'a Bump,
+}
+
+pub struct Analyzer<'a> {
+    pub(super) setting: Setting<'a>,
+    pub(super) arena: &'a Bump,
+    /// What the shell holds before the command at hand.
+    pub(super) state: State<'a>,
+    pub(super) recorder: Recorder<'a>,
+    pub(super) disk_changes: DiskChanges<'a>,
+    pub(super) deferred: Deferred<'a>,
+    pub(super) handover: Handover<'a>,
+    pub(super) origins: Origins<'a>,
+    scope: ShellScope<'a>,
+    choices: Choices<'a>,
+    budget: Budget,
+}
+
+impl<'a> Analyzer<'a> {
+    pub fn new(setting: Setting<'a>) -> Self {
+        let arena = setting.arena;
+        Self {
+            setting,
+            arena,
+            state: State::start(arena.alloc([setting.cwd])),
+            recorder: Recorder::new(arena),
+            disk_changes: DiskChanges::new(arena),
+            deferred: Deferred::new(arena),
+            handover: Handover::new(),
+            origins: Origins::new(arena),
+            scope: ShellScope::of_request(),
+            choices: Choices::default(),
+            budget: Budget::default(),
+        }
+    }
+
+    pub fn finish(mut self) -> Analysis<'a> {
+        self.doubt_stale_paths();
+        self.recorder.finish()
+    }
+
+    /// Whether `word` is in one of the built-in tables that describe the shell's surroundings.
+    pub fn in_table(&self, table: &str, word: &str) -> Truth {
+        self.table(table).map_or(Truth::Maybe, |patterns| wildcard::compare_any(patterns, word))
+    }
+
+    #[inline]
+    pub fn table(&self, name: &str) -> Option<&'a [String]> {
+        Names::new(self.setting.layers).built_in_table(name)
+    }
+
+    pub fn concat(&self, pieces: &[&str]) -> &'a str {
+        let mut text = bumpalo::collections::String::with_capacity_in(
+            pieces.iter().map(|piece| piece.len()).sum(),
+            self.arena,
+        );
+        pieces.iter().for_each(|piece| text.push_str(piece));
+        text.into_bump_str()
+    }
+
+    pub fn keep(&self, text: Cow<'a, str>) -> &'a str {
+        match text {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => self.arena.alloc_str(&text),
+        }
+    }
+
+    #[inline]
+    pub fn list<T>(&self, items: impl IntoIterator<Item = T>) -> List<'a, T> {
+        let items = items.into_iter();
+        let (least, most) = items.size_hint();
+        // Growing costs more than the room for a few.
+        let mut list = List::with_capacity_in(most.unwrap_or(0).min(4).max(least), self.arena);
+        items.for_each(|item| list.push(item));
+        list
+    }
+}
