@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Layer, Mode, Origin, ProgramData, Shelf, State};
+use super::{Layer, LazyList, Mode, Origin, ProgramData, State};
 
 /// How deep subcommands may be nested.
 const NESTING: usize = 32;
@@ -159,7 +159,7 @@ fn remove_option(state: &mut State, spelling: &str) -> bool {
     if is_there {
         let mut options: Vec<_> = state.options.iter().cloned().collect();
         options.iter_mut().for_each(|option| option.spellings.retain(|known| known != spelling));
-        state.options = Shelf::of(options);
+        state.options = LazyList::new(options);
         state.seal();
     }
     is_there
@@ -169,7 +169,7 @@ fn remove_subcommand(state: &mut State, word: &str) -> bool {
     let is_there = state.is_newer(word)
         && (state.edge(word).is_some() || state.groups.iter().any(|group| group == word));
     if is_there {
-        state.edges = Shelf::of(state.edges.iter().filter(|edge| edge.word != word).cloned());
+        state.edges = LazyList::new(state.edges.iter().filter(|edge| edge.word != word).cloned());
         state.groups.retain(|group| group != word);
         state.seal();
     }

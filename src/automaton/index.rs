@@ -4,7 +4,7 @@
 
 use bytes::Bytes;
 
-use super::shelf::number_at;
+use super::lazy_list::number_at;
 
 const SPARSE_BUCKETS: usize = 2048;
 
@@ -74,7 +74,7 @@ impl Index {
         &self.encoded
     }
 
-    /// The ids filed under `key`, in rising order, and rarely some others.
+    /// The ids under `key`, in rising order, and rarely some others.
     #[inline]
     pub fn get(&self, key: Key) -> impl Iterator<Item = u32> + '_ {
         self.pairs_of(key.hash()).iter().map(|pair| (u64::from_le_bytes(*pair) >> 32) as u32)

@@ -4,9 +4,9 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::index::{Index, Key};
-use super::shelf::{Shelf, pack, unpack};
+use super::lazy_list::{LazyList, pack, unpack};
 use super::spec::newer_names;
-use super::{Mode, Origin, Program, ProgramData, Rule, filing};
+use super::{Mode, Origin, Program, ProgramData, Rule, rule_index};
 use crate::model::Decision;
 
 const PROGRAM: Key = Key::new(b'p');
@@ -38,11 +38,11 @@ pub struct Table {
 #[derive(Clone, Debug)]
 pub struct Layer {
     pub modes: Vec<Mode>,
-    pub filed: filing::Summary,
-    files: Shelf<String>,
-    tables: Shelf<Table>,
-    rules: Shelf<Rule>,
-    programs: Shelf<Program>,
+    pub(super) summary: rule_index::Summary,
+    files: LazyList<String>,
+    tables: LazyList<Table>,
+    rules: LazyList<Rule>,
+    programs: LazyList<Program>,
     /// Built-in programs as they are since names of theirs gave way, the latest last.
     replaced: Vec<Replaced>,
     newer_modes: Vec<String>,
@@ -67,18 +67,18 @@ struct Replaced {
 impl Layer {
     pub fn new(data: LayerData) -> Self {
         let LayerData { files, tables, modes, rules, programs, newer_modes } = data;
-        let (mut entries, filed) = filing::file(&rules);
+        let (mut entries, summary) = rule_index::entries(&rules);
         entries.extend((0..).zip(&tables).map(|(id, table)| (TABLE.with(&table.name), id)));
         for (id, program) in (0..).zip(&programs) {
             entries.extend(program.names.iter().map(|name| (PROGRAM.with(&name.word), id)));
         }
         Self {
             modes,
-            filed,
-            files: Shelf::of(files),
-            tables: Shelf::of(tables),
-            rules: Shelf::of(rules),
-            programs: Shelf::of(programs.into_iter().map(Program::new)),
+            summary,
+            files: LazyList::new(files),
+            tables: LazyList::new(tables),
+            rules: LazyList::new(rules),
+            programs: LazyList::new(programs.into_iter().map(Program::new)),
             replaced: Vec::new(),
             newer_modes,
             index: Index::new(&entries),
@@ -94,13 +94,13 @@ impl Layer {
         let programs: Option<Vec<_>> =
             (0..self.programs.count()).map(|id| self.program(id)?.encode()).collect();
         let mut parts = vec![
-            postcard::to_stdvec(&(&self.modes, &self.filed)).ok()?,
+            postcard::to_stdvec(&(&self.modes, &self.summary)).ok()?,
             self.index.encoded().to_vec(),
             self.rules.encode()?,
             self.tables.encode()?,
             self.files.encode()?,
             pack(&programs?),
-            postcard::to_stdvec(&self.filed.hints).ok()?,
+            postcard::to_stdvec(&self.summary.hints).ok()?,
         ];
         if !self.newer_modes.is_empty() {
             parts.push(postcard::to_stdvec(&self.newer_modes).ok()?);
@@ -110,17 +110,17 @@ impl Layer {
 
     /// Opens what [`Layer::encode`] made, reading only its modes.
     pub fn open(encoded: &Bytes) -> Option<Self> {
-        let part = |place| unpack(encoded, place);
-        let (modes, mut filed): (_, filing::Summary) = postcard::from_bytes(&part(0)?).ok()?;
-        filed.hints = postcard::from_bytes(&part(6)?).ok()?;
+        let part = |index| unpack(encoded, index);
+        let (modes, mut summary): (_, rule_index::Summary) = postcard::from_bytes(&part(0)?).ok()?;
+        summary.hints = postcard::from_bytes(&part(6)?).ok()?;
         Some(Self {
             modes,
-            filed,
+            summary,
             index: Index::open(part(1)?)?,
-            rules: Shelf::open(part(2)?)?,
-            tables: Shelf::open(part(3)?)?,
-            files: Shelf::open(part(4)?)?,
-            programs: Shelf::open(part(5)?)?,
+            rules: LazyList::open(part(2)?)?,
+            tables: LazyList::open(part(3)?)?,
+            files: LazyList::open(part(4)?)?,
+            programs: LazyList::open(part(5)?)?,
             replaced: Vec::new(),
             newer_modes: newer_names(part(7).as_ref())?,
             opened_from: Some(encoded.clone()),
@@ -205,12 +205,12 @@ impl Layer {
         }
         let mut rules: Vec<Rule> = self.rules.all()?.into_iter().cloned().collect();
         rules.iter_mut().flat_map(|rule| &mut rule.mode).for_each(rename);
-        self.rules = Shelf::of(rules);
+        self.rules = LazyList::new(rules);
         self.newer_modes.retain(|newer| newer != word);
         Some(())
     }
 
-    /// The spec of the program spelled `word` and its extensions. Extensions are filed under the
+    /// The spec of the program spelled `word` and its extensions. Extensions are indexed under the
     /// spellings that they list, which must be all of the program's.
     #[inline]
     pub fn programs_named<'s>(&'s self, word: &str) -> impl Iterator<Item = &'s Program> {
@@ -254,14 +254,14 @@ impl Layer {
         self.rules.count()
     }
 
-    /// The ids of the rules filed under one of the keys in [`filing`].
+    /// The ids of the rules under one of the keys in [`rule_index`].
     #[inline]
-    pub fn filed_under(&self, key: Key) -> impl Iterator<Item = u32> + '_ {
+    pub(super) fn ids_under(&self, key: Key) -> impl Iterator<Item = u32> + '_ {
         self.index.get(key)
     }
 
     #[inline]
-    pub fn has_filed(&self, key: Key) -> bool {
+    pub(super) fn has_key(&self, key: Key) -> bool {
         self.index.get(key).next().is_some()
     }
 }

@@ -101,17 +101,17 @@ impl<'a> Stepper<'_, 'a> {
             (words, slots) = (earlier_words, earlier_slots);
         }
         // What is left fills one open slot, or else any of these words may land in any of these slots.
-        for (place, word) in words.iter().enumerate() {
-            let after = words.len() - place - 1;
+        for (index, word) in words.iter().enumerate() {
+            let after = words.len() - index - 1;
             for (index, slot) in slots.iter().enumerate() {
                 let from_end = slots.len() - index - 1;
                 let too_late = !slot.many
                     && slots.iter().take(index).all(|slot| !slot.many)
-                    && words.iter().take(place).filter(|word| !word.0.optional).nth(index).is_some();
+                    && words.iter().take(index).filter(|word| !word.0.optional).nth(index).is_some();
                 let too_early = !slot.many
                     && slots.iter().take(index).any(|slot| slot.many)
                     && after > 0
-                    && words.iter().skip(place + 1).filter(|word| !word.0.optional).nth(from_end).is_some();
+                    && words.iter().skip(index + 1).filter(|word| !word.0.optional).nth(from_end).is_some();
                 if !too_late && !too_early {
                     bind(word, slot, slots.len() == 1 && !word.0.optional);
                 }
@@ -144,7 +144,7 @@ impl<'a> Stepper<'_, 'a> {
                     Some((frame.state.options.iter().find(|option| option.id == id)?, frame))
                 })?;
                 let cause =
-                    scope.occurrence.and_then(|place| reading.options.get(place)).map(|seen| seen.span);
+                    scope.occurrence.and_then(|index| reading.options.get(index)).map(|seen| seen.span);
                 let span = cause.or(reading.operands.last().map(|(arg, _)| arg.span)).unwrap_or_default();
                 let local = frame.state.style.local;
                 Some(Seen {

@@ -69,7 +69,7 @@ pub struct Seen<'a> {
     /// Declared by a command with `style local`.
     pub local: bool,
     pub span: Span,
-    /// Its places in [`Reading::values`].
+    /// Its indexes in [`Reading::values`].
     pub values: std::ops::Range<usize>,
     pub certain: bool,
     /// It comes from `implies`, so its own clauses do not apply.
@@ -82,9 +82,9 @@ pub struct Bound<'a> {
     pub arg: Arg<'a>,
     pub slot: Slot,
     pub unit: usize,
-    /// Its place in [`Reading::options`]; `None` for an operand.
+    /// Its index in [`Reading::options`]; `None` for an operand.
     pub occurrence: Option<usize>,
-    /// Its place among the call's words.
+    /// Its index among the call's words.
     pub position: usize,
     pub certain: bool,
 }
@@ -155,10 +155,10 @@ impl<'a> Reading<'a> {
         let mut add = |clauses: &'a [Clause], scope| {
             clauses.iter().for_each(|clause| self.clauses.push((clause, scope)))
         };
-        for (place, seen) in self.options.iter().enumerate().filter(|(_, seen)| !seen.implied) {
+        for (index, seen) in self.options.iter().enumerate().filter(|(_, seen)| !seen.implied) {
             add(
                 &seen.option.clauses,
-                Scope { unit: seen.unit, depth: seen.depth, occurrence: Some(place), certain: seen.certain },
+                Scope { unit: seen.unit, depth: seen.depth, occurrence: Some(index), certain: seen.certain },
             );
         }
         self.lines.iter().for_each(|(line, scope)| add(&line.clauses, *scope));
@@ -176,7 +176,7 @@ impl<'a> Reading<'a> {
         slots: &'r [SlotId],
         scope: Scope,
     ) -> impl Iterator<Item = &'r Bound<'a>> + Clone {
-        let seen = scope.occurrence.and_then(|place| self.options.get(place));
+        let seen = scope.occurrence.and_then(|index| self.options.get(index));
         let own =
             seen.filter(|seen| slots.iter().all(|id| seen.option.slots.iter().any(|slot| slot.id == *id)));
         let values = own.and_then(|seen| self.values.get(seen.values.clone())).unwrap_or(&self.values);

@@ -11,7 +11,7 @@ use crate::paths::PathPattern;
 /// Where a statement stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
-    /// A place in the layer's list of files.
+    /// An index into the layer's list of files.
     pub file: u32,
     pub line: u32,
     pub span: Span,

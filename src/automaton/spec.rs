@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::shelf::{Shelf, pack, unpack};
+use super::lazy_list::{LazyList, pack, unpack};
 use super::{Action, Clause, Guard, Origin};
 use crate::model::{EffectKind, KindSet, wildcard};
 
@@ -38,7 +38,7 @@ pub struct Program {
     pub names: Vec<ProgramName>,
     pub extends: bool,
     pub origin: Origin,
-    states: Shelf<State>,
+    states: LazyList<State>,
     newer: Vec<String>,
     /// A spelling of it, or one of its subcommands or options, gives way.
     pub has_newer_words: bool,
@@ -51,7 +51,15 @@ impl Program {
         let ProgramData { names, extends, origin, mut states, newer } = data;
         states.iter_mut().for_each(State::seal);
         let has_newer_words = !newer.is_empty() || states.iter().any(|state| !state.newer.is_empty());
-        Self { names, extends, origin, states: Shelf::of(states), newer, has_newer_words, is_embedded: false }
+        Self {
+            names,
+            extends,
+            origin,
+            states: LazyList::new(states),
+            newer,
+            has_newer_words,
+            is_embedded: false,
+        }
     }
 
     /// Decodes everything, or gives `None` if something is damaged.
@@ -77,7 +85,7 @@ impl Program {
 
     pub(super) fn open(encoded: &Bytes, is_embedded: bool) -> Option<Self> {
         let (names, extends, origin) = postcard::from_bytes(&unpack(encoded, 0)?).ok()?;
-        let states = Shelf::open(unpack(encoded, 1)?)?;
+        let states = LazyList::open(unpack(encoded, 1)?)?;
         let marks = unpack(encoded, 2);
         let newer = newer_names(marks.as_ref())?;
         Some(Self { names, extends, origin, states, newer, has_newer_words: marks.is_some(), is_embedded })
@@ -112,10 +120,10 @@ impl Program {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct State {
     pub style: Style,
-    pub edges: Shelf<Edge>,
+    pub edges: LazyList<Edge>,
     /// Words that lead back to this state. They may hold `*`.
     pub groups: Vec<String>,
-    pub options: Shelf<Opt>,
+    pub options: LazyList<Opt>,
     pub operands: Vec<Operands>,
     pub clauses: Vec<Clause>,
     /// Filled by [`State::seal`].
@@ -201,11 +209,11 @@ pub struct Operands {
 /// A state's transitions over interned tokens.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tokens {
-    /// Sorted pairs of a spelling's token and its place in `options`.
+    /// Sorted pairs of a spelling's token and its index in `options`.
     options: Vec<(u32, u32)>,
     /// The same for `edges`.
     edges: Vec<(u32, u32)>,
-    /// The places of options that have a pattern among their spellings.
+    /// The indexes of options that have a pattern among their spellings.
     patterns: Vec<u32>,
     /// The bytes that no option's spelling starts with, by their last six bits. It is encoded apart.
     #[serde(skip)]
@@ -215,14 +223,14 @@ pub struct Tokens {
 }
 
 fn token(word: &str) -> u32 {
-    super::Key::new(b't').with(word).hash()
+    super::index::Key::new(b't').with(word).hash()
 }
 
 fn initial(word: &str) -> u64 {
     1 << (word.bytes().next().unwrap_or_default() % 64)
 }
 
-fn places<'s>(table: &'s [(u32, u32)], word: &str) -> impl Iterator<Item = u32> + use<'s> {
+fn indexes<'s>(table: &'s [(u32, u32)], word: &str) -> impl Iterator<Item = u32> + use<'s> {
     let token = token(word);
     let first = table.partition_point(|entry| entry.0 < token);
     table.iter().skip(first).take_while(move |entry| entry.0 == token).map(|entry| entry.1)
@@ -245,7 +253,7 @@ impl State {
         let (style, groups, operands, clauses, tokens) = postcard::from_bytes(&unpack(encoded, 0)?).ok()?;
         let unused_initials = u64::from_le_bytes(*unpack(encoded, 3)?.first_chunk()?);
         let tokens = Tokens { unused_initials, ..tokens };
-        let (edges, options) = (Shelf::open(unpack(encoded, 1)?)?, Shelf::open(unpack(encoded, 2)?)?);
+        let (edges, options) = (LazyList::open(unpack(encoded, 1)?)?, LazyList::open(unpack(encoded, 2)?)?);
         let newer = newer_names(unpack(encoded, 4).as_ref())?;
         Some(Self { style, edges, groups, options, operands, clauses, tokens, newer })
     }
@@ -258,14 +266,14 @@ impl State {
     /// Interns the spellings. [`Layer::new`](super::Layer::new) calls it on every state.
     pub fn seal(&mut self) {
         let mut tokens = Tokens { unused_initials: u64::MAX, ..Tokens::default() };
-        for (place, option) in (0..).zip(&self.options) {
-            tokens.options.extend(option.spellings.iter().map(|spelling| (token(spelling), place)));
+        for (index, option) in (0..).zip(&self.options) {
+            tokens.options.extend(option.spellings.iter().map(|spelling| (token(spelling), index)));
             option.spellings.iter().for_each(|spelling| tokens.unused_initials &= !initial(spelling));
             if option.spellings.iter().any(|spelling| spelling.contains('*')) {
-                tokens.patterns.push(place);
+                tokens.patterns.push(index);
             }
         }
-        tokens.edges = (0..).zip(&self.edges).map(|(place, edge)| (token(&edge.word), place)).collect();
+        tokens.edges = (0..).zip(&self.edges).map(|(index, edge)| (token(&edge.word), index)).collect();
         tokens.options.sort_unstable();
         tokens.edges.sort_unstable();
         tokens.option_effects = self.effects_of_options();
@@ -323,8 +331,8 @@ impl State {
     }
 
     fn look_up_option(&self, spelling: &str) -> Option<&Opt> {
-        places(&self.tokens.options, spelling)
-            .filter_map(|place| self.options.get(place))
+        indexes(&self.tokens.options, spelling)
+            .filter_map(|index| self.options.get(index))
             .find(|option| option.spellings.iter().any(|known| known == spelling))
     }
 
@@ -332,7 +340,7 @@ impl State {
     #[inline]
     pub fn option_by_pattern(&self, word: &str) -> Option<(&Opt, &str)> {
         self.tokens.patterns.first()?;
-        let options = self.tokens.patterns.iter().filter_map(|place| self.options.get(*place));
+        let options = self.tokens.patterns.iter().filter_map(|index| self.options.get(*index));
         options
             .flat_map(|option| option.spellings.iter().map(move |spelling| (option, spelling.as_str())))
             .filter(|(_, spelling)| spelling.contains('*') && wildcard::matches(spelling, word))
@@ -341,8 +349,8 @@ impl State {
 
     /// The subcommand with exactly this spelling.
     pub fn edge(&self, word: &str) -> Option<&Edge> {
-        places(&self.tokens.edges, word)
-            .filter_map(|place| self.edges.get(place))
+        indexes(&self.tokens.edges, word)
+            .filter_map(|index| self.edges.get(index))
             .find(|edge| edge.word == word)
     }
 
@@ -362,13 +370,13 @@ mod tests {
     fn a_state_with_a_damaged_option_is_not_read_at_all() {
         let spellings = vec!["--force".to_owned()];
         let option = Opt { id: 0, spellings, slots: Vec::new(), arity: Arity::Fixed, clauses: Vec::new() };
-        let mut state = State { options: Shelf::of([option]), ..State::default() };
+        let mut state = State { options: LazyList::new([option]), ..State::default() };
         state.seal();
         let program = |state: Vec<u8>| Program {
             names: Vec::new(),
             extends: false,
             origin: Origin::default(),
-            states: Shelf::open(pack(&[state]).into()).unwrap(),
+            states: LazyList::open(pack(&[state]).into()).unwrap(),
             newer: Vec::new(),
             has_newer_words: false,
             is_embedded: false,

@@ -13,7 +13,7 @@ pub(super) struct Stepper<'s, 'a> {
     /// The command that the words so far lead to.
     command: Command<'a>,
     args: &'s [Arg<'a>],
-    /// The place of the next word.
+    /// The index of the next word.
     pub next: usize,
     pub style: Style,
     options_ended: bool,

@@ -8,7 +8,7 @@ use super::clauses::Clauses;
 use super::problem::{Fallible, Problem, Report};
 use super::syntax::{self, Count};
 use super::tables::{Member, Tables, texts};
-use crate::automaton::{Arity, Operands, Opt, OptionId, Shelf, Slot, SlotId, State};
+use crate::automaton::{Arity, LazyList, Operands, Opt, OptionId, Slot, SlotId, State};
 
 /// The numbers that a program has given out.
 #[derive(Default)]
@@ -151,7 +151,7 @@ impl<'s, 'a> Scope<'s, 'a> {
                 (texts(&option.spellings), slots.iter().map(|(_, slot)| *slot).collect());
             options.push(Opt { id: *id, spellings, slots, arity, clauses });
         }
-        state.options = Shelf::of(options);
+        state.options = LazyList::new(options);
         for ((line, _), own) in body.operands.iter().zip(&self.operands) {
             let mut numbered = own.iter().map(|(_, slot)| *slot);
             let guards = report.attempt(|_| lowering(own, None).guards(&line.guards));

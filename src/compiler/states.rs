@@ -8,7 +8,7 @@ use super::problem::{Fallible, Problem, Report, Site, quote};
 use super::scope::{Ids, Scope};
 use super::syntax::{self, Word};
 use super::tables::{Member, Tables, texts};
-use crate::automaton::{Action, Command, Edge, Shelf, SlotId, State, Step, Style};
+use crate::automaton::{Action, Command, Edge, LazyList, SlotId, State, Step, Style};
 
 pub fn new_spelling(word: Member, name: &str) -> Problem {
     Problem::new(
@@ -97,7 +97,7 @@ impl<'b, 'a> Builder<'b, 'a> {
         // After the subcommands, since this command's clauses hold there and see their slots.
         let mut state = State {
             style,
-            edges: Shelf::of(edges),
+            edges: LazyList::new(edges),
             groups: texts(&body.groups),
             ..scope.lower(&body, &self.ids, report)
         };

@@ -4,22 +4,24 @@
 
 use std::ops::ControlFlow;
 
-use super::order::{Judge, grant};
+use super::effect::Effect;
+use super::order::Judge;
 use super::paths::Scope;
 use super::rules::{Rules, stop_if};
-use crate::analysis::{Call, Finding, Target};
+use crate::analysis::{Finding, Target};
 use crate::model::EffectKind;
 use crate::paths::{Anchor, Case, Extent, PathPattern, Watcher, normal_form, survey};
 
 impl<'a> Judge<'a, '_> {
     /// Whether an effect that a built-in mode allows looks outside the workspace, without a grant of the
     /// owner's. Always false unless the context asked for it.
-    pub(super) fn is_ungranted_look_outside(&self, finding: &Finding<'a>, call: Option<&Call<'a>>) -> bool {
+    pub(super) fn is_ungranted_look_outside(&self, effect: &Effect<'a, '_>) -> bool {
+        let finding = effect.finding;
         if !self.marks_defaults || !matches!(finding.kind, EffectKind::Read | EffectKind::Query) {
             return false;
         }
         let added = self.rules.layers.get(1..).unwrap_or_default();
-        let grants = |layers| grant(Rules { layers, ..self.rules }, finding, call).is_some();
+        let grants = |layers| effect.grant(Rules { layers, ..self.rules }).is_some();
         !(self.remembered.whole_request
             || self.stays_in_workspace(finding)
             || grants(added)

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::automaton::filing::Group;
-use crate::automaton::{Key, Layer, Subject};
+use crate::automaton::Group;
+use crate::automaton::{Layer, PathNode, Subject};
 use crate::model::wildcard;
 use crate::paths::{Anchor, Case, Disk, FileKind, Link, lexical, normal_form};
 
@@ -24,18 +24,17 @@ impl<'a> LinkSearch<'a> {
 
     /// Searches `folder`, as the place that the folded `names` lead to from the anchor.
     pub fn start_at(&mut self, folder: &str, anchor: Anchor, names: &[&str]) {
-        let key = names.iter().fold(self.group.path(anchor), |key, name| key.with(name));
-        self.descend(folder, key, anchor, names);
+        let starts = self.layers.iter().enumerate().filter_map(|(index, layer)| {
+            let start = layer.rules_in(self.group)?.start_at(anchor);
+            Some((index, names.iter().fold(start, |node, name| node.child(name))))
+        });
+        self.descend(folder, &Vec::from_iter(starts), anchor, names);
     }
 
     /// The links, with `real` in lower case.
     pub fn finish(mut self) -> Vec<Link> {
         self.expand_starred();
         self.found
-    }
-
-    fn is_filed(&self, key: Key) -> bool {
-        self.layers.iter().any(|layer| layer.has_filed(key))
     }
 
     /// The folders and links in `folder`, each by its folded name and its path.
@@ -54,31 +53,33 @@ impl<'a> LinkSearch<'a> {
         }
     }
 
-    /// `names` lead from the anchor to `folder`.
-    fn descend(&mut self, folder: &str, key: Key, anchor: Anchor, names: &[&str]) {
-        for (place, layer) in self.layers.iter().enumerate() {
-            for rule in layer.filed_under(key).filter_map(|id| layer.rule(id)) {
+    /// `names` lead from the anchor to `folder`. `nodes` has that folder in each layer, after the layer's index.
+    fn descend(&mut self, folder: &str, nodes: &[(usize, PathNode<'a>)], anchor: Anchor, names: &[&str]) {
+        let layers = self.layers;
+        for &(index, node) in nodes {
+            for rule in node.rules().filter_map(|id| layers.get(index)?.rule(id)) {
                 let Subject::Paths { paths, .. } = &rule.subject else { continue };
                 for path in paths.iter().filter(|path| path.anchor == anchor) {
                     match path.folded.split_at_checked(path.literal_depth()) {
                         Some((start, rest)) if start == names && !rest.is_empty() => {
-                            self.starred.push((place, folder.to_owned(), rest));
+                            self.starred.push((index, folder.to_owned(), rest));
                         }
                         _ => {}
                     }
                 }
             }
         }
-        if !self.is_filed(Group::beneath(key)) {
+        if !nodes.iter().any(|(_, node)| node.has_children()) {
             return;
         }
         for (name, named, kind) in self.ways_on(folder) {
-            let key = key.with(&name);
-            if self.is_filed(key) || self.is_filed(Group::beneath(key)) {
+            let children = nodes.iter().map(|(index, node)| (*index, node.child(&name)));
+            let children = Vec::from_iter(children.filter(|(_, child)| !child.is_empty()));
+            if !children.is_empty() {
                 if kind == FileKind::Link {
                     self.note_link(&named);
                 }
-                self.descend(&named, key, anchor, &[names, &[&name]].concat());
+                self.descend(&named, &children, anchor, &[names, &[&name]].concat());
             }
         }
     }

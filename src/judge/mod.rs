@@ -1,15 +1,17 @@
 //! From effects to a verdict, in the order of judgement. No I/O but through the file system trait.
 //!
-//! [`Rules`] finds the few rules that could match through each layer's index; the modules for
-//! paths, names and runs say how surely one does; `order` turns that into a ruling for each effect and call.
+//! [`Rules`] asks each layer for the few rules that could match, and the modules for paths, names and
+//! runs say how surely one does. `effect` gathers that for one effect, and `order` turns it into a ruling.
 
 mod by_default;
 mod code;
+mod effect;
 mod effort;
 mod link_search;
 mod losses;
 mod mode;
 mod moved;
+mod named;
 mod names;
 mod order;
 mod path_grant;

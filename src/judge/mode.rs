@@ -45,15 +45,15 @@ impl ActiveMode {
             let placed = layers
                 .iter()
                 .enumerate()
-                .flat_map(|(place, layer)| layer.modes.iter().map(move |mode| (place, mode)));
-            for (place, block) in placed.filter(|(_, mode)| mode.name == *name) {
+                .flat_map(|(index, layer)| layer.modes.iter().map(move |mode| (index, mode)));
+            for (index, block) in placed.filter(|(_, mode)| mode.name == *name) {
                 active.read_only |= block.read_only;
                 active.never_ask |= block.never_ask;
                 // A child's own `otherwise` replaces its parent's; one that reopens a mode only tightens.
                 if let (Some(otherwise), false) = (block.otherwise, settled) {
                     active.otherwise = active.otherwise.max(otherwise);
                     active.denied_since =
-                        active.denied_since.or((otherwise == Decision::Deny).then_some(place));
+                        active.denied_since.or((otherwise == Decision::Deny).then_some(index));
                 }
             }
             settled |= first.otherwise.is_some();
@@ -77,10 +77,10 @@ impl Modes {
 
     /// The mode spelled `wanted`. `layers` are those that this was made for.
     pub fn get(&self, layers: &[Arc<Layer>], wanted: &str) -> Option<&ActiveMode> {
-        let place = layers
+        let index = layers
             .iter()
             .flat_map(|layer| &layer.modes)
             .position(|mode| mode.name == wanted || mode.aliases.iter().any(|alias| alias == wanted))?;
-        self.0.get(place)?.get_or_init(|| ActiveMode::find(layers, wanted)).as_ref()
+        self.0.get(index)?.get_or_init(|| ActiveMode::find(layers, wanted)).as_ref()
     }
 }

@@ -2,15 +2,15 @@
 
 use std::ops::ControlFlow;
 
-use super::rules::{RuleId, Rules, Sought, Strictest, has_many_suffixes, stop_if, suffixes};
-use crate::automaton::filing::Group;
-use crate::automaton::{Rule, Subject};
+use super::rules::{RuleId, Rules, Strictest, stop_if};
+use crate::automaton::Group;
+use crate::automaton::{Rule, Sought, Subject};
 use crate::model::endpoint::Endpoint;
 use crate::model::{EffectKind, Truth, partial, wildcard};
 
 impl<'a> Rules<'a> {
     /// Gives `visit` the rules of `group` that could match `name`, and how surely each does, until it breaks.
-    /// Only a host has a `port`, and rules are filed without theirs.
+    /// Only a host has a `port`.
     fn named(
         &self,
         group: Group,
@@ -32,28 +32,14 @@ impl<'a> Rules<'a> {
             };
             visit(id, rule, compare(names).or(names.is_empty().into()).and(!compare(except)))
         };
-        for layer in self.layers_with(group) {
-            let mut under = |key| self.visit_filed(layer, key, &mut visit);
-            if sought == Sought::Possible || has_many_suffixes(name) {
-                under(group.all())?;
-                continue;
-            }
-            under(group.general())?;
-            if !name.is_empty() {
-                under(group.name(name))?;
-                suffixes(name).try_for_each(|suffix| under(group.suffix(suffix)))?;
-                let mut prefixes = layer.1.filed.prefix_lengths().filter_map(|length| name.get(..length));
-                prefixes.try_for_each(|prefix| under(group.prefix(prefix)))?;
-            }
-        }
-        ControlFlow::Continue(())
+        self.visit(group, |rules, visit| rules.for_name(name, sought, visit), &mut visit)
     }
 
     pub fn name_restriction(&self, kind: EffectKind, name: &str, port: Option<u16>) -> Strictest {
         Strictest::seek(
             || !partial::is_known(name),
             |sought, strictest| {
-                self.named(Group::effect(kind, false), name, port, sought, |id, rule, matches| {
+                self.named(Group::restrictions(kind), name, port, sought, |id, rule, matches| {
                     strictest.offer(id, rule, matches);
                     strictest.settles(sought)
                 })
@@ -64,7 +50,7 @@ impl<'a> Rules<'a> {
     pub fn name_grant(&self, kind: EffectKind, name: &str, port: Option<u16>) -> Option<RuleId> {
         let mut granted = None;
         let _: ControlFlow<()> =
-            self.named(Group::effect(kind, true), name, port, Sought::Named, |id, _, matches| {
+            self.named(Group::grants(kind), name, port, Sought::Named, |id, _, matches| {
                 granted = matches.is_certain().then_some(id);
                 stop_if(granted.is_some())
             });

@@ -4,27 +4,21 @@ use std::ops::ControlFlow;
 
 use super::paths::{Scope, paths_of, respelled};
 use super::rules::{RuleId, Rules, stop_if};
-use crate::automaton::Rule;
-use crate::automaton::filing::Group;
+use crate::automaton::Group;
+use crate::automaton::{Rule, RuleSet};
 use crate::model::EffectKind;
 use crate::paths::{Case, Extent, PathPattern, Place, Reach, Watcher, normal_form, survey};
 
 impl Rules<'_> {
     /// An `allow` rule for the effect, if such rules cover every path that `place` touches.
     pub fn path_grant(&self, kind: EffectKind, place: Place<'_>, by_tool: bool) -> Option<RuleId> {
-        let group = Group::effect(kind, true);
-        let is_unlimited = |(_, rule): &(RuleId, &Rule)| matches!(paths_of(rule, by_tool), Some(([], [])));
-        if let Some((id, _)) =
-            self.layers_with(group).flat_map(|layer| self.filed(layer, group.general())).find(is_unlimited)
-        {
+        let group = Group::grants(kind);
+        let is_unlimited = |rule: &Rule| matches!(paths_of(rule, by_tool), Some(([], [])));
+        if let Some(id) = self.find(group, RuleSet::unlimited, is_unlimited) {
             return Some(id);
         }
-        if self
-            .layers_with(group)
-            .all(|layer| self.filed(layer, group.all()).all(|(_, rule)| paths_of(rule, by_tool).is_none()))
-        {
-            return None;
-        }
+        // Without any rule that could grant it, the disk need not be looked at.
+        self.find(group, RuleSet::all, |rule| paths_of(rule, by_tool).is_some())?;
         Granting { by_tool, ..Granting::new(self, kind, place) }.find(place)
     }
 
@@ -39,7 +33,7 @@ impl Rules<'_> {
             let touches = |usual: &str, beneath| {
                 self.may_touch(pattern, Scope::Repository, &normal_form(usual, Case::Folded), beneath)
             };
-            let moved = &self.surroundings.aliases(Group::effect(kind, false), self.layers).moved;
+            let moved = &self.surroundings.aliases(Group::restrictions(kind), self.layers).moved;
             moved.iter().any(|alias| match respelled(alias, path, path) {
                 Some(usual) => touches(&usual, beneath),
                 None => self.may_hold(alias, path, beneath) && touches(&alias.named, true),
@@ -64,7 +58,7 @@ impl<'r, 'a> Granting<'r, 'a> {
         Self {
             rules,
             kind,
-            group: Group::effect(kind, true),
+            group: Group::grants(kind),
             by_tool: false,
             is_tree: !matches!(place.reach, Reach::Itself | Reach::Names),
             needs_paths: false,

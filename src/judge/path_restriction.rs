@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 use super::paths::{Scope, known_folder, paths_of, respelled};
 use super::rules::{RuleId, Rules, Strictest, stop_if};
 use super::surroundings::Aliases;
-use crate::automaton::filing::Group;
-use crate::automaton::{Rule, Subject};
-use crate::model::{Truth, partial};
+use crate::automaton::Group;
+use crate::automaton::{Rule, RuleSet, Subject, Visit};
+use crate::model::{EffectKind, Truth, partial};
 use crate::paths::{
     Anchor, Case, Doubt, Extent, Link, PathPattern, Place, Watcher, lexical, normal_form, survey,
 };
@@ -21,29 +21,45 @@ pub struct Restriction {
     pub doubt: Option<Doubt>,
 }
 
-impl Rules<'_> {
-    /// The strictest fence, `deny` or `ask` rule of `group` on anything that `place` touches. With
-    /// `named_only`, what is merely unknown does not count.
-    pub fn restriction(
-        &self,
-        group: Group,
-        place: Place<'_>,
-        creates: bool,
+impl From<Strictest> for Restriction {
+    fn from(strictest: Strictest) -> Self {
+        Self { strictest, ..Self::default() }
+    }
+}
+
+/// How a request comes to a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Touch {
+    Effect {
+        kind: EffectKind,
         by_tool: bool,
-        named_only: bool,
-    ) -> Restriction {
+    },
+    /// Unseen code is given the names of files.
+    HandedToCode,
+    /// The text of unseen code names it. What is merely unknown then does not count.
+    NamedInCode,
+}
+
+impl Rules<'_> {
+    /// The strictest fence, guard, `deny` or `ask` rule on anything that `place` touches.
+    pub fn restriction(&self, touch: Touch, place: Place<'_>) -> Restriction {
+        let group = match touch {
+            Touch::Effect { kind, .. } => Group::restrictions(kind),
+            Touch::HandedToCode | Touch::NamedInCode => Group::NAMED_IN_CODE,
+        };
         if !self.has(group) {
             return Restriction::default();
         }
         let mut watcher = Restricting {
             rules: self,
             group,
-            by_tool,
-            named_only,
+            by_tool: matches!(touch, Touch::Effect { by_tool: true, .. }),
+            named_only: touch == Touch::NamedInCode,
             aliases: self.surroundings.aliases(group, self.layers),
             missing_roots: self.is_about_workspace(group) && self.surroundings.other_roots().is_incomplete,
             found: Restriction::default(),
         };
+        let creates = matches!(touch, Touch::Effect { kind: EffectKind::Write, .. });
         survey(place, creates, self.disk, &mut watcher);
         if watcher.aliases.is_incomplete {
             let _: ControlFlow<()> = watcher.see("/", Extent::Beneath(Doubt::Budget));
@@ -257,12 +273,14 @@ impl Watcher for Restricting<'_, '_> {
     }
 
     fn cares_for_name(&mut self, name: &str) -> bool {
-        let (rules, name) = (self.rules, normal_form(name, Case::Folded));
-        let mut layers = rules
-            .layers_with(self.group)
-            .filter(|layer| layer.1.filed.has_anchor(self.group, Anchor::Anywhere));
-        layers.any(|layer| {
-            rules.by_name(self.group, layer, &name, &mut |_, _| ControlFlow::Break(())).is_break()
-        })
+        let name = normal_form(name, Case::Folded);
+        let by_name = |rules: RuleSet<'_>, visit: &mut Visit<'_>| {
+            if rules.has_anchor(Anchor::Anywhere) {
+                rules.for_file_name(&name, visit)
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        self.rules.find(self.group, by_name, |_| true).is_some()
     }
 }

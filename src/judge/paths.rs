@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 use smallvec::SmallVec;
 
 use super::roots::Root;
-use super::rules::{RuleId, Rules, Visitor, has_many_suffixes, suffixes};
-use crate::automaton::filing::Group;
-use crate::automaton::{Access, Layer, Rule, Subject};
-use crate::model::{Truth, partial, search};
+use super::rules::{RuleId, Rules, Visitor};
+use crate::automaton::Group;
+use crate::automaton::{Access, PathQuery, Rule, Subject};
+use crate::model::{Truth, partial};
 use crate::paths::{Anchor, Case, Link, PathPattern, lexical};
 
 /// The rule's paths and exceptions, if it is about this sort of effect.
@@ -31,11 +31,6 @@ pub enum Scope<'a> {
 }
 
 impl<'a> Rules<'a> {
-    /// Whether a rule of the group has a path that starts with `./`.
-    pub fn is_about_workspace(&self, group: Group) -> bool {
-        self.layers.iter().any(|layer| layer.filed.has_anchor(group, Anchor::Workspace))
-    }
-
     /// Each way in which `./` is read where these patterns of a rule restrict.
     pub fn restricting_scopes(
         &self,
@@ -82,63 +77,8 @@ impl<'a> Rules<'a> {
         if self.is_about_workspace(group) {
             self.surroundings.other_roots().all().for_each(|root| start_from(Anchor::Workspace, root));
         }
-        for layer in self.layers_with(group) {
-            let filed = &layer.1.filed;
-            let mut under = |key| self.visit_filed(layer, key, visit);
-            if filed.may_have_general(group) {
-                under(group.general())?;
-            }
-            for &(anchor, mut rest) in &starts {
-                if !filed.has_anchor(group, anchor) || !filed.may_open_with(anchor, rest) {
-                    continue;
-                }
-                let mut key = group.path(anchor);
-                under(key)?;
-                // Each folder on the way to a filed path is filed too, so most paths leave the index at once.
-                while !rest.is_empty() && layer.1.has_filed(Group::beneath(key)) {
-                    let name;
-                    (name, rest) = search::split_at_first(rest, b'/').unwrap_or((rest, ""));
-                    if !name.is_empty() {
-                        key = key.with(name);
-                        under(key)?;
-                    }
-                }
-                if beneath {
-                    under(Group::beneath(key))?;
-                }
-            }
-            if beneath && filed.has_anchor(group, Anchor::Anywhere) {
-                under(Group::beneath(group.path(Anchor::Anywhere)))?;
-            } else if filed.has_anchor(group, Anchor::Anywhere) {
-                under(group.path(Anchor::Anywhere))?;
-                let mut names = lexical::names(path).filter(|name| !name.is_empty());
-                names.try_for_each(|name| self.by_name(group, layer, name, visit))?;
-            }
-        }
-        ControlFlow::Continue(())
-    }
-
-    /// Gives `visit` the layer's `**/` patterns that are filed by this folded name or one of its endings.
-    #[inline]
-    pub fn by_name(
-        &self,
-        group: Group,
-        layer: (usize, &'a Layer),
-        name: &str,
-        visit: &mut Visitor<'_, 'a>,
-    ) -> ControlFlow<()> {
-        let mut under = |key| self.visit_filed(layer, key, visit);
-        let may_be_filed = |name: &&str| layer.1.filed.may_open_with(Anchor::Anywhere, name);
-        if may_be_filed(&name) {
-            under(group.component(name))?;
-        }
-        if !search::has_byte(name, b'.') {
-            ControlFlow::Continue(())
-        } else if has_many_suffixes(name) {
-            under(Group::beneath(group.path(Anchor::Anywhere)))
-        } else {
-            suffixes(name).filter(may_be_filed).try_for_each(|suffix| under(group.suffix(suffix)))
-        }
+        let query = PathQuery { path, starts: &starts, beneath };
+        self.visit(group, |rules, visit| rules.for_path(&query, visit), visit)
     }
 
     /// The folders from which the pattern is compared with `path`, which is in the form that `case` asks for.

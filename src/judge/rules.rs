@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::{ActiveMode, Effort, Surroundings};
-use crate::automaton::filing::Group;
-use crate::automaton::{Access, Key, Layer, Rule, Subject};
-use crate::model::{Decision, EffectKind, Truth, search};
-use crate::paths::Disk;
+use crate::automaton::Group;
+use crate::automaton::{Access, Layer, Rule, RuleSet, Sought, Subject, Visit};
+use crate::model::{Decision, EffectKind, Truth};
+use crate::paths::{Anchor, Disk};
 
 /// A policy's layers, the earliest first. The first is the built-in one.
 pub type Layers = Arc<[Arc<Layer>]>;
@@ -30,15 +30,6 @@ pub struct Hit {
 /// The strictest hit so far.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Strictest(pub Option<Hit>);
-
-/// Which rules a look-up is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sought {
-    /// Those that what is known leads to. Every certain match is among them.
-    Named,
-    /// Also those that only something unknown could match.
-    Possible,
-}
 
 pub fn stop_if(done: bool) -> ControlFlow<()> {
     if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -65,7 +56,7 @@ impl Strictest {
 
     /// Keeps the rule if it is stricter than the one held. Returns whether it did.
     pub fn offer(&mut self, id: RuleId, rule: &Rule, matches: Truth) -> bool {
-        // An artifact's index may file an `allow` among the restrictions.
+        // An artifact's index may hold an `allow` among the restrictions.
         let hit = Hit { id, decision: rule.decision.max(Decision::Ask), certain: matches.is_certain() };
         let is_stricter = matches.is_possible()
             && self.0.is_none_or(|old| (hit.certain, hit.decision) > (old.certain, old.decision));
@@ -79,20 +70,6 @@ impl Strictest {
     pub fn is_final(self) -> bool {
         self.0.is_some_and(|hit| hit.certain && hit.decision == Decision::Deny)
     }
-}
-
-/// The text after each dot.
-pub fn suffixes(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        (_, text) = search::split_at_first(text, b'.')?;
-        Some(text)
-    })
-}
-
-/// Looking up each suffix takes quadratic time, so for such text every rule is tried instead.
-pub fn has_many_suffixes(text: &str) -> bool {
-    const MOST_SUFFIXES: usize = 16;
-    text.len() > 2 * MOST_SUFFIXES && text.bytes().filter(|byte| *byte == b'.').count() > MOST_SUFFIXES
 }
 
 pub type Visitor<'v, 'a> = dyn FnMut(RuleId, &'a Rule) -> ControlFlow<()> + 'v;
@@ -112,13 +89,21 @@ pub struct Rules<'a> {
 }
 
 impl<'a> Rules<'a> {
-    pub fn has(&self, group: Group) -> bool {
-        self.layers.iter().any(|layer| layer.filed.has(group))
+    pub fn get(&self, id: RuleId) -> Option<&'a Rule> {
+        self.layers.get(id.layer)?.rule(id.rule)
     }
 
-    /// An `allow` rule for every effect of this kind.
+    pub fn has(&self, group: Group) -> bool {
+        self.layers.iter().any(|layer| layer.rules_in(group).is_some())
+    }
+
+    /// Whether a rule of the group has a path that starts with `./`.
+    pub fn is_about_workspace(&self, group: Group) -> bool {
+        has_anchor(self.layers, group, Anchor::Workspace)
+    }
+
+    /// An `allow` rule for every effect of this kind. It is looked up once for each mode.
     pub fn blanket_grant(&self, kind: EffectKind) -> Option<RuleId> {
-        let group = Group::effect(kind, true);
         let is_blanket = |rule: &Rule| match &rule.subject {
             Subject::Paths { access, paths, except } => {
                 *access != Access::Edit && paths.is_empty() && except.is_empty()
@@ -126,50 +111,59 @@ impl<'a> Rules<'a> {
             Subject::Named { names, except, .. } => names.is_empty() && except.is_empty(),
             Subject::Run(_) => false,
         };
-        self.layers_with(group)
-            .flat_map(|layer| self.filed(layer, group.general()))
-            .find(|(_, rule)| is_blanket(rule))
-            .map(|(id, _)| id)
+        let known = self.mode.blanket_grants.get(usize::from(kind.number()))?;
+        *known.get_or_init(|| self.find(Group::grants(kind), RuleSet::unlimited, is_blanket))
     }
 
-    /// The layers that have rules in `group`.
-    pub fn layers_with(&self, group: Group) -> impl Iterator<Item = (usize, &'a Layer)> + use<'a> {
-        self.layers.iter().map(|layer| &**layer).enumerate().filter(move |(_, layer)| layer.filed.has(group))
+    /// The first rule that `look_up` finds and that `is_wanted`.
+    pub fn find(
+        &self,
+        group: Group,
+        look_up: impl Fn(RuleSet<'a>, &mut Visit<'_>) -> ControlFlow<()>,
+        is_wanted: impl Fn(&Rule) -> bool,
+    ) -> Option<RuleId> {
+        let mut found = None;
+        let _: ControlFlow<()> = self.visit(group, look_up, &mut |id, rule| {
+            found = is_wanted(rule).then_some(id);
+            stop_if(found.is_some())
+        });
+        found
     }
 
-    /// Gives `visit` one layer's rules under `key`, until it breaks. Most keys have none.
+    /// Gives `visit` the rules that `look_up` finds in each layer and that hold in this mode, until it breaks.
     #[inline]
-    pub fn visit_filed(
+    pub fn visit(
         &self,
-        layer: (usize, &'a Layer),
-        key: Key,
+        group: Group,
+        look_up: impl Fn(RuleSet<'a>, &mut Visit<'_>) -> ControlFlow<()>,
         visit: &mut Visitor<'_, 'a>,
     ) -> ControlFlow<()> {
-        if layer.1.has_filed(key) { self.visit_each(layer, key, visit) } else { ControlFlow::Continue(()) }
+        for (index, layer) in self.layers.iter().enumerate() {
+            let Some(rules) = layer.rules_in(group) else { continue };
+            let mut outcome = ControlFlow::Continue(());
+            // A layer that has used up its effort is left, and the next one still has its own.
+            let _: ControlFlow<()> = look_up(rules, &mut |id| {
+                stop_if(!self.effort.compare(index, 1))?;
+                match layer.rule(id) {
+                    Some(rule) if self.holds(rule) => {
+                        outcome = visit(RuleId { layer: index, rule: id }, rule)
+                    }
+                    Some(_) => {}
+                    None => self.damaged.set(true),
+                }
+                outcome
+            });
+            outcome?;
+        }
+        ControlFlow::Continue(())
     }
 
-    #[inline(never)]
-    fn visit_each(
-        &self,
-        layer: (usize, &'a Layer),
-        key: Key,
-        visit: &mut Visitor<'_, 'a>,
-    ) -> ControlFlow<()> {
-        self.filed(layer, key).try_for_each(|(id, rule)| visit(id, rule))
+    fn holds(&self, rule: &Rule) -> bool {
+        rule.mode.as_deref().map_or(!self.own_only, |name| self.mode.includes(name))
     }
+}
 
-    /// One layer's rules under `key` that hold in this mode.
-    pub fn filed(
-        &self,
-        (place, layer): (usize, &'a Layer),
-        key: Key,
-    ) -> impl Iterator<Item = (RuleId, &'a Rule)> + use<'a> {
-        let Self { mode, own_only, damaged, effort, .. } = *self;
-        layer.filed_under(key).take_while(move |_| effort.compare(place, 1)).filter_map(move |id| {
-            let rule = layer.rule(id);
-            damaged.set(damaged.get() || rule.is_none());
-            let holds = rule?.mode.as_deref().map_or(!own_only, |name| mode.includes(name));
-            holds.then_some((RuleId { layer: place, rule: id }, rule?))
-        })
-    }
+/// Whether a rule of the group has a path with this anchor.
+pub fn has_anchor(layers: &[Arc<Layer>], group: Group, anchor: Anchor) -> bool {
+    layers.iter().filter_map(|layer| layer.rules_in(group)).any(|rules| rules.has_anchor(anchor))
 }

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::ops::ControlFlow;
 
-use super::rules::{RuleId, Rules, Sought, Strictest, stop_if};
+use smallvec::SmallVec;
+
+use super::rules::{RuleId, Rules, Strictest, stop_if};
 use super::run_words::{is_named, names_words};
 use crate::analysis::{Call, Cause, Finding};
-use crate::automaton::filing::Group;
-use crate::automaton::{Rule, RunPattern, Subject};
+use crate::automaton::Group;
+use crate::automaton::{CallQuery, Rule, RunPattern, Sought, Subject};
 use crate::model::{EffectKind, Truth, partial, search, wildcard};
 use crate::paths::{Anchor, Case, FileKind, lexical};
 
@@ -27,16 +29,12 @@ impl<'a> Rules<'a> {
         mut visit: impl FnMut(RuleId, &'a Rule, &'a RunPattern) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let typed = call.args.first().map_or("", |program| program.text);
-        let names = [
-            Some(call.name),
-            Some(call.word).filter(|word| *word != call.name),
-            Some(typed).filter(|typed| *typed != call.word),
-        ];
+        let mut programs = SmallVec::from_buf([call.name, call.word, typed]);
+        programs.dedup();
         let mut visit = |id: RuleId, rule: &'a Rule| {
             let Subject::Run(patterns) = &rule.subject else { return ControlFlow::Continue(()) };
-            let is_about_it = |pattern: &&RunPattern| {
-                names.iter().flatten().any(|name| wildcard::matches(&pattern.program, name))
-            };
+            let is_about_it =
+                |pattern: &&RunPattern| programs.iter().any(|name| wildcard::matches(&pattern.program, name));
             let is_affordable = |pattern: &&RunPattern| {
                 let all = pattern.except.iter().chain([&pattern.words]);
                 let words = all.flat_map(|words| &words.operands).map(Vec::len).sum::<usize>();
@@ -45,32 +43,16 @@ impl<'a> Rules<'a> {
             let mut patterns = patterns.iter().filter(is_about_it).take_while(is_affordable);
             patterns.try_for_each(|pattern| visit(id, rule, pattern))
         };
-        // With groups, a rule's first subcommand may stand anywhere among the call's.
-        let commands = call.reading.map_or(&[][..], |reading| &reading.commands);
-        for layer in self.layers_with(group) {
-            let mut under = |key| self.visit_filed(layer, key, &mut visit);
-            if sought == Sought::Named && layer.1.filed.may_have_general(group) {
-                under(group.general())?;
-            }
-            for name in names.into_iter().flatten().filter(|name| layer.1.has_filed(group.name(name))) {
-                if sought == Sought::Possible && call.reading.is_some_and(|reading| reading.lost) {
-                    under(group.name(name))?;
-                    continue;
-                }
-                for command in [""].iter().chain(commands).map(|command| group.command(name, command)) {
-                    if sought == Sought::Possible || layer.1.filed_under(command).nth(4).is_none() {
-                        under(command)?;
-                        continue;
-                    }
-                    under(Group::word(command, None))?;
-                    self.words_of(call).try_for_each(|word| under(Group::word(command, Some(&word))))?;
-                }
-            }
-        }
-        ControlFlow::Continue(())
+        let query = CallQuery {
+            programs: &programs,
+            commands: call.reading.map_or(&[], |reading| &reading.commands),
+            is_lost: call.reading.is_some_and(|reading| reading.lost),
+            sought,
+        };
+        self.visit(group, |rules, visit| rules.for_call(&query, || self.words_of(call), visit), &mut visit)
     }
 
-    /// Each text by which a rule that names one of the call's words may be filed.
+    /// Each text by which a rule that names one of the call's words may be indexed.
     fn words_of(&self, call: &Call<'a>) -> impl Iterator<Item = Cow<'a, str>> {
         let values =
             call.reading.into_iter().flat_map(|reading| reading.values.iter().map(|bound| &bound.arg));
@@ -88,7 +70,7 @@ impl<'a> Rules<'a> {
         Strictest::seek(
             || is_open(call),
             |sought, strictest| {
-                self.patterns_for(Group::run(false), call, sought, |id, rule, pattern| {
+                self.patterns_for(Group::RUN_RESTRICTIONS, call, sought, |id, rule, pattern| {
                     // A rule about an interpreter is about a script only if it names one.
                     if call.is_by_script && pattern.words.operands.is_empty() {
                         return ControlFlow::Continue(());
@@ -110,7 +92,7 @@ impl<'a> Rules<'a> {
     pub fn run_grant(&self, call: &Call<'a>, finding: &Finding<'a>) -> Option<RuleId> {
         let mut granted = None;
         let _: ControlFlow<()> =
-            self.patterns_for(Group::run(true), call, Sought::Named, |id, _, pattern| {
+            self.patterns_for(Group::RUN_GRANTS, call, Sought::Named, |id, _, pattern| {
                 // A path in the rule names that very file, from the workspace.
                 let is_program = call.trusted
                     || (pattern.program.contains('/')
@@ -190,8 +172,8 @@ fn covers_cause(pattern: &RunPattern, call: &Call<'_>, finding: &Finding<'_>) ->
         {
             true
         }
-        (Cause::Options(places), Some(reading)) => places.iter().all(|place| {
-            reading.options.get(*place).is_some_and(|seen| {
+        (Cause::Options(indexes), Some(reading)) => indexes.iter().all(|index| {
+            reading.options.get(*index).is_some_and(|seen| {
                 pattern.words.options.iter().flatten().any(|option| is_named(option, seen))
             })
         }),

@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::link_search::LinkSearch;
 use super::moved::Variables;
 use super::roots::{OtherRoots, Root};
+use super::rules::has_anchor;
+use crate::automaton::Group;
 use crate::automaton::Layer;
-use crate::automaton::filing::Group;
 use crate::model::EffectKind;
 use crate::paths::{Anchor, Case, Disk, FileKind, FileSystem, Link, MOST_WAITING, lexical, normal_form};
 
@@ -118,10 +119,10 @@ impl Surroundings {
     /// The places that the paths which restrict `group` stand for, so that those are restricted too.
     pub(super) fn aliases(&self, group: Group, layers: &[Arc<Layer>]) -> &Aliases {
         let [reads, changes] = &self.aliases;
-        let read = Group::effect(EffectKind::Read, false);
+        let read = Group::restrictions(EffectKind::Read);
         // Whatever restricts a write, or is named to unseen code, restricts a delete too.
         let (cell, group) =
-            if group == read { (reads, read) } else { (changes, Group::effect(EffectKind::Delete, false)) };
+            if group == read { (reads, read) } else { (changes, Group::restrictions(EffectKind::Delete)) };
         cell.get_or_init(|| {
             let mut aliases = Aliases::default();
             if self.file_system.is_some() {
@@ -149,7 +150,7 @@ impl Surroundings {
             aliases.links.extend(search.finish());
         });
         // A search of their own, so that many worktrees cannot use up the budget of the first.
-        if layers.iter().any(|layer| layer.filed.has_anchor(group, Anchor::Workspace)) {
+        if has_anchor(layers, group, Anchor::Workspace) {
             let others = self.other_roots();
             self.look_up(|disk| {
                 let mut search = LinkSearch::new(disk, group, layers);

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::rules::{Layers, RuleId};
+use super::rules::{Hit, Layers, RuleId};
 use crate::analysis::{Cause, Finding, Target};
 use crate::automaton::Rule;
 use crate::model::endpoint::Endpoint;
@@ -109,6 +109,20 @@ impl Entry {
             is_consequence: matches!(finding.target, Target::Consequence(_)),
             is_listing: matches!(reach, Reach::Names),
             ..Self::of_call(finding.span)
+        }
+    }
+
+    pub fn decided(self, decision: Decision, ground: Ground) -> Self {
+        Self { decision, ground, ..self }
+    }
+
+    /// A restriction decides as it says where it is certain, and asks where it only may match.
+    pub fn restricted_by(self, hit: Hit) -> Self {
+        let entry = Self { rule: Some(hit.id), ..self };
+        if hit.certain {
+            entry.decided(hit.decision, Ground::Rule)
+        } else {
+            entry.decided(Decision::Ask, Ground::Maybe)
         }
     }
 

@@ -6,7 +6,6 @@ use super::clauses::Invocation;
 use crate::analysis::analyzer::Construct;
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Call, CallIndex, Cause, Finding, Target};
-use crate::automaton::filing::Group;
 use crate::automaton::{self, Arg, Layer, MOST_OPTIONS, Names, Reading, Specs, in_order};
 use crate::model::{EffectKind, KindSet, partial, search};
 use crate::paths::{Reach, lexical};
@@ -18,11 +17,7 @@ const VARIABLES_SPEC: &str = "<environment>";
 const STEPS_OF_CALL: usize = 2;
 
 fn is_restricted(layers: &[Arc<Layer>], name: &str) -> bool {
-    let group = Group::run(false);
-    let named = group.name(name);
-    layers.iter().filter(|layer| layer.filed.has(group)).any(|layer| {
-        layer.has_filed(named) || (layer.filed.may_have_general(group) && layer.restricts_by_pattern(name))
-    })
+    layers.iter().any(|layer| layer.restricts_program(name))
 }
 
 impl<'a> Analyzer<'a> {

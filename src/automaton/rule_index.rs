@@ -1,11 +1,12 @@
-//! The keys under which rules are filed, so that a request meets only the few that could match it.
+//! The keys under which rules are indexed, so that a request meets only the few that could match it.
 //!
 //! Every key starts from a [`Group`]: restrictions apart from grants, and one group for each sort of
-//! subject. The functions here are used both to file a rule and to look one up.
+//! subject. The keys are part of the artifact format. `lookup` finds rules by them.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Access, Key, Layer, Rule, RunPattern, Subject};
+use super::index::Key;
+use super::{Access, Rule, RunPattern, Subject};
 use crate::model::endpoint::Endpoint;
 use crate::model::{Decision, EffectKind, search, wildcard};
 use crate::paths::{Anchor, PathPattern};
@@ -33,12 +34,17 @@ impl Group {
     /// Fences and guards, which also apply to paths that unseen code names.
     pub const NAMED_IN_CODE: Self = Self(NAMED_IN_CODE);
 
-    pub fn effect(kind: EffectKind, grants: bool) -> Self {
-        Self(kind.number() | if grants { GRANTS } else { 0 })
+    pub const RUN_RESTRICTIONS: Self = Self(RUN);
+    pub const RUN_GRANTS: Self = Self(RUN | GRANTS);
+
+    /// The fences, guards, `deny` and `ask` rules about an effect.
+    pub fn restrictions(kind: EffectKind) -> Self {
+        Self(kind.number())
     }
 
-    pub fn run(grants: bool) -> Self {
-        Self(RUN | if grants { GRANTS } else { 0 })
+    /// The `allow` rules about an effect.
+    pub fn grants(kind: EffectKind) -> Self {
+        Self(kind.number() | GRANTS)
     }
 
     fn key(self, space: u8) -> Key {
@@ -46,63 +52,63 @@ impl Group {
     }
 
     /// Rules that no narrower key fits.
-    pub fn general(self) -> Key {
+    pub(super) fn general(self) -> Key {
         self.key(b'g')
     }
 
     /// Every rule about names, for one that is not known, and every grant of paths.
-    pub fn all(self) -> Key {
+    pub(super) fn all(self) -> Key {
         self.key(b'a')
     }
 
     /// Grown by folded components, it finds the patterns whose plain start is exactly those.
-    pub fn path(self, anchor: Anchor) -> Key {
+    pub(super) fn path(self, anchor: Anchor) -> Key {
         self.key(b'/').with_byte(anchor as u8)
     }
 
     /// Patterns whose plain start lies deeper than the one that `path` was grown to.
-    pub fn beneath(path: Key) -> Key {
+    pub(super) fn beneath(path: Key) -> Key {
         path.with_byte(b'>')
     }
 
     /// `**/` patterns by their first plain component.
-    pub fn component(self, folded: &str) -> Key {
+    pub(super) fn component(self, folded: &str) -> Key {
         self.key(b'c').with(folded)
     }
 
     /// `**/*.ext` patterns, and `*.example.org` hosts, by the text after their `*.`.
-    pub fn suffix(self, suffix: &str) -> Key {
+    pub(super) fn suffix(self, suffix: &str) -> Key {
         self.key(b's').with(suffix)
     }
 
     /// Names such as `mcp__docs__*`, by the text before their first `*`.
-    pub fn prefix(self, prefix: &str) -> Key {
+    pub(super) fn prefix(self, prefix: &str) -> Key {
         self.key(b'b').with(prefix)
     }
 
     /// Hosts, variables and tools by their whole name, and every `run` rule by its program.
-    pub fn name(self, name: &str) -> Key {
+    pub(super) fn name(self, name: &str) -> Key {
         self.key(b'n').with(name)
     }
 
     /// Every `run` rule of a program by its first subcommand, which is empty if it names none.
-    pub fn command(self, program: &str, command: &str) -> Key {
+    pub(super) fn command(self, program: &str, command: &str) -> Key {
         self.key(b'r').with(program).with(command)
     }
 
     /// The rules under `command` that need this word as an operand or value; `None` for the rest.
-    pub fn word(command: Key, word: Option<&str>) -> Key {
+    pub(super) fn word(command: Key, word: Option<&str>) -> Key {
         word.map_or(command.with_byte(b'-'), |word| command.with_byte(b'+').with(word))
     }
 }
 
-/// What a layer has filed, to skip whole groups without a look-up.
+/// What a layer has indexed, to skip whole groups without a look-up.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Summary {
+pub(super) struct Summary {
     groups: u32,
     /// For each anchor, the groups that have a path with it.
     anchors: [u32; 4],
-    /// One bit for each length of a filed prefix.
+    /// One bit for each length of an indexed prefix.
     prefix_lengths: u64,
     /// It is encoded apart.
     #[serde(skip)]
@@ -135,44 +141,28 @@ fn opening(text: &str) -> u64 {
 }
 
 impl Summary {
-    pub fn has(&self, group: Group) -> bool {
+    pub(super) fn has(&self, group: Group) -> bool {
         self.groups & 1 << group.0 != 0
     }
 
-    pub fn may_have_general(&self, group: Group) -> bool {
+    pub(super) fn may_have_general(&self, group: Group) -> bool {
         self.hints.general & 1 << group.0 != 0
     }
 
-    pub fn has_anchor(&self, group: Group, anchor: Anchor) -> bool {
+    pub(super) fn has_anchor(&self, group: Group, anchor: Anchor) -> bool {
         self.anchors.get(anchor as usize).is_some_and(|groups| groups & 1 << group.0 != 0)
     }
 
-    /// Whether anything may be filed for a path that goes on from the anchor with this text.
+    /// Whether anything may be indexed for a path that goes on from the anchor with this text.
     #[inline]
-    pub fn may_open_with(&self, anchor: Anchor, text: &str) -> bool {
+    pub(super) fn may_open_with(&self, anchor: Anchor, text: &str) -> bool {
         self.hints.openings.get(anchor as usize).is_none_or(|openings| openings & opening(text) != 0)
     }
 
-    pub fn prefix_lengths(&self) -> impl Iterator<Item = usize> + use<> {
+    pub(super) fn prefix_lengths(&self) -> impl Iterator<Item = usize> + use<> {
         let rest = |lengths: &u64| Some(lengths & (lengths - 1)).filter(|rest| *rest != 0);
         let first = Some(self.prefix_lengths).filter(|lengths| *lengths != 0);
         std::iter::successors(first, rest).map(|lengths| lengths.trailing_zeros() as usize)
-    }
-}
-
-impl Layer {
-    /// Whether a `deny` or `ask` rule whose program holds `*` could be about this one.
-    pub fn restricts_by_pattern(&self, program: &str) -> bool {
-        // This runs for every word that could be a command, so past that many rules the answer is yes.
-        const MOST_COMPARED: usize = 128;
-        let is_about_it = |id| match self.rule(id).map(|rule| &rule.subject) {
-            Some(Subject::Run(patterns)) if patterns.len() <= MOST_COMPARED => {
-                patterns.iter().any(|pattern| wildcard::compare(&pattern.program, program).is_possible())
-            }
-            _ => true,
-        };
-        let mut rules = self.filed_under(Group::run(false).general()).enumerate();
-        rules.any(|(count, id)| count >= MOST_COMPARED || is_about_it(id))
     }
 }
 
@@ -181,24 +171,26 @@ impl Rule {
     fn groups(&self) -> Vec<Group> {
         use EffectKind::{Delete, Read, Write};
         let grants = self.decision == Decision::Allow;
-        let of =
-            |kinds: &[EffectKind]| kinds.iter().map(|kind| Group::effect(*kind, grants)).collect::<Vec<_>>();
+        let group = if grants { Group::grants } else { Group::restrictions };
+        let groups = |kinds: &[EffectKind]| kinds.iter().copied().map(group).collect::<Vec<_>>();
         match &self.subject {
             Subject::Paths { access, .. } => match access {
-                Access::Read => of(&[Read]),
-                Access::Write if !grants => of(&[Write, Delete]),
-                Access::Write | Access::Edit => of(&[Write]),
-                Access::Delete => of(&[Delete]),
-                Access::Fence => [of(&[Read, Write, Delete]), vec![Group::NAMED_IN_CODE]].concat(),
-                Access::Guard => [of(&[Write, Delete]), vec![Group::NAMED_IN_CODE]].concat(),
+                Access::Read => groups(&[Read]),
+                Access::Write if !grants => groups(&[Write, Delete]),
+                Access::Write | Access::Edit => groups(&[Write]),
+                Access::Delete => groups(&[Delete]),
+                Access::Fence => [groups(&[Read, Write, Delete]), vec![Group::NAMED_IN_CODE]].concat(),
+                Access::Guard => [groups(&[Write, Delete]), vec![Group::NAMED_IN_CODE]].concat(),
             },
-            Subject::Named { kind, .. } => of(&[*kind]),
-            Subject::Run(_) => vec![Group::run(grants)],
+            Subject::Named { kind, .. } => groups(&[*kind]),
+            Subject::Run(_) if grants => vec![Group::RUN_GRANTS],
+            Subject::Run(_) => vec![Group::RUN_RESTRICTIONS],
         }
     }
 }
 
-pub(super) fn file(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
+/// Each rule's id under each of its keys.
+pub(super) fn entries(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
     let mut summary = Summary { hints: Hints { general: 0, openings: [0; 4] }, ..Summary::default() };
     let (mut entries, mut keys) = (Vec::new(), Vec::new());
     for (id, rule) in (0..).zip(rules) {

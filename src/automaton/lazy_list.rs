@@ -7,7 +7,7 @@ use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// Room for decoded items is made for this many at a time, since fresh memory costs page faults.
+/// Space for decoded items is made for this many at a time, since fresh memory costs page faults.
 const ROW: usize = 32;
 
 /// A list whose items are decoded on first use.
@@ -15,7 +15,7 @@ const ROW: usize = 32;
 /// Encoded, it is a count, that many end offsets, and the items; numbers are little-endian `u32`. To
 /// serde it is a plain sequence.
 #[derive(Clone, Debug)]
-pub struct Shelf<T>(Items<T>);
+pub struct LazyList<T>(Items<T>);
 
 #[derive(Clone, Debug)]
 enum Items<T> {
@@ -26,8 +26,8 @@ enum Items<T> {
 /// `None` stands for an item that is damaged.
 type Row<T> = Box<[OnceLock<Option<Box<T>>>]>;
 
-pub fn number_at(bytes: &[u8], place: usize) -> Option<u32> {
-    bytes.get(place.checked_mul(4)?..)?.first_chunk().map(|chunk| u32::from_le_bytes(*chunk))
+pub fn number_at(bytes: &[u8], index: usize) -> Option<u32> {
+    bytes.get(index.checked_mul(4)?..)?.first_chunk().map(|chunk| u32::from_le_bytes(*chunk))
 }
 
 /// Encodes items that are already bytes.
@@ -43,16 +43,16 @@ pub fn pack(items: &[Vec<u8>]) -> Vec<u8> {
 }
 
 /// One item of what [`pack`] made.
-pub fn unpack(packed: &Bytes, place: u32) -> Option<Bytes> {
-    let (count, place) = (number_at(packed, 0)? as usize, place as usize);
-    let start = if place == 0 { 0 } else { number_at(packed, place)? as usize };
-    let end = number_at(packed, place + 1).filter(|_| place < count)? as usize;
+pub fn unpack(packed: &Bytes, index: u32) -> Option<Bytes> {
+    let (count, index) = (number_at(packed, 0)? as usize, index as usize);
+    let start = if index == 0 { 0 } else { number_at(packed, index)? as usize };
+    let end = number_at(packed, index + 1).filter(|_| index < count)? as usize;
     let item = packed.get(count.checked_add(1)?.checked_mul(4)?..)?.get(start..end)?;
     Some(packed.slice_ref(item))
 }
 
-impl<T> Shelf<T> {
-    pub fn of(items: impl IntoIterator<Item = T>) -> Self {
+impl<T> LazyList<T> {
+    pub fn new(items: impl IntoIterator<Item = T>) -> Self {
         Self(Items::Decoded(items.into_iter().collect()))
     }
 
@@ -79,75 +79,75 @@ impl<T> Shelf<T> {
 
     /// The item, or `None` if there is none or it is damaged.
     #[inline]
-    pub fn get_with(&self, place: u32, decode: impl FnOnce(Bytes) -> Option<T>) -> Option<&T> {
-        let at = place as usize;
+    pub fn get_with(&self, index: u32, decode: impl FnOnce(Bytes) -> Option<T>) -> Option<&T> {
+        let at = index as usize;
         let (bytes, rows) = match &self.0 {
             Items::Decoded(items) => return items.get(at),
             Items::Encoded { bytes, rows, .. } => (bytes, rows),
         };
         let empty_row = || (0..ROW.min(self.len())).map(|_| OnceLock::new()).collect();
-        let decode = || unpack(bytes, place).and_then(decode).map(Box::new);
+        let decode = || unpack(bytes, index).and_then(decode).map(Box::new);
         rows.get(at / ROW)?.get_or_init(empty_row).get(at % ROW)?.get_or_init(decode).as_deref()
     }
 }
 
-impl<T: DeserializeOwned> Shelf<T> {
+impl<T: DeserializeOwned> LazyList<T> {
     /// The item, or `None` if there is none or it is damaged.
-    pub fn get(&self, place: u32) -> Option<&T> {
-        self.get_with(place, |bytes| postcard::from_bytes(&bytes).ok())
+    pub fn get(&self, index: u32) -> Option<&T> {
+        self.get_with(index, |bytes| postcard::from_bytes(&bytes).ok())
     }
 
     /// Every item, or `None` if one is damaged.
     pub fn all(&self) -> Option<Vec<&T>> {
-        (0..self.count()).map(|place| self.get(place)).collect()
+        (0..self.count()).map(|index| self.get(index)).collect()
     }
 
-    /// The items, without any that is damaged. Use [`Shelf::all`] unless the shelf is known to be whole.
+    /// The items, without any that is damaged. Use [`LazyList::all`] unless the lazy_list is known to be whole.
     pub fn iter(&self) -> Iter<'_, T> {
-        Iter { shelf: self, places: 0..self.count() }
+        Iter { lazy_list: self, indexes: 0..self.count() }
     }
 }
 
-impl<T: Serialize + DeserializeOwned> Shelf<T> {
+impl<T: Serialize + DeserializeOwned> LazyList<T> {
     pub fn encode(&self) -> Option<Vec<u8>> {
         let items: Option<Vec<_>> = self.all()?.iter().map(|item| postcard::to_stdvec(item).ok()).collect();
         Some(pack(&items?))
     }
 }
 
-impl<T> Default for Shelf<T> {
+impl<T> Default for LazyList<T> {
     fn default() -> Self {
-        Self::of([])
+        Self::new([])
     }
 }
 
-impl<T: Serialize + DeserializeOwned> Serialize for Shelf<T> {
+impl<T: Serialize + DeserializeOwned> Serialize for LazyList<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.all().ok_or_else(|| serde::ser::Error::custom("an item is damaged"))?.serialize(serializer)
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Shelf<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for LazyList<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Vec::deserialize(deserializer).map(Self::of)
+        Vec::deserialize(deserializer).map(Self::new)
     }
 }
 
 #[derive(Clone)]
 pub struct Iter<'s, T> {
-    shelf: &'s Shelf<T>,
-    places: Range<u32>,
+    lazy_list: &'s LazyList<T>,
+    indexes: Range<u32>,
 }
 
 impl<'s, T: DeserializeOwned> Iterator for Iter<'s, T> {
     type Item = &'s T;
 
     fn next(&mut self) -> Option<&'s T> {
-        self.places.find_map(|place| self.shelf.get(place))
+        self.indexes.find_map(|index| self.lazy_list.get(index))
     }
 }
 
-impl<'s, T: DeserializeOwned> IntoIterator for &'s Shelf<T> {
+impl<'s, T: DeserializeOwned> IntoIterator for &'s LazyList<T> {
     type Item = &'s T;
     type IntoIter = Iter<'s, T>;
 
@@ -162,27 +162,27 @@ mod tests {
 
     #[test]
     fn items_survive_encoding() {
-        let encoded = Shelf::of(["a", "", "ccc"].map(String::from)).encode().unwrap();
-        let shelf = Shelf::<String>::open(encoded.into()).unwrap();
-        assert_eq!(shelf.all().unwrap(), ["a", "", "ccc"]);
-        assert_eq!(shelf.get(3), None);
+        let encoded = LazyList::new(["a", "", "ccc"].map(String::from)).encode().unwrap();
+        let lazy_list = LazyList::<String>::open(encoded.into()).unwrap();
+        assert_eq!(lazy_list.all().unwrap(), ["a", "", "ccc"]);
+        assert_eq!(lazy_list.get(3), None);
     }
 
     #[test]
     fn every_row_holds_its_own_items() {
         for count in [ROW - 1, ROW, ROW + 1, 3 * ROW].map(|count| count as u32) {
-            let shelf = Shelf::<u32>::open(Shelf::of(0..count).encode().unwrap().into()).unwrap();
-            assert!(shelf.iter().copied().eq(0..count));
-            assert_eq!(shelf.get(count), None);
+            let lazy_list = LazyList::<u32>::open(LazyList::new(0..count).encode().unwrap().into()).unwrap();
+            assert!(lazy_list.iter().copied().eq(0..count));
+            assert_eq!(lazy_list.get(count), None);
         }
     }
 
     #[test]
     fn a_cut_shelf_loses_items_without_panicking() {
-        let encoded = Shelf::of(["a", "bb"].map(String::from)).encode().unwrap();
+        let encoded = LazyList::new(["a", "bb"].map(String::from)).encode().unwrap();
         for end in 0..encoded.len() {
-            let cut = Shelf::<String>::open(Bytes::copy_from_slice(&encoded[..end]));
-            assert!(cut.is_none_or(|shelf| shelf.all().is_none()), "cut at {end}");
+            let cut = LazyList::<String>::open(Bytes::copy_from_slice(&encoded[..end]));
+            assert!(cut.is_none_or(|lazy_list| lazy_list.all().is_none()), "cut at {end}");
         }
     }
 }

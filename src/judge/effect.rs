@@ -1,0 +1,110 @@
+//! One effect, and the rules that are about it.
+
+use std::borrow::Cow;
+
+use super::path_restriction::{Restriction, Touch};
+use super::rules::{Hit, RuleId, Rules};
+use super::verdict::Entry;
+use crate::analysis::{Analysis, Call, Cause, Finding, Target};
+use crate::model::{Decision, EffectKind, partial};
+use crate::paths::lexical;
+
+pub struct Effect<'a, 'f> {
+    pub finding: &'f Finding<'a>,
+    pub call: Option<&'a Call<'a>>,
+    /// The path, host or name, as a ruling shows it.
+    target: Cow<'a, str>,
+    restriction: Restriction,
+}
+
+impl<'a, 'f> Effect<'a, 'f> {
+    /// Looks up the strictest restriction on the finding.
+    pub fn new(rules: Rules<'a>, finding: &'f Finding<'a>, analysis: &'a Analysis<'a>) -> Self {
+        let kind = finding.kind;
+        let call = analysis.call_of(finding);
+        let restriction = match finding.target {
+            Target::Place(place) if kind.has_path() => {
+                rules.restriction(Touch::Effect { kind, by_tool: is_by_tool(finding) }, place)
+            }
+            Target::Name(name) => rules.name_restriction(kind, name, finding.port).into(),
+            _ => rules.name_restriction(kind, "", finding.port).into(),
+        };
+        let target = match finding.target {
+            Target::Place(place) if place.path.starts_with('/') && !partial::has_any(place.path) => {
+                lexical::normalize(place.path)
+            }
+            Target::Place(place) => place.path.into(),
+            Target::Name(text) | Target::Because(text) | Target::Consequence(text) => text.into(),
+            Target::None | Target::Code { .. } | Target::Handed(_) => "".into(),
+        };
+        Self { finding, call, target, restriction }
+    }
+
+    /// The strictest restriction. It is certain only if the effect is too.
+    pub fn hit(&self) -> Option<Hit> {
+        self.restriction.strictest.0.map(|hit| Hit { certain: hit.certain && self.finding.certain, ..hit })
+    }
+
+    /// A ruling on it that is yet to be decided.
+    pub fn entry(&self) -> Entry {
+        let mut entry = Entry { doubt: self.restriction.doubt, ..Entry::of_effect(self.finding) };
+        // Leaving out the very path that was asked for is no way forward.
+        entry.by_pathspec &= self.restricted_path() != self.target;
+        entry
+    }
+
+    /// What the ruling names: the path that met its restriction, or else the effect's own target.
+    pub fn target_of(&self, entry: &Entry) -> &str {
+        let is_by_restriction = entry.rule.is_some() && entry.rule == self.hit().map(|hit| hit.id);
+        if is_by_restriction { self.restricted_path() } else { &self.target }
+    }
+
+    fn restricted_path(&self) -> &str {
+        match &self.restriction {
+            Restriction { path, doubt: None, .. } if !path.is_empty() => path,
+            _ => &self.target,
+        }
+    }
+
+    /// Whether it is asked even where the mode allows what no rule restricts.
+    pub fn needs_a_rule(&self) -> bool {
+        self.finding.kind.is_irreversible()
+    }
+
+    /// One of these `allow` rules that covers it.
+    pub fn grant(&self, rules: Rules<'a>) -> Option<RuleId> {
+        let finding = self.finding;
+        let by_effect = match (finding.kind, finding.target) {
+            (EffectKind::Opaque, _) => return None,
+            // A rule that names where files outside the workspace may be deleted has named that loss.
+            (EffectKind::Destroy, Target::Place(place)) => rules
+                .name_grant(EffectKind::Destroy, "", None)
+                .or_else(|| rules.named_path_grant(EffectKind::Delete, place)),
+            (kind, Target::Place(place)) => rules.path_grant(kind, place, is_by_tool(finding)),
+            (kind, Target::Name(name)) => rules.name_grant(kind, name, finding.port),
+            (kind, _) => rules.name_grant(kind, "", None),
+        };
+        // An artifact's index may hold a restriction among the grants.
+        let allows = |id: &RuleId| rules.get(*id).is_some_and(|rule| rule.decision == Decision::Allow);
+        by_effect.or_else(|| rules.run_grant(self.call?, finding)).filter(allows)
+    }
+
+    /// The program and subcommands that an `allow run` would have to name to grant it.
+    pub fn grantable_command(&self) -> Option<Box<[String]>> {
+        let call = self.call?;
+        let reading = call.reading.filter(|reading| call.trusted && !reading.lost)?;
+        let is_granted = match self.finding.cause {
+            Cause::Command => !self.finding.kind.is_irreversible(),
+            Cause::Options(_) => {
+                matches!(self.finding.kind, EffectKind::Read | EffectKind::Query | EffectKind::Change)
+            }
+            Cause::Line | Cause::FileTool | Cause::Lacking | Cause::Words(_) => false,
+        };
+        let words = [call.name].into_iter().chain(reading.commands.iter().copied());
+        is_granted.then(|| words.map(str::to_owned).collect())
+    }
+}
+
+fn is_by_tool(finding: &Finding<'_>) -> bool {
+    matches!(finding.cause, Cause::FileTool)
+}
