@@ -25,6 +25,7 @@ mod bash;
 pub mod cli;
 #[cfg(feature = "compiler")]
 mod compiler;
+pub mod confine;
 #[cfg(feature = "compiler")]
 mod discovery;
 mod gate;

@@ -57,7 +57,7 @@ impl Shared {
     }
 
     /// What is approved in the context's workspace, for the session or for good.
-    fn grants(&self, context: &Context) -> Vec<Grant> {
+    pub(super) fn grants(&self, context: &Context) -> Vec<Grant> {
         let saved = self.memory.as_ref().and_then(|memory| {
             memory.recall(context.workspace(), |error| self.tell(&format!("{error}; it grants nothing")))
         });

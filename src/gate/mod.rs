@@ -46,6 +46,7 @@ pub(crate) use {
 };
 
 use self::answer::Ending;
+use crate::confine::{ConfineError, Origin, Plan};
 use crate::{Context, Policy, Request, Verdict};
 
 /// Decides an agent's requests, and asks its owner about those that the policy leaves open. Clones share
@@ -173,6 +174,26 @@ impl Gate {
         context: &Context,
     ) -> Pending {
         Pending::start(&self.0, requests.into_iter().collect(), context)
+    }
+
+    /// The [plan for a line](Plan::for_line) that was judged in `context`, with the hosts that the owner has approved.
+    pub fn plan(
+        &self,
+        request: &Request,
+        verdict: &Verdict,
+        context: &Context,
+    ) -> Result<Plan, ConfineError> {
+        let mut plan = Plan::for_line(self.policy(), context, request, verdict)?;
+        let mode = self.policy().command_mode(context.mode());
+        if mode.is_some_and(|mode| !mode.read_only && mode.otherwise != crate::Decision::Deny) {
+            for grant in self.0.grants(context) {
+                if let approval::Grant::Network(host) = &grant {
+                    let approved = crate::model::endpoint::Endpoint::parse(host);
+                    plan.hosts.allow(approved.host, approved.port, Origin::described("an approval"));
+                }
+            }
+        }
+        Ok(plan)
     }
 
     /// The cards that have no answer yet, the oldest first.

@@ -39,17 +39,27 @@ pub fn settings_files(
 
 /// The `path` of each `include` and `includeIf` section, whatever its condition.
 fn included(text: &str) -> Vec<String> {
+    paths_set(text, "include", "path")
+}
+
+/// Each value of `core.hooksPath` in one file's text.
+pub fn hook_folders(text: &str) -> Vec<String> {
+    paths_set(text, "core", "hookspath")
+}
+
+/// The values of a key in the sections whose names start with `wanted_section`.
+fn paths_set(text: &str, wanted_section: &str, wanted_key: &str) -> Vec<String> {
     let mut paths = Vec::new();
-    let mut in_include = false;
+    let mut in_section = false;
     for line in text.trim_start_matches('\u{feff}').lines() {
         let mut line = line.trim();
         if let Some((section, rest)) = line.strip_prefix('[').and_then(|header| header.rsplit_once(']')) {
-            in_include = section.to_ascii_lowercase().starts_with("include");
+            in_section = section.to_ascii_lowercase().starts_with(wanted_section);
             line = rest;
         }
         if let Some((key, value)) = line.split_once('=')
-            && in_include
-            && key.trim().eq_ignore_ascii_case("path")
+            && in_section
+            && key.trim().eq_ignore_ascii_case(wanted_key)
         {
             let value = value.trim();
             let path = match value.strip_prefix('"') {

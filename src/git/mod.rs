@@ -12,7 +12,7 @@ mod repository;
 pub mod revision;
 mod selection;
 
-pub use config::settings_files;
+pub use config::{hook_folders, settings_files};
 pub use pathspec::Pathspec;
 pub use repository::{Found, Repository};
 pub use selection::{Files, Selection};

@@ -29,7 +29,7 @@ pub mod yolo;
 pub use effort::Effort;
 pub use losses::Losses;
 pub use mode::{ActiveMode, Modes};
-pub use moved::Variables;
+pub use moved::{Move, Variables};
 pub use order::{Judge, Remembered};
 pub use rules::{Layers, RuleId, Rules};
 pub use surroundings::Surroundings;

@@ -72,7 +72,7 @@ impl Variables {
         moves
     }
 
-    pub(super) fn get(&self, name: &str) -> Option<OsString> {
+    pub fn get(&self, name: &str) -> Option<OsString> {
         match self {
             Self::Inherited => env::var_os(name),
             Self::Given(variables) => variables.get(OsStr::new(name)).cloned(),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::real_file_system::RealFileSystem;
 use crate::automaton::Layer;
-use crate::judge::{Layers, Surroundings, Variables};
+use crate::judge::{Layers, Move, Surroundings, Variables};
 use crate::model::partial;
 use crate::paths::{FileSystem, lexical};
 
@@ -153,6 +153,19 @@ impl Context {
 
     pub(crate) fn file_system(&self) -> Option<&dyn FileSystem> {
         self.file_system.as_deref()
+    }
+
+    /// A variable of the agent's environment.
+    pub(crate) fn variable(&self, name: &str) -> Option<OsString> {
+        self.variables.get(name)
+    }
+
+    /// The places that the agent's variables move.
+    pub(crate) fn moves<'p>(&self, policy: &'p super::Policy) -> Vec<Move<'p>> {
+        let (Some(built_in), Ok(folders)) = (policy.layers().first(), self.folders()) else {
+            return Vec::new();
+        };
+        self.variables.moves(built_in, folders.home, folders.workspace)
     }
 
     pub(crate) fn folders(&self) -> Result<Folders<'_>, &'static str> {

@@ -184,7 +184,6 @@ impl Policy {
     }
 
     /// Gives `look` the request's effects and calls, without judging them.
-    #[cfg(any(feature = "compiler", feature = "unstable"))]
     pub(crate) fn analyze<T>(
         &self,
         request: &Request,
@@ -211,6 +210,21 @@ impl Policy {
     /// The built-in layer and those that were added, without the one that guards the files in force.
     pub(crate) fn layers(&self) -> &[Arc<Layer>] {
         self.layers.get(..self.own_layers).unwrap_or_default()
+    }
+
+    /// The same with the layers that guard the files in force.
+    pub(crate) fn layers_with_guards(&self) -> &[Arc<Layer>] {
+        &self.layers
+    }
+
+    /// The mode spelled `mode`.
+    pub(crate) fn active_mode(&self, mode: &str) -> Option<&ActiveMode> {
+        self.modes.get(&self.layers, mode)
+    }
+
+    /// The mode in which commands are then judged, which for yolo may be the policy's own.
+    pub(crate) fn command_mode(&self, mode: &str) -> Option<&ActiveMode> {
+        Some(self.modes.judging(&self.layers, mode, &Request::command(""))?.mode)
     }
 
     pub(crate) fn names(&self) -> Names<'_, Arc<Layer>> {
