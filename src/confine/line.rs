@@ -19,7 +19,7 @@ impl Line {
         let programs = policy.names().built_in_table("CONFINED_REPOSITORY_PROGRAMS").unwrap_or_default();
         let line = policy.analyze(request, context, |analysis| {
             let changes = analysis.findings.iter().filter(|finding| finding.kind == EffectKind::Change);
-            let mut changers = changes.filter_map(|finding| analysis.calls.get(finding.call?));
+            let mut changers = changes.filter_map(|finding| analysis.call_of(finding));
             let mut kinds = analysis.findings.iter().map(|finding| finding.kind);
             Self {
                 changes_repository: changers
