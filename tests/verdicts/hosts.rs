@@ -209,8 +209,9 @@ fn a_rule_meets_the_same_call_in_other_words() {
         ("dropdb", "docker run --entrypoint=dropdb postgres shop", "docker run --entrypoint=sh postgres"),
         ("dropdb", "GH_PAGER='dropdb shop' gh pr list", "GH_PAGER=less gh pr list"),
     ] {
-        Home::new(&format!("deny run {rule}")).denies("bypass", &[same]).allows("bypass", &[other]);
-        Home::new(&format!("ask run {rule}")).asks("bypass", &[same]);
+        let policy = format!("allow destroy\ndeny run {rule}");
+        Home::new(&policy).denies("bypass", &[same]).allows("bypass", &[other]);
+        Home::new(&format!("allow destroy\nask run {rule}")).asks("bypass", &[same]);
     }
 }
 

@@ -25,7 +25,7 @@ fn run_patterns_match_by_meaning() {
 
 #[test]
 fn an_exception_must_hold_for_every_occurrence() {
-    Home::new("ask run helm when change except --namespace sandbox\ndeny run rm except \"*.tmp\"\ndeny run git except [status, log]")
+    Home::new("allow destroy\nask run helm when change except --namespace sandbox\ndeny run rm except \"*.tmp\"\ndeny run git except [status, log]")
         .allows("bypass", &["helm uninstall a -n sandbox", "helm list -n prod", "rm a.tmp b.tmp", "git status"])
         .asks("bypass", &["helm uninstall a", "helm uninstall a -n sandbox -n prod", "helm uninstall a -n Sandbox", "helm uninstall a -n \"$X\""])
         .denies("bypass", &["rm a.tmp b", "git commit"]);
