@@ -1,8 +1,8 @@
 //! Writing a file in one step, so that a reader, or a writer that is killed, meets the old content or the new.
 
-use std::fs::{self, File, Metadata, Permissions};
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 /// The mode of a file that only its owner can use.
 pub const PRIVATE: u32 = 0o600;
 /// The mode of a file that the umask alone limits.
+#[cfg(feature = "cli")]
 pub const ORDINARY: u32 = 0o666;
 
 /// New content that waits beside its file. Dropping it leaves the file as it was.
@@ -31,7 +32,10 @@ impl Replacement {
     }
 
     /// Takes the old file's mode, and its owner where that is permitted. Returns whether it was.
-    pub fn inherit(&self, old: &Metadata) -> io::Result<bool> {
+    #[cfg(feature = "cli")]
+    pub fn inherit(&self, old: &std::fs::Metadata) -> io::Result<bool> {
+        use std::os::unix::fs::{MetadataExt, fchown};
+
         let has_owner = fchown(self.copy.as_file(), Some(old.uid()), Some(old.gid())).is_ok();
         self.copy.as_file().set_permissions(old.permissions())?;
         Ok(has_owner)
@@ -45,6 +49,7 @@ impl Replacement {
     }
 
     /// The same, but fails with [`io::ErrorKind::AlreadyExists`] if there is a file.
+    #[cfg(feature = "cli")]
     pub fn commit_new(self) -> io::Result<()> {
         self.copy.as_file().sync_all()?;
         self.copy.persist_noclobber(&self.target)?;
@@ -53,8 +58,9 @@ impl Replacement {
 }
 
 /// Replaces a file and keeps its mode, or creates it with `new_mode`.
+#[cfg(feature = "cli")]
 pub fn write(path: &Path, content: &[u8], new_mode: u32) -> io::Result<()> {
-    let old = fs::metadata(path).ok();
+    let old = path.metadata().ok();
     let replacement = Replacement::new(path, content, if old.is_some() { PRIVATE } else { new_mode })?;
     if let Some(old) = old {
         replacement.inherit(&old)?;

@@ -6,11 +6,6 @@
 //!
 //! A [`Gate`] adds the rest of a permission system: it asks the owner, remembers answers and keeps a log.
 
-#![cfg_attr(
-    not(feature = "cli"),
-    allow(dead_code, unused_imports, reason = "some internals serve only the command line")
-)]
-
 mod agents;
 mod analysis;
 mod atomic_file;
@@ -40,6 +35,7 @@ mod scanners;
 pub mod unstable;
 
 pub use agents::app_server as codex;
+pub use agents::{AgentTools, ToolError, ToolRequests};
 #[cfg(feature = "compiler")]
 pub use discovery::{Discovered, Discovery};
 #[cfg(feature = "compiler")]

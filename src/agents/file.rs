@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 use jsonc_parser::errors::ParseError;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::paths::FileSystem;
 use crate::policy::RealFileSystem;
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 const MOST_BYTES: u64 = 1 << 20;
-const MOST_FOLDERS_SEARCHED: usize = 20_000;
+const MOST_ENTRIES_SEARCHED: usize = 500_000;
 
 /// The file's text; empty if there is no such file. An error starts with the file's name.
 pub fn read(file: &Path) -> Result<String, String> {
@@ -86,17 +87,13 @@ pub fn list(folder: &Path, ending: &str) -> Vec<PathBuf> {
 
 /// The files at most `depth` levels beneath `folder`, through links, but for git's and npm's.
 pub fn beneath(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let (mut found, mut pending) = (Vec::new(), vec![(folder.to_owned(), depth)]);
-    for _ in 0..MOST_FOLDERS_SEARCHED {
-        let Some((folder, depth)) = pending.pop() else { break };
-        for path in list(&folder, "") {
-            if !path.is_dir() {
-                found.push(path);
-            } else if depth > 1 && !path.ends_with(".git") && !path.ends_with("node_modules") {
-                pending.push((path, depth - 1));
-            }
-        }
-    }
+    let is_skipped = |entry: &DirEntry| {
+        entry.file_type().is_dir() && [".git", "node_modules"].iter().any(|name| entry.file_name() == *name)
+    };
+    let walk = WalkDir::new(folder).follow_links(true).min_depth(1).max_depth(depth);
+    let entries =
+        walk.into_iter().filter_entry(|entry| !is_skipped(entry)).flatten().take(MOST_ENTRIES_SEARCHED);
+    let mut found: Vec<_> = entries.filter(|it| !it.file_type().is_dir()).map(DirEntry::into_path).collect();
     found.sort();
     found
 }

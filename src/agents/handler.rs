@@ -15,7 +15,7 @@ pub struct Handler {
     pub event: String,
     /// Its group's place among the event's, and its own in that group.
     pub group: usize,
-    pub place: usize,
+    pub index: usize,
     pub matcher: Option<String>,
     pub fields: Value,
 }
@@ -36,11 +36,11 @@ impl Handler {
         for (event, groups) in document.value.get("hooks").and_then(Value::as_object).into_iter().flatten() {
             for (group, entry) in groups.as_array().into_iter().flatten().enumerate() {
                 let handlers = entry.get("hooks").and_then(Value::as_array).into_iter().flatten();
-                found.extend(handlers.enumerate().map(|(place, fields)| Self {
+                found.extend(handlers.enumerate().map(|(index, fields)| Self {
                     file: document.file.clone(),
                     event: event.clone(),
                     group,
-                    place,
+                    index,
                     matcher: entry.get("matcher").and_then(Value::as_str).map(str::to_owned),
                     fields: fields.clone(),
                 }));

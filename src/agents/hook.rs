@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::ToolRequests;
 use super::answer::Answer;
 use super::inspection::Inspection;
 use crate::{Request, Verdict};
@@ -100,5 +101,11 @@ impl ToolCall {
             unsafe_to_leave: None,
             advice: None,
         }
+    }
+}
+
+impl From<ToolRequests> for ToolCall {
+    fn from(call: ToolRequests) -> Self {
+        Self::new(call.requests, &call.cwd)
     }
 }

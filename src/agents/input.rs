@@ -1,6 +1,5 @@
 //! Reading the fields, paths and globs of a tool call.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -44,12 +43,7 @@ pub struct Envelope<'v> {
 }
 
 impl<'v> Envelope<'v> {
-    pub fn read(message: &'v Value, events: &[&str]) -> Result<Self, String> {
-        if let Some(event) = optional(message, "hook_event_name")?.filter(|event| !events.contains(event)) {
-            return Err(format!("the event is `{event}`, but this hook is for {}", events.join(" and ")));
-        }
-        let (tool, cwd) = (required(message, "tool_name")?, Path::new(required(message, "cwd")?));
-        let input = message.get("tool_input").ok_or("`tool_input` is missing")?;
+    pub fn new(tool: &'v str, input: &'v Value, cwd: &'v Path) -> Result<Self, String> {
         if tool.is_empty() {
             return Err("`tool_name` is empty".to_owned());
         }
@@ -57,6 +51,15 @@ impl<'v> Envelope<'v> {
             return Err("`cwd` is not an absolute path".to_owned());
         }
         Ok(Self { tool, input, cwd })
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn read(message: &'v Value, events: &[&str]) -> Result<Self, String> {
+        if let Some(event) = optional(message, "hook_event_name")?.filter(|event| !events.contains(event)) {
+            return Err(format!("the event is `{event}`, but this hook is for {}", events.join(" and ")));
+        }
+        let (tool, cwd) = (required(message, "tool_name")?, Path::new(required(message, "cwd")?));
+        Self::new(tool, message.get("tool_input").ok_or("`tool_input` is missing")?, cwd)
     }
 
     /// Refuses a call that says what it touches in a field other than those that are `read` for its tool.
@@ -87,11 +90,13 @@ impl<'v> Envelope<'v> {
 }
 
 /// A file or folder named by a variable, from the working directory if it is relative.
+#[cfg(feature = "cli")]
 pub fn path_variable(name: &str) -> Option<PathBuf> {
-    std::path::absolute(env::var_os(name)?).ok()
+    std::path::absolute(std::env::var_os(name)?).ok()
 }
 
 /// The file that a request creates or edits, if it is Markdown and no link.
+#[cfg(feature = "cli")]
 pub fn written_markdown(requests: &[Request]) -> Option<&Path> {
     let [Request::Create(file) | Request::Edit(file), others @ ..] = requests else { return None };
     // A path with `..` has a second reading, which must lead to the same place.
@@ -104,6 +109,7 @@ pub fn written_markdown(requests: &[Request]) -> Option<&Path> {
 }
 
 /// Where `path` leads, as far as it exists.
+#[cfg(feature = "cli")]
 pub fn real_path(path: &Path) -> PathBuf {
     let resolve = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
     path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())

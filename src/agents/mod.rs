@@ -5,29 +5,28 @@
 //! what the hook says, `file` and `handler` read settings, `settings` edits them, and `inspection` is what
 //! `doctor` learns from them.
 //!
-//! `app_server` speaks to a Codex that a host runs itself, and is the only public part.
+//! Two parts are public: [`AgentTools`], and `app_server`, which speaks to a Codex that a host runs itself.
 
 #[cfg(feature = "cli")]
 pub mod answer;
 pub mod app_server;
-#[cfg(feature = "cli")]
 pub mod claude;
-#[cfg(feature = "cli")]
 pub mod codex;
 #[cfg(feature = "cli")]
 pub mod file;
-#[cfg(feature = "cli")]
 mod gemini;
 #[cfg(feature = "cli")]
 pub mod handler;
 #[cfg(feature = "cli")]
 pub mod hook;
-#[cfg(feature = "cli")]
 mod input;
 #[cfg(feature = "cli")]
 pub mod inspection;
 #[cfg(feature = "cli")]
 pub mod settings;
+mod tools;
+
+pub use tools::{AgentTools, ToolError, ToolRequests};
 
 /// Every agent that `hook`, `install` and `doctor` know.
 #[cfg(feature = "cli")]

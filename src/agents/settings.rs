@@ -55,7 +55,7 @@ impl Settings {
     fn locate(&self, handler: Handler) -> Option<Registered> {
         let groups = self.root.object_value()?.object_value("hooks")?.array_value(&handler.event)?;
         let siblings = groups.elements().get(handler.group)?.as_object()?.array_value("hooks")?;
-        let node = siblings.elements().get(handler.place)?.clone();
+        let node = siblings.elements().get(handler.index)?.clone();
         // With a key given twice, the value is the last one's and the tree finds the first.
         (node.to_serde_value()? == handler.fields).then_some(Registered { handler, node, siblings })
     }

@@ -37,9 +37,9 @@ impl<'p> Draft<'p> {
 
     /// The rules of this layer and of those before it.
     pub fn rules_in_force(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
-        self.policy.layers().iter().enumerate().flat_map(|(place, layer)| {
+        self.policy.layers().iter().enumerate().flat_map(|(index, layer)| {
             (0..layer.rule_count())
-                .filter_map(move |rule| Some((RuleId { layer: place, rule }, layer.rule(rule)?)))
+                .filter_map(move |rule| Some((RuleId { layer: index, rule }, layer.rule(rule)?)))
         })
     }
 

@@ -1,7 +1,8 @@
 //! Tools for those who write a policy.
 //!
 //! `test`, `coverage` and `lint` examine one layer, a [`Draft`], and point into its text with
-//! [`Notice`]s. `format` needs only one file's syntax. `lint` and `diff` compare patterns with `extent`.
+//! [`Notice`]s. `format` needs only one file's syntax. `lint` and `diff` put rules in `normal_form`, and
+//! compare their patterns with `extent`.
 
 pub mod coverage;
 pub mod diff;
@@ -10,8 +11,10 @@ mod extent;
 pub mod format;
 pub mod import;
 pub mod lint;
+mod normal_form;
 mod notice;
 pub mod replay;
+mod specs;
 pub mod test;
 
 pub use draft::Draft;

@@ -1,7 +1,5 @@
 //! A command of a program, seen through its spec and all its extensions at once.
 
-use std::collections::HashSet;
-
 use smallvec::SmallVec;
 
 use super::{Edge, Opt, Program, ProgramName, State, Style};
@@ -37,6 +35,7 @@ pub struct Command<'s> {
     above: SmallVec<[&'s State; 4]>,
 }
 
+#[cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "the build script's compiler uses it"))]
 impl<'s> Command<'s> {
     /// The program with this spec and these extensions of it; `None` if there are none.
     pub fn start(specs: impl IntoIterator<Item = &'s Program>) -> Option<Self> {
@@ -136,10 +135,11 @@ impl<'s> Command<'s> {
     }
 
     /// The states that a call of this command, or of one beneath it, can pass.
+    #[cfg(feature = "cli")]
     pub fn reachable(&self) -> Vec<&'s State> {
         let mut states = self.above.to_vec();
         let mut pending = self.here.to_vec();
-        let mut seen = HashSet::new();
+        let mut seen = std::collections::HashSet::new();
         while let Some(at) = pending.pop() {
             if let Some(state) = at.state().filter(|_| seen.insert((at.unit, at.id))) {
                 states.push(state);

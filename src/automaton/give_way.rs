@@ -13,6 +13,7 @@ const NESTING: usize = 32;
 
 /// A built-in name that a layer's statement has taken for its own.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `lint` reads it"))]
 pub struct Taken {
     /// Such as "option".
     pub kind: &'static str,

@@ -234,6 +234,7 @@ impl Layer {
         self.index.get(TABLE.with(name)).filter_map(|id| self.tables.get(id)).find(|table| table.name == name)
     }
 
+    #[cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "the build script's compiler uses it"))]
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         (0..self.tables.count()).filter_map(|id| self.tables.get(id))
     }

@@ -225,7 +225,7 @@ impl<'l> PathNode<'l> {
         self.rules().try_for_each(&mut *visit)?;
         while !path.is_empty() && self.has_children() {
             let name;
-            (name, path) = search::split_at_first(path, b'/').unwrap_or((path, ""));
+            (name, path) = path.split_once('/').unwrap_or((path, ""));
             if !name.is_empty() {
                 self = self.child(name);
                 self.rules().try_for_each(&mut *visit)?;
@@ -241,7 +241,7 @@ impl<'l> PathNode<'l> {
 /// The text after each dot.
 fn suffixes(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        (_, text) = search::split_at_first(text, b'.')?;
+        (_, text) = text.split_once('.')?;
         Some(text)
     })
 }

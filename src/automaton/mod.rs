@@ -23,7 +23,12 @@ mod stepper;
 pub use admission::admit;
 pub use clause::*;
 pub use command::Command;
-pub use give_way::{Taken, give_way};
+#[cfg_attr(
+    not(feature = "compiler"),
+    allow(unused_imports, reason = "the build script's compiler uses it")
+)]
+pub use give_way::Taken;
+pub use give_way::give_way;
 pub use layer::{Layer, LayerData, Table};
 pub use lazy_list::LazyList;
 pub use lookup::{CallQuery, PathNode, PathQuery, RuleSet, Sought, Visit};

@@ -24,6 +24,7 @@ impl<'l, L: Borrow<Layer>> Names<'l, L> {
     }
 
     /// The table that a layer on top of these would see.
+    #[cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "the build script's compiler uses it"))]
     pub fn table(&self, name: &str) -> Option<&'l Table> {
         self.layers.iter().rev().find_map(|layer| layer.borrow().table(name))
     }

@@ -12,7 +12,7 @@ pub const MOST_OPTIONS: usize = 512;
 type Found<'a> = (&'a Opt, Frame<'a>);
 
 fn name_and_value(word: &str) -> (&str, Option<&str>) {
-    search::split_at_first(word, b'=').map_or((word, None), |(name, value)| (name, Some(value)))
+    word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)))
 }
 
 impl<'a> Stepper<'_, 'a> {

@@ -6,6 +6,8 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
+use clap::builder::styling::{AnsiColor, Style};
+
 use super::output::{has_colour, write_json};
 use super::{Exit, Failure, discovery};
 use crate::authoring::diff::{self, Difference, Report};
@@ -68,17 +70,19 @@ fn print_json(report: &Report) -> io::Result<()> {
 fn print_text(report: &Report) -> io::Result<()> {
     let mut output = io::stdout().lock();
     let colour = has_colour(&output);
-    let heading =
-        |text: &str, code| if colour { format!("\x1b[1;{code}m{text}\x1b[0m") } else { text.to_owned() };
-    print_differences(&mut output, &heading("Looser", 31), &report.looser)?;
+    let heading = |text: &str, hue: AnsiColor| {
+        let style = if colour { hue.on_default().bold() } else { Style::new() };
+        format!("{style}{text}{style:#}")
+    };
+    print_differences(&mut output, &heading("Looser", AnsiColor::Red), &report.looser)?;
     if !report.doubts.is_empty() {
-        writeln!(output, "{}", heading("Cannot tell whether these are looser", 33))?;
+        writeln!(output, "{}", heading("Cannot tell whether these are looser", AnsiColor::Yellow))?;
         for doubt in &report.doubts {
             writeln!(output, "  {}  in {}", printable(&doubt.change), printable(&doubt.modes.join(", ")))?;
         }
         writeln!(output)?;
     }
-    print_differences(&mut output, &heading("Stricter", 32), &report.stricter)?;
+    print_differences(&mut output, &heading("Stricter", AnsiColor::Green), &report.stricter)?;
     let summary = match report {
         Report { looser, .. } if !looser.is_empty() => "The new policy is looser.",
         Report { doubts, .. } if !doubts.is_empty() => {

@@ -1,9 +1,10 @@
 //! `fmt`: policy files in the standard layout.
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+
+use walkdir::WalkDir;
 
 use super::{Exit, Failure, discovery, under_review};
 use crate::PolicyError;
@@ -57,14 +58,11 @@ impl Fmt {
 
 /// The policy files at any depth, since imports lie in folders too. Links to folders are not followed.
 fn files_beneath(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let (mut open, mut files) = (vec![folder.to_owned()], Vec::new());
-    while let Some(folder) = open.pop() {
-        files.extend(discovery::policy_files(&folder)?.into_iter().filter(|file| !file.is_dir()));
-        for entry in fs::read_dir(&folder)? {
-            let entry = entry?;
-            if entry.file_type()?.is_dir() {
-                open.push(entry.path());
-            }
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder) {
+        let entry = entry.map_err(Failure::new)?;
+        if discovery::is_policy(entry.path()) && !entry.path().is_dir() {
+            files.push(entry.into_path());
         }
     }
     files.sort();

@@ -1,8 +1,10 @@
 //! Printing what a subcommand has to say.
 
-use std::io::{self, IsTerminal, Write};
-use std::{env, fmt};
+use std::fmt;
+use std::io::{self, Write};
 
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
@@ -31,9 +33,9 @@ pub fn printable_lines(text: &str) -> String {
     text.lines().map(line).collect()
 }
 
-/// Whether `stream` is a terminal on which colour is wanted.
-pub fn has_colour(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+/// Whether colour is wanted on `stream`, by what it is and by variables such as `NO_COLOR`.
+pub fn has_colour(stream: &impl RawStream) -> bool {
+    AutoStream::choice(stream) != ColorChoice::Never
 }
 
 /// A diagnostic with its marked text.

@@ -2,10 +2,11 @@
 
 use std::fmt::Write as _;
 use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::{self, counted};
 use super::setup::{PolicyArgs, Setup, enclosing_workspace};
@@ -35,12 +36,12 @@ impl Replay {
         let Setup { policy, context, .. } = self.policy.load(None)?;
         let (keeps_mode, keeps_workspace) = (self.policy.mode.is_some(), self.policy.workspace.is_some());
         let defaults = Defaults { context, keeps_mode, keeps_workspace, find_workspace: enclosing_workspace };
-        let mut reader = Reader { replay: replay::Replay::new(policy, &defaults), progress: Progress::new() };
+        let mut reader = Reader { replay: replay::Replay::new(policy, &defaults), progress: progress()? };
         let own_folders = if self.paths.is_empty() { files::own_folders() } else { Vec::new() };
         for path in self.paths.iter().chain(own_folders.iter().filter(|folder| folder.is_dir())) {
             reader.read_path(path)?;
         }
-        reader.progress.show("measuring what rules would save");
+        reader.progress.set_message("; measuring what rules would save");
         let summary = reader.replay.finish().map_err(temporary_file_failure)?;
         drop(reader.progress);
         if summary.files == 0 {
@@ -68,7 +69,7 @@ fn temporary_file_failure(cause: io::Error) -> Failure {
 
 struct Reader<'d> {
     replay: replay::Replay<'d>,
-    progress: Progress,
+    progress: ProgressBar,
 }
 
 impl Reader<'_> {
@@ -93,9 +94,7 @@ impl Reader<'_> {
         self.replay.begin_file();
         for (line, read) in log {
             self.replay.add(&name, line, read).map_err(temporary_file_failure)?;
-            if self.progress.is_due() {
-                self.progress.show(&format!("{} calls judged", self.replay.total()));
-            }
+            self.progress.set_position(self.replay.total());
         }
         Ok(())
     }
@@ -108,33 +107,9 @@ fn open(path: &Path) -> io::Result<Log> {
 }
 
 /// One line on the error stream, if that is a terminal. Dropping it clears the line.
-struct Progress {
-    is_wanted: bool,
-    shown: Option<Instant>,
-}
-
-impl Progress {
-    fn new() -> Self {
-        Self { is_wanted: io::stderr().is_terminal(), shown: None }
-    }
-
-    fn is_due(&self) -> bool {
-        self.is_wanted && self.shown.is_none_or(|at| at.elapsed() > Duration::from_millis(100))
-    }
-
-    fn show(&mut self, text: &str) {
-        if self.is_wanted {
-            self.shown = Some(Instant::now());
-            // Progress that cannot be shown is no reason to stop.
-            let _ = write!(io::stderr(), "\r\x1b[K{text}");
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.show("");
-    }
+fn progress() -> Result<ProgressBar, Failure> {
+    let style = ProgressStyle::with_template("{pos} calls judged{msg}").map_err(Failure::new)?;
+    Ok(ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
 fn describe(summary: &Summary) -> Result<String, std::fmt::Error> {

@@ -72,9 +72,9 @@ pub fn spec_of<'p>(policy: &'p Policy, word: &str) -> Result<Vec<(usize, &'p Pro
 fn text_of(policy: &Policy, word: &str) -> Result<String, Failure> {
     let built_in: Vec<_> = built_in_text::files().map(|(name, text)| Source::new(name, text)).collect();
     let mut pieces = Vec::new();
-    for (place, program) in spec_of(policy, word)? {
-        if place > 0 && policy.texts().iter().all(|text| text.layer != place) {
-            let file = policy.layers().get(place).map_or("?", |layer| layer.file(program.origin));
+    for (index, program) in spec_of(policy, word)? {
+        if index > 0 && policy.texts().iter().all(|text| text.layer != index) {
+            let file = policy.layers().get(index).map_or("?", |layer| layer.file(program.origin));
             pieces.push(format!(
                 "# {}:{}\n# This is in an artifact, which holds no text. `tollgate graph` draws it.",
                 printable(file),
@@ -82,7 +82,7 @@ fn text_of(policy: &Policy, word: &str) -> Result<String, Failure> {
             ));
             continue;
         }
-        let texts = policy.texts().iter().rev().filter(|text| text.layer <= place);
+        let texts = policy.texts().iter().rev().filter(|text| text.layer <= index);
         let sources: Vec<_> = texts.flat_map(|text| &text.sources).chain(&built_in).collect();
         for Excerpt { source, line, text } in compiler::excerpts(&sources, &[program.origin]) {
             pieces.push(format!("# {}:{line}\n{text}", printable(&source.name)));

@@ -33,8 +33,8 @@ struct Row {
 
 impl Row {
     fn column(&self, offset: usize) -> usize {
-        let place = self.columns.partition_point(|(start, _)| *start < offset);
-        self.columns.get(place).map_or(self.width, |(_, column)| *column)
+        let index = self.columns.partition_point(|(start, _)| *start < offset);
+        self.columns.get(index).map_or(self.width, |(_, column)| *column)
     }
 
     /// The underlines, on as few lines as keep them apart.

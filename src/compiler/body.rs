@@ -65,11 +65,11 @@ fn uses<'a>(declarations: &'a [Located<Declaration>], found: &mut Vec<&'a Word>)
 
 impl<'t, 'a> Templates<'t, 'a> {
     pub fn new(input: &'a Input<'a>, tables: &'t Tables<'a>, report: &mut Report) -> Self {
-        let (mut places, mut defined) =
+        let (mut indices, mut defined) =
             (BTreeMap::new(), Vec::<(&Word, &[Located<Declaration>], Origin)>::new());
         for statement in input.statements() {
             let Statement::Template { name, body } = &statement.node else { continue };
-            match defined.get(*places.entry(name.text.as_str()).or_insert(defined.len())) {
+            match defined.get(*indices.entry(name.text.as_str()).or_insert(defined.len())) {
                 Some((_, _, first)) => {
                     let (name, at, first) = (quote(&name.text), name.at, input.whereabouts(*first));
                     let problem =
@@ -84,13 +84,14 @@ impl<'t, 'a> Templates<'t, 'a> {
             let mut used = Vec::new();
             uses(body, &mut used);
             let reference =
-                |word: &Word| Some(Reference { from, to: *places.get(word.text.as_str())?, at: word.at });
+                |word: &Word| Some(Reference { from, to: *indices.get(word.text.as_str())?, at: word.at });
             references.extend(used.into_iter().filter_map(reference));
         }
-        let mut templates = Self { input, tables, bodies: places.keys().map(|name| (*name, None)).collect() };
-        let name = |place: usize| defined.get(place).map_or("", |(name, ..)| &name.text);
-        for place in graph::order("templates", defined.len(), &references, name, report) {
-            if let Some((name, declarations, _)) = defined.get(place) {
+        let mut templates =
+            Self { input, tables, bodies: indices.keys().map(|name| (*name, None)).collect() };
+        let name = |index: usize| defined.get(index).map_or("", |(name, ..)| &name.text);
+        for index in graph::order("templates", defined.len(), &references, name, report) {
+            if let Some((name, declarations, _)) = defined.get(index) {
                 let body = report.attempt(|report| templates.gather(declarations, report));
                 templates.bodies.insert(&name.text, body);
             }
@@ -201,8 +202,8 @@ impl<'t, 'a> Templates<'t, 'a> {
         let own_count = own.len();
         own.extend(used.map(|named| Named { spellings: named.spellings.clone(), ..*named }));
         let mut firsts = HashMap::<&str, (&T, Origin, bool)>::with_capacity(own.len() * 2);
-        for (place, Named { spellings, declared, origin }) in own.iter_mut().enumerate() {
-            let is_own = place < own_count;
+        for (index, Named { spellings, declared, origin }) in own.iter_mut().enumerate() {
+            let is_own = index < own_count;
             spellings.retain(|spelling| {
                 let Some(&(first, first_origin, first_is_own)) = firsts.get(spelling.text) else {
                     firsts.insert(spelling.text, (declared, *origin, is_own));

@@ -1,7 +1,8 @@
 //! Compiles the `rules/` folder.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+
+use walkdir::WalkDir;
 
 use super::limits::WordLimits;
 use super::{CompileError, Compiled, Source, Trust, compile_within};
@@ -15,9 +16,8 @@ const STARTER: &str = "rules/starter.policy";
 
 /// Compiles every policy beneath `folder`, but for the starter policy, as the first layer.
 pub fn compile_built_in(folder: &Path) -> Result<Compiled, CompileError> {
-    let mut found = Vec::new();
-    find_policies(folder, "rules", &mut found)
-        .map_err(|cause| CompileError::in_file(&folder.display().to_string(), cause))?;
+    let mut found =
+        find_policies(folder).map_err(|cause| CompileError::in_file(&folder.display().to_string(), cause))?;
     found.retain(|(name, _)| name != STARTER);
     found.sort();
     let sources = found.into_iter().map(|(name, path)| Ok(Source { name, ..Source::read(&path)? }));
@@ -36,15 +36,15 @@ pub fn compile_built_in(folder: &Path) -> Result<Compiled, CompileError> {
     Ok(compiled)
 }
 
-fn find_policies(folder: &Path, name: &str, found: &mut Vec<(String, PathBuf)>) -> io::Result<()> {
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        let name = format!("{name}/{}", entry.file_name().to_string_lossy());
-        if entry.file_type()?.is_dir() {
-            find_policies(&entry.path(), &name, found)?;
-        } else if name.ends_with(".policy") {
-            found.push((name, entry.path()));
+/// Each policy beneath `folder`, after its name in the repository.
+fn find_policies(folder: &Path) -> walkdir::Result<Vec<(String, PathBuf)>> {
+    let mut found = Vec::new();
+    for entry in WalkDir::new(folder) {
+        let path = entry?.into_path();
+        let name = format!("rules/{}", path.strip_prefix(folder).unwrap_or(&path).display());
+        if name.ends_with(".policy") && !path.is_dir() {
+            found.push((name, path));
         }
     }
-    Ok(())
+    Ok(found)
 }

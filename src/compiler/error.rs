@@ -86,8 +86,8 @@ pub fn masked(text: &str) -> String {
 
 impl Display for CompileError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (place, Fault { file, message, help, mark }) in self.faults.iter().enumerate() {
-            if place > 0 {
+        for (index, Fault { file, message, help, mark }) in self.faults.iter().enumerate() {
+            if index > 0 {
                 f.write_char('\n')?;
             }
             match mark {

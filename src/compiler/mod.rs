@@ -7,6 +7,7 @@
 //! The build script includes this module, so it may use only `model`, `paths` and `automaton`.
 
 mod body;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "the build script uses it"))]
 mod built_in;
 mod clauses;
 mod definitions;
@@ -37,9 +38,12 @@ mod written;
 
 use std::path::Path;
 
+#[cfg_attr(not(feature = "cli"), allow(unused_imports, reason = "the build script uses it"))]
 pub use built_in::compile_built_in;
 pub use error::CompileError;
-pub use expectation::{Expectation, ExpectedRequest, Outcome};
+pub use expectation::Expectation;
+#[cfg(any(feature = "cli", feature = "unstable"))]
+pub use expectation::{ExpectedRequest, Outcome};
 pub use source::Source;
 #[cfg(feature = "cli")]
 pub use {

@@ -72,7 +72,7 @@ impl<'a> Modes<'a> {
     }
 
     fn define(&mut self, blocks: &[(&'a syntax::Mode, Origin)], report: &mut Report) {
-        let places: BTreeMap<&str, usize> =
+        let indices: BTreeMap<&str, usize> =
             blocks.iter().map(|(block, _)| block.name.text.as_str()).zip(0..).collect();
         let mut references = Vec::new();
         for (from, (block, origin)) in blocks.iter().enumerate() {
@@ -80,7 +80,7 @@ impl<'a> Modes<'a> {
             mode.aliases = block.aliases.iter().map(|alias| alias.text.clone()).collect();
             if let Some(word) = &block.parent {
                 let parent = report.attempt(|_| self.resolve(word));
-                references.extend(parent.and_then(|name| places.get(name)).map(|&to| Reference {
+                references.extend(parent.and_then(|name| indices.get(name)).map(|&to| Reference {
                     from,
                     to,
                     at: word.at,
@@ -91,7 +91,7 @@ impl<'a> Modes<'a> {
             block.body.iter().for_each(|setting| apply(&setting.node, &mut mode));
             self.modes.push(mode);
         }
-        let name = |place: usize| blocks.get(place).map_or("", |(block, _)| &block.name.text);
+        let name = |index: usize| blocks.get(index).map_or("", |(block, _)| &block.name.text);
         graph::order("modes", blocks.len(), &references, name, report);
     }
 

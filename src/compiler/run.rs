@@ -23,9 +23,9 @@ impl<'a> Rules<'_, 'a> {
         for program in self.tables.expand(&run.program)? {
             check_program(program, decision)?;
             let missing = self.specs.missing(program.text);
-            let checked = self.specs.find(program.text).map(|(name, place)| {
+            let checked = self.specs.find(program.text).map(|(name, start)| {
                 Matcher { program: name, budget: &self.tables.budget, at }
-                    .patterns(place, &words, &except, &when)
+                    .patterns(start, &words, &except, &when)
             });
             let was_plain_text = || {
                 let members = words.iter().chain(except.iter().flatten()).flat_map(|term| &term.members);

@@ -70,12 +70,12 @@ impl<'s, 'a> Scope<'s, 'a> {
     ) -> Fallible<Self> {
         let ((options, operands, spellings), slots) = (Default::default(), ids.slots..ids.slots);
         let mut scope = Self { tables, parent, local, options, operands, spellings, slots };
-        for (place, option) in body.options.iter().enumerate() {
+        for (index, option) in body.options.iter().enumerate() {
             tables.budget.spend(2 + option.declared.slots.len(), option.origin.into())?;
             let declared =
                 Declared { id: ids.options, slots: ids.line(&option.declared.slots, Some(ids.options)) };
             ids.options += 1;
-            scope.spellings.extend(option.spellings.iter().map(|spelling| (spelling.text, place)));
+            scope.spellings.extend(option.spellings.iter().map(|spelling| (spelling.text, index)));
             scope.options.push(declared);
         }
         for (line, origin) in &body.operands {

@@ -16,7 +16,7 @@ pub struct Specs<'a> {
     input: &'a Input<'a>,
     programs: Vec<Program>,
     /// Places in `programs`, by spelling.
-    places: BTreeMap<String, Vec<usize>>,
+    indices: BTreeMap<String, Vec<usize>>,
     /// All the spellings of each program whose spec or extension was left out or is faulty.
     missing: BTreeMap<&'a str, usize>,
     missing_spellings: Vec<Vec<&'a str>>,
@@ -29,8 +29,8 @@ impl<'a> Specs<'a> {
         left_out: &mut Vec<Origin>,
         report: &mut Report,
     ) -> Self {
-        let (places, missing) = (BTreeMap::new(), BTreeMap::new());
-        let mut specs = Self { input, programs: Vec::new(), places, missing, missing_spellings: Vec::new() };
+        let (indices, missing) = (BTreeMap::new(), BTreeMap::new());
+        let mut specs = Self { input, programs: Vec::new(), indices, missing, missing_spellings: Vec::new() };
         let templates = input.trusted.then(|| Templates::new(input, tables, report));
         for extends in [false, true] {
             for statement in input.statements() {
@@ -76,10 +76,10 @@ impl<'a> Specs<'a> {
     /// The name of the program spelled `word`, and its start.
     pub fn find(&self, word: &str) -> Option<(&str, Command<'_>)> {
         let earlier = Names::new(self.input.earlier).specs(word);
-        let own = self.places.get(word).into_iter().flatten().filter_map(|place| self.programs.get(*place));
-        let place = Command::start(in_order(earlier.into_iter().chain(own)))?;
-        let name = place.program_names().iter().find(|name| name.word == word)?;
-        Some((&name.name, place))
+        let own = self.indices.get(word).into_iter().flatten().filter_map(|index| self.programs.get(*index));
+        let start = Command::start(in_order(earlier.into_iter().chain(own)))?;
+        let name = start.program_names().iter().find(|name| name.word == word)?;
+        Some((&name.name, start))
     }
 
     /// Whether the built-in spec of the program is newer, or has a newer subcommand among these words. A rule
@@ -101,7 +101,7 @@ impl<'a> Specs<'a> {
             Some(format!("{}:{}", self.input.earlier.get(index)?.file(program.origin), program.origin.line))
         });
         earlier.or_else(|| {
-            Some(self.input.whereabouts(self.programs.get(*self.places.get(word)?.first()?)?.origin))
+            Some(self.input.whereabouts(self.programs.get(*self.indices.get(word)?.first()?)?.origin))
         })
     }
 
@@ -132,7 +132,7 @@ impl<'a> Specs<'a> {
             }
         }
         let mut names: Vec<_> = names.into_iter().collect();
-        names.sort_by_key(|(_, (place, _))| *place);
+        names.sort_by_key(|(_, (index, _))| *index);
         let names =
             names.into_iter().map(|(word, (_, name))| ProgramName { word: word.into(), name: name.into() });
         let states = builder.build(command, origin.into(), None, report)?;
@@ -149,15 +149,15 @@ impl<'a> Specs<'a> {
         report: &mut Report,
     ) -> Fallible<()> {
         let Some(word) = spellings.first() else { return Ok(()) };
-        let (name, place) = self.find(word.text).ok_or_else(|| self.nothing_to_extend(*word))?;
+        let (name, start) = self.find(word.text).ok_or_else(|| self.nothing_to_extend(*word))?;
         let names: Vec<_> =
-            place.program_names().iter().filter(|known| known.name == name).cloned().collect();
-        builder.tables.budget.spend(place.program_names().len() + place.size() / 8, word.at)?;
+            start.program_names().iter().filter(|known| known.name == name).cloned().collect();
+        builder.tables.budget.spend(start.program_names().len() + start.size() / 8, word.at)?;
         if let Some(new) = spellings.iter().find(|word| names.iter().all(|known| known.word != word.text)) {
             return Err(new_spelling(*new, name));
         }
-        let states = builder.build(command, word.at, Some(&place), report)?;
-        drop(place);
+        let states = builder.build(command, word.at, Some(&start), report)?;
+        drop(start);
         self.add(ProgramData { names, extends: true, origin, states, newer: Vec::new() });
         Ok(())
     }
@@ -168,7 +168,7 @@ impl<'a> Specs<'a> {
         }
         let earlier =
             self.input.earlier.iter().flat_map(|layer| layer.programs()).flat_map(|program| &program.names);
-        let known = earlier.map(|name| name.word.as_str()).chain(self.places.keys().map(String::as_str));
+        let known = earlier.map(|name| name.word.as_str()).chain(self.indices.keys().map(String::as_str));
         Problem::new(word.at, format!("{} has no spec to extend", quote(word.text)))
             .suggest(word.text, known)
             .help("remove `extend` to define one")
@@ -176,7 +176,7 @@ impl<'a> Specs<'a> {
 
     fn add(&mut self, program: ProgramData) {
         for name in &program.names {
-            self.places.entry(name.word.clone()).or_default().push(self.programs.len());
+            self.indices.entry(name.word.clone()).or_default().push(self.programs.len());
         }
         self.programs.push(Program::new(program));
     }

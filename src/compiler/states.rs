@@ -85,7 +85,7 @@ impl<'b, 'a> Builder<'b, 'a> {
                 }
             }
         }
-        let place = self.states.len();
+        let index = self.states.len();
         self.states.push(State::default());
         let scope = Scope::new(&body, context.scope, style.local, self.tables, &mut self.ids)?;
         let inner = Context { depth: context.depth + 1, style, scope: Some(&scope), ..context };
@@ -102,10 +102,10 @@ impl<'b, 'a> Builder<'b, 'a> {
             ..scope.lower(&body, &self.ids, report)
         };
         state.seal();
-        if let Some(reserved) = self.states.get_mut(place) {
+        if let Some(reserved) = self.states.get_mut(index) {
             *reserved = state;
         }
-        Ok(u32::try_from(place).unwrap_or(u32::MAX))
+        Ok(u32::try_from(index).unwrap_or(u32::MAX))
     }
 
     /// `shared` holds the state of each declaration so far, for the commands that share its body.
@@ -120,21 +120,21 @@ impl<'b, 'a> Builder<'b, 'a> {
         let Some(first) = spellings.first() else { return Ok(Vec::new()) };
         let known = context
             .existing
-            .and_then(|place| Some((place, spellings.iter().find_map(|w| place.edge(w.text))?)));
-        if let Some((place, known @ Edge { name, .. })) = known {
+            .and_then(|parent| Some((parent, spellings.iter().find_map(|w| parent.edge(w.text))?)));
+        if let Some((parent, known @ Edge { name, .. })) = known {
             if let Some(new) =
-                spellings.iter().find(|w| place.edge(w.text).is_none_or(|edge| edge.name != *name))
+                spellings.iter().find(|w| parent.edge(w.text).is_none_or(|edge| edge.name != *name))
             {
                 return Err(new_spelling(*new, name));
             }
             if declared.body.is_empty() {
                 return Err(already_there("subcommand", *first));
             }
-            self.tables.budget.spend(place.size() / 8, first.at)?;
-            let existing = place.follow(known);
+            self.tables.budget.spend(parent.size() / 8, first.at)?;
+            let existing = parent.follow(known);
             let target =
                 self.state(declared, Context { at: first.at, existing: Some(&existing), ..context }, report)?;
-            let same = place.edges().filter(|edge| edge.name == *name).map(|edge| (&edge.word, edge));
+            let same = parent.edges().filter(|edge| edge.name == *name).map(|edge| (&edge.word, edge));
             return Ok(same
                 .collect::<BTreeMap<_, _>>()
                 .into_values()

@@ -35,7 +35,7 @@ struct Definition<'a> {
 
 pub struct Tables<'a> {
     input: &'a Input<'a>,
-    places: BTreeMap<&'a str, usize>,
+    indices: BTreeMap<&'a str, usize>,
     definitions: Vec<Definition<'a>>,
     pub budget: Budget,
 }
@@ -44,7 +44,7 @@ impl<'a> Tables<'a> {
     pub fn new(input: &'a Input<'a>, report: &mut Report) -> Self {
         let mut tables = Self {
             input,
-            places: BTreeMap::new(),
+            indices: BTreeMap::new(),
             definitions: Vec::new(),
             budget: Budget::expanded(input.limits),
         };
@@ -60,18 +60,18 @@ impl<'a> Tables<'a> {
                 if word.text == definition.name.text && tables.earlier(word).is_some() {
                     continue;
                 }
-                references.extend(tables.places.get(word.text.as_str()).map(|&to| Reference {
+                references.extend(tables.indices.get(word.text.as_str()).map(|&to| Reference {
                     from,
                     to,
                     at: word.at,
                 }));
             }
         }
-        let name = |place: usize| tables.definitions.get(place).map_or("", |table| &table.name.text);
-        for place in graph::order("tables", tables.definitions.len(), &references, name, report) {
+        let name = |index: usize| tables.definitions.get(index).map_or("", |table| &table.name.text);
+        for index in graph::order("tables", tables.definitions.len(), &references, name, report) {
             let words =
-                tables.definitions.get(place).and_then(|table| report.attempt(|_| tables.words_of(table)));
-            if let Some(definition) = tables.definitions.get_mut(place) {
+                tables.definitions.get(index).and_then(|table| report.attempt(|_| tables.words_of(table)));
+            if let Some(definition) = tables.definitions.get_mut(index) {
                 definition.words = words;
             }
         }
@@ -87,13 +87,13 @@ impl<'a> Tables<'a> {
             )
             .help("choose another name; one table can include another"));
         }
-        self.places.insert(&name.text, self.definitions.len());
+        self.indices.insert(&name.text, self.definitions.len());
         self.definitions.push(Definition { name, members, origin, words: None, used: Cell::new(false) });
         Ok(())
     }
 
     fn definition(&self, name: &str) -> Option<&Definition<'a>> {
-        self.definitions.get(*self.places.get(name)?)
+        self.definitions.get(*self.indices.get(name)?)
     }
 
     fn earlier(&self, name: &Word) -> Option<&'a Table> {
@@ -147,7 +147,7 @@ impl<'a> Tables<'a> {
         }
         let earlier =
             self.input.earlier.iter().flat_map(|layer| layer.tables()).map(|table| table.name.as_str());
-        Problem::unknown(word.at, "table", &word.text, self.places.keys().copied().chain(earlier))
+        Problem::unknown(word.at, "table", &word.text, self.indices.keys().copied().chain(earlier))
             .help("define it with `table NAME = […]`, or import the file that does")
     }
 

@@ -40,7 +40,7 @@ pub fn policy_files(folder: &Path) -> Result<Vec<PathBuf>, PolicyError> {
     }
 }
 
-fn is_policy(file: &Path) -> bool {
+pub fn is_policy(file: &Path) -> bool {
     // Emacs and macOS keep a lock and attributes beside a file, under its name with these prefixes.
     let is_litter =
         matches!(file.file_name().unwrap_or_default().as_encoded_bytes(), [b'.', b'#' | b'_', ..]);

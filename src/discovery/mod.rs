@@ -11,9 +11,14 @@ mod trust_store;
 use std::path::{Path, PathBuf};
 use std::{env, path};
 
-pub(crate) use self::layers::{STARTER, config_folder, policy_files, up_to_user};
-pub(crate) use self::project::{Project, identity};
-pub(crate) use self::trust_store::{Pins, TrustStore};
+pub(crate) use self::layers::{config_folder, up_to_user};
+pub(crate) use self::project::identity;
+#[cfg(feature = "cli")]
+pub(crate) use self::{
+    layers::{STARTER, is_policy, policy_files},
+    project::Project,
+    trust_store::{Pins, TrustStore},
+};
 use crate::paths::own;
 use crate::{Context, Policy, PolicyBuilder, PolicyError};
 
@@ -110,7 +115,7 @@ pub fn enclosing_workspace(cwd: &Path) -> &Path {
 pub(crate) fn main_checkout(workspace: &Path) -> Option<PathBuf> {
     let disk = crate::paths::Disk::new(Some(&crate::policy::RealFileSystem), &[]);
     let home = own::home()?;
-    let mut repositories = crate::paths::Repositories::new(&disk, home.to_str()?);
+    let mut repositories = crate::git::Repositories::new(&disk, home.to_str()?);
     repositories.main_checkout(workspace.to_str()?).map(PathBuf::from)
 }
 

@@ -5,12 +5,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::policy_files;
+use super::layers::policy_files;
 use super::trust_store::{Pins, TrustStore, Workspaces};
 use crate::automaton::{Origin, Subject};
 use crate::compiler::{CompileError, Compiled, Source, Trust};
+use crate::git::{Repositories, Worktree};
 use crate::model::printable;
-use crate::paths::{Anchor, Disk, Link, PathPattern, Repositories, Worktree, own};
+use crate::paths::{Anchor, Disk, Link, PathPattern, own};
 use crate::{Context, PolicyBuilder, PolicyError};
 
 /// Of the statements that were left out, how many a notice quotes.

@@ -14,6 +14,7 @@ use crate::gate::{private_file, ron_file};
 use crate::paths::own;
 
 const VERSION: u32 = 1;
+#[cfg(feature = "cli")]
 const HEADING: &str = "// The project policies that you trust. `tollgate trust` adds and revokes them.\n";
 
 /// The hashes of a project's files, by their paths from its policy folder.
@@ -90,6 +91,7 @@ impl TrustStore {
     }
 
     /// Changes the record under the lock. One that cannot be read is left as it is.
+    #[cfg(feature = "cli")]
     pub fn update<T>(&self, change: impl FnOnce(&mut Workspaces) -> T) -> Result<T, PolicyError> {
         let _lock = ron_file::lock(&self.path).map_err(|cause| self.failure(cause))?;
         let mut stored = Stored { version: VERSION, workspaces: self.read()? };

@@ -150,6 +150,7 @@ impl Memory {
     }
 
     /// Changes the approvals under the lock. A file that cannot be read is left as it is.
+    #[cfg(feature = "cli")]
     pub fn update<T>(&self, change: impl FnOnce(&mut Vec<Approval>) -> T) -> Result<T, GateError> {
         self.update_waiting_since(Instant::now(), change)
     }

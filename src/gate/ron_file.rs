@@ -51,6 +51,7 @@ pub(super) fn lock_path(path: &Path) -> PathBuf {
 }
 
 /// Makes the file's folder, and keeps other writers out until the result is dropped.
+#[cfg(feature = "cli")]
 pub(crate) fn lock(path: &Path) -> io::Result<File> {
     lock_waiting_since(path, Instant::now())
 }

@@ -48,7 +48,7 @@ pub fn hook_folders(text: &str) -> Vec<String> {
 }
 
 /// The values of a key in the sections whose names start with `wanted_section`.
-fn paths_set(text: &str, wanted_section: &str, wanted_key: &str) -> Vec<String> {
+pub(super) fn paths_set(text: &str, wanted_section: &str, wanted_key: &str) -> Vec<String> {
     let mut paths = Vec::new();
     let mut in_section = false;
     for line in text.trim_start_matches('\u{feff}').lines() {

@@ -1,7 +1,7 @@
 //! Pathspecs, as gitglossary(7) defines them.
 
+use crate::model::Truth;
 use crate::model::partial::{self, STAR, holes};
-use crate::model::{Truth, search};
 use crate::paths::{glob, lexical};
 
 /// One pathspec, from a word that may have holes.
@@ -89,7 +89,7 @@ impl Pathspec {
 
 /// The words of the pathspec's magic, by their long names, and its path.
 fn split_magic(word: &str) -> (Vec<&str>, &str) {
-    if let Some((magic, path)) = word.strip_prefix(":(").and_then(|rest| search::split_at_first(rest, b')')) {
+    if let Some((magic, path)) = word.strip_prefix(":(").and_then(|rest| rest.split_once(')')) {
         return (magic.split(',').collect(), path);
     }
     let Some(rest) = word.strip_prefix(':') else { return (Vec::new(), word) };

@@ -20,6 +20,40 @@ pub enum Found {
     Nothing,
 }
 
+/// What the `.git` in a folder is, with links followed.
+pub(super) enum GitEntry {
+    /// Its path, without links.
+    Folder(String),
+    /// A file that names git's folder, by this path.
+    Pointer(String),
+    /// Any other file.
+    Damaged,
+    Missing,
+}
+
+impl GitEntry {
+    pub fn read(root: &str, disk: &Disk<'_>) -> Result<Self, Doubt> {
+        let entry = lexical::join(root, ".git");
+        if disk.kind(&entry)?.is_none() {
+            return Ok(Self::Missing);
+        }
+        let entry = disk.resolve(&entry)?;
+        match entry.kind {
+            None => Ok(Self::Missing),
+            Some(FileKind::Folder) => Ok(Self::Folder(entry.path)),
+            Some(_) => {
+                let text = disk.read_text(&entry.path)?.unwrap_or_default();
+                match text.strip_prefix("gitdir: ") {
+                    // A name that is not UTF-8 cannot be followed.
+                    Some(path) if path.contains(char::REPLACEMENT_CHARACTER) => Err(Doubt::Unreadable),
+                    Some(path) => Ok(Self::Pointer(path.trim_end_matches(['\n', '\r']).to_owned())),
+                    None => Ok(Self::Damaged),
+                }
+            }
+        }
+    }
+}
+
 impl Repository {
     /// The nearest repository at or above `folder`, which has no links in it.
     pub fn around(folder: &str, disk: &Disk<'_>) -> Result<Found, Doubt> {
@@ -36,17 +70,11 @@ impl Repository {
 
     /// The repository whose work tree starts at `root`.
     pub fn at(root: &str, disk: &Disk<'_>) -> Result<Found, Doubt> {
-        let entry = lexical::join(root, ".git");
-        if disk.kind(&entry)?.is_none() {
-            return Ok(Found::Nothing);
-        }
-        let entry = disk.resolve(&entry)?;
-        let own_folder = if entry.kind == Some(FileKind::File) {
-            let text = disk.read_text(&entry.path)?.unwrap_or_default();
-            let Some(folder) = text.strip_prefix("gitdir: ") else { return Ok(Found::Damaged) };
-            follow(root, folder, disk)?
-        } else {
-            entry.path
+        let own_folder = match GitEntry::read(root, disk)? {
+            GitEntry::Folder(path) => path,
+            GitEntry::Pointer(path) => follow(root, &path, disk)?,
+            GitEntry::Damaged => return Ok(Found::Damaged),
+            GitEntry::Missing => return Ok(Found::Nothing),
         };
         let common_folder = match disk.read_text(&lexical::join(&own_folder, "commondir"))? {
             Some(folder) => follow(&own_folder, &folder, disk)?,

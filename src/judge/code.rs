@@ -40,7 +40,7 @@ pub fn named_paths(text: &str, mut visit: impl FnMut(&str) -> bool) {
     };
     let is_short_option = text.starts_with('-') && !text.starts_with("--");
     let values = [
-        search::split_at_first(text, b'=').map(|(_, value)| value.trim_start_matches('@')),
+        text.split_once('=').map(|(_, value)| value.trim_start_matches('@')),
         text.strip_prefix('@'),
         text.get(2..).filter(|_| is_short_option),
     ];

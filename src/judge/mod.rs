@@ -31,6 +31,8 @@ pub use losses::Losses;
 pub use mode::{ActiveMode, Modes};
 pub use moved::{Move, Variables};
 pub use order::{Judge, Remembered};
-pub use rules::{Layers, RuleId, Rules};
+#[cfg(feature = "cli")]
+pub use rules::RuleId;
+pub use rules::{Layers, Rules};
 pub use surroundings::Surroundings;
 pub use verdict::{Ground, RuleSource, Ruling, Verdict};

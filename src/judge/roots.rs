@@ -1,6 +1,7 @@
 //! The folders beside the workspace that `./` stands for.
 
-use crate::paths::{Case, Disk, Repositories, normal_form};
+use crate::git::Repositories;
+use crate::paths::{Case, Disk, normal_form};
 
 /// A folder that a pattern can start from, in both forms that paths are compared in.
 pub struct Root {

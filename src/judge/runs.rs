@@ -10,7 +10,7 @@ use super::run_words::{is_named, names_words};
 use crate::analysis::{Call, Cause, Finding};
 use crate::automaton::Group;
 use crate::automaton::{CallQuery, Rule, RunPattern, Sought, Subject};
-use crate::model::{EffectKind, Truth, partial, search, wildcard};
+use crate::model::{EffectKind, Truth, partial, wildcard};
 use crate::paths::{Anchor, Case, FileKind, lexical};
 
 fn is_open(call: &Call<'_>) -> bool {
@@ -57,7 +57,7 @@ impl<'a> Rules<'a> {
         let values =
             call.reading.into_iter().flat_map(|reading| reading.values.iter().map(|bound| &bound.arg));
         call.args.iter().skip(1).chain(call.meanings).chain(values).flat_map(|arg| {
-            let value = search::split_at_first(arg.text, b'=').map(|(_, value)| Cow::Borrowed(value));
+            let value = arg.text.split_once('=').map(|(_, value)| Cow::Borrowed(value));
             let normal = Some(self.normal(arg.text)).filter(|normal| normal != arg.text);
             [Some(Cow::Borrowed(arg.text)), normal, value].into_iter().flatten()
         })

@@ -313,6 +313,7 @@ impl<'v> Ruling<'v> {
     }
 
     /// Which rule that is, among the policy's layers.
+    #[cfg(feature = "cli")]
     pub(crate) fn rule_id(&self) -> Option<RuleId> {
         self.entry.rule
     }

@@ -17,7 +17,12 @@ pub(crate) mod wildcard;
 pub use decision::Decision;
 pub use effect_kind::EffectKind;
 pub(crate) use effect_kind::KindSet;
-pub(crate) use printable::{is_unprintable, printable};
+#[cfg_attr(
+    not(feature = "compiler"),
+    allow(unused_imports, reason = "the build script's compiler uses it")
+)]
+pub(crate) use printable::is_unprintable;
+pub(crate) use printable::printable;
 pub use request::Request;
 #[cfg(feature = "cli")]
 pub(crate) use request_line::RequestLine;

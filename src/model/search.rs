@@ -1,4 +1,5 @@
-//! Searching short text. The standard searchers spend more on setting up than a word or path needs.
+//! Searching short text. The standard searchers spend more on setting up than a word or path needs;
+//! `benches/shortcuts.rs` measures what each function gains.
 
 /// Eight bytes of text, which are tested together. In a test's result, a byte's top bit says that it holds.
 type Eight = u64;
@@ -74,13 +75,6 @@ pub fn precedes_dot_or_slash(text: &str, mark: u8) -> bool {
     eights(firsts).zip(eights(seconds)).fold(marks(last), |all, pair| all | marks(pair)) & TOPS != 0
 }
 
-/// `str::split_once` at an ASCII mark.
-#[inline]
-pub fn split_at_first(text: &str, mark: u8) -> Option<(&str, &str)> {
-    let at = text.bytes().position(|byte| byte == mark)?;
-    Some((text.get(..at)?, text.get(at + 1..)?))
-}
-
 /// `str::rsplit_once` at an ASCII mark.
 #[inline]
 pub fn split_at_last(text: &str, mark: u8) -> Option<(&str, &str)> {
@@ -134,7 +128,6 @@ mod tests {
     #[test]
     fn splits_are_those_of_the_standard_library() {
         for text in ["", "=", "é=ü=日", "none"] {
-            assert_eq!(split_at_first(text, b'='), text.split_once('='));
             assert_eq!(split_at_last(text, b'='), text.rsplit_once('='));
         }
     }

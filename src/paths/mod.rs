@@ -11,13 +11,16 @@ pub mod lexical;
 mod listed;
 pub mod own;
 mod pattern;
-mod repository;
 mod survey;
 mod walk;
 
 pub use disk::{Disk, Link, MOST_WAITING, Resolved};
 pub use file_system::{FileKind, FileSystem};
 pub use filter::{Expression, Filter, NameFilter, NameTest};
-pub use pattern::{Anchor, Case, PathPattern, PatternError, normal_form};
-pub use repository::{Repositories, Worktree};
+#[cfg_attr(
+    not(feature = "compiler"),
+    allow(unused_imports, reason = "the build script's compiler uses it")
+)]
+pub use pattern::PatternError;
+pub use pattern::{Anchor, Case, PathPattern, normal_form};
 pub use survey::{Doubt, Extent, Links, Listing, Place, Reach, Tree, Watcher, survey};

@@ -5,6 +5,7 @@ use std::env;
 use std::path::PathBuf;
 
 /// The organisation's policies.
+#[cfg(feature = "compiler")]
 pub const ORGANISATION_FOLDER: &str = "/etc/tollgate";
 /// A project's policies, beneath its workspace.
 pub const PROJECT_FOLDER: &str = ".tollgate";
@@ -12,6 +13,7 @@ pub const PROJECT_FOLDER: &str = ".tollgate";
 /// tollgate's two folders, where they are given in place of those that the environment names.
 #[derive(Clone, Debug, Default)]
 pub struct Folders {
+    #[cfg(feature = "compiler")]
     pub config: Option<PathBuf>,
     pub state: Option<PathBuf>,
 }
@@ -39,6 +41,7 @@ pub fn home() -> Option<PathBuf> {
 }
 
 /// The user's policies.
+#[cfg(feature = "compiler")]
 pub fn config_folder() -> Option<PathBuf> {
     if let Some(given) = GIVEN.with_borrow(|given| given.config.clone()) {
         return Some(given);

@@ -72,6 +72,7 @@ fn converted(text: &str, case: Case) -> Cow<'_, str> {
 
 impl PathPattern {
     /// The patterns that together mean `text`: more than one when `**` is part of a name.
+    #[cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "the build script's compiler uses it"))]
     pub fn parse(text: &str) -> Result<Vec<Self>, PatternError> {
         let text = text.replace('\\', "/");
         let (first, rest) = text.split_once('/').unwrap_or((&text, ""));

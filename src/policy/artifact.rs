@@ -21,7 +21,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const BINARY_VERSION: u32 = 2;
 const RON_VERSION: u32 = 1;
 const MOST_BYTES: u64 = 256 << 20;
-const LARGE: usize = 256 << 10;
+const LARGE: usize = 512 << 10;
 
 const CUT_SHORT: &str = "the artifact is cut short; compile it again";
 const EMPTY: &str = "it is empty; an artifact that is cut short must be compiled again, and empty policy text \
@@ -181,21 +181,9 @@ pub(super) fn read(path: &Path) -> io::Result<Option<Bytes>> {
     }
     let length = metadata.len() as usize;
     if length >= LARGE {
-        return read_large(bytes.as_slice().chain(file), length).map(Some);
+        return super::huge_pages::read(bytes.as_slice().chain(file), length).map(Some);
     }
     bytes.reserve_exact(length);
     file.take(MOST_BYTES).read_to_end(&mut bytes)?;
     Ok(Some(bytes.into()))
-}
-
-/// Reads into huge pages where the system has them, since small ones cost more to set up than to fill.
-/// The file itself is not mapped, because it could then change after its checksum was verified.
-fn read_large(mut file: impl Read, length: usize) -> io::Result<Bytes> {
-    const HUGE_PAGE: usize = 2 << 20;
-    let mut memory = memmap2::MmapMut::map_anon(length.next_multiple_of(HUGE_PAGE))?;
-    // Only advice: without it the memory works all the same.
-    #[cfg(target_os = "linux")]
-    let _: io::Result<()> = memory.advise(memmap2::Advice::HugePage);
-    file.read_exact(memory.get_mut(..length).unwrap_or_default())?;
-    Ok(Bytes::from_owner(memory).slice(..length))
 }

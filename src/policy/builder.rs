@@ -19,8 +19,9 @@ const STARTER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/starter.layer")
 /// What the compiler said about a layer, beyond the layer itself.
 #[cfg(feature = "compiler")]
 #[derive(Debug)]
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `test` and `lint` read it all"))]
 pub(crate) struct Text {
-    /// Its place among the policy's layers.
+    /// Its index among the policy's layers.
     pub layer: usize,
     pub sources: Vec<Source>,
     pub expectations: Vec<Expectation>,
@@ -199,9 +200,9 @@ impl PolicyBuilder {
     /// Adds a project's layer, whose `./` is never a project around the workspace.
     #[cfg(feature = "compiler")]
     pub(crate) fn project(self, compiled: Result<compiler::Compiled, compiler::CompileError>) -> Self {
-        let place = self.layers.len();
+        let index = self.layers.len();
         let mut builder = self.compiled(compiled);
-        if let Some(layer) = builder.layers.get_mut(place).and_then(Arc::get_mut) {
+        if let Some(layer) = builder.layers.get_mut(index).and_then(Arc::get_mut) {
             layer.is_project = true;
         }
         builder

@@ -5,8 +5,9 @@ mod artifact;
 mod builder;
 mod context;
 mod error;
-#[cfg(feature = "compiler")]
+#[cfg(any(feature = "cli", all(feature = "compiler", feature = "unstable")))]
 mod expectations;
+mod huge_pages;
 mod identity;
 mod outline;
 mod real_file_system;

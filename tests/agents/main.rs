@@ -17,3 +17,4 @@ mod proxy;
 mod scratch;
 #[path = "../support/scratch.rs"]
 mod support;
+mod tools;

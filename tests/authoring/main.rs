@@ -10,6 +10,7 @@ mod fmt_layout;
 mod fmt_properties;
 mod lint;
 mod lint_soundness;
+mod modules;
 mod scratch;
 #[path = "../support/scratch.rs"]
 mod support;

@@ -1,13 +1,19 @@
 //! One question from the server, as requests to judge and a card to show.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
 use super::wire::{Network, Params};
-use crate::{Context, Request};
+use crate::{Context, Policy, Request};
 
-const SYSTEM_FOLDERS: [&str; 5] = ["", "/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"];
+/// Whether the built-in rules take the programs in `folder` for the system's own.
+fn is_system_folder(folder: &str) -> bool {
+    static BUILT_IN: LazyLock<Option<Policy>> = LazyLock::new(|| Policy::builder().build().ok());
+    let table = BUILT_IN.as_ref().and_then(|policy| policy.names().built_in_table("SYSTEM_FOLDERS"));
+    table.is_some_and(|folders| folders.iter().any(|known| known == folder))
+}
 
 /// The kinds of question, which differ in the shape of their answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +54,9 @@ pub struct Approval {
 
 /// The script, if the system's bash or zsh is given nothing else; otherwise the words as they are.
 pub fn command_request(words: Vec<String>) -> Request {
-    let is_shell = |program: &str| {
-        let (folder, name) = program.rsplit_once('/').unwrap_or(("", program));
-        SYSTEM_FOLDERS.contains(&folder) && matches!(name, "bash" | "zsh") && program.rfind('/') != Some(0)
+    let is_shell = |program: &str| match program.rsplit_once('/') {
+        Some((folder, name)) => matches!(name, "bash" | "zsh") && is_system_folder(folder),
+        None => matches!(program, "bash" | "zsh"),
     };
     match words.as_slice() {
         [program, flag, script]

@@ -93,8 +93,8 @@ impl Decoder {
     }
 
     fn close(&mut self, approval: &Approval) -> Option<Approval> {
-        let place = self.waiting.iter().position(|open| open == approval)?;
-        Some(self.waiting.remove(place))
+        let index = self.waiting.iter().position(|open| open == approval)?;
+        Some(self.waiting.remove(index))
     }
 
     fn read_question(&mut self, id: Value, method: &str, params: Option<&RawValue>) -> Event {

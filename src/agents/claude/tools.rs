@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::Request;
-use crate::agents::input::{glob_requests, optional, readings, required};
+use crate::agents::ToolRequests;
+use crate::agents::input::{ACTING_TOOLS, Envelope, glob_requests, optional, readings, required};
 use crate::paths::own;
 
 /// Tools that only steer the conversation. A subagent's own calls come to the hook one by one.
@@ -17,6 +18,16 @@ const BOOKKEEPING: &[&str] = &[
     "TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskStop", "TaskUpdate", "TodoRead", "TodoWrite",
     "ToolSearch",
 ];
+
+/// What the call asks for. It is an error if it has the names of another agent's tools or fields.
+pub fn map(envelope: &Envelope<'_>) -> Result<ToolRequests, String> {
+    match fields_read(envelope.tool) {
+        Some(fields) => envelope.refuse_unread_fields(fields)?,
+        None => envelope.refuse_tools(ACTING_TOOLS)?,
+    }
+    let Envelope { tool, input, cwd } = *envelope;
+    Ok(ToolRequests { requests: requests(tool, input, cwd)?, cwd: cwd.to_owned() })
+}
 
 /// What a tool call made in `cwd` asks for; nothing, if the tool is bookkeeping.
 pub fn requests(tool: &str, input: &Value, cwd: &Path) -> Result<Vec<Request>, String> {
@@ -58,7 +69,7 @@ pub fn requests(tool: &str, input: &Value, cwd: &Path) -> Result<Vec<Request>, S
 }
 
 /// The fields from which [`requests`] learns what a tool touches; `None` if it reads none.
-pub fn fields_read(tool: &str) -> Option<&'static [&'static str]> {
+fn fields_read(tool: &str) -> Option<&'static [&'static str]> {
     Some(match tool {
         "Bash" | "PowerShell" | "Monitor" => &["command"],
         "Read" | "Write" | "Edit" | "MultiEdit" => &["file_path"],

@@ -37,6 +37,7 @@ pub fn requests(patch: &str, cwd: &Path) -> Result<Vec<Request>, String> {
 }
 
 /// Whether the meaning of the patch depends on the working directory.
+#[cfg(feature = "cli")]
 pub fn has_relative_path(patch: &str) -> bool {
     headers(patch).any(|(_, path)| Path::new(path).is_relative())
 }

@@ -106,7 +106,7 @@ fn trust_record(hook: &Handler) -> (String, String) {
     identity.extend(hook.matcher.iter().map(|matcher| ("matcher".to_owned(), json!(matcher))));
     let mut identity = Value::Object(identity);
     identity.sort_all_objects();
-    let key = format!("{}:{event}:{}:{}", hook.file.display(), hook.group, hook.place);
+    let key = format!("{}:{event}:{}:{}", hook.file.display(), hook.group, hook.index);
     (key, format!("sha256:{:x}", Sha256::digest(identity.to_string())))
 }
 

@@ -36,8 +36,8 @@ pub struct FunctionCall {
 }
 
 impl FunctionCall {
-    pub fn argument(&self, name: &str, place: usize) -> Option<&Literal> {
-        self.named.get(name).or(self.positional.get(place))
+    pub fn argument(&self, name: &str, index: usize) -> Option<&Literal> {
+        self.named.get(name).or(self.positional.get(index))
     }
 }
 

@@ -1,112 +1,14 @@
-//! Gemini CLI's `BeforeTool` hook. It names no mode, and no answer of its can skip or force a prompt
-//! dependably, so what must be asked is denied.
+//! Gemini CLI: its tools, its hook and its settings.
 
+#[cfg(feature = "cli")]
+mod hook;
+#[cfg(feature = "cli")]
 mod plan;
+#[cfg(feature = "cli")]
 mod settings;
-mod tools;
+pub mod tools;
+#[cfg(feature = "cli")]
 mod trust;
 
-use std::path::{Path, PathBuf};
-
-use serde_json::{Value, json};
-
-use super::answer::{Answer, cannot_ask};
-use super::hook::{Agent, Registration, Start, ToolCall};
-use super::input::{ACTING_TOOLS, Envelope, optional, path_variable, required};
-use super::inspection::Inspection;
-use crate::{Request, Verdict};
-
-const BEFORE_TOOL: &str = "BeforeTool";
-const EVENTS: &[&str] = &[BEFORE_TOOL];
-
-pub struct Gemini;
-
-/// The call of one of Gemini CLI's own tools.
-fn built_in_call(
-    envelope: &Envelope<'_>,
-    project: &Path,
-    chosen_mode: Option<&str>,
-) -> Result<ToolCall, String> {
-    let Envelope { tool, input, cwd } = *envelope;
-    match tools::fields_read(tool) {
-        Some(fields) => envelope.refuse_unread_fields(fields)?,
-        None => envelope.refuse_tools(ACTING_TOOLS)?,
-    }
-    if matches!(tool, "write_file" | "replace") {
-        return plan::decode(envelope, project, chosen_mode);
-    }
-    let mut call = ToolCall::new(tools::requests(tool, input, cwd)?, cwd);
-    if tool == "run_shell_command"
-        && let Some(folder) = optional(input, "dir_path")?
-    {
-        let folders = tools::paths(cwd, folder)?;
-        call.cwd = folders.first().cloned().unwrap_or(call.cwd);
-        call.requests.extend(folders.into_iter().map(Request::List));
-    }
-    Ok(call)
-}
-
-impl Agent for Gemini {
-    fn name(&self) -> &'static str {
-        "gemini"
-    }
-
-    fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<ToolCall, String> {
-        let envelope = Envelope::read(message, EVENTS)?;
-        let project = path_variable("GEMINI_PROJECT_DIR").unwrap_or_else(|| envelope.cwd.to_owned());
-        let call = match message.get("mcp_context").filter(|mcp| !mcp.is_null()) {
-            Some(mcp) => {
-                // Spelled as the other agents spell it, so that one rule serves all.
-                let name = format!("mcp__{}__{}", required(mcp, "server_name")?, required(mcp, "tool_name")?);
-                ToolCall::new(vec![Request::tool(name, envelope.input.clone())], envelope.cwd)
-            }
-            None => built_in_call(&envelope, &project, chosen_mode)?,
-        };
-        Ok(ToolCall { project, ..call })
-    }
-
-    fn encode(&self, _message: &Value, answer: &Answer, _verdicts: &[Verdict]) -> Option<Value> {
-        match answer {
-            Answer::NoOpinion => None,
-            Answer::Rewrite(input) => {
-                Some(json!({"hookSpecificOutput": {"hookEventName": BEFORE_TOOL, "tool_input": input}}))
-            }
-            Answer::Allow(reason) => Some(json!({"decision": "allow", "reason": reason})),
-            Answer::Ask(reason) => {
-                Some(json!({"decision": "deny", "reason": cannot_ask("Gemini CLI", reason)}))
-            }
-            Answer::Deny(reason) => Some(json!({"decision": "deny", "reason": reason})),
-        }
-    }
-
-    /// There is no fail-closed flag. The shell turns a crash into the status that blocks, and the
-    /// timeout, in milliseconds, is long because it lets the call through. A project's `.env` reaches that
-    /// shell, so the variables are emptied that would make it run other code, or none.
-    fn registration(&self) -> Registration {
-        let emptied =
-            ["BASH_ENV", "DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_LIBRARY_PATH", "LD_PRELOAD", "SHELLOPTS"];
-        Registration {
-            file: settings::user_file(),
-            events: EVENTS,
-            flags: json!({"timeout": 600_000, "env": Value::from_iter(emptied.map(|name| (name, "")))}),
-            start: Start::Shell { suffix: " || exit 2" },
-            next_step: None,
-        }
-    }
-
-    fn own_files(&self, handler: &Value) -> Vec<(PathBuf, Value)> {
-        settings::extension_files(handler)
-    }
-
-    fn rejection(&self, text: &str) -> Option<String> {
-        settings::rejection(text)
-    }
-
-    fn project_settings(&self, project: &Path) -> Vec<PathBuf> {
-        [settings::dotenv_files(project), vec![project.join(".gemini/settings.json")]].concat()
-    }
-
-    fn inspect(&self, project: &Path) -> Inspection {
-        settings::inspect(project)
-    }
-}
+#[cfg(feature = "cli")]
+pub use self::hook::Gemini;

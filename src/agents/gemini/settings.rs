@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{EVENTS, trust};
+use super::hook::EVENTS;
+use super::trust;
 use crate::agents::file::{self, Document};
 use crate::agents::handler::Handler;
 use crate::agents::input::path_variable;
 use crate::agents::inspection::Inspection;
 use crate::paths::own;
 
-const SYSTEM_FOLDERS: [&str; 2] = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli"];
+const SYSTEM_SETTINGS_FOLDERS: [&str; 2] = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli"];
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 const SYSTEM_SETTINGS: &str = "GEMINI_CLI_SYSTEM_SETTINGS_PATH";
 const SYSTEM_DEFAULTS: &str = "GEMINI_CLI_SYSTEM_DEFAULTS_PATH";
@@ -62,7 +63,7 @@ pub fn rejection(text: &str) -> Option<String> {
 }
 
 fn system_files(variable: &str, name: &str) -> Vec<PathBuf> {
-    let usual = || SYSTEM_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).collect();
+    let usual = || SYSTEM_SETTINGS_FOLDERS.iter().map(|folder| Path::new(folder).join(name)).collect();
     path_variable(variable).map_or_else(usual, |file| vec![file])
 }
 

@@ -1,14 +1,14 @@
 //! Gemini CLI's tools, as requests.
 
-use std::collections::VecDeque;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use crate::Request;
-use crate::agents::input::{glob_requests, optional, readings, required, split_glob};
+use crate::agents::ToolRequests;
+use crate::agents::input::{ACTING_TOOLS, Envelope, glob_requests, optional, readings, required, split_glob};
 
 /// Tools that only steer the conversation.
 #[rustfmt::skip]
@@ -21,6 +21,28 @@ const BOOKKEEPING: &[&str] = &[
 
 const MOST_FOLDERS_SEARCHED: usize = 2000;
 const MOST_DECODINGS: usize = 8;
+
+/// What the call asks for. It is an error if it has the names of another agent's tools or fields.
+pub fn map(envelope: &Envelope<'_>) -> Result<ToolRequests, String> {
+    refuse_other_agents(envelope)?;
+    let Envelope { tool, input, cwd } = *envelope;
+    let mut call = ToolRequests { requests: requests(tool, input, cwd)?, cwd: cwd.to_owned() };
+    if tool == "run_shell_command"
+        && let Some(folder) = optional(input, "dir_path")?
+    {
+        let folders = paths(cwd, folder)?;
+        call.cwd = folders.first().cloned().unwrap_or(call.cwd);
+        call.requests.extend(folders.into_iter().map(Request::List));
+    }
+    Ok(call)
+}
+
+pub fn refuse_other_agents(envelope: &Envelope<'_>) -> Result<(), String> {
+    match fields_read(envelope.tool) {
+        Some(fields) => envelope.refuse_unread_fields(fields),
+        None => envelope.refuse_tools(ACTING_TOOLS),
+    }
+}
 
 pub fn requests(tool: &str, input: &Value, cwd: &Path) -> Result<Vec<Request>, String> {
     let files = || paths(cwd, required(input, "file_path")?).map(Vec::into_iter);
@@ -58,7 +80,7 @@ pub fn requests(tool: &str, input: &Value, cwd: &Path) -> Result<Vec<Request>, S
 }
 
 /// The fields from which the hook learns what a tool touches; `None` if it reads none.
-pub fn fields_read(tool: &str) -> Option<&'static [&'static str]> {
+fn fields_read(tool: &str) -> Option<&'static [&'static str]> {
     Some(match tool {
         "run_shell_command" => &["command", "dir_path"],
         "read_file" | "write_file" | "replace" => &["file_path"],
@@ -108,16 +130,16 @@ fn namesakes(cwd: &Path, path: &str) -> Result<Vec<PathBuf>, String> {
         return Ok(Vec::new());
     }
     let names: Vec<_> = spellings(path).filter_map(|path| Path::new(path).file_name()).collect();
-    let (mut found, mut folders) = (Vec::new(), VecDeque::from([cwd.to_owned()]));
-    for _ in 0..MOST_FOLDERS_SEARCHED {
-        let Some(folder) = folders.pop_front() else { return Ok(found) };
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.push_back(entry.path());
-            } else if names.contains(&&*entry.file_name()) {
-                found.push(entry.path());
-            }
+    let (mut found, mut folders) = (Vec::new(), 0);
+    for entry in WalkDir::new(cwd).into_iter().flatten() {
+        if entry.file_type().is_dir() {
+            folders += 1;
+        } else if names.contains(&entry.file_name()) {
+            found.push(entry.into_path());
+        }
+        if folders >= MOST_FOLDERS_SEARCHED {
+            return Err(format!("there is no `{path}` in the project's root: give the file's absolute path"));
         }
     }
-    Err(format!("there is no `{path}` in the project's root: give the file's absolute path"))
+    Ok(found)
 }

@@ -1,43 +1,16 @@
-//! The normal form: rules cut into atoms of one pattern each, so that order, grouping and tables vanish.
+//! Rules in their normal form, cut further into atoms of one touch or one choice from each list.
 
 use std::collections::HashMap;
 
-use super::specs::Position;
-use super::{Damaged, paths};
+use super::Damaged;
 use crate::Policy;
-use crate::automaton::{Access, Rule, RunPattern, RunWords, Subject};
+use crate::authoring::normal_form::{self, Target};
+use crate::automaton::{Rule, RunPattern, RunWords};
 use crate::judge::ActiveMode;
-use crate::model::{Decision, EffectKind};
-use crate::paths::PathPattern;
+use crate::model::Decision;
 
 /// A pattern with more choices than this stays whole.
 const MOST_CHOICES: usize = 512;
-
-/// One way of touching a path. The language's subjects each cover several.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Touch {
-    Read,
-    WriteByTool,
-    WriteByCommand,
-    Delete,
-    NameInCode,
-}
-
-#[derive(Debug)]
-pub enum Target {
-    /// Without a pattern, every path, even one that is not known.
-    Path {
-        touch: Touch,
-        pattern: Option<PathPattern>,
-        except: Vec<PathPattern>,
-    },
-    Name {
-        kind: EffectKind,
-        pattern: String,
-        except: Vec<String>,
-    },
-    Run(RunPattern),
-}
 
 #[derive(Debug)]
 pub struct Atom {
@@ -59,30 +32,6 @@ pub struct Location {
     pub layer: usize,
     rule: usize,
     pattern: usize,
-}
-
-impl Target {
-    /// The effect that it is about, if that is a single one.
-    pub fn effect(&self) -> Option<EffectKind> {
-        match self {
-            Self::Path { touch: Touch::Read, .. } => Some(EffectKind::Read),
-            Self::Path { touch: Touch::WriteByTool | Touch::WriteByCommand, .. } => Some(EffectKind::Write),
-            Self::Path { touch: Touch::Delete, .. } => Some(EffectKind::Delete),
-            Self::Name { kind, .. } => Some(*kind),
-            Self::Path { touch: Touch::NameInCode, .. } | Self::Run(_) => None,
-        }
-    }
-
-    /// Every occurrence of the effect in a command.
-    pub fn all_of(kind: EffectKind) -> Self {
-        let touch = match kind {
-            EffectKind::Read => Touch::Read,
-            EffectKind::Write => Touch::WriteByCommand,
-            EffectKind::Delete => Touch::Delete,
-            _ => return Self::Name { kind, pattern: "*".to_owned(), except: Vec::new() },
-        };
-        Self::Path { touch, pattern: None, except: Vec::new() }
-    }
 }
 
 /// One of the two policies.
@@ -157,71 +106,27 @@ impl<'s> View<'s> {
     }
 }
 
-/// The rule's targets, each with the number of the pattern that it comes from.
+/// The rule's targets, each after the index of the pattern that it comes from.
 fn targets(policy: &Policy, rule: &Rule) -> Vec<(usize, Target)> {
-    let grants = rule.decision == Decision::Allow;
-    match &rule.subject {
-        Subject::Paths { access, paths, except } => {
-            let except: Vec<_> = except.iter().map(paths::normal).collect();
-            let patterns =
-                paths.iter().map(|path| Some(paths::normal(path))).chain(paths.is_empty().then_some(None));
-            let mut targets = Vec::new();
-            for (part, pattern) in patterns.enumerate() {
-                let target = |touch: &Touch| Target::Path {
-                    touch: *touch,
-                    pattern: pattern.clone(),
-                    except: except.clone(),
-                };
-                targets.extend(touches(*access, grants).iter().map(|touch| (part, target(touch))));
+    let mut patterns: Vec<Vec<Target>> = Vec::new();
+    for target in normal_form::targets(policy, rule) {
+        match target {
+            Target::Path { touch: touches, pattern, except } => {
+                let target =
+                    |&touch| Target::Path { touch, pattern: pattern.clone(), except: except.clone() };
+                patterns.push(touches.iter().map(target).collect());
             }
-            targets
-        }
-        Subject::Named { kind, names, except } => {
-            let patterns = names.iter().cloned().chain(names.is_empty().then(|| "*".to_owned()));
-            patterns
-                .map(|pattern| Target::Name { kind: *kind, pattern, except: except.clone() })
-                .enumerate()
-                .collect()
-        }
-        Subject::Run(patterns) => {
-            let choices = patterns.iter().flat_map(|pattern| choices(tidied(policy, pattern), grants));
-            choices.map(Target::Run).enumerate().collect()
-        }
-    }
-}
-
-fn touches(access: Access, grants: bool) -> &'static [Touch] {
-    use Touch::{Delete, NameInCode, Read, WriteByCommand, WriteByTool};
-    match access {
-        Access::Read => &[Read],
-        Access::Edit => &[WriteByTool],
-        Access::Write if grants => &[WriteByTool, WriteByCommand],
-        Access::Write => &[WriteByTool, WriteByCommand, Delete],
-        Access::Delete => &[Delete],
-        Access::Fence => &[Read, WriteByTool, WriteByCommand, Delete, NameInCode],
-        Access::Guard => &[WriteByTool, WriteByCommand, Delete, NameInCode],
-    }
-}
-
-/// The pattern with one spelling for each option, and its lists in order.
-fn tidied(policy: &Policy, pattern: &RunPattern) -> RunPattern {
-    let tidy = |words: &RunWords| {
-        let mut tidied = words.clone();
-        let position = Position::find(policy, &pattern.program, &words.commands);
-        for (option, written) in tidied.options.iter_mut().flatten().zip(words.options.iter().flatten()) {
-            if let Some(position) = &position {
-                position.usual_spelling(&written.spelling).clone_into(&mut option.spelling);
+            Target::Name { kind, pattern, except } => {
+                patterns.push(vec![Target::Name { kind, pattern, except }])
             }
-            option.values.sort();
+            Target::Run(pattern) => {
+                let choices = choices(pattern, rule.decision == Decision::Allow);
+                patterns.extend(choices.into_iter().map(|choice| vec![Target::Run(choice)]));
+            }
         }
-        tidied.operands.iter_mut().for_each(|any_of| any_of.sort());
-        tidied
-    };
-    RunPattern {
-        words: tidy(&pattern.words),
-        except: pattern.except.iter().map(tidy).collect(),
-        ..pattern.clone()
     }
+    let indexed = patterns.into_iter().enumerate();
+    indexed.flat_map(|(index, targets)| targets.into_iter().map(move |target| (index, target))).collect()
 }
 
 /// One pattern for each way of choosing from its lists, where those together mean the same.
@@ -231,12 +136,12 @@ fn choices(pattern: RunPattern, grants: bool) -> Vec<RunPattern> {
         return vec![pattern];
     }
     let mut all = vec![pattern.words.clone()];
-    for (location, any_of) in pattern.words.operands.iter().enumerate() {
+    for (index, any_of) in pattern.words.operands.iter().enumerate() {
         all = multiplied(all, any_of, |words, word| {
-            words.operands.get_mut(location).into_iter().for_each(|slot| *slot = vec![word.clone()]);
+            words.operands.get_mut(index).into_iter().for_each(|slot| *slot = vec![word.clone()]);
         });
     }
-    for (location, any_of) in pattern.words.options.iter().enumerate().filter(|_| !grants) {
+    for (index, any_of) in pattern.words.options.iter().enumerate().filter(|_| !grants) {
         let mut singles = Vec::new();
         for option in any_of {
             let values = option.values.iter().map(|value| vec![value.clone()]);
@@ -244,7 +149,7 @@ fn choices(pattern: RunPattern, grants: bool) -> Vec<RunPattern> {
             singles.extend(values.map(|values| crate::automaton::OptionPattern { values, ..option.clone() }));
         }
         all = multiplied(all, &singles, |words, option| {
-            words.options.get_mut(location).into_iter().for_each(|slot| *slot = vec![option.clone()]);
+            words.options.get_mut(index).into_iter().for_each(|slot| *slot = vec![option.clone()]);
         });
     }
     all.into_iter().map(|words| RunPattern { words, ..pattern.clone() }).collect()

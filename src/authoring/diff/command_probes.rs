@@ -1,11 +1,12 @@
 //! Command lines near a `run` pattern or a changed spec.
 
-use super::atom::{Atom, Target};
+use super::atom::Atom;
 use super::facts::SpecChange;
 use super::probes::MOST_PROBES;
-use super::specs::Position;
 use super::words::{self, FILLER, quoted};
 use crate::authoring::extent::word_includes;
+use crate::authoring::normal_form::Target;
+use crate::authoring::specs::Position;
 use crate::automaton::{Arity, OptionPattern, RunPattern, RunWords};
 use crate::{Decision, Policy};
 

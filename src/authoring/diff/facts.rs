@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::atom::{Side, Target};
+use super::atom::Side;
+use crate::authoring::normal_form::Target;
 use crate::automaton::{Action, Clause, Opt, Program, State};
 use crate::{Decision, Policy};
 
@@ -110,14 +111,14 @@ impl Names {
         for (at, state) in states {
             for option in &state.options {
                 let name = format!("{:?} {}", at.commands, name_of(option));
-                for (place, slot) in option.slots.iter().enumerate() {
-                    names.slots.insert(slot.id.into(), format!("{name} {place}"));
+                for (index, slot) in option.slots.iter().enumerate() {
+                    names.slots.insert(slot.id.into(), format!("{name} {index}"));
                 }
                 names.options.insert(option.id.into(), name);
             }
             for (number, line) in state.operands.iter().enumerate() {
-                for (place, slot) in line.slots.iter().chain(&line.after_dashes).enumerate() {
-                    names.slots.insert(slot.id.into(), format!("{:?} {number} {place}", at.commands));
+                for (index, slot) in line.slots.iter().chain(&line.after_dashes).enumerate() {
+                    names.slots.insert(slot.id.into(), format!("{:?} {number} {index}", at.commands));
                 }
             }
         }

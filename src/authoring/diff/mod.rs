@@ -13,7 +13,6 @@ mod paths;
 mod probes;
 mod proof;
 mod runs;
-pub(super) mod specs;
 mod words;
 
 use std::cell::OnceCell;
@@ -105,8 +104,8 @@ impl<'s> Search<'s> {
             );
         }
         let mut changes = HashMap::new();
-        for (place, difference) in found.iter().enumerate() {
-            changes.entry(difference.change.clone()).or_insert(place);
+        for (index, difference) in found.iter().enumerate() {
+            changes.entry(difference.change.clone()).or_insert(index);
         }
         found.sort_by_key(|difference| changes.get(&difference.change).copied());
         (found, doubts)

@@ -1,20 +1,7 @@
-//! The normal form, overlaps and instances of path patterns, wherever home and the workspace lie.
+//! Overlaps and instances of path patterns, wherever home and the workspace lie.
 
 use super::words::{self, FILLER};
 use crate::paths::{Anchor, PathPattern};
-
-/// The same pattern without a final `**`, which a folder implies, and with `**/` as a component.
-pub fn normal(pattern: &PathPattern) -> PathPattern {
-    let mut components = pattern.components.clone();
-    if pattern.anchor == Anchor::Anywhere {
-        components.insert(0, "**".to_owned());
-    }
-    while components.pop_if(|last| last == "**").is_some() {}
-    PathPattern::new(
-        if pattern.anchor == Anchor::Anywhere { Anchor::Root } else { pattern.anchor },
-        components,
-    )
-}
 
 fn floats(pattern: &PathPattern) -> bool {
     pattern.anchor == Anchor::Root && pattern.components.first().is_none_or(|first| first == "**")

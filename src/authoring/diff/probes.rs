@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::atom::{Atom, Side, Target, Touch};
+use super::atom::{Atom, Side};
 use super::command_probes::CommandProbes;
 use super::paths;
 use super::proof::Suspect;
 use super::words::{self, FILLER, quoted};
 use crate::Request;
 use crate::authoring::extent::{path_includes, paths_are_apart};
+use crate::authoring::normal_form::{Target, Touch};
 use crate::model::EffectKind;
 use crate::model::endpoint::Endpoint;
 use crate::paths::{Anchor, PathPattern};

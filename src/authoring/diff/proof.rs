@@ -3,10 +3,12 @@
 //! By the order of judgement, an effect is decided more loosely only if a setting is looser, a
 //! restriction is gone, a grant is new, or a new `ask` turns an `otherwise deny` into an ask.
 
-use super::atom::{Atom, Location, Target, Touch, View};
+use super::atom::{Atom, Location, View};
 use super::facts::SpecChange;
-use super::{runs, specs};
+use super::runs;
 use crate::authoring::extent::{name_includes, names_are_apart, path_includes, paths_are_apart};
+use crate::authoring::normal_form::{Target, Touch};
+use crate::authoring::specs;
 use crate::model::{Decision, EffectKind};
 use crate::paths::{Case, PathPattern};
 

@@ -1,8 +1,8 @@
 //! Inclusion of `run` patterns. Each test answers "no" where it is not sure.
 
-use super::specs::Position;
 use crate::Policy;
 use crate::authoring::extent::{any_of_includes, word_includes, words_are_apart};
+use crate::authoring::specs::Position;
 use crate::automaton::{OptionPattern, RunPattern, RunWords};
 
 /// Whether the `deny` or `ask` pattern `outer` matches every call that `inner` does, and as surely.

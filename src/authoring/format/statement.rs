@@ -27,14 +27,14 @@ impl<'t> Statement<'t> {
     pub fn new(line: &Line, gaps: &Gaps<'t>) -> Self {
         let mut reader = Reader { gaps, chunks: Vec::new(), from: line.origin.span.start(), may_break: true };
         let first = line.tokens.first().and_then(Token::word).map(|word| word.text.as_str());
-        for (place, token) in line.tokens.iter().enumerate() {
+        for (index, token) in line.tokens.iter().enumerate() {
             match token {
                 Token::Block(..) => {}
                 Token::Comma(at) => reader.comma(at.span.end()),
                 Token::Set(Set::List(list)) => {
                     reader.list(list.origin.span, list.node.iter().map(|word| word.at.span))
                 }
-                _ if (first, place) == (Some("table"), 1) => reader.table_name(token.at().span),
+                _ if (first, index) == (Some("table"), 1) => reader.table_name(token.at().span),
                 _ => reader.word(token.at().span),
             }
         }
@@ -63,9 +63,15 @@ impl<'t> Statement<'t> {
             (Some(line), _) if output.fits(width(&line) + width(ending)) => output.push(&line),
             (_, [head, words @ .., close]) if self.is_table => {
                 output.push(&head.text);
-                for (place, word) in words.iter().enumerate() {
-                    let comma = if place + 1 == words.len() { "," } else { "" };
-                    self.place(output, word, indent + INDENT, width(&word.text) + comma.len(), place == 0);
+                for (index, word) in words.iter().enumerate() {
+                    let comma = if index + 1 == words.len() { "," } else { "" };
+                    self.write_chunk(
+                        output,
+                        word,
+                        indent + INDENT,
+                        width(&word.text) + comma.len(),
+                        index == 0,
+                    );
                     output.push(comma);
                 }
                 output.comments(&close.before, indent + INDENT, words.is_empty());
@@ -89,7 +95,7 @@ impl<'t> Statement<'t> {
                     .fold((0, chunk.text.chars().count()), |(count, width), next| {
                         (count + 1, width + next.text.chars().count())
                     });
-                self.place(
+                self.write_chunk(
                     output,
                     chunk,
                     indent,
@@ -102,7 +108,7 @@ impl<'t> Statement<'t> {
     }
 
     /// Writes the chunk on this line if there is `room` for it, else on the next.
-    fn place(&self, output: &mut Output, chunk: &Chunk, indent: usize, room: usize, opens: bool) {
+    fn write_chunk(&self, output: &mut Output, chunk: &Chunk, indent: usize, room: usize, opens: bool) {
         let after_blank = output.comments(&chunk.before, indent, opens) && self.has_comments;
         let stays = if chunk.hugs {
             chunk.before.comments.is_empty()
@@ -170,12 +176,12 @@ impl Reader<'_, '_> {
 
     fn list(&mut self, span: Span, words: impl Iterator<Item = Span>) {
         self.word(Span::new(span.start(), span.start() + 1));
-        for (place, word) in words.enumerate() {
-            if place > 0 {
+        for (index, word) in words.enumerate() {
+            if index > 0 {
                 self.comma(self.from);
             }
             self.may_break = true;
-            self.read(word, place == 0);
+            self.read(word, index == 0);
         }
         self.may_break = true;
         self.read(Span::new(span.end().saturating_sub(1), span.end()), true);

@@ -141,7 +141,8 @@ impl Importer<'_> {
         tool: &str,
         specifier: Option<&str>,
     ) -> (Family, Result<Carried, String>) {
-        if claude::requests(tool, &json!({}), Path::new("/")).is_ok_and(|requests| requests.is_empty()) {
+        if claude::tools::requests(tool, &json!({}), Path::new("/")).is_ok_and(|requests| requests.is_empty())
+        {
             return (
                 Family::Nothing,
                 Err("tollgate does not judge this tool, so keep the rule where it is".to_owned()),
@@ -228,7 +229,7 @@ fn pieces(word: &str) -> Vec<String> {
     let star = |is_there| if is_there { "*" } else { "" };
     let parts =
         word.split('*').enumerate().filter(|(_, part)| !part.is_empty() && !part.contains(['?', '[']));
-    parts.map(|(place, part)| format!("{}{part}{}", star(place > 0), star(place < last))).collect()
+    parts.map(|(index, part)| format!("{}{part}{}", star(index > 0), star(index < last))).collect()
 }
 
 fn fetch(decision: Decision, specifier: Option<&str>) -> Result<Carried, String> {

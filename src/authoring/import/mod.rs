@@ -152,7 +152,7 @@ fn still_asked(base: &Policy, entries: &[Entry], written: &HashSet<&str>) -> Str
 /// The programs that can be given a host.
 fn network_programs(base: &Policy) -> BTreeSet<String> {
     let programs = base.layers().iter().flat_map(|layer| layer.programs()).filter(|program| {
-        let mut clauses = (0..).map_while(|id| program.state(id)).flat_map(super::diff::specs::all_clauses);
+        let mut clauses = (0..).map_while(|id| program.state(id)).flat_map(super::specs::all_clauses);
         clauses.any(|clause| matches!(clause.action, Action::Does { kind: EffectKind::Network, .. }))
     });
     programs.flat_map(|program| &program.names).map(|name| bare_or_quoted(&name.name).into_owned()).collect()

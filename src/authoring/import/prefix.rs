@@ -1,7 +1,7 @@
 //! `run` rules for the commands that start with some words.
 
 use super::{Carried, without_place};
-use crate::authoring::diff::specs::Position;
+use crate::authoring::specs::Position;
 use crate::automaton::Opt;
 use crate::model::partial::LITERAL_STAR;
 use crate::model::policy_word::bare_or_quoted;

@@ -23,14 +23,14 @@ pub(super) fn check(draft: &Draft, rule: &Rule, pattern: &RunPattern) -> Option<
 }
 
 /// The subcommands and operands in order, each any of several.
-fn places(words: &RunWords) -> impl Iterator<Item = &[String]> {
+fn word_choices(words: &RunWords) -> impl Iterator<Item = &[String]> {
     words.commands.iter().map(std::slice::from_ref).chain(words.operands.iter().map(Vec::as_slice))
 }
 
 /// The entry as a command, if the pattern allows it and does not say what follows.
 fn left_open(pattern: &RunPattern, entry: &str) -> Option<String> {
     let program = [pattern.program.rsplit('/').next()?.to_owned()];
-    let mut named = [program.as_slice()].into_iter().chain(places(&pattern.words));
+    let mut named = [program.as_slice()].into_iter().chain(word_choices(&pattern.words));
     let mut command = Vec::new();
     for listed in entry.split(' ') {
         let meet = |word: &'_ String| match wildcard::matches(word, listed) {
@@ -50,7 +50,7 @@ fn left_open(pattern: &RunPattern, entry: &str) -> Option<String> {
         let is_among = |any_of: &[String]| {
             any_of.iter().any(|word| command.iter().any(|given| wildcard::matches(word, given)))
         };
-        except.options.is_empty() && places(except).all(is_among)
+        except.options.is_empty() && word_choices(except).all(is_among)
     };
     (named.all(|any_of| any_of.iter().any(names_no_code)) && !pattern.except.iter().any(withholds))
         .then(|| command.join(" "))

@@ -1,11 +1,14 @@
 //! A rule as parts that can be compared: one for each of its paths, names or `run` patterns.
 
+use std::sync::LazyLock;
+
 use super::runs::{run_includes, runs_are_apart};
 use super::spec::Spec;
 use crate::authoring::extent::{
     name_includes, names_are_apart, path_includes, paths_are_apart, word_includes,
 };
-use crate::automaton::{Access, Rule, RunPattern, Subject};
+use crate::authoring::normal_form::{self, Target, Touches};
+use crate::automaton::{Rule, RunPattern};
 use crate::judge::RuleId;
 use crate::model::endpoint::Endpoint;
 use crate::model::{EffectKind, KindSet, wildcard};
@@ -15,26 +18,13 @@ use crate::{Decision, Policy};
 pub struct Part<'p> {
     pub id: RuleId,
     pub rule: &'p Rule,
-    target: Target<'p>,
+    target: Target<Touches>,
+    /// The effects that all the calls of a `run` pattern have.
+    certain: KindSet,
 }
 
-enum Target<'p> {
-    Path {
-        access: Access,
-        path: PathPattern,
-        except: &'p [PathPattern],
-    },
-    Name {
-        kind: EffectKind,
-        name: &'p str,
-        except: &'p [String],
-    },
-    /// `certain` holds the effects that all its calls have.
-    Run {
-        pattern: RunPattern,
-        certain: KindSet,
-    },
-}
+/// What a rule that names no path is about.
+static EVERYWHERE: LazyLock<PathPattern> = LazyLock::new(|| PathPattern::new(Anchor::Root, Vec::new()));
 
 /// A key that spares comparing every pair of parts: the steps that one starts with, and an operand
 /// that it needs.
@@ -44,23 +34,14 @@ const MOST_STEPS: usize = 64;
 
 impl<'p> Part<'p> {
     pub fn all_of(policy: &Policy, id: RuleId, rule: &'p Rule) -> Vec<Self> {
-        let targets: Vec<_> = match &rule.subject {
-            Subject::Paths { access, paths, except } => {
-                let everywhere = paths.is_empty().then(|| PathPattern::new(Anchor::Root, Vec::new()));
-                paths
-                    .iter()
-                    .cloned()
-                    .chain(everywhere)
-                    .map(|path| Target::Path { access: *access, path, except })
-                    .collect()
-            }
-            Subject::Named { kind, names, except } => {
-                let names = names.iter().map(String::as_str).chain(names.is_empty().then_some("*"));
-                names.map(|name| Target::Name { kind: *kind, name, except }).collect()
-            }
-            Subject::Run(patterns) => patterns.iter().map(|pattern| run_target(policy, pattern)).collect(),
+        let part = |target| {
+            let certain = match &target {
+                Target::Run(pattern) => certain_effects(policy, pattern),
+                Target::Path { .. } | Target::Name { .. } => KindSet::default(),
+            };
+            Self { id, rule, target, certain }
         };
-        targets.into_iter().map(|target| Self { id, rule, target }).collect()
+        normal_form::targets(policy, rule).into_iter().map(part).collect()
     }
 
     fn grants(&self) -> bool {
@@ -70,7 +51,8 @@ impl<'p> Part<'p> {
     /// The plain steps that its path, name or command starts with.
     fn steps(&self) -> Vec<&str> {
         let mut steps: Vec<&str> = match &self.target {
-            Target::Path { path, .. } => {
+            Target::Path { pattern, .. } => {
+                let path = or_everywhere(pattern);
                 let anchor = match path.anchor {
                     Anchor::Root => None,
                     Anchor::Home => Some("~"),
@@ -79,11 +61,11 @@ impl<'p> Part<'p> {
                 };
                 anchor.into_iter().chain(path.folded.iter().map(String::as_str)).collect()
             }
-            Target::Name { kind: EffectKind::Network, name, .. } => {
+            Target::Name { kind: EffectKind::Network, pattern: name, .. } => {
                 Endpoint::parse(name).host.rsplit('.').collect()
             }
-            Target::Name { name, .. } => name.split_inclusive(|_| true).collect(),
-            Target::Run { pattern, .. } => [file_name(&pattern.program)]
+            Target::Name { pattern: name, .. } => name.split_inclusive(|_| true).collect(),
+            Target::Run(pattern) => [file_name(&pattern.program)]
                 .into_iter()
                 .chain(pattern.words.commands.iter().map(String::as_str))
                 .collect(),
@@ -93,10 +75,10 @@ impl<'p> Part<'p> {
     }
 
     fn operands(&self) -> &[Vec<String>] {
-        if let Target::Run { pattern, .. } = &self.target { &pattern.words.operands } else { &[] }
+        if let Target::Run(pattern) = &self.target { &pattern.words.operands } else { &[] }
     }
 
-    /// Where it is filed.
+    /// The keys under which it is found.
     pub fn keys(&self) -> Vec<IndexKey<'_>> {
         match self.operands().iter().rfind(|any_of| any_of.iter().all(|word| wildcard::is_literal(word))) {
             Some(any_of) => any_of.iter().map(|word| (self.steps(), Some(word.as_str()))).collect(),
@@ -104,7 +86,7 @@ impl<'p> Part<'p> {
         }
     }
 
-    /// Where the parts that could include it are filed.
+    /// The keys of the parts that could include it.
     pub fn keys_of_wider_parts(&self) -> impl Iterator<Item = IndexKey<'_>> {
         let starts = std::iter::successors(Some(self.steps()), |steps| Some(steps.split_last()?.1.to_vec()));
         starts.flat_map(|steps| {
@@ -116,7 +98,8 @@ impl<'p> Part<'p> {
     /// The part as it would be written.
     pub fn label(&self) -> String {
         match &self.target {
-            Target::Path { path, .. } => {
+            Target::Path { pattern, .. } => {
+                let path = or_everywhere(pattern);
                 let anchor = match path.anchor {
                     Anchor::Root => "",
                     Anchor::Home => "~",
@@ -125,8 +108,8 @@ impl<'p> Part<'p> {
                 };
                 format!("{anchor}/{}", path.components.join("/"))
             }
-            Target::Name { name, .. } => (*name).to_owned(),
-            Target::Run { pattern, .. } => {
+            Target::Name { pattern: name, .. } => name.clone(),
+            Target::Run(pattern) => {
                 let words = &pattern.words;
                 let options = words.options.iter().filter_map(|any_of| Some(&any_of.first()?.spelling));
                 let operands = words.operands.iter().filter_map(|any_of| any_of.first());
@@ -146,14 +129,15 @@ impl<'p> Part<'p> {
     pub fn is_excepted(&self) -> bool {
         let case = if self.grants() { Case::Folded } else { Case::Exact };
         match &self.target {
-            Target::Path { path, except, .. } => {
+            Target::Path { pattern, except, .. } => {
+                let path = or_everywhere(pattern);
                 except.iter().any(|except| path_includes(except, path, case))
             }
-            Target::Name { kind, name, except } => {
+            Target::Name { kind, pattern: name, except } => {
                 except.iter().any(|except| name_includes(*kind, except, name))
             }
             // On a restriction, an exception with operands or values does not lift a call that has others too.
-            Target::Run { pattern, .. } => pattern.except.iter().any(|except| {
+            Target::Run(pattern) => pattern.except.iter().any(|except| {
                 let has_values = !except.operands.is_empty()
                     || except.options.iter().flatten().any(|option| !option.values.is_empty());
                 run_includes(except, &pattern.words, false)
@@ -172,20 +156,21 @@ impl<'p> Part<'p> {
         let alike = self.grants() == other.grants();
         match (&self.target, &other.target) {
             (
-                Target::Path { access, path, except },
-                Target::Path { access: its_access, path: its_path, except: its_except },
+                Target::Path { touch: touches, pattern, except },
+                Target::Path { touch: its_touches, pattern: its_pattern, except: its_except },
             ) => {
+                let (path, its_path) = (or_everywhere(pattern), or_everywhere(its_pattern));
                 let spares = |except: &PathPattern| {
                     paths_are_apart(except, its_path)
                         || its_except.iter().any(|its| path_includes(its, except, Case::Exact))
                 };
-                access_includes((*access, self.grants()), (*its_access, other.grants()))
+                its_touches.iter().all(|touch| touches.contains(touch))
                     && path_includes(path, its_path, if self.grants() { Case::Exact } else { Case::Folded })
                     && except.iter().all(spares)
             }
             (
-                Target::Name { kind, name, except },
-                Target::Name { kind: its_kind, name: its_name, except: its_except },
+                Target::Name { kind, pattern: name, except },
+                Target::Name { kind: its_kind, pattern: its_name, except: its_except },
             ) => {
                 let spares = |except: &String| {
                     names_are_apart(*kind, except, its_name)
@@ -193,13 +178,16 @@ impl<'p> Part<'p> {
                 };
                 kind == its_kind && name_includes(*kind, name, its_name) && except.iter().all(spares)
             }
-            (Target::Name { kind, name: "*", except: [] }, Target::Run { pattern, certain }) => {
-                !alike && (certain.contains(*kind) || pattern.when == [*kind])
+            (Target::Name { kind, pattern: name, except }, Target::Run(pattern)) => {
+                name == "*"
+                    && except.is_empty()
+                    && !alike
+                    && (other.certain.contains(*kind) || pattern.when == [*kind])
             }
-            (Target::Run { pattern, .. }, Target::Run { pattern: its, certain }) => {
+            (Target::Run(pattern), Target::Run(its)) => {
                 let program = if self.grants() { &its.program } else { file_name(&its.program) };
                 let has_effect = pattern.when.is_empty()
-                    || pattern.when.iter().any(|kind| certain.contains(*kind))
+                    || pattern.when.iter().any(|kind| other.certain.contains(*kind))
                     || (!its.when.is_empty() && its.when.iter().all(|kind| pattern.when.contains(kind)));
                 // An `allow` grants more for each option that it names, and a path only by naming one.
                 let grants_as_much = pattern.words.options.len() == its.words.options.len()
@@ -219,37 +207,23 @@ impl<'p> Part<'p> {
     }
 }
 
-fn run_target<'p>(policy: &Policy, pattern: &RunPattern) -> Target<'p> {
+fn or_everywhere(pattern: &Option<PathPattern>) -> &PathPattern {
+    pattern.as_ref().unwrap_or(&EVERYWHERE)
+}
+
+fn certain_effects(policy: &Policy, pattern: &RunPattern) -> KindSet {
+    if !pattern.raw {
+        return Spec::find(policy, &pattern.program, &pattern.words.commands).certain_effects();
+    }
     let mut certain = KindSet::default();
-    if pattern.raw {
-        // A program in a system folder, or one that a `*` matches, may have a spec after all.
-        let has_spec = policy.names().command(file_name(&pattern.program)).is_some();
-        if !has_spec && !pattern.program.contains('*') {
-            certain.insert(EffectKind::Exec);
-        }
-        return Target::Run { pattern: pattern.clone(), certain };
+    // A program in a system folder, or one that a `*` matches, may have a spec after all.
+    let has_spec = policy.names().command(file_name(&pattern.program)).is_some();
+    if !has_spec && !pattern.program.contains('*') {
+        certain.insert(EffectKind::Exec);
     }
-    let spec = |commands| Spec::find(policy, &pattern.program, commands);
-    let except = pattern.except.iter().map(|except| spec(&except.commands).respell(except)).collect();
-    let spec = spec(&pattern.words.commands);
-    Target::Run {
-        pattern: RunPattern { words: spec.respell(&pattern.words), except, ..pattern.clone() },
-        certain: spec.certain_effects(),
-    }
+    certain
 }
 
 fn file_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or_default()
-}
-
-/// Each access comes with whether its rule is an `allow`, since only a restriction on `write` covers
-/// `delete`.
-fn access_includes((wide, grants): (Access, bool), (narrow, narrow_grants): (Access, bool)) -> bool {
-    use Access::{Delete, Edit, Fence, Guard, Write};
-    match (wide, narrow) {
-        (Write, Write) => !grants || narrow_grants,
-        (Fence, _) | (Guard, Write | Edit | Delete) | (Write, Edit) => true,
-        (Write, Delete) => !grants,
-        _ => wide == narrow,
-    }
 }

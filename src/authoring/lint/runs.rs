@@ -17,12 +17,12 @@ pub fn run_includes(wide: &RunWords, narrow: &RunWords, in_order: bool) -> bool 
             .iter()
             .any(|any_of| any_of.iter().all(|option| wide.iter().any(|wide| option_includes(wide, option))))
     };
-    let has_operand = |(place, wide): (usize, &Vec<String>)| {
+    let has_operand = |(index, wide): (usize, &Vec<String>)| {
         narrow
             .operands
             .iter()
             .enumerate()
-            .any(|(at, narrow)| (at == place || !in_order) && any_of_includes(wide, narrow))
+            .any(|(at, narrow)| (at == index || !in_order) && any_of_includes(wide, narrow))
     };
     wide.commands.len() <= narrow.commands.len()
         && wide.commands.iter().zip(&narrow.commands).all(|(wide, narrow)| word_includes(wide, narrow))

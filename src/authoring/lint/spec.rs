@@ -1,8 +1,8 @@
 //! What a program's spec says about the calls that a `run` pattern names.
 
 use crate::Policy;
-use crate::authoring::diff::specs::all_clauses;
-use crate::automaton::{Action, Clause, Command, RunWords};
+use crate::authoring::specs::all_clauses;
+use crate::automaton::{Action, Clause, Command};
 use crate::model::{EffectKind, KindSet};
 
 /// The states along a pattern's subcommands, in the spec and in each of its extensions.
@@ -25,22 +25,6 @@ impl<'p> Spec<'p> {
             }
         }
         Self { command, is_exact: !commands.iter().any(|word| word.contains('*')) }
-    }
-
-    /// The words with each option in its first spelling, so that two patterns can be compared.
-    pub fn respell(&self, words: &RunWords) -> RunWords {
-        let mut words = words.clone();
-        for option in words.options.iter_mut().flatten() {
-            let declared = self
-                .command
-                .passed()
-                .filter(|state| state.style.local == option.local)
-                .find_map(|state| state.option(&option.spelling));
-            if let Some(first) = declared.and_then(|declared| declared.spellings.first()) {
-                option.spelling.clone_from(first);
-            }
-        }
-        words
     }
 
     /// Effects that every such call has, whatever else is given.

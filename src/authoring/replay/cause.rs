@@ -19,12 +19,12 @@ pub fn of(verdict: &Verdict, context: &Context) -> String {
                 Some(command) => format!("`{:.80}`", command.join(" ")),
                 None => "a command".to_owned(),
             };
-            let place = match Path::new(&*target) {
+            let folder = match Path::new(&*target) {
                 path if path.starts_with(context.workspace()) => "in the workspace",
                 path if path.is_absolute() => "outside the workspace",
                 _ => "an unknown path",
             };
-            format!("{actor} {kind}s {place}")
+            format!("{actor} {kind}s {folder}")
         }
         (Some(EffectKind::Network | EffectKind::Env | EffectKind::Tool), _) => ruling.action(),
         (_, Some(command)) => format!("`{:.80}` {}", command.join(" "), ruling.action()),

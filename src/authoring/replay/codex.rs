@@ -82,7 +82,7 @@ impl Session {
             }
             (_, "apply_patch") => {
                 let input = json!({"command": payload.get("input").or(arguments.get("input"))});
-                codex::requests("apply_patch", &input, self.cwd.as_deref().unwrap_or(".".as_ref()))
+                codex::tools::requests("apply_patch", &input, self.cwd.as_deref().unwrap_or(".".as_ref()))
             }
             _ => return None,
         };

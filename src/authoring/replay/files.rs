@@ -1,7 +1,9 @@
 //! Finding logs.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+
+use walkdir::{DirEntry, WalkDir};
 
 use crate::agents::{claude, codex};
 
@@ -18,18 +20,16 @@ pub fn beneath<E>(
     folder: &Path,
     visit: &mut impl FnMut(&Path, io::Result<()>) -> Result<(), E>,
 ) -> Result<(), E> {
-    let entries = match fs::read_dir(folder) {
-        Ok(entries) => entries,
-        Err(cause) => return visit(folder, Err(cause)),
-    };
-    for entry in entries {
-        match entry.and_then(|entry| Ok((entry.file_type()?, entry.path()))) {
-            Ok((kind, path)) if kind.is_dir() => beneath(&path, visit)?,
-            Ok((_, path)) if path.extension().is_some_and(|it| it == "jsonl") && path.is_file() => {
+    for entry in WalkDir::new(folder) {
+        match entry.map(DirEntry::into_path) {
+            Ok(path) if path.extension().is_some_and(|it| it == "jsonl") && path.is_file() => {
                 visit(&path, Ok(()))?
             }
             Ok(_) => {}
-            Err(cause) => visit(folder, Err(cause))?,
+            Err(cause) => {
+                let path = cause.path().unwrap_or(folder).to_owned();
+                visit(&path, cause.into_io_error().map_or(Ok(()), Err))?;
+            }
         }
     }
     Ok(())

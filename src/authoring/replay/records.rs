@@ -68,7 +68,7 @@ impl Records {
             let requests =
                 text(tool_use, "name").ok_or_else(|| "a tool call has no name".to_owned()).and_then(|name| {
                     let input = tool_use.get("input").unwrap_or(&Value::Null);
-                    claude::requests(name, input, cwd.as_deref().unwrap_or(".".as_ref()))
+                    claude::tools::requests(name, input, cwd.as_deref().unwrap_or(".".as_ref()))
                 });
             let session_folder = self.claude.as_ref().map(|(_, folder)| folder.clone());
             let call = |requests| RecordedCall {

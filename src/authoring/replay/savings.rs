@@ -8,7 +8,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 use super::judge::Judge;
 use super::tally::Tally;
 use super::{LISTED, RecordedCall, Suggestion};
-use crate::authoring::diff::specs::Position;
+use crate::authoring::specs::Position;
 use crate::gate::{self, Grant};
 use crate::{Context, Decision, Policy, Verdict};
 
@@ -60,7 +60,7 @@ impl Savings {
         let mut saved: HashMap<Rules, u64> = HashMap::new();
         for_each_saved(&file, judge, &rules, |call| {
             let allowing =
-                (0..).zip(&mut judges).map(|(place, judge)| Rules::from(judge.allows(call)) << place);
+                (0..).zip(&mut judges).map(|(index, judge)| Rules::from(judge.allows(call)) << index);
             *saved.entry(allowing.sum()).or_default() += 1;
         })?;
         let suggestions = choose(rules, &saved);
@@ -104,7 +104,7 @@ fn choose(rules: Vec<String>, saved: &HashMap<Rules, u64>) -> Vec<Suggestion> {
     let saves = |rule: Rules, chosen: Rules| -> u64 {
         saved.iter().filter(|(by, _)| *by & rule != 0 && *by & chosen == 0).map(|(_, count)| count).sum()
     };
-    let mut ranked: Vec<(_, Rules)> = rules.into_iter().zip((0..).map(|place| 1 << place)).collect();
+    let mut ranked: Vec<(_, Rules)> = rules.into_iter().zip((0..).map(|index| 1 << index)).collect();
     ranked.sort_by_cached_key(|(_, bit)| Reverse(saves(*bit, 0)));
     let (mut suggestions, mut chosen) = (Vec::new(), 0);
     for (rule, bit) in ranked {

@@ -44,8 +44,8 @@ pub fn describe(arguments: &PolicyArgs, folder: &Path, usual_mode: &str, report:
 /// Each file's name in the report, and its path if it is text on disk.
 fn files_in_force(setup: &Setup) -> Vec<(String, Option<PathBuf>)> {
     let mut files = Vec::new();
-    for (place, layer) in setup.policy.layers().iter().enumerate().skip(1) {
-        match setup.policy.texts().iter().find(|text| text.layer == place) {
+    for (index, layer) in setup.policy.layers().iter().enumerate().skip(1) {
+        match setup.policy.texts().iter().find(|text| text.layer == index) {
             Some(text) => files.extend(text.sources.iter().map(|it| (it.name.clone(), it.path.clone()))),
             None => files.push((format!("{} (compiled)", layer.file(Origin::default())), None)),
         }

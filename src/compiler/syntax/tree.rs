@@ -83,6 +83,7 @@ impl Set {
     }
 
     /// The text of a bare word, which may be a keyword.
+    #[cfg(feature = "cli")]
     pub fn bare(&self) -> Option<&str> {
         self.single().filter(|word| word.form == Form::Bare).map(|word| word.text.as_str())
     }

@@ -141,20 +141,20 @@ impl<'p> Commands<'p> {
             return None;
         }
         let word = span.range();
-        let mut places = lexical::spellings(&line.text, secret);
-        places.sort_by_key(|place| {
-            (place.end > word.end || place.start < word.start, usize::MAX - place.start)
+        let mut ranges = lexical::spellings(&line.text, secret);
+        ranges.sort_by_key(|range| {
+            (range.end > word.end || range.start < word.start, usize::MAX - range.start)
         });
         // Escapes such as `$'\x41'` spell a value in other letters.
         if line.text.get(word.clone()).is_some_and(|word| word.contains("$'")) {
-            places.push(word);
+            ranges.push(word);
         }
         let count = secrets(&line.outline).len();
-        for place in places {
+        for range in ranges {
             // A quote that opens or closes within the value must stay.
-            let has_quote = line.text.get(place.clone())?.contains(['\'', '"']);
+            let has_quote = line.text.get(range.clone())?.contains(['\'', '"']);
             for quote in if has_quote { &["", "'", "\""][..] } else { &[""] } {
-                let new = self.tried(replaced(&line.text, place.clone(), &format!("{MASK}{quote}")))?;
+                let new = self.tried(replaced(&line.text, range.clone(), &format!("{MASK}{quote}")))?;
                 if new.outline.programs == line.outline.programs && secrets(&new.outline).len() < count {
                     return Some(new);
                 }

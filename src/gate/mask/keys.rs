@@ -47,13 +47,13 @@ fn is_bare_key(body: &str) -> bool {
 fn mask_lines(body: &str, has_end: bool, masked: &mut String) {
     let pieces: Vec<_> = body.split_inclusive(|c| !is_base64(c)).collect();
     let mut follows_line = false;
-    for (place, piece) in pieces.iter().enumerate() {
+    for (index, piece) in pieces.iter().enumerate() {
         let word = piece.trim_end_matches(|c| !is_base64(c));
         let is_escaped = masked.ends_with('\\') && word.starts_with(['n', 'r', 't']);
         let (escape, word) = word.split_at(usize::from(is_escaped));
         let is_filler =
             |word: &str| matches!(word.trim_end_matches(|c| !is_base64(c)), "" | "+" | "n" | "echo");
-        let is_last = || has_end && pieces.iter().skip(place + 1).all(|later| is_filler(later));
+        let is_last = || has_end && pieces.iter().skip(index + 1).all(|later| is_filler(later));
         let is_line = word.len() >= SHORTEST_LINE && word.contains(|c: char| c.is_ascii_uppercase());
         if is_line || (follows_line && !is_filler(word) && (word.ends_with('=') || is_last())) {
             masked.extend([escape, MASK, piece.get(escape.len() + word.len()..).unwrap_or_default()]);

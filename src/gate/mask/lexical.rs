@@ -47,9 +47,9 @@ pub fn spellings(text: &str, value: &str) -> Vec<Range<usize>> {
     // They may overlap, as in `-ppp`.
     let next_from = |from: usize| Some(from + finder.find(bare.get(from..)?)?);
     let starts = std::iter::successors(next_from(0), |start| next_from(start + 1));
-    let place =
+    let range_from =
         |start: usize| Some(*offsets.get(start)?..offsets.get((start + value.len()).checked_sub(1)?)? + 1);
-    starts.take(1024).filter_map(place).collect()
+    starts.take(1024).filter_map(range_from).collect()
 }
 
 /// The quoted values of secret names that hold a shell operator, and so look like more than a value.

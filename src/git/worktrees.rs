@@ -4,8 +4,10 @@
 //! file, which names that folder. An agent or an archive can plant either half, so one half is only a
 //! claim. A claim is enough to restrict a folder, and only both halves let a grant cover it.
 
-use super::{Disk, Doubt, FileKind, lexical, own};
+use super::config;
+use super::repository::GitEntry;
 use crate::model::partial;
+use crate::paths::{Disk, Doubt, FileKind, lexical, own};
 
 /// A file that holds one path.
 const LONGEST_POINTER: u64 = 8 << 10;
@@ -39,7 +41,8 @@ impl<'d, 'a> Repositories<'d, 'a> {
     /// policy of their own, and the repositories that do not hold the home folder.
     pub fn projects_around(&mut self, workspace: &str) -> Vec<String> {
         let real = self.resolve(workspace);
-        let mut above: Vec<&str> = ancestors(workspace).chain(ancestors(&real)).collect();
+        let mut above: Vec<&str> =
+            [workspace, &real].into_iter().flat_map(|path| lexical::ancestors(path).skip(1)).collect();
         above.sort_unstable();
         above.dedup();
         let mut projects = Vec::new();
@@ -74,6 +77,7 @@ impl<'d, 'a> Repositories<'d, 'a> {
     }
 
     /// The main checkout, if `folder` says that it is a linked worktree. The others are not looked up.
+    #[cfg(feature = "compiler")]
     pub fn main_checkout(&mut self, folder: &str) -> Option<String> {
         let folder = self.resolve(folder);
         let git_folder = self.git_folder(&folder)?;
@@ -88,9 +92,8 @@ impl<'d, 'a> Repositories<'d, 'a> {
         }
         // A submodule's data lies apart from its checkout, which `core.worktree` names.
         let config = self.read(shared, "config", LONGEST_CONFIG)?;
-        let mut settings = config.lines().filter_map(|line| line.split_once('='));
-        let (_, path) = settings.find(|(key, _)| key.trim() == "worktree")?;
-        let folder = self.follow(shared, path.trim().trim_matches('"'))?;
+        let path = config::paths_set(&config, "core", "worktree").into_iter().next()?;
+        let folder = self.follow(shared, &path)?;
         Some(Worktree { is_verified: self.points_to(&folder, shared), folder })
     }
 
@@ -112,13 +115,12 @@ impl<'d, 'a> Repositories<'d, 'a> {
 
     /// Where the `.git` in `folder` leads, as a folder, a link or a file that names one.
     fn git_folder(&mut self, folder: &str) -> Option<String> {
-        let entry = self.disk.resolve(&lexical::join(folder, ".git"));
-        let entry = self.known(entry)?;
-        if entry.kind? == FileKind::Folder {
-            return Some(entry.path);
+        let entry = GitEntry::read(folder, self.disk);
+        match self.known(entry)? {
+            GitEntry::Folder(path) => Some(path),
+            GitEntry::Pointer(path) => self.follow(folder, &path),
+            GitEntry::Damaged | GitEntry::Missing => None,
         }
-        let text = self.read(folder, ".git", LONGEST_POINTER)?;
-        self.follow(folder, text.strip_prefix("gitdir: ")?.trim_end())
     }
 
     fn holds_home(&self, folder: &str) -> bool {
@@ -131,7 +133,7 @@ impl<'d, 'a> Repositories<'d, 'a> {
         if !partial::is_known(path) {
             return self.known(Err(Doubt::Unreadable));
         }
-        Some(self.resolve(&if path.starts_with('/') { path.to_owned() } else { lexical::join(folder, path) }))
+        Some(self.resolve(&lexical::absolute(folder, path)))
     }
 
     fn resolve(&self, path: &str) -> String {
@@ -162,9 +164,4 @@ fn shared_folder(git_folder: &str) -> &str {
     let parent = lexical::dirname(git_folder);
     let is_record = lexical::basename(parent) == "worktrees" && lexical::basename(git_folder) != ".git";
     if is_record { lexical::dirname(parent) } else { git_folder }
-}
-
-/// The folders above an absolute, normalised path, the nearest first.
-fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| (*path != "/").then(|| lexical::dirname(path))).skip(1)
 }
