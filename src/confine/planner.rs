@@ -7,8 +7,9 @@ use super::resolve::resolve;
 use super::search::Search;
 use super::{ConfineError, HostRule, Origin, Plan};
 use crate::automaton::{Layer, Rule, Subject};
+use crate::git::Repositories;
 use crate::judge::ActiveMode;
-use crate::paths::{Disk, FileSystem, Repositories};
+use crate::paths::{Disk, FileSystem};
 use crate::{Context, Decision, EffectKind, Policy, Request, Verdict};
 
 /// A rule that holds while the command runs.

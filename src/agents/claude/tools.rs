@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::Request;
 use crate::agents::ToolRequests;
 use crate::agents::input::{ACTING_TOOLS, Envelope, glob_requests, optional, readings, required};
-use crate::paths::own;
+use crate::paths::{lexical, own};
 
 /// Tools that only steer the conversation. A subagent's own calls come to the hook one by one.
 #[rustfmt::skip]
@@ -91,6 +91,8 @@ fn paths(cwd: &Path, path: &str) -> Vec<PathBuf> {
 }
 
 pub fn expand_home(path: &str) -> String {
-    let rest = path.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
-    rest.and_then(|rest| Some(format!("{}{rest}", own::home()?.to_str()?))).unwrap_or_else(|| path.to_owned())
+    match own::home().as_deref().and_then(Path::to_str) {
+        Some(home) => lexical::expand_home(path, home).into_owned(),
+        None => path.to_owned(),
+    }
 }
