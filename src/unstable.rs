@@ -43,7 +43,7 @@ pub fn hook_reply(
     let verdicts: Vec<_> = call.requests.iter().map(|request| policy.decide(request, context)).collect();
     let answer =
         crate::agents::answer::Answer::new(&call, &verdicts, crate::agents::answer::ModeSource::Owner);
-    let reply = agent.encode(message, &answer, &verdicts);
+    let reply = agent.encode(message, &answer);
     Ok((call.requests, reply))
 }
 

@@ -25,6 +25,37 @@ pub enum Answer {
     Deny(String),
 }
 
+/// What becomes of an ask.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Prompt {
+    /// The agent puts it to the owner.
+    Shown,
+    /// The agent is about to prompt anyway, for a call that an earlier event has let through.
+    Due,
+    /// The agent puts it to the owner if there is one, and refuses otherwise.
+    Uncertain,
+    /// It could get lost, so the hook must refuse. This says why.
+    Impossible(String),
+}
+
+impl Prompt {
+    /// For an agent that no hook can make ask.
+    pub fn never(agent: &str) -> Self {
+        Self::Impossible(format!(
+            "This needs the owner's approval, and a hook cannot make {agent} ask for it"
+        ))
+    }
+
+    /// The answer for what is asked because of `reason`. `way_out` tells how else the owner can say yes.
+    pub fn answer(&self, reason: &str, way_out: Option<&str>) -> Answer {
+        let way_out = way_out.map(|way_out| format!(". {way_out}")).unwrap_or_default();
+        match self {
+            Self::Shown | Self::Due | Self::Uncertain => Answer::Ask(format!("{reason}{way_out}")),
+            Self::Impossible(why) => Answer::Deny(format!("{reason}. {why}{way_out}")),
+        }
+    }
+}
+
 /// Whose choice the mode is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ModeSource {
@@ -135,9 +166,4 @@ fn would_loosen(ruling: Ruling<'_>, call: &ToolCall, source: ModeSource) -> bool
             && !Path::new(ruling.raw_target()).starts_with(&call.project)
     };
     ruling.is_allowed_by_default() || (source == ModeSource::Agent && is_edit_elsewhere())
-}
-
-/// The reason for denying what should be asked, where a hook cannot make the agent prompt.
-pub fn cannot_ask(agent: &str, reason: &str) -> String {
-    format!("{reason}. This needs the owner's approval, and a hook cannot make {agent} ask for it")
 }

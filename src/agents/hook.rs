@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::ToolRequests;
-use super::answer::Answer;
+use super::answer::{Answer, Prompt};
 use super::inspection::Inspection;
 use crate::{Request, Verdict};
 
@@ -17,8 +17,19 @@ pub trait Agent: Sync {
     /// Reads the message that the agent gives its hook. `chosen_mode` is the hook's `--mode`.
     fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<ToolCall, String>;
 
+    /// Whether an ask in reply to `message` would reach the owner.
+    fn prompt(&self, message: &Value, verdicts: &[Verdict]) -> Prompt;
+
+    /// What a call that creates or edits files puts in them, the same in each of its events.
+    fn content(&self, message: &Value) -> Option<Value> {
+        message.get("tool_input").cloned()
+    }
+
+    /// A variable that it sets for the commands that it runs, and that the owner's terminals lack.
+    fn command_variable(&self) -> &'static str;
+
     /// The reply to `message`. `None` prints nothing, which leaves the call to the agent.
-    fn encode(&self, message: &Value, answer: &Answer, verdicts: &[Verdict]) -> Option<Value>;
+    fn encode(&self, message: &Value, answer: &Answer) -> Option<Value>;
 
     /// The reply that blocks a call after a failure, where exit status 2 would not.
     fn encode_failure(&self, _message: &Value, _why: &str) -> Option<Value> {

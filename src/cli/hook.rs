@@ -3,6 +3,7 @@
 //! Agents let a call through when their hook fails in most ways, so every failure here ends as the one
 //! that they all honour: status 2, with a message on the error stream.
 
+use std::env;
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -12,10 +13,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
 
 use super::setup::{PolicyArgs, enclosing_workspace};
-use super::{Exit, Failure};
+use super::{Exit, Failure, approve};
+use crate::Request;
 use crate::agents::AGENTS;
-use crate::agents::answer::{self, Answer, ModeSource};
-use crate::agents::hook::Agent;
+use crate::agents::answer::{self, Answer, ModeSource, Prompt};
+use crate::agents::hook::{Agent, ToolCall};
+use crate::gate::once::{JudgedCall, Sighting, Standing, Tickets};
 use crate::paths::own;
 
 /// Far more than a model writes in one call.
@@ -34,7 +37,7 @@ pub struct Hook {
     /// The folder of your policies, whatever the agent's environment says [default: $XDG_CONFIG_HOME/tollgate]
     #[arg(long, value_name = "DIR", value_parser = absolute)]
     config_dir: Option<PathBuf>,
-    /// The same for trust and remembered approvals [default: $XDG_STATE_HOME/tollgate]
+    /// The same for trust and approvals [default: $XDG_STATE_HOME/tollgate]
     #[arg(long, value_name = "DIR", value_parser = absolute)]
     state_dir: Option<PathBuf>,
 }
@@ -73,11 +76,57 @@ impl Hook {
         let setup = own::with_folders(self.folders(), || arguments.load(Some(&call.cwd)))?;
         let context = setup.context.with_mode(chosen_mode.unwrap_or(call.mode));
         let context = answer::deferring(context, chosen_mode, &setup.policy);
-        let verdicts = setup.gate.check_all(&call.requests, &context);
-        let answer = Answer::new(&call, &verdicts, ModeSource::new(chosen_mode, &setup.policy, &call));
+        let source = ModeSource::new(chosen_mode, &setup.policy, &call);
+        let mut judged = JudgedCall::new(&setup.gate, &call.requests, &context);
+        let (mut answer, standing) = match Answer::new(&call, judged.verdicts(), source) {
+            Answer::Ask(reason) => self.settle_ask(message, &call, &judged, &reason),
+            answer => (answer, None),
+        };
+        if !judged.log(standing.as_ref()) {
+            answer = Answer::new(&call, judged.verdicts(), source);
+        }
         // The process is about to end, and freeing the policy would only make the agent wait.
         std::mem::forget(setup.policy);
-        Ok(self.agent.encode(message, &answer, &verdicts))
+        Ok(self.agent.encode(message, &answer))
+    }
+
+    /// Where the agent may be unable to ask, the owner answers with `tollgate approve`.
+    fn settle_ask(
+        &self,
+        message: &Value,
+        call: &ToolCall,
+        judged: &JudgedCall<'_>,
+        reason: &str,
+    ) -> (Answer, Option<Standing>) {
+        let prompt = self.agent.prompt(message, judged.verdicts());
+        if prompt == Prompt::Shown || call.needs_owner {
+            return (prompt.answer(reason, None), None);
+        }
+        let text = |key| message.get(key).and_then(Value::as_str).unwrap_or_default();
+        let sighting = Sighting {
+            session: text("session_id").to_owned(),
+            occasion: format!("{} {:?}", text("hook_event_name"), Vec::from_iter(env::args_os())),
+            is_follow_up: prompt == Prompt::Due,
+        };
+        let writes =
+            call.requests.iter().any(|request| matches!(request, Request::Create(_) | Request::Edit(_)));
+        let content = if writes { self.agent.content(message) } else { None };
+        let tickets = Tickets::new(self.state_dir.clone());
+        let standing = tickets.and_then(|tickets| judged.consult(&tickets, content.as_ref(), &sighting));
+        let answer = match &standing {
+            Ok(Some(Standing::Approved(id))) => match &call.pinned_input {
+                Some(input) => Answer::Rewrite(input.clone()),
+                None => Answer::Allow(format!("tollgate: the owner approved this once, as {id}")),
+            },
+            Ok(Some(Standing::Waiting(id))) => {
+                prompt.answer(reason, Some(&approve::way_out(id, self.state_dir.as_deref())))
+            }
+            Ok(None) => prompt.answer(reason, None),
+            Err(error) => {
+                prompt.answer(reason, Some(&format!("It cannot be approved from a terminal: {error}")))
+            }
+        };
+        (answer, standing.ok().flatten())
     }
 
     pub fn folders(&self) -> own::Folders {
@@ -94,7 +143,7 @@ fn read_message() -> Result<Value, Failure> {
     serde_json::from_slice(&bytes).map_err(unreadable)
 }
 
-fn absolute(folder: &str) -> Result<PathBuf, &'static str> {
+pub fn absolute(folder: &str) -> Result<PathBuf, &'static str> {
     Some(PathBuf::from(folder)).filter(|folder| folder.is_absolute()).ok_or("it is not an absolute path")
 }
 

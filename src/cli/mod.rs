@@ -1,6 +1,7 @@
 //! The command line: arguments and printing, with one file for each subcommand.
 
 mod approvals;
+mod approve;
 mod batch;
 mod built_in_text;
 mod check;
@@ -62,6 +63,8 @@ enum Command {
     Completions(completions::Completions),
     /// Decide requests and pass the owner's answers, as JSON lines on the standard streams
     Serve(serve::Serve),
+    /// Allow, once, a call that its agent could not ask you about. Exits 1 if you say no
+    Approve(approve::Approve),
     /// List or revoke remembered approvals
     Approvals(approvals::Approvals),
     /// Write a policy as an artifact, which `--policy` and the library load without compiling
@@ -124,6 +127,7 @@ pub fn main() -> ExitCode {
         Command::Doctor(doctor) => doctor.run(),
         Command::Proxy(proxy) => proxy.run(),
         Command::Serve(serve) => serve.run(),
+        Command::Approve(approve) => approve.run(),
         Command::Approvals(approvals) => approvals.run(),
         Command::Compile(compile) => compile.run(),
         Command::Diff(diff) => diff.run(),

@@ -1,9 +1,8 @@
 //! The record of which projects' policies the user trusts.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::PermissionsExt;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -71,7 +70,7 @@ impl TrustStore {
     }
 
     pub fn read(&self) -> Result<Workspaces, PolicyError> {
-        let stored = match self.read_text() {
+        let stored = match private_file::read_text(&self.path) {
             Ok(text) => ron_file::parse::<Stored>(&text),
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Workspaces::new()),
             Err(cause) => Err(cause.to_string()),
@@ -79,15 +78,6 @@ impl TrustStore {
         stored.map(|stored| stored.workspaces).map_err(|cause| {
             self.failure(format!("{cause}; no project is trusted until it is mended or removed"))
         })
-    }
-
-    fn read_text(&self) -> io::Result<String> {
-        let metadata = fs::metadata(&self.path)?;
-        private_file::check_regular(&metadata)?;
-        if metadata.permissions().mode() & 0o022 != 0 {
-            return Err(io::Error::other("other users can write to it"));
-        }
-        fs::read_to_string(&self.path)
     }
 
     /// Changes the record under the lock. One that cannot be read is left as it is.

@@ -62,18 +62,20 @@ impl Audit {
         Self { path, policy_hash: OnceLock::new() }
     }
 
-    /// Logs the requests of one call, and waits for the lock only once.
+    /// Logs the requests of one call, and waits for the lock only once. `ticket` is the id by which
+    /// `tollgate approve` knows the call.
     pub fn record<'r>(
         &self,
         policy: &Policy,
         judged: impl Iterator<Item = (&'r Request, &'r Verdict)>,
         context: &Context,
         settled: Option<Settled<'_>>,
+        ticket: Option<&str>,
     ) -> Result<(), GateError> {
         let write = || {
             let mut lines = Vec::new();
             for (request, verdict) in judged {
-                lines.extend(self.line(policy, request, context, verdict, settled)?);
+                lines.extend(self.line(policy, request, context, verdict, settled, ticket)?);
                 lines.push(b'\n');
             }
             if lines.is_empty() { Ok(()) } else { append(&self.path, lines) }
@@ -88,6 +90,7 @@ impl Audit {
         context: &Context,
         verdict: &Verdict,
         settled: Option<Settled<'_>>,
+        ticket: Option<&str>,
     ) -> serde_json::Result<Vec<u8>> {
         let (mut masker, ending) = (Masker::new(policy, context), settled.and_then(|settled| settled.ending));
         let request = masker.request(request);
@@ -111,7 +114,7 @@ impl Audit {
             answer: ending.map(Ending::as_str),
             message: match ending {
                 Some(Ending::Answered(Answer::No(text)) | Ending::Failed(text)) => Some(masker.text(text)),
-                _ => None,
+                _ => ticket.map(|id| format!("tollgate approve {id}")),
             },
             outcome: settled.map(|settled| if settled.is_allowed { Decision::Allow } else { Decision::Deny }),
         };

@@ -116,7 +116,7 @@ impl Shared {
         context: &Context,
         settled: Option<Settled<'_>>,
     ) -> Result<(), GateError> {
-        self.audit.as_ref().map_or(Ok(()), |audit| audit.record(&self.policy, judged, context, settled))
+        self.audit.as_ref().map_or(Ok(()), |audit| audit.record(&self.policy, judged, context, settled, None))
     }
 
     /// Shows the warning that goes with a mode, the first time that the mode starts.

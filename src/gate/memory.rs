@@ -1,10 +1,9 @@
 //! The file of remembered approvals.
 
-use std::os::unix::fs::PermissionsExt;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -105,7 +104,7 @@ impl Memory {
     }
 
     pub fn read(&self) -> Result<Arc<[Approval]>, GateError> {
-        let text = match self.read_text() {
+        let text = match private_file::read_text(&self.path) {
             Ok(text) => text,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Arc::default()),
             Err(cause) => return Err(self.error(cause)),
@@ -118,15 +117,6 @@ impl Memory {
         let approvals: Arc<[Approval]> = stored.approvals.into();
         *parsed = Some((text, approvals.clone()));
         Ok(approvals)
-    }
-
-    fn read_text(&self) -> io::Result<String> {
-        let metadata = fs::metadata(&self.path)?;
-        private_file::check_regular(&metadata)?;
-        if metadata.permissions().mode() & 0o022 != 0 {
-            return Err(io::Error::other("other users can write to it (`chmod 600` mends that)"));
-        }
-        fs::read_to_string(&self.path)
     }
 
     /// Saves the approvals. Threads that come together share one write, since each write waits for the disk.

@@ -3,6 +3,7 @@
 //! [`Gate`] judges with the policy and the `approvals` that hold in the workspace. What is still to be
 //! asked becomes a [`Card`] for the [`Approver`], and a [`Pending`] request waits for its [`Answer`].
 //! `suggest` works out what "always" would save, `memory` stores it, and `audit` keeps the log.
+//! `once` takes the owner's yes from another terminal.
 
 mod answer;
 mod approval;
@@ -14,6 +15,8 @@ mod error;
 mod judging;
 mod mask;
 mod memory;
+#[cfg(feature = "cli")]
+pub(crate) mod once;
 #[cfg(feature = "compiler")]
 mod options;
 mod outcome;
@@ -42,7 +45,7 @@ pub use pending::Pending;
 #[cfg(feature = "cli")]
 pub(crate) use {
     approval::Approval, approval::Grant, judging::is_left_to_owner, memory::Memory,
-    suggest::rules as narrow_rules,
+    suggest::rules as narrow_rules, terminal::confirm,
 };
 
 use self::answer::Ending;

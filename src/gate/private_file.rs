@@ -27,7 +27,17 @@ pub(super) fn open_locked(path: &Path, is_stuck: impl Fn(&File) -> bool) -> io::
     }
 }
 
-pub(crate) fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
+/// The text of a file that no other user can have written.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    let metadata = fs::metadata(path)?;
+    check_regular(&metadata)?;
+    if metadata.permissions().mode() & 0o022 != 0 {
+        return Err(io::Error::other("other users can write to it (`chmod 600` mends that)"));
+    }
+    fs::read_to_string(path)
+}
+
+fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
     if metadata.is_file() { Ok(()) } else { Err(io::Error::other("it is not a regular file")) }
 }
 

@@ -41,9 +41,9 @@ impl Terminal {
         Ok(terminal)
     }
 
-    fn read_line(&mut self, card: &Card) -> io::Result<String> {
+    fn read_line(&mut self, is_wanted: impl Fn() -> bool) -> io::Result<String> {
         let (mut line, mut byte) = (Vec::new(), [0]);
-        while card.is_waiting() {
+        while is_wanted() {
             match self.input.read(&mut byte) {
                 Ok(0) => return Err(io::Error::other("the terminal's input ended")),
                 Ok(_) if byte == *b"\n" => return Ok(String::from_utf8_lossy(&line).into_owned()),
@@ -83,11 +83,19 @@ pub(super) fn ask(card: &Card) -> io::Result<Answer> {
     terminal.output.write_all(format!("\n{card}\n").as_bytes())?;
     for _ in 0..MOST_TRIES {
         write!(terminal.output, "Allow? [y] once,{lasting} [n] no, or n and a message: ")?;
-        if let Some(answer) = parse(&terminal.read_line(card)?, can_remember) {
+        if let Some(answer) = parse(&terminal.read_line(|| card.is_waiting())?, can_remember) {
             return Ok(answer);
         }
     }
     Err(io::Error::other("the answers were not understood"))
+}
+
+/// Shows `question`, which is safe to print, and says whether the owner answered yes.
+#[cfg(feature = "cli")]
+pub(crate) fn confirm(question: &str) -> io::Result<bool> {
+    let mut terminal = Terminal::open()?;
+    terminal.output.write_all(question.as_bytes())?;
+    Ok(parse(&terminal.read_line(|| true)?, false) == Some(Answer::Once))
 }
 
 /// A yes stands alone: "a different way, please" is not "always".

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
 #![cfg(all(unix, feature = "cli"))]
 
+mod approve;
 mod claude;
 mod codex;
 mod decoder;

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import approve_cases
 import claude_cases
 import claude_settings_cases
 import codex_cases
@@ -22,6 +23,7 @@ import world
 CASES: dict[str, Callable[[], None]] = {
     f"{module.__name__.removesuffix('_cases')}::{name.removeprefix('test_')}": case
     for module in (
+        approve_cases,
         claude_cases,
         claude_settings_cases,
         codex_cases,

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{lost_ask, notes, settings, tools};
 use crate::Verdict;
-use crate::agents::answer::Answer;
+use crate::agents::answer::{Answer, Prompt};
 use crate::agents::hook::{Agent, Registration, Start, ToolCall};
 use crate::agents::input::{Envelope, optional, path_variable};
 use crate::agents::inspection::Inspection;
@@ -57,6 +57,11 @@ fn refuse_other_agents(message: &Value) -> Result<(), String> {
     Ok(())
 }
 
+/// Whether it was started as anything but its own interactive interface, such as by `claude -p` or an SDK.
+fn may_be_headless() -> bool {
+    std::env::var_os("CLAUDE_CODE_ENTRYPOINT").is_some_and(|entry| entry != "cli")
+}
+
 impl Agent for Claude {
     fn name(&self) -> &'static str {
         "claude"
@@ -72,14 +77,28 @@ impl Agent for Claude {
         Ok(call)
     }
 
-    fn encode(&self, message: &Value, answer: &Answer, verdicts: &[Verdict]) -> Option<Value> {
+    /// A `PermissionRequest` is not [`Prompt::Due`]: it also follows a call that was asked, and not let through.
+    fn prompt(&self, message: &Value, verdicts: &[Verdict]) -> Prompt {
+        if is_permission_request(message) {
+            Prompt::Shown
+        } else if lost_ask::is_possible(message, verdicts) {
+            Prompt::Impossible(lost_ask::ADVICE.to_owned())
+        } else if may_be_headless() {
+            Prompt::Uncertain
+        } else {
+            Prompt::Shown
+        }
+    }
+
+    fn command_variable(&self) -> &'static str {
+        "CLAUDE_CODE_CHILD_SESSION"
+    }
+
+    fn encode(&self, message: &Value, answer: &Answer) -> Option<Value> {
         match answer {
             _ if is_permission_request(message) => permission_request_reply(answer),
             Answer::NoOpinion | Answer::Rewrite(_) => None,
             Answer::Allow(reason) => Some(pre_tool_use_reply("allow", reason)),
-            Answer::Ask(reason) if lost_ask::is_possible(message, verdicts) => {
-                Some(pre_tool_use_reply("deny", &format!("{reason}. {}", lost_ask::ADVICE)))
-            }
             Answer::Ask(reason) => Some(pre_tool_use_reply("ask", reason)),
             Answer::Deny(reason) => Some(pre_tool_use_reply("deny", reason)),
         }

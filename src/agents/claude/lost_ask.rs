@@ -13,8 +13,7 @@ use crate::model::partial;
 use crate::{EffectKind, Verdict};
 
 pub const ADVICE: &str = "This needs the owner's approval, and in this permission mode Claude Code may skip \
-    the prompt for a call that writes. If the writing is beside the point, send the rest as a call of its own. \
-    Otherwise ask the owner to do it, or to switch to the default mode";
+    the prompt for a call that writes. If the writing is beside the point, send the rest as a call of its own";
 
 /// The programs whose operands Claude Code takes for written, even after `--help`.
 const WRITING_PROGRAMS: &[&str] = &["cp", "mkdir", "mv", "rm", "rmdir", "sed", "tee", "touch"];

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{folder, hooks_file, patch, rules, settings, tools};
-use crate::agents::answer::{Answer, cannot_ask};
+use crate::agents::answer::{Answer, Prompt};
 use crate::agents::claude::{self, EVENTS};
 use crate::agents::hook::{Agent, Registration, Start, ToolCall};
 use crate::agents::input::{Envelope, optional, required};
@@ -80,12 +80,24 @@ impl Agent for Codex {
         Ok(call)
     }
 
-    fn encode(&self, message: &Value, answer: &Answer, _verdicts: &[Verdict]) -> Option<Value> {
+    fn prompt(&self, message: &Value, _verdicts: &[Verdict]) -> Prompt {
+        if claude::is_permission_request(message) { Prompt::Due } else { Prompt::never("Codex") }
+    }
+
+    /// Only the first event has the patch's last line break.
+    fn content(&self, message: &Value) -> Option<Value> {
+        Some(message.pointer("/tool_input/command")?.as_str()?.trim().into())
+    }
+
+    fn command_variable(&self) -> &'static str {
+        "CODEX_THREAD_ID"
+    }
+
+    fn encode(&self, message: &Value, answer: &Answer) -> Option<Value> {
         match answer {
             _ if claude::is_permission_request(message) => claude::permission_request_reply(answer),
             Answer::NoOpinion | Answer::Rewrite(_) | Answer::Allow(_) => None,
-            Answer::Ask(reason) => Some(claude::pre_tool_use_reply("deny", &cannot_ask("Codex", reason))),
-            Answer::Deny(reason) => Some(claude::pre_tool_use_reply("deny", reason)),
+            Answer::Ask(reason) | Answer::Deny(reason) => Some(claude::pre_tool_use_reply("deny", reason)),
         }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{plan, settings, tools};
-use crate::agents::answer::{Answer, cannot_ask};
+use crate::agents::answer::{Answer, Prompt};
 use crate::agents::hook::{Agent, Registration, Start, ToolCall};
 use crate::agents::input::{Envelope, path_variable, required};
 use crate::agents::inspection::Inspection;
@@ -49,17 +49,22 @@ impl Agent for Gemini {
         Ok(ToolCall { project, ..call })
     }
 
-    fn encode(&self, _message: &Value, answer: &Answer, _verdicts: &[Verdict]) -> Option<Value> {
+    fn prompt(&self, _message: &Value, _verdicts: &[Verdict]) -> Prompt {
+        Prompt::never("Gemini CLI")
+    }
+
+    fn command_variable(&self) -> &'static str {
+        "GEMINI_CLI"
+    }
+
+    fn encode(&self, _message: &Value, answer: &Answer) -> Option<Value> {
         match answer {
             Answer::NoOpinion => None,
             Answer::Rewrite(input) => {
                 Some(json!({"hookSpecificOutput": {"hookEventName": BEFORE_TOOL, "tool_input": input}}))
             }
             Answer::Allow(reason) => Some(json!({"decision": "allow", "reason": reason})),
-            Answer::Ask(reason) => {
-                Some(json!({"decision": "deny", "reason": cannot_ask("Gemini CLI", reason)}))
-            }
-            Answer::Deny(reason) => Some(json!({"decision": "deny", "reason": reason})),
+            Answer::Ask(reason) | Answer::Deny(reason) => Some(json!({"decision": "deny", "reason": reason})),
         }
     }
 

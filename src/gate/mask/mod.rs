@@ -15,7 +15,7 @@ use self::commands::Commands;
 use self::shapes::Shapes;
 use crate::{Context, Policy, Request};
 
-const MASK: &str = "MASKED";
+pub(super) const MASK: &str = "MASKED";
 
 /// Starts a mask that is followed by a digest.
 const SEAL: &str = "MASKED_";
@@ -62,6 +62,14 @@ impl<'p> Masker<'p> {
         let mut json = serde_json::to_value(&request).unwrap_or_else(|_| request.text().into());
         self.shapes.json(&mut json);
         json
+    }
+
+    /// A tool's arguments.
+    #[cfg(feature = "cli")]
+    pub fn json(&mut self, mut input: Value) -> Value {
+        self.mask_strings(&mut input);
+        self.shapes.json(&mut input);
+        input
     }
 
     /// Text for people, such as the owner's message.
