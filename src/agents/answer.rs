@@ -147,6 +147,8 @@ fn is_left_to_agent(ruling: Ruling<'_>, request: &Request, call: &ToolCall, sour
     }
     match call.mode {
         _ if source == ModeSource::Owner => false,
+        // Codex and Gemini CLI do not say whether they would ask, and no agent knows what cannot be undone.
+        _ if ruling.effect().is_some_and(EffectKind::is_irreversible) => false,
         // The agent would not ask, so an `otherwise ask` here is the owner's.
         "bypass" => false,
         // The agent refuses whatever its own allow rules do not cover.

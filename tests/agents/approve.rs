@@ -60,7 +60,7 @@ fn an_approved_call_passes_once() {
         ("gemini", Scratch::new(""), "deny", "allow"),
         ("claude", headless(), "ask", "allow"),
     ] {
-        let push = || scratch.shell(&format!("{agent} --mode bypass"), PUSH);
+        let push = || scratch.shell(agent, PUSH);
         let first = push();
         assert_eq!((first.decision(), push().ticket()), (refused.to_owned(), first.ticket()));
         scratch.run("approve").says(0, &format!("{}  waiting", first.ticket())).says(0, PUSH);
