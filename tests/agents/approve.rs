@@ -296,7 +296,11 @@ fn the_audit_log_has_the_refusal_and_the_yes() {
     };
     let lines: Vec<_> = scratch.read("~/log").lines().map(fields).collect();
     assert_eq!(lines, [json!(["ask", null, null, message]), json!(["ask", "once", "allow", message])]);
+}
 
+#[test]
+fn a_yes_that_cannot_be_logged_lets_nothing_through() {
+    let scratch = Scratch::new("");
     scratch.approve(scratch.shell("gemini", PUSH));
     assert_eq!(scratch.shell("gemini --audit /", PUSH).says(0, "audit log").decision(), "deny");
 }
