@@ -11,7 +11,7 @@ pub mod bash {
 
 /// The holes in text that is only partly known.
 pub mod partial {
-    pub use crate::model::partial::*;
+    pub use crate::model::partial::encoding::*;
 }
 
 /// The scanners of sed, awk and GraphQL.
@@ -65,7 +65,7 @@ pub fn predicted_calls(
     context: &Context,
 ) -> Option<Vec<Vec<PredictedWord>>> {
     let word = |arg: &crate::automaton::Arg<'_>| PredictedWord {
-        text: arg.text.to_owned(),
+        text: arg.text.encoded().to_owned(),
         many: arg.many,
         optional: arg.optional,
     };

@@ -2,7 +2,7 @@
 
 use super::List;
 use crate::automaton::{Arg, Reading, SlotId};
-use crate::model::{EffectKind, KindSet, Span};
+use crate::model::{EffectKind, KindSet, Partial, Span};
 use crate::paths::Place;
 
 pub struct Analysis<'a> {
@@ -66,17 +66,17 @@ pub enum Target<'a> {
     None,
     Place(Place<'a>),
     /// A host, variable or tool.
-    Name(&'a str),
+    Name(Partial<'a>),
     /// Text given to unseen code. It is no effect of its own, and counts only if it names a path
     /// that is fenced or guarded.
     Code {
-        text: &'a str,
-        folders: &'a [&'a str],
+        text: Partial<'a>,
+        folders: &'a [Partial<'a>],
     },
     /// Files whose names are given to unseen code.
     Handed(Place<'a>),
     /// The effect is on nothing in particular, and this file brings it about.
-    Because(&'a str),
+    Because(Partial<'a>),
     /// For `destroy` and `publish`: what the call does, as the rest of a sentence.
     Consequence(&'a str),
 }

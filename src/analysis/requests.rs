@@ -8,8 +8,7 @@ use super::targets::disk_changes::DiskChanges;
 use super::targets::files::Transfer;
 use super::{Analysis, Analyzer, Cause, Finding, Setting, Target};
 use crate::automaton::Arg;
-use crate::model::partial::{self, UNKNOWN};
-use crate::model::{EffectKind, Request, Span};
+use crate::model::{EffectKind, Partial, Request, Span};
 use crate::paths::{Filter, Reach, Tree, lexical};
 
 const LONGEST_REQUEST: usize = 1 << 20;
@@ -20,9 +19,11 @@ pub fn analyze<'a>(request: &'a Request, text: &'a str, setting: Setting<'a>) ->
     let whole = Span::new(0, text.len());
     if text.len() > LONGEST_REQUEST {
         analyzer.opaque(whole, "is past the limit of 1 MiB");
-    } else if !partial::is_known(text) || (!matches!(request, Request::Command(_)) && text.contains('\0')) {
+    } else if !Partial::new(text).is_known()
+        || (!matches!(request, Request::Command(_)) && text.contains('\0'))
+    {
         analyzer.opaque(whole, "holds a NUL or a character from the last private-use plane");
-        analyzer.mention(Finding::new(EffectKind::Opaque, whole), text);
+        analyzer.mention(Finding::new(EffectKind::Opaque, whole), text.into());
     } else {
         analyzer.run_request(request, whole);
     }
@@ -35,7 +36,7 @@ impl<'a> Analyzer<'a> {
         let whole_tree = Reach::Tree(self.arena.alloc(Tree::default()));
         match request {
             Request::Command(text) => {
-                let outcome = self.run_text(text, None);
+                let outcome = self.run_text(text.into(), None);
                 self.resume(outcome.any(self.arena));
                 self.run_leftovers();
             }
@@ -60,7 +61,7 @@ impl<'a> Analyzer<'a> {
                 };
                 glob.iter()
                     .filter(is_one_glob)
-                    .for_each(|glob| self.keep_filters(glob, true, &mut name_filters));
+                    .for_each(|glob| self.keep_filters(glob.into(), true, &mut name_filters));
                 let filter = Filter {
                     only_kept: !name_filters.is_empty(),
                     name_filters: name_filters.into_bump_slice(),
@@ -87,22 +88,22 @@ impl<'a> Analyzer<'a> {
                 self.disk_changes = DiskChanges::new(self.arena);
                 self.touch_file(by_tool(EffectKind::Write), from, whole_tree);
             }
-            Request::Fetch(url) => self.fetch(Finding::new(EffectKind::Network, whole), url.trim()),
+            Request::Fetch(url) => self.fetch(Finding::new(EffectKind::Network, whole), url.trim().into()),
             Request::Tool { name, input } => {
                 let effect = Finding::new(EffectKind::Tool, whole);
-                self.record(effect.on(Target::Name(name)));
+                self.record(effect.on(Target::Name(name.into())));
                 let mut pending = vec![input];
                 while let Some(value) = pending.pop().filter(|_| self.spend(1, whole)) {
                     match value {
                         Value::String(text) if self.spend(text.len() / 32, whole) => {
-                            self.mention(effect, text)
+                            self.mention(effect, text.into())
                         }
                         Value::Array(items) => pending.extend(items),
                         Value::Object(fields) => {
                             fields
                                 .keys()
                                 .filter(|key| key.contains(['/', '.']))
-                                .for_each(|key| self.mention(effect, key));
+                                .for_each(|key| self.mention(effect, key.into()));
                             pending.extend(fields.values());
                         }
                         _ => {}
@@ -112,13 +113,13 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn file_path(&self, path: &'a Path) -> &'a str {
+    fn file_path(&self, path: &'a Path) -> Partial<'a> {
         match path.to_str() {
-            None => UNKNOWN,
-            Some("") => ".",
+            None => Partial::UNKNOWN,
+            Some("") => ".".into(),
             // A tool may take a backslash for a separator.
             Some(text) => match text.strip_prefix("~\\") {
-                Some(rest) => self.concat(&[self.setting.home, "\\", rest]),
+                Some(rest) => self.concat(&[self.setting.home.into(), "\\".into(), rest.into()]),
                 None => self.keep(lexical::expand_home(text, self.setting.home)),
             },
         }

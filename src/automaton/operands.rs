@@ -3,7 +3,7 @@
 use super::reading::{Arg, Bound, Scope, Seen};
 use super::stepper::Stepper;
 use super::{Action, Operands, Slot};
-use crate::model::{Truth, partial};
+use crate::model::Truth;
 
 impl<'a> Stepper<'_, 'a> {
     pub(super) fn finish(&mut self) {
@@ -78,14 +78,14 @@ impl<'a> Stepper<'_, 'a> {
             if word.0.many {
                 // Its further words, if any, move on to the next slots.
                 slots.iter().for_each(|slot| bind(word, slot, false));
-                if slots.is_empty() && !partial::is_token(word.0.text) {
+                if slots.is_empty() && !word.0.text.is_token() {
                     return Some(later_words.first().unwrap_or(word).0);
                 }
                 if slots.len() > 1 {
                     later_words.iter().for_each(|word| slots.iter().for_each(|slot| bind(word, slot, false)));
                     return slots.iter().all(|slot| !slot.many).then_some(word.0);
                 }
-                if slots.iter().any(|slot| !slot.many) && !partial::is_token(word.0.text) {
+                if slots.iter().any(|slot| !slot.many) && !word.0.text.is_token() {
                     later_words.iter().for_each(|word| slots.iter().for_each(|slot| bind(word, slot, false)));
                     return Some(word.0);
                 }
@@ -117,8 +117,8 @@ impl<'a> Stepper<'_, 'a> {
                 }
             }
         }
-        let overflows = words.len() > slots.len()
-            || words.iter().any(|word| word.0.many && !partial::is_token(word.0.text));
+        let overflows =
+            words.len() > slots.len() || words.iter().any(|word| word.0.many && !word.0.text.is_token());
         let surplus =
             words.get(slots.len()).or(words.last()).filter(|_| !is_open && overflows).map(|word| word.0);
         if let Some(values) = reading.values.get_mut(start..) {

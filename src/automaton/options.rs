@@ -1,10 +1,10 @@
-//! Reading one word as options, in the current command's style.
+//! Reading one word as options, in the current command's style. A word is read letter by letter, holes too.
 
 use super::reading::{Arg, Bound, Frame, Seen};
 use super::stepper::Stepper;
 use super::{Action, Arity, Opt, OptionId};
 use crate::model::partial::{self, NUMBER};
-use crate::model::search;
+use crate::model::{Partial, search};
 
 /// More than any real call has. It keeps the guards' work linear.
 pub const MOST_OPTIONS: usize = 512;
@@ -48,7 +48,7 @@ impl<'a> Stepper<'_, 'a> {
 
     /// Reads `arg` if it is an option, or a bundle of them.
     pub(super) fn option(&mut self, arg: Arg<'a>, certain: bool) -> bool {
-        let text = arg.text;
+        let text = arg.text.encoded();
         let dashed = text.len() > 1 && text.starts_with('-');
         if dashed && (arg.optional || self.reading.options.len() > MOST_OPTIONS) {
             self.hide(arg);
@@ -82,13 +82,16 @@ impl<'a> Stepper<'_, 'a> {
 
     /// `--name=value`, `-NUM`, and the other dash count of `style words`.
     fn named(&mut self, arg: Arg<'a>, certain: bool) -> bool {
-        let (name, value) = name_and_value(arg.text);
-        let digits =
-            arg.text.get(1..).filter(|digits| digits.chars().all(|c| c.is_ascii_digit() || c == NUMBER));
+        let (name, value) = name_and_value(arg.text.encoded());
+        let digits = arg
+            .text
+            .encoded()
+            .get(1..)
+            .filter(|digits| digits.chars().all(|c| c.is_ascii_digit() || c == NUMBER));
         let found = if let Some(digits) = digits {
             self.find("-NUM").map(|found| (found, Some(digits).filter(|_| !found.0.slots.is_empty())))
         } else if search::has_byte(name, b'*')
-            || (self.style.words && value.is_some() && self.find_by_pattern(arg.text).is_some())
+            || (self.style.words && value.is_some() && self.find_by_pattern(arg.text.encoded()).is_some())
         {
             // A pattern is no name, and says more about such a word than the `=` does.
             None
@@ -101,7 +104,7 @@ impl<'a> Stepper<'_, 'a> {
     }
 
     fn undeclared_long(&mut self, arg: Arg<'a>, certain: bool) {
-        let (name, value) = name_and_value(arg.text);
+        let (name, value) = name_and_value(arg.text.encoded());
         if !partial::is_known(name) {
             return self.hide(arg);
         }
@@ -183,7 +186,7 @@ impl<'a> Stepper<'_, 'a> {
     }
 
     fn bundle(&mut self, arg: Arg<'a>, mut certain: bool) {
-        let mut letters = arg.text.get(1..).unwrap_or_default().chars();
+        let mut letters = arg.text.encoded().get(1..).unwrap_or_default().chars();
         while let Some(letter) = letters.next().filter(|_| self.reading.options.len() <= MOST_OPTIONS) {
             let rest = letters.as_str();
             if self.pair_in_bundle(arg, letter, rest) {
@@ -265,12 +268,12 @@ impl<'a> Stepper<'_, 'a> {
         for spelling in spellings {
             let Some(found) = self.find(spelling) else { continue };
             has_any = true;
-            let is_plain = arg.text.chars().all(|c| c == NUMBER || c.is_ascii_digit())
+            let is_plain = arg.text.encoded().chars().all(|c| c == NUMBER || c.is_ascii_digit())
                 && !self.awaits_subcommand()
                 && self.reading.options.len() <= MOST_OPTIONS;
             match (spelling, found.0.slots.len()) {
                 (_, 0) if is_plain => self.accept(found, arg, None, false),
-                ("-NUM", 1) if is_plain => self.accept(found, arg, Some(arg.text), false),
+                ("-NUM", 1) if is_plain => self.accept(found, arg, Some(arg.text.encoded()), false),
                 _ => self.hide(arg),
             }
         }
@@ -279,10 +282,10 @@ impl<'a> Stepper<'_, 'a> {
 
     /// `tar cf x`: each letter's value is one of the following words.
     fn bare_bundle(&mut self, arg: Arg<'a>) {
-        for letter in arg.text.chars().take(MOST_OPTIONS + 1) {
+        for letter in arg.text.encoded().chars().take(MOST_OPTIONS + 1) {
             match self.find(letter.encode_utf8(&mut [0; 4])).or_else(|| self.find_letter(letter)) {
                 Some(found) => self.accept(found, arg, None, true),
-                None => self.unknown(arg, arg.text, true),
+                None => self.unknown(arg, arg.text.encoded(), true),
             }
         }
     }
@@ -321,27 +324,27 @@ impl<'a> Stepper<'_, 'a> {
         }
         let (occurrence, first, mut span) =
             (Some(self.reading.options.len()), self.reading.values.len(), arg.span);
-        let mut attached = attached.map(|text| Arg { text, many: false, optional: false, ..arg });
+        let mut attached =
+            attached.map(|text| Arg { text: text.into(), many: false, optional: false, ..arg });
         let mut spilled = None;
         for slot in &option.slots {
-            let mut previous = "";
+            let mut previous = Partial::EMPTY;
             while let Some(value) =
                 attached.take().or_else(|| if option.arity == Arity::Attached { None } else { self.take() })
             {
                 span = span.to(value.span);
                 if let Arity::Until(closers) = &option.arity {
                     let closes = |closer: &String| {
-                        closer
-                            .split_once(' ')
-                            .map_or(closer == value.text, |pair| pair == (previous, value.text))
+                        closer.split_once(' ').map_or(value.text == closer.as_str(), |(first, second)| {
+                            previous == first && value.text == second
+                        })
                     };
                     if closers.iter().any(closes) {
                         break;
                     }
                     // An unknown word could close the list, and the rest would be options again.
-                    if partial::has_any(value.text)
-                        && partial::known_prefix(value.text).len() + partial::known_suffix(value.text).len()
-                            <= 1
+                    if value.text.has_any()
+                        && value.text.known_prefix().len() + value.text.known_suffix().len() <= 1
                     {
                         self.hide(value);
                         self.may_be_value = false;
@@ -382,7 +385,7 @@ impl<'a> Stepper<'_, 'a> {
         // What a value splits into beyond its first word is read as further words.
         if let Some(value) = spilled {
             self.may_be_option(value);
-            if !partial::is_token(value.text) {
+            if !value.text.is_token() {
                 self.reading.lost |= self.awaits_subcommand();
                 self.reading.operands.push((Arg { optional: true, ..value }, self.next));
             }

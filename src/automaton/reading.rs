@@ -3,13 +3,12 @@
 use bumpalo::collections::Vec;
 
 use super::{Clause, Condition, Guard, Operands, Opt, OptionId, Slot, SlotId, State};
-use crate::model::{Span, Truth, partial, wildcard};
+use crate::model::{Partial, Span, Truth, wildcard};
 
 /// One word of a call, after expansion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Arg<'a> {
-    /// It may have holes.
-    pub text: &'a str,
+    pub text: Partial<'a>,
     pub span: Span,
     /// It may stand for several words, each like `text`.
     pub many: bool,
@@ -18,35 +17,22 @@ pub struct Arg<'a> {
 }
 
 impl<'a> Arg<'a> {
-    pub fn new(text: &'a str, span: Span) -> Self {
-        Self { text, span, many: false, optional: false }
+    pub fn new(text: impl Into<Partial<'a>>, span: Span) -> Self {
+        Self { text: text.into(), span, many: false, optional: false }
     }
 
     /// Any number of unknown words.
     pub fn anything(span: Span) -> Self {
-        Self { text: partial::UNKNOWN, span, many: true, optional: true }
+        Self { text: Partial::UNKNOWN, span, many: true, optional: true }
     }
 
-    pub fn with_text(self, text: &'a str) -> Self {
-        Self { text, ..self }
+    pub fn with_text(self, text: impl Into<Partial<'a>>) -> Self {
+        Self { text: text.into(), ..self }
     }
 
     /// The text, if this is exactly one known word.
     pub fn exact(&self) -> Option<&'a str> {
-        (!self.many && !self.optional && partial::is_known(self.text)).then_some(self.text)
-    }
-
-    /// Whether it could be a negative number, or a bundle of options that starts like one.
-    pub fn may_be_negative(&self) -> bool {
-        let rest = self.text.trim_start_matches(|c: char| c == partial::NUMBER || c.is_ascii_digit());
-        self.text.starts_with(partial::NUMBER) && rest.chars().next().is_none_or(|c| c.is_ascii_alphabetic())
-    }
-
-    /// Whether its unknown start could be a dash, other than a number's.
-    pub fn may_hide_option(&self) -> bool {
-        let may_dash = |hole| hole != partial::NUMBER && partial::hole_may_start_with(hole, '-');
-        let mut chars = self.text.chars().skip_while(|c| *c != '-' && partial::is_hole(*c) && !may_dash(*c));
-        self.text.starts_with(partial::is_hole) && chars.next().is_some_and(partial::is_hole)
+        if self.many || self.optional { None } else { self.text.known() }
     }
 }
 
@@ -289,7 +275,7 @@ impl<'a> Reading<'a> {
 }
 
 /// Whether one value passes the condition's test, if it has one.
-fn test(condition: &Condition, text: &str) -> Truth {
+fn test(condition: &Condition, text: Partial<'_>) -> Truth {
     match condition {
         Condition::Is { patterns, .. } => wildcard::compare_any(patterns, text),
         Condition::IsIgnoringCase { patterns, .. } => {
@@ -304,9 +290,9 @@ fn option_bit(id: OptionId) -> u64 {
     1 << (id % 64)
 }
 
-fn mentions(text: &str, words: &[String]) -> Truth {
+fn mentions(text: Partial<'_>, words: &[String]) -> Truth {
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let bytes = text.as_bytes();
+    let bytes = text.encoded().as_bytes();
     let has = |word: &String| {
         bytes.windows(word.len().max(1)).enumerate().any(|(at, window)| {
             window.eq_ignore_ascii_case(word.as_bytes())
@@ -318,7 +304,7 @@ fn mentions(text: &str, words: &[String]) -> Truth {
     };
     if words.iter().any(has) {
         Truth::Yes
-    } else if text.contains(|c| partial::is_hole(c) && c != partial::NUMBER && c != partial::HASH) {
+    } else if !text.has_only_digit_holes() {
         Truth::Maybe
     } else {
         Truth::No

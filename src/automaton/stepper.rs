@@ -5,7 +5,7 @@ use bumpalo::collections::Vec;
 
 use super::reading::{Arg, Frame, Reading, Scope};
 use super::{Command, Program, Style};
-use crate::model::{partial, wildcard};
+use crate::model::wildcard;
 
 pub(super) struct Stepper<'s, 'a> {
     pub reading: &'a mut Reading<'a>,
@@ -115,12 +115,12 @@ impl<'a> Stepper<'_, 'a> {
         if self.options_ended {
             return false;
         }
-        let from_glob = arg.text.starts_with(|c| partial::is_glob_hole(c) || c == partial::STEM);
-        if arg.may_hide_option() && (!from_glob || (self.globs_may_dash)()) {
+        let from_glob = arg.text.starts_with_glob();
+        if arg.text.may_hide_option() && (!from_glob || (self.globs_may_dash)()) {
             self.hide(arg);
             return true;
         }
-        arg.may_be_negative() && self.negative_number(arg)
+        arg.text.may_be_negative() && self.negative_number(arg)
     }
 
     fn step(&mut self, mut arg: Arg<'a>) -> Option<()> {

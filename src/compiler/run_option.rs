@@ -179,7 +179,7 @@ fn by_wildcard(command: &Command, text: &str) -> Option<Reading> {
     if !looks_like_option(text) || !text.contains('*') {
         return None;
     }
-    let matching = spellings(command).filter(|spelling| wildcard::matches(text, spelling));
+    let matching = spellings(command).filter(|spelling| wildcard::matches(text, *spelling));
     let any_of: Vec<_> =
         matching.filter_map(|spelling| Some(exact(command, spelling)?.pattern(None))).collect();
     (!any_of.is_empty()).then(|| Reading { options: vec![any_of], awaits: 0 })

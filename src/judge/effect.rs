@@ -6,7 +6,7 @@ use super::path_restriction::{Restriction, Touch};
 use super::rules::{Hit, RuleId, Rules};
 use super::verdict::Entry;
 use crate::analysis::{Analysis, Call, Cause, Finding, Target};
-use crate::model::{Decision, EffectKind, partial};
+use crate::model::{Decision, EffectKind, Partial};
 use crate::paths::lexical;
 
 pub struct Effect<'a, 'f> {
@@ -27,14 +27,15 @@ impl<'a, 'f> Effect<'a, 'f> {
                 rules.restriction(Touch::Effect { kind, by_tool: is_by_tool(finding) }, place)
             }
             Target::Name(name) => rules.name_restriction(kind, name, finding.port).into(),
-            _ => rules.name_restriction(kind, "", finding.port).into(),
+            _ => rules.name_restriction(kind, Partial::EMPTY, finding.port).into(),
         };
         let target = match finding.target {
-            Target::Place(place) if place.path.starts_with('/') && !partial::has_any(place.path) => {
-                lexical::normalize(place.path)
+            Target::Place(place) if place.path.surely_starts_with('/') && !place.path.has_any() => {
+                lexical::normalize(place.path.encoded())
             }
-            Target::Place(place) => place.path.into(),
-            Target::Name(text) | Target::Because(text) | Target::Consequence(text) => text.into(),
+            Target::Place(place) => place.path.encoded().into(),
+            Target::Name(text) | Target::Because(text) => text.encoded().into(),
+            Target::Consequence(text) => text.into(),
             Target::None | Target::Code { .. } | Target::Handed(_) => "".into(),
         };
         Self { finding, call, target, restriction }
@@ -78,11 +79,11 @@ impl<'a, 'f> Effect<'a, 'f> {
             (EffectKind::Opaque, _) => return None,
             // A rule that names where files outside the workspace may be deleted has named that loss.
             (EffectKind::Destroy, Target::Place(place)) => rules
-                .name_grant(EffectKind::Destroy, "", None)
+                .name_grant(EffectKind::Destroy, Partial::EMPTY, None)
                 .or_else(|| rules.named_path_grant(EffectKind::Delete, place)),
             (kind, Target::Place(place)) => rules.path_grant(kind, place, is_by_tool(finding)),
             (kind, Target::Name(name)) => rules.name_grant(kind, name, finding.port),
-            (kind, _) => rules.name_grant(kind, "", None),
+            (kind, _) => rules.name_grant(kind, Partial::EMPTY, None),
         };
         // An artifact's index may hold a restriction among the grants.
         let allows = |id: &RuleId| rules.get(*id).is_some_and(|rule| rule.decision == Decision::Allow);

@@ -12,7 +12,7 @@ use super::rules::stop_if;
 use super::surroundings::Surroundings;
 use crate::analysis::{Analysis, Cause, Finding, Removal, Target, Words};
 use crate::automaton::Layer;
-use crate::model::{EffectKind, partial, wildcard};
+use crate::model::{EffectKind, Partial, partial, wildcard};
 use crate::paths::{
     Anchor, Case, Disk, Extent, FileKind, Links, Place, Reach, Watcher, glob, lexical, survey,
 };
@@ -84,20 +84,20 @@ impl<'a> Losses<'a> {
         if removal.is_elsewhere {
             return self.loss_elsewhere(removal);
         }
-        if !place.path.starts_with('/') || partial::has_any(place.path) {
+        if !place.path.surely_starts_with('/') || place.path.has_any() {
             return Some(Loss::Possible);
         }
         // Deleting a link leaves its target, so the last name is looked up only where the program follows it.
         let follows = matches!(place.reach, Reach::Tree(tree) if tree.links == Links::Followed);
         let (folder, name) = match place.path.rsplit_once('/') {
-            Some((folder, name)) if !follows && !matches!(name, "" | "." | "..") => (folder, name),
-            _ => (place.path, ""),
+            Some((folder, name)) if !follows && !name.is_one_of(&["", ".", ".."]) => (folder, name),
+            _ => (place.path, Partial::EMPTY),
         };
         let mut loss = None;
-        self.each_spelling(if folder.is_empty() { "/" } else { folder }, |folder, extent| {
+        self.each_spelling(if folder.is_empty() { "/".into() } else { folder }, |folder, extent| {
             loss = match extent {
                 Extent::Beneath(_) => Some(Loss::Possible),
-                _ => self.loss_at(&lexical::normalize(&lexical::join(folder, name)), removal),
+                _ => self.loss_at(&lexical::normalize(&lexical::join(folder, name.encoded())), removal),
             };
             loss.is_some()
         });
@@ -105,7 +105,7 @@ impl<'a> Losses<'a> {
     }
 
     /// Gives `visit` the path as it is named and as it resolves, until that returns true.
-    fn each_spelling(&self, path: &str, visit: impl FnMut(&str, Extent) -> bool) {
+    fn each_spelling(&self, path: Partial<'_>, visit: impl FnMut(&str, Extent) -> bool) {
         survey(Place { path, reach: Reach::Itself }, true, self.disk, &mut Spellings(visit));
     }
 
@@ -114,7 +114,7 @@ impl<'a> Losses<'a> {
             self.table("DEVICES").iter().any(|device| wildcard::matches(device, &partial::display(path)))
         };
         if removal.is_elsewhere {
-            return is_device(&lexical::normalize(removal.place.path));
+            return is_device(&lexical::normalize(removal.place.path.encoded()));
         }
         let mut found = false;
         self.each_spelling(removal.place.path, |path, _| {
@@ -126,7 +126,7 @@ impl<'a> Losses<'a> {
 
     /// Nothing is known of the folders there. A relative path has been joined to the working folder here.
     fn loss_elsewhere(&self, removal: &Removal<'a>) -> Option<Loss> {
-        let path = lexical::normalize(removal.place.path);
+        let path = lexical::normalize(removal.place.path.encoded());
         let mut workspaces = self.surroundings.folders(Anchor::Workspace, Case::Exact);
         let path = match workspaces.find_map(|workspace| lexical::within(&path, workspace)) {
             Some(relative) => format!("/./{relative}"),

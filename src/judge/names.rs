@@ -6,7 +6,7 @@ use super::rules::{RuleId, Rules, Strictest, stop_if};
 use crate::automaton::Group;
 use crate::automaton::{Rule, Sought, Subject};
 use crate::model::endpoint::Endpoint;
-use crate::model::{EffectKind, Truth, partial, wildcard};
+use crate::model::{EffectKind, Partial, Truth, wildcard};
 
 impl<'a> Rules<'a> {
     /// Gives `visit` the rules of `group` that could match `name`, and how surely each does, until it breaks.
@@ -14,7 +14,7 @@ impl<'a> Rules<'a> {
     fn named(
         &self,
         group: Group,
-        name: &str,
+        name: Partial<'_>,
         port: Option<u16>,
         sought: Sought,
         mut visit: impl FnMut(RuleId, &'a Rule, Truth) -> ControlFlow<()>,
@@ -25,19 +25,19 @@ impl<'a> Rules<'a> {
             };
             let compare = |patterns: &[String]| match kind {
                 EffectKind::Network => {
-                    let reached = Endpoint { host: name, port };
+                    let reached = Endpoint { host: name.encoded(), port };
                     Truth::any(patterns.iter().map(|pattern| Endpoint::parse(pattern).compare(reached)))
                 }
                 _ => wildcard::compare_any(patterns, name),
             };
             visit(id, rule, compare(names).or(names.is_empty().into()).and(!compare(except)))
         };
-        self.visit(group, |rules, visit| rules.for_name(name, sought, visit), &mut visit)
+        self.visit(group, |rules, visit| rules.for_name(name.encoded(), sought, visit), &mut visit)
     }
 
-    pub fn name_restriction(&self, kind: EffectKind, name: &str, port: Option<u16>) -> Strictest {
+    pub fn name_restriction(&self, kind: EffectKind, name: Partial<'_>, port: Option<u16>) -> Strictest {
         Strictest::seek(
-            || !partial::is_known(name),
+            || !name.is_known(),
             |sought, strictest| {
                 self.named(Group::restrictions(kind), name, port, sought, |id, rule, matches| {
                     strictest.offer(id, rule, matches);
@@ -47,7 +47,7 @@ impl<'a> Rules<'a> {
         )
     }
 
-    pub fn name_grant(&self, kind: EffectKind, name: &str, port: Option<u16>) -> Option<RuleId> {
+    pub fn name_grant(&self, kind: EffectKind, name: Partial<'_>, port: Option<u16>) -> Option<RuleId> {
         let mut granted = None;
         let _: ControlFlow<()> =
             self.named(Group::grants(kind), name, port, Sought::Named, |id, _, matches| {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::rules::Rules;
 use crate::analysis::{Call, Words};
 use crate::automaton::{Action, Arg, OptionPattern, Reading, RunPattern, RunWords, Seen};
-use crate::model::{Truth, partial, wildcard};
+use crate::model::{Partial, Truth, wildcard};
 use crate::paths::{Anchor, Case, lexical};
 
 impl<'a> Rules<'a> {
@@ -28,7 +28,7 @@ impl<'a> Rules<'a> {
 
     /// Whether the word matches as it is written or as it is normalised.
     fn loosely(&self, patterns: &[String], arg: &Arg<'_>) -> Truth {
-        let normal = self.normal(arg.text);
+        let normal = self.normal(arg.text.encoded());
         let compare = |pattern: &String| {
             wildcard::compare(pattern, arg.text).or(wildcard::compare(&self.normal(pattern), &normal))
         };
@@ -36,12 +36,12 @@ impl<'a> Rules<'a> {
     }
 
     /// Whether the word, normalised, certainly matches.
-    fn strictly(&self, patterns: &[String], text: &str) -> bool {
-        let normal = self.normal(text);
-        let may_climb = partial::has_any(text) || lexical::climbs(&normal);
+    fn strictly(&self, patterns: &[String], text: Partial<'_>) -> bool {
+        let normal = self.normal(text.encoded());
+        let may_climb = text.has_any() || lexical::climbs(&normal);
         patterns.iter().any(|pattern| {
             pattern == "*"
-                || pattern == text
+                || text == pattern.as_str()
                 || (!may_climb && wildcard::compare(&self.normal(pattern), &normal).is_certain())
         })
     }
@@ -53,7 +53,7 @@ impl<'a> Rules<'a> {
             let halves = |arg: &Arg<'a>| {
                 arg.text
                     .split_once('=')
-                    .filter(|_| arg.text.starts_with('-'))
+                    .filter(|_| arg.text.surely_starts_with('-'))
                     .map(|(name, value)| [arg.with_text(name), arg.with_text(value)])
             };
             let anywhere = |any_of: &Vec<String>| {
@@ -72,14 +72,14 @@ impl<'a> Rules<'a> {
             let mut given = reading
                 .commands
                 .iter()
-                .copied()
+                .map(Partial::from)
                 .chain(reading.operands.iter().map(|(arg, _)| arg.text).filter(|_| reading.lost));
             let is_open = reading.lost
-                && (reading.operands.iter().any(|(arg, _)| !partial::is_known(arg.text))
-                    || reading.hidden.is_some());
+                && (reading.operands.iter().any(|(arg, _)| !arg.text.is_known()) || reading.hidden.is_some());
             let in_order = words.commands.iter().all(|command| {
                 given.any(|word| {
-                    wildcard::compare(command, word).is_possible() || is_alias(reading, word, command)
+                    wildcard::compare(command, word).is_possible()
+                        || word.known().is_some_and(|word| is_alias(reading, word, command))
                 })
             });
             let may_go_on = words
@@ -175,7 +175,8 @@ impl<'a> Rules<'a> {
         let is_excepted = |arg: &Arg<'_>| {
             let is_restricted =
                 pattern.words.operands.iter().any(|any_of| self.loosely(any_of, arg).is_possible());
-            let fills_own_place = pattern.words.operands.iter().flatten().any(|word| word == arg.text);
+            let fills_own_place =
+                pattern.words.operands.iter().flatten().any(|word| arg.text == word.as_str());
             except.operands.iter().any(|any_of| self.strictly(any_of, arg.text))
                 || (is_named(arg) && (!is_restricted || fills_own_place))
         };

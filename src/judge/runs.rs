@@ -10,13 +10,13 @@ use super::run_words::{is_named, names_words};
 use crate::analysis::{Call, Cause, Finding};
 use crate::automaton::Group;
 use crate::automaton::{CallQuery, Rule, RunPattern, Sought, Subject};
-use crate::model::{EffectKind, Truth, partial, wildcard};
+use crate::model::{EffectKind, Truth, wildcard};
 use crate::paths::{Anchor, Case, FileKind, lexical};
 
 fn is_open(call: &Call<'_>) -> bool {
     call.reading.is_some_and(|reading| reading.lost || reading.hidden.is_some())
         || !call.ambient.is_empty()
-        || call.args.iter().chain(call.meanings).any(|arg| !partial::is_known(arg.text))
+        || call.args.iter().chain(call.meanings).any(|arg| !arg.text.is_known())
 }
 
 impl<'a> Rules<'a> {
@@ -28,7 +28,7 @@ impl<'a> Rules<'a> {
         sought: Sought,
         mut visit: impl FnMut(RuleId, &'a Rule, &'a RunPattern) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let typed = call.args.first().map_or("", |program| program.text);
+        let typed = call.args.first().map_or("", |program| program.text.encoded());
         let mut programs = SmallVec::from_buf([call.name, call.word, typed]);
         programs.dedup();
         let mut visit = |id: RuleId, rule: &'a Rule| {
@@ -57,9 +57,10 @@ impl<'a> Rules<'a> {
         let values =
             call.reading.into_iter().flat_map(|reading| reading.values.iter().map(|bound| &bound.arg));
         call.args.iter().skip(1).chain(call.meanings).chain(values).flat_map(|arg| {
-            let value = arg.text.split_once('=').map(|(_, value)| Cow::Borrowed(value));
-            let normal = Some(self.normal(arg.text)).filter(|normal| normal != arg.text);
-            [Some(Cow::Borrowed(arg.text)), normal, value].into_iter().flatten()
+            let text = arg.text.encoded();
+            let value = text.split_once('=').map(|(_, value)| Cow::Borrowed(value));
+            let normal = Some(self.normal(text)).filter(|normal| normal != text);
+            [Some(Cow::Borrowed(text)), normal, value].into_iter().flatten()
         })
     }
 

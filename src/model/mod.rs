@@ -17,6 +17,7 @@ pub(crate) mod wildcard;
 pub use decision::Decision;
 pub use effect_kind::EffectKind;
 pub(crate) use effect_kind::KindSet;
+pub(crate) use partial::Partial;
 #[cfg_attr(
     not(feature = "compiler"),
     allow(unused_imports, reason = "the build script's compiler uses it")

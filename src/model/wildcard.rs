@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::Truth;
 use super::partial::{self, CLASS, CLASS_END, LITERAL_STAR, ONE, STAR};
 use super::search::{has_any_of, split_around};
+use super::{Partial, Truth};
 
 /// Longer partly known text is not compared, and may match.
 const LONGEST_COMPARED: usize = 4096;
@@ -37,7 +37,8 @@ fn ends_agree(pattern: &str, text: &str) -> bool {
 
 /// Whether the pattern matches for every filling of the text's holes.
 #[inline]
-pub fn matches(pattern: &str, text: &str) -> bool {
+pub fn matches<'t>(pattern: &str, text: impl Into<Partial<'t>>) -> bool {
+    let text = text.into().encoded();
     !differs_at_once(pattern, text) && matches_whole(pattern, text)
 }
 
@@ -60,7 +61,8 @@ fn pieces_match<'p>(mut pieces: impl DoubleEndedIterator<Item = &'p str>, text: 
 }
 
 #[inline]
-pub fn compare(pattern: &str, text: &str) -> Truth {
+pub fn compare<'t>(pattern: &str, text: impl Into<Partial<'t>>) -> Truth {
+    let text = text.into().encoded();
     if differs_at_once(pattern, text) { Truth::No } else { compare_whole(pattern, text) }
 }
 
@@ -76,7 +78,8 @@ fn compare_whole(pattern: &str, text: &str) -> Truth {
     }
 }
 
-pub fn compare_any(patterns: &[String], text: &str) -> Truth {
+pub fn compare_any<'t>(patterns: &[String], text: impl Into<Partial<'t>>) -> Truth {
+    let text = text.into();
     Truth::any(patterns.iter().map(|pattern| compare(pattern, text)))
 }
 

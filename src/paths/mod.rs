@@ -10,6 +10,7 @@ pub mod glob;
 pub mod lexical;
 mod listed;
 pub mod own;
+mod partial_path;
 mod pattern;
 mod survey;
 mod walk;

@@ -5,13 +5,13 @@ use std::ops::ControlFlow::{self, Continue};
 use super::filter::{Filter, NameFilter, NameTest};
 use super::{Disk, FileKind, glob, lexical};
 use crate::model::partial::{self, ANY, DEEP, NAME, REF, holes};
-use crate::model::search;
+use crate::model::{Partial, search};
 
 /// What an effect touches.
 #[derive(Clone, Copy, Debug)]
 pub struct Place<'a> {
-    /// Absolute, not normalised, and perhaps with holes. Anything else is an unknown path.
-    pub path: &'a str,
+    /// Absolute, and not normalised. Anything else is an unknown path.
+    pub path: Partial<'a>,
     pub reach: Reach<'a>,
 }
 
@@ -24,7 +24,7 @@ pub enum Reach<'a> {
     /// Names that no look-up can know.
     Beneath,
     /// The names that lie beneath this other path.
-    CopyOf(&'a str),
+    CopyOf(Partial<'a>),
     /// The files beneath it that a program picks by records of its own.
     Listed(&'a dyn Listing),
 }
@@ -39,12 +39,12 @@ pub trait Listing: std::fmt::Debug {
 pub struct Tree<'a> {
     pub filter: Filter<'a>,
     /// How the program spells the root when it prints or tests a path.
-    pub printed_root: &'a str,
+    pub printed_root: Partial<'a>,
     pub links: Links,
     /// Each selected entry is itself taken as a whole tree.
     pub recursive: bool,
     /// Where the program that is given the entries may run.
-    pub working_folders: &'a [&'a str],
+    pub working_folders: &'a [Partial<'a>],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -104,10 +104,10 @@ pub(super) struct Survey<'s, 'a> {
 /// disk yet count too.
 pub fn survey(place: Place<'_>, creates: bool, disk: &Disk<'_>, watcher: &mut dyn Watcher) {
     let mut survey = Survey { disk, watcher };
-    let _: ControlFlow<()> = if !place.path.starts_with('/') {
+    let _: ControlFlow<()> = if !place.path.surely_starts_with('/') {
         survey.anywhere(Doubt::Unknown)
-    } else if partial::is_known(place.path) {
-        survey.known(place.path, place.reach, Extent::Certain)
+    } else if let Some(path) = place.path.known() {
+        survey.known(path, place.reach, Extent::Certain)
     } else {
         survey.partly_known(place, creates)
     };
@@ -160,6 +160,7 @@ impl Survey<'_, '_> {
 
     fn partly_known(&mut self, place: Place<'_>, creates: bool) -> ControlFlow<()> {
         let Place { path, reach } = place;
+        let path = path.encoded();
         let cut = partial::known_prefix(path).rfind('/').map_or(0, |slash| slash + 1);
         let (folder, rest) = path.split_at_checked(cut).unwrap_or(("/", path));
         if rest.contains(ANY) || rest.len() > 4096 {
@@ -276,8 +277,13 @@ impl Survey<'_, '_> {
         }];
         let filter = Filter { name_filters: &name_filters, only_kept: !is_ref, ..Filter::default() };
         let recursive = !matches!(reach, Reach::Itself | Reach::Names);
-        let tree =
-            Tree { filter, printed_root: folder, links: Links::Followed, recursive, working_folders: &[] };
+        let tree = Tree {
+            filter,
+            printed_root: folder.into(),
+            links: Links::Followed,
+            recursive,
+            working_folders: &[],
+        };
         self.known(folder, Reach::Tree(&tree), Extent::Possible)
     }
 

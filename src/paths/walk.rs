@@ -7,7 +7,7 @@ use super::filter::{Entry, Selection};
 use super::listed::Listed;
 use super::survey::Survey;
 use super::{Doubt, Extent, FileKind, Links, Reach, Resolved, Tree, lexical};
-use crate::model::{partial, search};
+use crate::model::{Partial, search};
 
 struct Folder {
     named: String,
@@ -24,11 +24,9 @@ impl Survey<'_, '_> {
     }
 
     /// A later piece of a name with blanks is opened from the working directory.
-    fn later_pieces(&mut self, name: &str, working_folders: &[&str]) -> ControlFlow<()> {
+    fn later_pieces(&mut self, name: &str, working_folders: &[Partial<'_>]) -> ControlFlow<()> {
         for folder in working_folders {
-            if !partial::is_known(folder) {
-                return self.anywhere(Doubt::OddName);
-            }
+            let Some(folder) = folder.known() else { return self.anywhere(Doubt::OddName) };
             for piece in name.split_ascii_whitespace().skip(1) {
                 let path = lexical::join(folder, piece);
                 match self.disk.kind(&path) {
@@ -49,7 +47,7 @@ impl Survey<'_, '_> {
         tree: &Tree<'_>,
         extent: Extent,
     ) -> ControlFlow<()> {
-        let printed = tree.printed_root;
+        let printed = tree.printed_root.encoded();
         let root =
             Entry { name: lexical::basename(printed), printed, kind: Some(FileKind::Folder), depth: 0 };
         if tree.filter.depth == Some(0) && !tree.recursive {
@@ -154,15 +152,14 @@ impl Survey<'_, '_> {
     /// Surveys where each name beneath `source` lands beneath the destination.
     pub(super) fn copy(
         &mut self,
-        source: &str,
+        source: Partial<'_>,
         named: &str,
         real: &Resolved,
         extent: Extent,
     ) -> ControlFlow<()> {
-        let source = if partial::is_known(source) && source.starts_with('/') {
-            self.disk.resolve(source)
-        } else {
-            Err(Doubt::Unknown)
+        let source = match source.known() {
+            Some(source) if source.starts_with('/') => self.disk.resolve(source),
+            _ => Err(Doubt::Unknown),
         };
         let mut pending = vec![(source.map(|source| source.path), named.to_owned(), real.clone())];
         while let Some((source, named, real)) = pending.pop() {

@@ -5,7 +5,7 @@ use crate::analysis::{Analysis, Finding, Target};
 use crate::compiler::{Expectation, ExpectedRequest, Outcome};
 use crate::judge::Verdict;
 use crate::model::endpoint::Endpoint;
-use crate::model::{EffectKind, Request, partial, printable};
+use crate::model::{EffectKind, Partial, Request, printable};
 use crate::paths::lexical;
 
 const HOME: &str = "/home/user";
@@ -108,11 +108,11 @@ fn compare(analysis: &Analysis<'_>, kind: EffectKind, target: Option<&str>) -> O
 
 fn target_of(finding: &Finding<'_>) -> String {
     match finding.target {
-        Target::Place(place) if place.path.starts_with('/') => {
-            partial::display(&lexical::normalize(place.path)).into_owned()
+        Target::Place(place) if place.path.surely_starts_with('/') => {
+            Partial::from(&lexical::normalize(place.path.encoded())).display().into_owned()
         }
-        Target::Place(place) => partial::display(place.path).into_owned(),
-        Target::Name(name) => Endpoint { host: &partial::display(name), port: finding.port }.to_string(),
+        Target::Place(place) => place.path.display().into_owned(),
+        Target::Name(name) => Endpoint { host: &name.display(), port: finding.port }.to_string(),
         _ => String::new(),
     }
 }

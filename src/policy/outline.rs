@@ -6,7 +6,7 @@ use super::arena::Arena;
 use super::{Context, Policy};
 use crate::analysis::{self, Finding, Target};
 use crate::automaton::{Action, Program};
-use crate::model::{EffectKind, Request, Span};
+use crate::model::{EffectKind, Partial, Request, Span};
 use crate::paths::Disk;
 
 #[derive(Default)]
@@ -32,7 +32,10 @@ impl Policy {
             Outline {
                 programs: certain_calls.map(|call| call.name.to_owned()).collect(),
                 effects: analysis.findings.iter().filter_map(effect).collect(),
-                credentials: credentials.iter().map(|arg| (arg.text.to_owned(), arg.span)).collect(),
+                credentials: credentials
+                    .iter()
+                    .map(|arg| (arg.text.encoded().to_owned(), arg.span))
+                    .collect(),
             }
         };
         catch_unwind(AssertUnwindSafe(outline)).unwrap_or_default()
@@ -49,9 +52,9 @@ fn effect(finding: &Finding<'_>) -> Option<(EffectKind, String)> {
         Target::Code { .. } | Target::Handed(_) => return None,
         Target::Place(place) => place.path,
         Target::Name(name) => name,
-        Target::None | Target::Because(_) | Target::Consequence(_) => "",
+        Target::None | Target::Because(_) | Target::Consequence(_) => Partial::EMPTY,
     };
-    Some((finding.kind, target.to_owned()))
+    Some((finding.kind, target.encoded().to_owned()))
 }
 
 fn marks_credentials(program: &Program) -> bool {

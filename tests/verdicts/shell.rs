@@ -216,3 +216,15 @@ fn an_unknown_word_matters_only_where_an_option_has_an_effect() {
         .allows("plan", &["echo $X", "basename \"$X\"", "gh pr view \"pr-$X\""])
         .asks("bypass", &["sort \"$X\"", "sed -n 1p \"$X\" src/main.rs"]);
 }
+
+#[test]
+fn a_function_that_may_have_been_unset_no_longer_hides_its_program() {
+    Home::new(FENCED).allows("plan", &["cat() { :; }; unset -f other; cat .env"]).denies(
+        "plan",
+        &[
+            "cat() { :; }; unset -f cat; cat .env",
+            "cat() { :; }; unset -f -- \"$name\"; cat .env",
+            "cat() { :; }; unset -f \"c$(tr x a <<< xt)\"; cat .env",
+        ],
+    );
+}

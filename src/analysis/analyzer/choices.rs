@@ -4,10 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Analyzer, Construct};
 use crate::analysis::shell::flow::Outcome;
-use crate::analysis::shell::state::{A_NUMBER, is_number};
 use crate::analysis::zsh::SHELL;
-use crate::model::Span;
-use crate::model::partial::UNKNOWN;
+use crate::model::{Partial, Span};
 
 const MOST_COMBINATIONS: usize = 64;
 
@@ -77,11 +75,11 @@ impl<'a> Analyzer<'a> {
     }
 
     /// One of `values`: in the passes of the enclosing [`Self::each_choice`], each in turn.
-    pub fn choose(&mut self, key: &'a str, values: &[&'a str]) -> &'a str {
+    pub fn choose(&mut self, key: &'a str, values: &[Partial<'a>]) -> Partial<'a> {
         match self.choices.choose(key, values.len()) {
             Some(index) => values.get(index).copied().unwrap_or_default(),
-            None if values.iter().all(|value| is_number(value)) => A_NUMBER,
-            None => UNKNOWN,
+            None if values.iter().all(|value| value.is_number()) => Partial::NUMBER,
+            None => Partial::UNKNOWN,
         }
     }
 

@@ -24,8 +24,8 @@ use super::shell::state::State;
 use super::targets::disk_changes::DiskChanges;
 use super::{Analysis, List};
 use crate::automaton::{Layer, Names};
-use crate::model::{Truth, wildcard};
-use crate::paths::Disk;
+use crate::model::{Partial, Truth, wildcard};
+use crate::paths::{Disk, Resolved};
 use budget::Budget;
 use choices::Choices;
 use deferred::Deferred;
@@ -68,7 +68,7 @@ impl<'a> Analyzer<'a> {
         Self {
             setting,
             arena,
-            state: State::start(arena.alloc([setting.cwd])),
+            state: State::start(arena.alloc([setting.cwd.into()])),
             recorder: Recorder::new(arena),
             disk_changes: DiskChanges::new(arena),
             deferred: Deferred::new(arena),
@@ -86,7 +86,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Whether `word` is in one of the built-in tables that describe the shell's surroundings.
-    pub fn in_table(&self, table: &str, word: &str) -> Truth {
+    pub fn in_table<'t>(&self, table: &str, word: impl Into<Partial<'t>>) -> Truth {
         self.table(table).map_or(Truth::Maybe, |patterns| wildcard::compare_any(patterns, word))
     }
 
@@ -95,19 +95,25 @@ impl<'a> Analyzer<'a> {
         Names::new(self.setting.layers).built_in_table(name)
     }
 
-    pub fn concat(&self, pieces: &[&str]) -> &'a str {
-        let mut text = bumpalo::collections::String::with_capacity_in(
-            pieces.iter().map(|piece| piece.len()).sum(),
-            self.arena,
-        );
-        pieces.iter().for_each(|piece| text.push_str(piece));
-        text.into_bump_str()
+    pub fn concat(&self, pieces: &[Partial<'_>]) -> Partial<'a> {
+        Partial::concat(pieces, self.arena)
     }
 
-    pub fn keep(&self, text: Cow<'a, str>) -> &'a str {
+    /// What the path leads to, if it is known and can be looked up.
+    pub fn resolve(&self, path: Partial<'_>) -> Option<Resolved> {
+        self.setting.disk.resolve(path.known()?).ok()
+    }
+
+    /// The path without links; unknown if that cannot be looked up.
+    pub fn real_path(&self, path: Partial<'_>) -> Partial<'a> {
+        self.resolve(path).map_or(Partial::UNKNOWN, |real| Partial::new_in(&real.path, self.arena))
+    }
+
+    /// Plain or encoded text that lives as long as the request.
+    pub fn keep(&self, text: Cow<'a, str>) -> Partial<'a> {
         match text {
-            Cow::Borrowed(text) => text,
-            Cow::Owned(text) => self.arena.alloc_str(&text),
+            Cow::Borrowed(text) => Partial::new(text),
+            Cow::Owned(text) => Partial::new_in(&text, self.arena),
         }
     }
 

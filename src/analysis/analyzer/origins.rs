@@ -3,14 +3,15 @@
 use bumpalo::Bump;
 
 use crate::analysis::List;
+use crate::model::Partial;
 use crate::paths::Tree;
 
 /// A glob whose matches may yet be split.
 #[derive(Clone, Copy)]
 pub struct UncheckedGlob<'a> {
-    pub pattern: &'a str,
+    pub pattern: Partial<'a>,
     /// The folders that it may start from.
-    pub folders: &'a [&'a str],
+    pub folders: &'a [Partial<'a>],
 }
 
 pub struct Origins<'a> {
@@ -34,7 +35,7 @@ impl<'a> Origins<'a> {
         self.trees.get(index)
     }
 
-    pub fn add_glob(&mut self, pattern: &'a str, folders: &'a [&'a str]) {
+    pub fn add_glob(&mut self, pattern: Partial<'a>, folders: &'a [Partial<'a>]) {
         self.globs.push(UncheckedGlob { pattern, folders });
     }
 

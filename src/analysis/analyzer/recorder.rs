@@ -4,7 +4,7 @@ use bumpalo::Bump;
 
 use super::{Analyzer, Execution};
 use crate::analysis::{Analysis, Call, CallIndex, Finding, List, Removal, Target};
-use crate::model::{EffectKind, Span};
+use crate::model::{EffectKind, Partial, Span};
 use crate::paths::Place;
 
 const MOST_EFFECTS: usize = 5000;
@@ -135,7 +135,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Records that the unseen code behind `effect` is given `text`.
-    pub fn mention(&mut self, effect: Finding<'a>, text: &'a str) {
+    pub fn mention(&mut self, effect: Finding<'a>, text: Partial<'a>) {
         if !text.is_empty() {
             self.record(effect.on(Target::Code { text, folders: self.state.folders }));
             self.spend(text.len() / 32, effect.span);

@@ -7,7 +7,7 @@ use crate::analysis::shell::state::Held;
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
-use crate::model::{EffectKind, partial};
+use crate::model::EffectKind;
 use crate::paths::Reach;
 
 impl<'a> Analyzer<'a> {
@@ -18,7 +18,7 @@ impl<'a> Analyzer<'a> {
             self.assign_named(name.text, Held::NUMBER, name.span);
         }
         let outcome = self.ended(Stream::EMPTY);
-        Some(if matches!(builtin.text, "true" | ":") {
+        Some(if builtin.text.is_one_of(&["true", ":"]) {
             Outcome { failure: None, ..outcome }
         } else {
             outcome
@@ -28,7 +28,7 @@ impl<'a> Analyzer<'a> {
     /// Words as one text, as `eval` joins them.
     pub fn joined(&mut self, args: &[Arg<'a>]) -> Option<Arg<'a>> {
         let span = args.first()?.span.to(args.last()?.span);
-        let pieces = self.list(args.iter().flat_map(|arg| [" ", arg.text]).skip(1));
+        let pieces = self.list(args.iter().flat_map(|arg| [" ".into(), arg.text]).skip(1));
         Some(Arg {
             many: args.iter().any(|arg| arg.many || arg.optional),
             ..Arg::new(self.glue(&pieces, span), span)
@@ -55,8 +55,8 @@ impl<'a> Analyzer<'a> {
                 file.text,
                 Reach::Itself,
             );
-            if file.text.starts_with("/dev/") && file.text != "/dev/null"
-                || file.text.starts_with(partial::ANY)
+            if file.text.surely_starts_with("/dev/") && file.text != "/dev/null"
+                || file.text.starts_with_any()
             {
                 self.opaque(file.span, "is run as shell text, and is not known");
             }
@@ -72,9 +72,10 @@ impl<'a> Analyzer<'a> {
             // In a function, zsh runs it when the function returns.
             let is_local = self.scope().dialect().may_be_zsh() && self.scope().is_in_function();
             let at_exit = !is_local
-                && signals
-                    .iter()
-                    .all(|signal| signal.text.eq_ignore_ascii_case("EXIT") || signal.text == "0");
+                && signals.iter().all(|signal| {
+                    signal.text.known().is_some_and(|name| name.eq_ignore_ascii_case("EXIT"))
+                        || signal.text == "0"
+                });
             let code = Arg { span: self.scope().span_in_request(code.span), ..*code };
             let trap = Trap { code, at_exit };
             if !self.deferred.traps().contains(&trap) {
@@ -92,7 +93,7 @@ impl<'a> Analyzer<'a> {
         // With a bad argument, or outside a loop or function, the shell goes on.
         let leaves = builtin.text == "exit"
             && args.len() <= 1
-            && args.iter().all(|code| !code.many && crate::analysis::shell::state::is_number(code.text));
+            && args.iter().all(|code| !code.many && code.text.is_number());
         Some(if leaves {
             Outcome { success: None, failure: None, output: Stream::EMPTY }
         } else {

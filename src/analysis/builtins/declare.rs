@@ -4,10 +4,10 @@ use super::Options;
 use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::{Function, Held, Variable};
 use crate::analysis::shell::stream::Stream;
-use crate::analysis::shell::variables::is_name;
+use crate::analysis::shell::variables::variable_name;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
-use crate::model::{EffectKind, partial};
+use crate::model::{EffectKind, Partial};
 
 /// Options of `set` that do not change how later words are read.
 const PLAIN_LETTERS: &str = "euxvECTmbh";
@@ -45,11 +45,9 @@ impl<'a> Analyzer<'a> {
             }
             return Some(self.ended(Stream::Unknown));
         }
-        if options
-            .letters
-            .iter()
-            .any(|(letter, _)| !"aAgprx".contains(*letter) && (builtin.text, *letter) != ("export", 'n'))
-        {
+        if options.letters.iter().any(|(letter, _)| {
+            !"aAgprx".contains(*letter) && (builtin.text, *letter) != ("export".into(), 'n')
+        }) {
             self.opaque(
                 builtin.span,
                 "gives a variable an attribute by which bash evaluates or alters its values",
@@ -59,12 +57,12 @@ impl<'a> Analyzer<'a> {
         for arg in options.rest {
             let (target, value) =
                 arg.text.split_once('=').map_or((arg.text, None), |(target, value)| (target, Some(value)));
-            let name = target.trim_end_matches('+');
-            if !is_name(name) {
-                self.assign_named(name, Held::Unknown, arg.span);
+            let named = target.trim_end_matches('+');
+            let Some(name) = variable_name(named) else {
+                self.assign_named(named, Held::Unknown, arg.span);
                 continue;
-            }
-            let is_local = !matches!(builtin.text, "export" | "readonly") && !options.has("g");
+            };
+            let is_local = !builtin.text.is_one_of(&["export", "readonly"]) && !options.has("g");
             let old = self.state.variable(name);
             let mut held = value.map(|value| {
                 // Behind `command` the word is a glob, and if nothing matches, the value is still one.
@@ -73,8 +71,9 @@ impl<'a> Analyzer<'a> {
             });
             // For an array, bash reads a value in parentheses as a list of words, and expands them.
             let may_be_array = options.has("aA") || matches!(old.held, Held::Array(_) | Held::Unknown);
-            let may_be_list =
-                |values: &[&str]| values.iter().any(|value| value.starts_with(['(', partial::ANY]));
+            let may_be_list = |values: &[Partial<'_>]| {
+                values.iter().any(|value| value.surely_starts_with('(') || value.starts_with_any())
+            };
             if may_be_array
                 && held.is_some_and(
                     |held| matches!(held, Held::OneOf(values) | Held::Lines(values) if may_be_list(values)),
@@ -85,13 +84,13 @@ impl<'a> Analyzer<'a> {
             if options.has("aA") && !matches!(held, Some(Held::Array(_))) || options.has("A") {
                 held = Some(Held::Unknown);
             }
-            if let Some(value) = held.filter(|_| target.ends_with('+')) {
+            if let Some(value) = held.filter(|_| target.surely_ends_with('+')) {
                 held = Some(self.appended(name, value, arg.span).join(value, self.arena));
             }
             let is_in_function = self.scope().is_in_function();
             if is_in_function && is_local {
                 self.hide_by_local(old);
-                held = held.or(Some(old.held.join(Held::OneOf(&[""]), self.arena)));
+                held = held.or(Some(old.held.join(Held::OneOf(&[Partial::EMPTY]), self.arena)));
             } else if builtin.text == "local" || (options.has("g") && is_in_function) {
                 // Outside a function `local` fails, and inside one `-g` passes over a local.
                 held = held.map(|held| held.join(old.held, self.arena));
@@ -104,7 +103,7 @@ impl<'a> Analyzer<'a> {
                 && (held.is_none()
                     || !old.exported && !self.in_table("STEERING_VARIABLES", name).is_possible())
             {
-                self.export(Finding::new(EffectKind::Env, arg.span), name, variable.held);
+                self.export(Finding::new(EffectKind::Env, arg.span), name.into(), variable.held);
             }
             let read_only = variable.read_only || options.has("r") || builtin.text == "readonly";
             let exported = exports || (variable.exported && !options.has("n"));
@@ -125,15 +124,18 @@ impl<'a> Analyzer<'a> {
         }
         for arg in options.rest {
             let functions = self.state.functions.iter().map(|function| Function {
-                certain: function.certain && function.name != arg.text,
+                certain: function.certain && arg.text.known().is_some_and(|name| name != function.name),
                 ..*function
             });
             self.state.functions = self.list(functions).into_bump_slice();
             // Unsetting a local can uncover the variable behind it.
-            let held = if self.scope().is_in_function() { Held::Unknown } else { Held::OneOf(&[""]) };
+            let held =
+                if self.scope().is_in_function() { Held::Unknown } else { Held::OneOf(&[Partial::EMPTY]) };
             if options.has("f") || arg.text == "IFS" {
-            } else if is_name(arg.text) && !self.in_table("STEERING_VARIABLES", arg.text).is_possible() {
-                self.store(Variable { held, exported: false, ..self.state.variable(arg.text) }, arg.span);
+            } else if let Some(name) = variable_name(arg.text)
+                && !self.in_table("STEERING_VARIABLES", arg.text).is_possible()
+            {
+                self.store(Variable { held, exported: false, ..self.state.variable(name) }, arg.span);
             } else {
                 self.assign_named(arg.text, held, arg.span);
             }
@@ -146,28 +148,32 @@ impl<'a> Analyzer<'a> {
             self.record(Finding::new(EffectKind::Reveal, builtin.span));
         }
         // After `-e` or `-u`, any later command may end a subshell.
-        if args.first().is_some_and(|first| first.text.starts_with('-') && first.text != "--") {
+        if args.first().is_some_and(|first| first.text.surely_starts_with('-') && first.text != "--") {
             self.may_abandon();
         }
         let mut assigns = false;
         while let [first, rest @ ..] = args {
             let Some(letters) = first.text.strip_prefix(['-', '+']) else {
                 assigns = true;
-                if first.may_hide_option() {
+                if first.text.may_hide_option() {
                     return None;
                 }
                 break;
             };
             args = rest;
-            if matches!(first.text, "--" | "-") {
+            if first.text.is_one_of(&["--", "-"]) {
                 assigns = first.text == "--" || !rest.is_empty();
                 break;
             }
+            let Some(letters) = letters.known() else {
+                self.opaque(first.span, "changes how bash reads what follows");
+                continue;
+            };
             for letter in letters.chars() {
                 let is_plain = match (letter, args) {
                     ('o', [option, rest @ ..]) => {
                         args = rest;
-                        PLAIN_OPTIONS.contains(&option.text)
+                        option.text.is_one_of(&PLAIN_OPTIONS)
                     }
                     _ => letter == 'o' || PLAIN_LETTERS.contains(letter),
                 };
@@ -206,13 +212,13 @@ impl<'a> Analyzer<'a> {
     /// `shopt`, `alias` and `hash`, which only list unless they are told to set something.
     pub(super) fn reconfigure(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         let options = Options::parse(args, "")?;
-        let sets = match builtin.text {
+        let sets = match builtin.text.known().unwrap_or_default() {
             "shopt" => options.has("su") && !options.rest.is_empty(),
             "hash" => options.has("p"),
             _ => false,
         };
         if let Some(arg) =
-            options.rest.iter().find(|arg| sets || arg.text.contains('=') || !partial::is_known(arg.text))
+            options.rest.iter().find(|arg| sets || arg.text.surely_contains('=') || !arg.text.is_known())
         {
             self.opaque(builtin.span.to(arg.span), "changes how bash reads what follows");
         }

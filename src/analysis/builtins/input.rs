@@ -5,12 +5,13 @@ use crate::analysis::Analyzer;
 use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::Held;
 use crate::analysis::shell::stream::Stream;
+use crate::analysis::shell::variables::variable_name;
 use crate::automaton::Arg;
-use crate::model::partial;
+use crate::model::Partial;
 
 impl<'a> Analyzer<'a> {
     /// The lines that the builtin reads from the standard input, unless it has a `cutting` option.
-    fn whole_lines(&mut self, options: &Options<'a>, cutting: &str) -> Option<&'a [&'a str]> {
+    fn whole_lines(&mut self, options: &Options<'a>, cutting: &str) -> Option<&'a [Partial<'a>]> {
         let by_line = options.value('d').is_none_or(|delimiter| {
             delimiter.text.is_empty() && matches!(self.state.stdin, Stream::Lines(_))
         });
@@ -19,14 +20,15 @@ impl<'a> Analyzer<'a> {
         if self.state.stdin != Stream::Inherited {
             self.state.stdin = lines.map_or(Stream::Unknown, Stream::Lines);
         }
-        lines.filter(|lines| lines.iter().all(|line| !line.contains('\\') && line.trim() == *line))
+        lines.filter(|lines| lines.iter().all(|line| !line.surely_contains('\\') && line.trim() == *line))
     }
 
     pub(super) fn read(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         let options = Options::parse(args, "adinNptu")?;
         let lines = self.whole_lines(&options, "nNutk");
         // With one name, `IFS` only trims a separator from the end.
-        let plain = matches!(self.state.variable("IFS").held, Held::Inherited | Held::OneOf([""]));
+        let plain =
+            matches!(self.state.variable("IFS").held, Held::Inherited | Held::OneOf([Partial::EMPTY]));
         let before = self.state;
         for name in options.rest.iter().copied().chain(options.value('a')) {
             let held = match lines {
@@ -39,12 +41,12 @@ impl<'a> Analyzer<'a> {
             self.assign_named(name.text, held, name.span);
         }
         let success = self.state;
-        for name in options.rest.iter().filter(|name| crate::analysis::shell::variables::is_name(name.text)) {
-            let variable = success.variable(name.text);
+        for name in options.rest.iter().filter_map(|name| variable_name(name.text)) {
+            let variable = success.variable(name);
             let held = variable
                 .held
-                .join(Held::OneOf(&[""]), self.arena)
-                .join(before.variable(name.text).held, self.arena);
+                .join(Held::OneOf(&[Partial::EMPTY]), self.arena)
+                .join(before.variable(name).held, self.arena);
             self.state.set(crate::analysis::shell::state::Variable { held, ..variable }, self.arena);
         }
         Some(Outcome { success: Some(success), failure: Some(self.state), output: Stream::EMPTY })
@@ -60,8 +62,9 @@ impl<'a> Analyzer<'a> {
         let is_plain = options.has("t") && options.has_only("dnsuCct");
         let lines = self.whole_lines(&options, "u").filter(|_| is_plain);
         for name in options.rest {
-            let items = |lines: &[&'a str]| {
-                self.list(lines.iter().map(|text| Arg { text, ..Arg::anything(name.span) })).into_bump_slice()
+            let items = |lines: &[Partial<'a>]| {
+                self.list(lines.iter().copied().map(|text| Arg::anything(name.span).with_text(text)))
+                    .into_bump_slice()
             };
             let held = lines.map_or(Held::Unknown, |lines| Held::Array(items(lines)));
             self.assign_named(name.text, held, name.span);
@@ -71,7 +74,7 @@ impl<'a> Analyzer<'a> {
 
     pub(super) fn getopts(&mut self, _: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         if let [letters, name, ..] = Options::parse(args, "")?.rest {
-            let text = if letters.many || letters.optional { partial::UNKNOWN } else { name.text };
+            let text = if letters.many || letters.optional { Partial::UNKNOWN } else { name.text };
             self.assign_named(text, Held::Unknown, name.span);
         }
         Some(self.ended(Stream::EMPTY))

@@ -23,10 +23,15 @@ impl<'a> Options<'a> {
     fn parse(mut rest: &'a [Arg<'a>], with_value: &str) -> Option<Self> {
         let mut letters = smallvec::SmallVec::new();
         while let Some((arg, mut after)) = rest.split_first() {
-            if arg.may_hide_option() || (arg.text.starts_with('-') && arg.exact().is_none()) {
+            if arg.text.may_hide_option() {
                 return None;
             }
-            let Some(bundle) = arg.text.strip_prefix('-').filter(|bundle| !bundle.is_empty()) else { break };
+            if !arg.text.surely_starts_with('-') {
+                break;
+            }
+            let Some(bundle) = arg.exact()?.strip_prefix('-').filter(|bundle| !bundle.is_empty()) else {
+                break;
+            };
             let mut chars = bundle.chars();
             while let Some(letter) = chars.next().filter(|_| bundle != "-") {
                 if !with_value.contains(letter) {
@@ -37,7 +42,7 @@ impl<'a> Options<'a> {
                 if let (None, Some((next, later))) = (value, after.split_first()) {
                     (value, after) = (Some(*next), later);
                 }
-                if value.is_some_and(|value| value.many && !crate::model::partial::is_token(value.text)) {
+                if value.is_some_and(|value| value.many && !value.text.is_token()) {
                     return None;
                 }
                 letters.push((letter, value));
@@ -105,7 +110,7 @@ impl<'a> Analyzer<'a> {
         self.record_builtin(args);
         // In a plain POSIX shell these fail, and leave the variables as they were.
         let may_fail = self.scope().dialect().may_be_posix()
-            && matches!(name.text, "declare" | "typeset" | "let" | "printf" | "mapfile" | "readarray");
+            && name.text.is_one_of(&["declare", "typeset", "let", "printf", "mapfile", "readarray"]);
         let outcome =
             if may_fail { self.maybe(|this| run(this, *name, rest)) } else { run(self, *name, rest) };
         let outcome = outcome.unwrap_or_else(|| {

@@ -6,7 +6,7 @@ use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::Held;
 use crate::analysis::shell::stream::Stream;
 use crate::automaton::Arg;
-use crate::model::{partial, wildcard};
+use crate::model::{Partial, wildcard};
 
 impl<'a> Analyzer<'a> {
     pub(super) fn echo(&mut self, name: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
@@ -15,8 +15,8 @@ impl<'a> Analyzer<'a> {
             _ => ("\n", args),
         };
         // Shells disagree about other options and about backslashes.
-        let is_unclear = words.first().is_some_and(|first| first.text.starts_with('-'))
-            || words.iter().any(|word| word.text.contains('\\'));
+        let is_unclear = words.first().is_some_and(|first| first.text.surely_starts_with('-'))
+            || words.iter().any(|word| word.text.surely_contains('\\'));
         let output = match words {
             _ if is_unclear || !self.scope().output_is_read() => Stream::Unknown,
             // A file's name may hold a backslash too.
@@ -26,16 +26,17 @@ impl<'a> Analyzer<'a> {
                 Stream::Unknown
             }
             // Several names would be one line, which is like none of them.
-            [only] if only.many && partial::is_token(only.text) && !ending.is_empty() => {
+            [only] if only.many && only.text.is_token() && !ending.is_empty() => {
                 Stream::Lines(self.arena.alloc([only.text]))
             }
-            _ if words.iter().any(|word| word.many && !partial::is_token(word.text)) => Stream::Unknown,
+            _ if words.iter().any(|word| word.many && !word.text.is_token()) => Stream::Unknown,
             _ => {
                 if words.iter().any(|word| word.many) {
                     self.origins.note_joined_tokens();
                 }
-                let pieces =
-                    self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1).chain([ending]));
+                let pieces = self.list(
+                    words.iter().flat_map(|word| [" ".into(), word.text]).skip(1).chain([ending.into()]),
+                );
                 Stream::Text(self.glue(&pieces, name.span))
             }
         };
@@ -43,9 +44,9 @@ impl<'a> Analyzer<'a> {
     }
 
     pub(super) fn printf(&mut self, name: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
-        let first = args.first().map_or("", |arg| arg.text);
+        let first = args.first().map_or(Partial::EMPTY, |arg| arg.text);
         // Bash rejects any other option, and zsh prints it.
-        if first.starts_with('-') && !wildcard::compare("-v*", first).is_possible() && first != "--" {
+        if first.surely_starts_with('-') && !wildcard::compare("-v*", first).is_possible() && first != "--" {
             return Some(self.ended(Stream::Unknown));
         }
         let options = super::Options::parse(args, "v").filter(|options| options.has_only("v"))?;
@@ -53,21 +54,23 @@ impl<'a> Analyzer<'a> {
             return Some(self.ended(Stream::EMPTY));
         };
         let conversions = format.text.split('%').skip(1).map(|rest| {
-            rest.trim_start_matches(|c: char| "-+ #'.*$hlLjzt".contains(c) || c.is_ascii_digit())
+            rest.known_prefix()
+                .trim_start_matches(|c: char| "-+ #'.*$hlLjzt".contains(c) || c.is_ascii_digit())
         });
-        if (conversions.clone().any(|rest| rest.starts_with('n')) || partial::has_any(format.text))
+        if (conversions.clone().any(|rest| rest.starts_with('n')) || format.text.has_any())
             && !values.is_empty()
         {
             self.opaque(format.span, "may assign to a variable through `%n`");
         }
-        let output = match (format.text, values) {
-            ("%s\\n", _) if values.iter().all(|value| !value.text.contains('\n')) => {
+        let output = match (format.text.known(), values) {
+            (Some("%s\\n"), _) if values.iter().all(|value| !value.text.surely_contains('\n')) => {
                 Stream::Lines(self.list(values.iter().map(|value| value.text).take(65)).into_bump_slice())
                     .or(Stream::EMPTY, self.arena)
             }
-            ("%s", [only]) if !only.many => Stream::Text(only.text),
-            (text, _) if !text.replace("\\n", "").contains(['%', '\\']) => {
-                Stream::Text(self.arena.alloc_str(&text.replace("\\n", "\n")))
+            (Some("%s"), [only]) if !only.many => Stream::Text(only.text),
+            _ if !format.text.split("\\n").any(|line| line.surely_contains(['%', '\\'])) => {
+                let lines = self.list(format.text.split("\\n").flat_map(|line| ["\n".into(), line]).skip(1));
+                Stream::Text(self.concat(&lines))
             }
             _ => Stream::Unknown,
         };
@@ -76,7 +79,7 @@ impl<'a> Analyzer<'a> {
         }
         let held = if let Stream::Text(text) = output { self.one(text) } else { Held::Unknown };
         self.assign_named(
-            options.value('v').map_or("", |variable| variable.text),
+            options.value('v').map_or(Partial::EMPTY, |variable| variable.text),
             held,
             options.value('v').map_or(name.span, |variable| variable.span),
         );
@@ -95,19 +98,19 @@ impl<'a> Analyzer<'a> {
         }));
         for (index, arg) in args.iter().enumerate().filter(|_| !is_comparison) {
             let next = args.get(index + 1).copied();
-            if arg.many && partial::has_any(arg.text) {
+            if arg.many && arg.text.has_any() {
                 self.opaque(arg.span, "may split into `-v` and a subscript, which bash evaluates");
             } else if let Some(next) = next {
-                let operator = if arg.text.starts_with(partial::ANY)
-                    || (arg.text.starts_with('-') && !partial::is_known(arg.text))
+                let operator = if arg.text.starts_with_any()
+                    || (arg.text.surely_starts_with('-') && !arg.text.is_known())
                 {
-                    self.test_operand("-t", next);
-                    "-v"
+                    self.test_operand("-t".into(), next);
+                    "-v".into()
                 } else {
                     arg.text
                 };
                 self.test_operand(operator, next);
-                if matches!(next.text, "-nt" | "-ot" | "-ef") {
+                if next.text.is_one_of(&["-nt", "-ot", "-ef"]) {
                     self.test_operand(next.text, *arg);
                 }
             }

@@ -7,8 +7,8 @@ use crate::analysis::analyzer::Construct;
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Call, CallIndex, Cause, Finding, Target};
 use crate::automaton::{self, Arg, Layer, MOST_OPTIONS, Names, Reading, Specs, in_order};
-use crate::model::{EffectKind, KindSet, partial, search};
-use crate::paths::{Reach, lexical};
+use crate::model::{EffectKind, KindSet, Partial};
+use crate::paths::Reach;
 
 /// Of the words given to unseen code, how many are tried as the start of a command.
 const MOST_GUESSES: usize = 32;
@@ -71,10 +71,13 @@ impl<'a> Analyzer<'a> {
 
     /// Lets rules see a builtin, by the spec of the program of its name if there is one.
     pub fn record_builtin(&mut self, args: &'a [Arg<'a>]) {
-        let Some((name, rest)) = args.split_first() else { return };
-        let index = self.push_call(args, name.text, true);
+        let Some((Some(name), rest)) = args.split_first().map(|(name, rest)| (name.text.known(), rest))
+        else {
+            return;
+        };
+        let index = self.push_call(args, name, true);
         if self.recorder.call(index).is_some_and(|call| call.restricted) {
-            let reading = automaton::read(&self.spec_of(name.text), rest, false, &|| true, self.arena);
+            let reading = automaton::read(&self.spec_of(name), rest, false, &|| true, self.arena);
             if let Some(call) = self.recorder.call_mut(index) {
                 call.reading = reading;
             }
@@ -91,16 +94,17 @@ impl<'a> Analyzer<'a> {
 
     fn call_program(&mut self, args: &'a [Arg<'a>]) -> Option<Stream<'a>> {
         let (program, rest) = args.split_first()?;
-        let (folder, mut word) = search::split_at_last(program.text, b'/')
-            .map_or((None, program.text), |(folder, word)| (Some(folder), word));
+        let (folder, word) =
+            program.text.rsplit_once('/').map_or((None, program.text), |(folder, word)| (Some(folder), word));
         // zsh replaces `=ls` with the path of `ls`.
-        if program.many || program.optional || !partial::is_known(word) || program.text.starts_with('=') {
+        let is_one_word = !program.many && !program.optional && !program.text.surely_starts_with('=');
+        let (Some(mut word), true) = (word.known(), is_one_word) else {
             let finding = Finding::new(EffectKind::Opaque, program.span)
                 .noting("is run as a command, and is not known");
             self.record(finding);
             self.give_to_unseen_code(finding, args, None);
             return None;
-        }
+        };
         let mut trusted = folder.is_none_or(|folder| self.in_table("SYSTEM_FOLDERS", folder).is_certain());
         let mut units = self.spec_of(word);
         // Where file names ignore case, `GIT` runs git; and a package runner takes `npm@12` for npm.
@@ -179,14 +183,14 @@ impl<'a> Analyzer<'a> {
     fn consume_stdin(&mut self, call: CallIndex) {
         let is_own_text = match self.state.stdin {
             Stream::Text(text) => !text.is_empty(),
-            Stream::Lines(lines) => lines.iter().any(|line| partial::is_known(line)),
+            Stream::Lines(lines) => lines.iter().any(|line| line.is_known()),
             _ => false,
         };
         let reads_file = |finding: &Finding<'_>| {
             finding.call == Some(call)
                 && matches!(finding.target, Target::Place(_))
                 && self.recorder.call(call).is_some_and(|call| {
-                    call.args.iter().all(|arg| arg.text != "-" && !arg.text.starts_with("/dev/"))
+                    call.args.iter().all(|arg| arg.text != "-" && !arg.text.surely_starts_with("/dev/"))
                 })
         };
         if is_own_text && !self.recorder.findings().last().is_some_and(reads_file) {
@@ -201,7 +205,7 @@ impl<'a> Analyzer<'a> {
             return self.give_up(effect.span, "is past the limit of 512 options");
         }
         if let Some(word) = reading.lacking {
-            let note = if partial::is_known(word.text) {
+            let note = if word.text.is_known() {
                 "is not in the program's spec, so it may do anything"
             } else {
                 "is not known, so it may do anything"
@@ -211,9 +215,8 @@ impl<'a> Analyzer<'a> {
             );
         }
         // An unknown word in place of a subcommand could be any of them.
-        let unknown_command = reading
-            .lacking
-            .filter(|word| reading.lost && !partial::is_known(word.text) && !partial::is_token(word.text));
+        let unknown_command =
+            reading.lacking.filter(|word| reading.lost && !word.text.is_known() && !word.text.is_token());
         let Some(word) = reading.hidden.or(unknown_command) else { return };
         let mut kinds = reading
             .visible()
@@ -226,9 +229,9 @@ impl<'a> Analyzer<'a> {
                 .certain_if(false)
                 .noting("is not known, and could be an option");
             match kind {
-                _ if kind.has_path() => self.touch(finding, partial::UNKNOWN, Reach::Itself),
+                _ if kind.has_path() => self.touch(finding, Partial::UNKNOWN, Reach::Itself),
                 EffectKind::Network | EffectKind::Env => {
-                    self.record(finding.on(Target::Name(partial::UNKNOWN)))
+                    self.record(finding.on(Target::Name(Partial::UNKNOWN)))
                 }
                 _ => self.record(finding),
             }
@@ -258,20 +261,23 @@ impl<'a> Analyzer<'a> {
         let mut guesses = 0;
         for (index, arg) in args.iter().enumerate() {
             let is_subcommand =
-                index < first_operand && reading.is_some_and(|reading| reading.commands.contains(&arg.text));
+                index < first_operand && reading.is_some_and(|reading| arg.text.is_one_of(&reading.commands));
             if is_text.get(index) == Some(&true)
                 || is_subcommand
-                || (index == 0 && !arg.text.contains('/'))
+                || (index == 0 && !arg.text.surely_contains('/'))
                 || !self.spend(1, arg.span)
             {
                 continue;
             }
             let effect = Finding { span: arg.span, ..effect };
-            if partial::is_known(arg.text) || partial::has_any(arg.text) {
+            if arg.text.is_known() || arg.text.has_any() {
                 self.mention(effect, arg.text);
-            } else if !partial::is_token(arg.text) {
+            } else if !arg.text.is_token() {
                 self.touch(
-                    effect.on(Target::Handed(crate::paths::Place { path: "", reach: Reach::Itself })),
+                    effect.on(Target::Handed(crate::paths::Place {
+                        path: Partial::EMPTY,
+                        reach: Reach::Itself,
+                    })),
                     arg.text,
                     Reach::Itself,
                 );
@@ -295,15 +301,15 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn names_restricted_program(&mut self, text: &'a str) -> bool {
-        let is_one = !search::has_any_of(text, *b";&|");
+    fn names_restricted_program(&mut self, text: Partial<'a>) -> bool {
         let mut commands = text
-            .splitn(if is_one { 1 } else { MOST_GUESSES + 1 }, [';', '&', '|'])
+            .split([';', '&', '|'])
             .take(MOST_GUESSES)
             .filter_map(|command| command.split_ascii_whitespace().next());
         text.len() < 4096
             && commands.any(|first| {
-                let word = lexical::basename(first);
+                // A pattern for programs may match whatever fills a hole.
+                let word = first.basename().encoded();
                 // Only a restricted program's spec is worth decoding, but an alias hides its name.
                 !word.starts_with('-')
                     && (self.is_restricted(word)
@@ -332,7 +338,7 @@ impl<'a> Analyzer<'a> {
     fn guess_interpreter(&mut self, args: &'a [Arg<'a>]) {
         let Some(script) = args.first().filter(|_| !self.scope().is_guess()) else { return };
         for interpreter in self.table("SCRIPT_INTERPRETERS").unwrap_or_default() {
-            if !self.names_restricted_program(interpreter) {
+            if !self.names_restricted_program(interpreter.into()) {
                 continue;
             }
             let first = self.recorder.next_call();
@@ -347,8 +353,11 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Applies what the rules say of setting this variable: the hosts and commands that its value names.
-    pub fn apply_variable(&mut self, effect: Finding<'a>, name: &str, value: &str) {
-        let assignment = Arg::new(self.concat(&[&name.to_ascii_uppercase(), "=", value]), effect.span);
+    pub fn apply_variable(&mut self, effect: Finding<'a>, name: Partial<'_>, value: Partial<'_>) {
+        let assignment = Arg::new(
+            self.concat(&[Partial::new(&name.to_ascii_uppercase()), "=".into(), value]),
+            effect.span,
+        );
         let units = self.spec_of(VARIABLES_SPEC);
         let reading = automaton::read(&units, &[assignment], false, &|| false, self.arena);
         if let Some(reading) = reading.filter(|reading| !reading.options.is_empty()) {
@@ -359,14 +368,16 @@ impl<'a> Analyzer<'a> {
 
     /// Takes words as a command that may be run.
     pub fn guess(&mut self, args: &'a [Arg<'a>]) {
-        let run =
-            |this: &mut Self| match args.first().filter(|first| first.text.contains([' ', ';', '&', '|'])) {
-                Some(text) => this.run_code(*text),
-                None => {
-                    let output = this.call(args);
-                    this.ended(output)
-                }
-            };
+        let run = |this: &mut Self| match args
+            .first()
+            .filter(|first| first.text.surely_contains([' ', ';', '&', '|']))
+        {
+            Some(text) => this.run_code(*text),
+            None => {
+                let output = this.call(args);
+                this.ended(output)
+            }
+        };
         self.within(Construct::Guess, |this| this.subshell(run));
     }
 }

@@ -9,8 +9,7 @@ use crate::automaton::{
     Action, Arg, Clause, Condition, Destination, Language, Manner, Reading, Scope, Value,
 };
 use crate::git::Files;
-use crate::model::partial::{self, UNKNOWN};
-use crate::model::{EffectKind, Span, Truth};
+use crate::model::{EffectKind, Partial, Span, Truth};
 use crate::paths::{Reach, Tree};
 use crate::scanners;
 
@@ -205,7 +204,7 @@ impl<'a> Analyzer<'a> {
             || matches!(effect.kind, EffectKind::Network | EffectKind::Env | EffectKind::Tool);
         let values = match value {
             Some(value) => self.values(call.reading, value, scope),
-            None if has_target => self.list([ClauseValue::literal(UNKNOWN)]),
+            None if has_target => self.list([ClauseValue::literal(Partial::UNKNOWN)]),
             None if matches!(effect.target, Target::Because(_)) => return self.record(effect),
             None => {
                 return self.record(effect.noting(if effect.kind == EffectKind::Opaque {
@@ -264,7 +263,7 @@ impl<'a> Analyzer<'a> {
                     }
                 }
                 // A program may add to the name, as `.lock` or `.log`, and then an empty one is a file too.
-                (EffectKind::Write, None) if text.is_empty() => self.touch(effect, ".", Reach::Itself),
+                (EffectKind::Write, None) if text.is_empty() => self.touch(effect, ".".into(), Reach::Itself),
                 (_, None) => {
                     let reach = match manner {
                         Manner::Plain | Manner::Link => Reach::Itself,
@@ -297,7 +296,7 @@ impl<'a> Analyzer<'a> {
             |arg: &Arg<'_>, span: Span| span.start() <= arg.span.start() && arg.span.end() <= span.end();
         let is_kept = |arg: &&Arg<'a>| {
             reading.operands.iter().any(|(operand, _)| operand.text == arg.text)
-                || arg.text.starts_with('-')
+                || arg.text.surely_starts_with('-')
                 || reading.options.iter().any(|seen| !seen.implied && is_within(arg, seen.span))
         };
         let meant = self.list(words.chain(args.iter().skip(1).filter(is_kept).copied())).into_bump_slice();
@@ -329,7 +328,7 @@ impl<'a> Analyzer<'a> {
             && values.len() > 1
             && values.iter().all(|value| value.occurrence.is_some())
         {
-            let pieces = self.list(values.iter().flat_map(|value| ["\n", value.arg.text]).skip(1));
+            let pieces = self.list(values.iter().flat_map(|value| ["\n".into(), value.arg.text]).skip(1));
             let text = self.concat(&pieces);
             values.truncate(1);
             values.iter_mut().for_each(|value| value.arg.text = text);
@@ -340,24 +339,20 @@ impl<'a> Analyzer<'a> {
             if !self.spend(script.len() / 4, effect.span) {
                 return;
             }
-            let digits = if partial::is_known(script) {
-                script
-            } else {
-                self.arena.alloc_str(&script.replace(partial::NUMBER, "1"))
-            };
-            if !partial::is_known(digits) {
+            let digits = script.filled(Partial::NUMBER, "1", self.arena);
+            if !digits.is_known() {
                 self.record(
                     Finding { cause: Cause::Lacking, ..effect }
                         .noting("is a program that is not fully known"),
                 );
             }
-            let digits = self.keep(partial::display(digits));
+            let digits = &digits.display();
             let findings = match language {
                 Language::Sed => scanners::sed(digits),
                 Language::Awk => scanners::awk(digits),
                 Language::Graphql => scanners::graphql(digits),
             };
-            let is_exact = partial::is_known(script);
+            let is_exact = script.is_known();
             findings.into_iter().for_each(|found| self.scanned(effect, found, is_exact));
         }
     }
@@ -365,7 +360,7 @@ impl<'a> Analyzer<'a> {
     fn scanned(&mut self, effect: Finding<'a>, found: scanners::Finding, is_exact: bool) {
         use scanners::Finding as Found;
         let text = |text: Option<String>| {
-            text.filter(|_| is_exact).map_or(UNKNOWN, |text| self.arena.alloc_str(&text))
+            text.filter(|_| is_exact).map_or(Partial::UNKNOWN, |text| Partial::new_in(&text, self.arena))
         };
         match found {
             Found::Read(path) => {
@@ -381,9 +376,8 @@ impl<'a> Analyzer<'a> {
                 self.child_shell(effect, &[], |this| this.run_code(code));
             }
             Found::Variable(name) => self.reveal_variable(effect, text(name)),
-            Found::Network => {
-                self.record(Finding { kind: EffectKind::Network, ..effect }.on(Target::Name(UNKNOWN)))
-            }
+            Found::Network => self
+                .record(Finding { kind: EffectKind::Network, ..effect }.on(Target::Name(Partial::UNKNOWN))),
             Found::Mutation => self.record(Finding { kind: EffectKind::Change, ..effect }),
             Found::Exec => self.record(effect),
             Found::NotUnderstood => self.record(

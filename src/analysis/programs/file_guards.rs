@@ -6,14 +6,13 @@ use super::clauses::Invocation;
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, CallIndex, List, Target};
 use crate::automaton::{Clause, Condition, Scope, Value};
-use crate::model::partial::{self, UNKNOWN};
-use crate::model::{EffectKind, Truth, wildcard};
+use crate::model::{EffectKind, Partial, Truth, partial, wildcard};
 use crate::paths::{Disk, Extent, Place, Reach, Watcher, glob, lexical, survey};
 
 /// Whether a clause applies, and the file that makes it so.
 pub struct Applies<'a> {
     pub truth: Truth,
-    pub file: Option<&'a str>,
+    pub file: Option<Partial<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -25,16 +24,16 @@ enum Question<'q> {
 
 impl Question<'_> {
     /// The answer for the file at `path` as it is on disk now.
-    fn ask(self, path: &str, disk: &Disk<'_>) -> Truth {
-        if !partial::is_known(path) {
-            let mut matches = Matches { question: self, disk, name: lexical::basename(path), passes: false };
+    fn ask(self, path: Partial<'_>, disk: &Disk<'_>) -> Truth {
+        let Some(known) = path.known() else {
+            let mut matches = Matches { question: self, disk, name: path.basename(), passes: false };
             survey(Place { path, reach: Reach::Itself }, false, disk, &mut matches);
             return Truth::Maybe.and(matches.passes.into());
-        }
+        };
         let answer = match self {
-            Self::Exists => disk.resolve(path).map(|real| real.kind.is_some().into()),
+            Self::Exists => disk.resolve(known).map(|real| real.kind.is_some().into()),
             Self::Holds(patterns) => {
-                disk.read_text(path).map(|text| text.map_or(Truth::No, |text| has_line(&text, patterns)))
+                disk.read_text(known).map(|text| text.map_or(Truth::No, |text| has_line(&text, patterns)))
             }
         };
         answer.unwrap_or(Truth::Maybe)
@@ -81,7 +80,7 @@ impl<'a> Analyzer<'a> {
         files: &'a Value,
         scope: Scope,
         question: Question<'_>,
-    ) -> (Truth, Option<&'a str>) {
+    ) -> (Truth, Option<Partial<'a>>) {
         let mut best = (Truth::No, None);
         if matches!(question, Question::Holds([])) {
             return best;
@@ -124,20 +123,21 @@ impl<'a> Analyzer<'a> {
         })
     }
 
-    fn may_have_changed(&self, path: &str, kind: EffectKind, own: Option<CallIndex>) -> bool {
+    fn may_have_changed(&self, path: Partial<'_>, kind: EffectKind, own: Option<CallIndex>) -> bool {
         self.changes(kind, own).any(|place| {
-            let changed = lexical::normalize(place.path);
+            let changed = lexical::normalize(place.path.encoded());
             let is_deep = !matches!(place.reach, Reach::Itself | Reach::Names);
-            let is_above = is_deep && lexical::within(path, partial::known_prefix(&changed)).is_some();
+            let is_above =
+                is_deep && lexical::within(path.encoded(), Partial::from(&changed).known_prefix()).is_some();
             // By its name alone, as a link may give the file another folder.
-            is_above || may_be_named(place.path, lexical::basename(path))
+            is_above || may_be_named(place.path, path.basename())
         })
     }
 
     /// Whether the line may have written or deleted a file of this name.
     pub fn may_have_changed_name(&self, name: &str) -> bool {
         let mut changes = self.changes(EffectKind::Write, None).chain(self.changes(EffectKind::Delete, None));
-        changes.any(|place| may_be_named(place.path, name))
+        changes.any(|place| may_be_named(place.path, name.into()))
     }
 
     /// The step `near`: each name in the working directory, in these folders, and in every folder above one.
@@ -149,7 +149,7 @@ impl<'a> Analyzer<'a> {
         starts: &[ClauseValue<'a>],
     ) -> List<'a, ClauseValue<'a>> {
         let mut folders = self.list([]);
-        for start in starts.iter().map(|start| start.arg.text).chain(["."]) {
+        for start in starts.iter().map(|start| start.arg.text).chain([".".into()]) {
             for path in self.absolute(start) {
                 self.add_folders_around(path, &mut folders);
             }
@@ -157,22 +157,26 @@ impl<'a> Analyzer<'a> {
         let mut paths = self.list([]);
         for name in names {
             for folder in &folders {
-                let text = self.concat(&[folder, "/", name.arg.text]);
+                let text = self.concat(&[*folder, "/".into(), name.arg.text]);
                 paths.push(ClauseValue { arg: name.arg.with_text(text), ..*name });
             }
         }
         paths
     }
 
-    fn add_folders_around(&self, path: &'a str, folders: &mut List<'a, &'a str>) {
-        let path = self.keep(crate::analysis::words::glue::derived(path));
-        let real = match partial::is_known(path).then(|| self.setting.disk.resolve(path)) {
-            Some(Ok(real)) => &*self.arena.alloc_str(&real.path),
-            None if !partial::has_any(path) && !lexical::climbs(path) => self.keep(lexical::normalize(path)),
-            _ => return folders.push(UNKNOWN),
+    fn add_folders_around(&self, path: Partial<'a>, folders: &mut List<'a, Partial<'a>>) {
+        let path = path.loosened(self.arena);
+        let real = match self.resolve(path) {
+            Some(real) => Partial::new_in(&real.path, self.arena),
+            None if !path.is_known() && !path.has_any() && !path.surely_climbs() => {
+                path.normalized(self.arena)
+            }
+            _ => return folders.push(Partial::UNKNOWN),
         };
         let is_users = |folder: &&str| lexical::within(self.setting.home, folder).is_some();
-        for folder in lexical::ancestors(real).take_while(|folder| !is_users(folder)) {
+        for folder in
+            lexical::ancestors(real.encoded()).take_while(|folder| !is_users(folder)).map(Partial::new)
+        {
             if !folders.contains(&folder) {
                 folders.push(folder);
             }
@@ -184,21 +188,24 @@ impl<'a> Analyzer<'a> {
 struct Matches<'t> {
     question: Question<'t>,
     disk: &'t Disk<'t>,
-    /// The path's last name, which may have holes.
-    name: &'t str,
+    /// The path's last name.
+    name: Partial<'t>,
     passes: bool,
 }
 
 impl Watcher for Matches<'_> {
     fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
+        let path = Partial::new(path);
         self.passes |= match extent {
             Extent::Beneath(_) => true,
             // The survey also shows the folder in which the first hole lies.
-            Extent::Certain if !glob::compare(self.name, lexical::basename(path), false).is_possible() => {
+            Extent::Certain
+                if !glob::compare(self.name.encoded(), path.basename().encoded(), false).is_possible() =>
+            {
                 false
             }
             Extent::Certain | Extent::Possible => {
-                !partial::is_known(path) || self.question.ask(path, self.disk).is_possible()
+                !path.is_known() || self.question.ask(path, self.disk).is_possible()
             }
         };
         if self.passes { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -209,14 +216,14 @@ impl Watcher for Matches<'_> {
     }
 }
 
-/// Whether the last name of `path`, which may have holes, could be `name`.
-fn may_be_named(path: &str, name: &str) -> bool {
-    let last = lexical::basename(path).to_lowercase();
-    partial::has_any(&last) || wildcard::compare(&name.to_lowercase(), &last).is_possible()
+/// Whether the last name of `path` could be `name`.
+fn may_be_named(path: Partial<'_>, name: Partial<'_>) -> bool {
+    let last = path.basename().encoded().to_lowercase();
+    path.basename().has_any() || wildcard::compare(&name.encoded().to_lowercase(), &last).is_possible()
 }
 
-fn line_pattern(text: &str) -> String {
-    squeezed(text).replace(partial::is_hole, "*")
+fn line_pattern(text: Partial<'_>) -> String {
+    squeezed(text.encoded()).replace(partial::is_hole, "*")
 }
 
 /// Text as `holds` compares it: in lower case, and without blanks and quotes.

@@ -4,7 +4,8 @@ use super::clauses::Invocation;
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Action, Clause, FilterRole, Join, Reading, Scope};
-use crate::model::partial::{self, holes};
+use crate::model::Partial;
+use crate::model::partial::holes;
 use crate::paths::{Expression, Filter, Links, NameFilter, NameTest, Tree, glob};
 
 /// Larger filters leave nothing out, so that testing a name stays cheap.
@@ -19,11 +20,11 @@ enum Token<'a> {
 
 impl<'a> Analyzer<'a> {
     /// The call's tree at `root`.
-    pub fn tree_at(&mut self, call: &mut Invocation<'a>, root: &'a str) -> Tree<'a> {
+    pub fn tree_at(&mut self, call: &mut Invocation<'a>, root: Partial<'a>) -> Tree<'a> {
         let mut tree = *call.tree.get_or_insert_with(|| self.tree_of(call.reading));
         tree.printed_root = root;
         // The paths that a test sees are not known.
-        if !partial::is_known(root)
+        if !root.is_known()
             && call.reading.clauses().any(|(clause, _)| {
                 matches!(clause.action, Action::Filter { role: FilterRole::KeepsPath, .. })
             })
@@ -34,14 +35,11 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A word that stands for any path in the tree.
-    pub fn tree_word(&mut self, call: &mut Invocation<'a>, root: &'a str) -> &'a str {
+    pub fn tree_word(&mut self, call: &mut Invocation<'a>, root: Partial<'a>) -> Partial<'a> {
         let tree = self.tree_at(call, root);
-        let is_nested = root.contains(|c| partial::tree_index(c).is_some());
-        let hole = if is_nested { None } else { partial::tree_hole(self.origins.add_tree(tree)) };
-        match hole {
-            Some(hole) => self.concat(&[root, hole.encode_utf8(&mut [0; 4])]),
-            None => self.concat(&[&crate::analysis::words::glue::derived(root), holes!("/", DEEP)]),
-        }
+        let word =
+            if root.has_tree() { None } else { root.with_tree(self.origins.add_tree(tree), self.arena) };
+        word.unwrap_or_else(|| self.concat(&[root.loosened(self.arena), "/".into(), Partial::DEEP]))
     }
 
     fn tree_of(&mut self, reading: &'a Reading<'a>) -> Tree<'a> {
@@ -69,13 +67,17 @@ impl<'a> Analyzer<'a> {
                     (holds.is_certain() && value.certain, value.occurrence.or(scope.occurrence));
                 // A spec's own `*` is a glob here.
                 let text = if value.is_literal {
-                    self.arena.alloc_str(&value.arg.text.replace(partial::NAME, "*"))
+                    value.arg.text.filled(Partial::NAME, "*", self.arena)
                 } else {
                     value.arg.text
                 };
                 match role {
                     FilterRole::Depth => {
-                        let depth = text.parse().ok().filter(|_| certain).unwrap_or(usize::MAX);
+                        let depth = text
+                            .known()
+                            .and_then(|text| text.parse().ok())
+                            .filter(|_| certain)
+                            .unwrap_or(usize::MAX);
                         filter.depth = Some(filter.depth.map_or(depth, |other| other.max(depth)));
                     }
                     _ if is_expression => {}
@@ -90,7 +92,7 @@ impl<'a> Analyzer<'a> {
                         first_skips = first_skips
                             .min(index.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
                     }
-                    FilterRole::KeepsListed => ignore_files.push(text),
+                    FilterRole::KeepsListed => ignore_files.push(text.encoded()),
                     FilterRole::KeepsPath | FilterRole::KeepsKind => {}
                 }
             }
@@ -106,16 +108,17 @@ impl<'a> Analyzer<'a> {
         filter
     }
 
-    fn name_test(&self, text: &'a str, ignore_case: bool, whole_path: bool) -> Option<NameTest<'a>> {
+    fn name_test(&self, text: Partial<'a>, ignore_case: bool, whole_path: bool) -> Option<NameTest<'a>> {
+        let text = text.encoded();
         let is_usable = text.len() <= LONGEST_GLOB && (!ignore_case || text.is_ascii());
         let text = if ignore_case { self.arena.alloc_str(&text.to_ascii_lowercase()) } else { text };
-        is_usable.then(|| NameTest { glob: self.keep(glob::parse(text)), ignore_case, whole_path })
+        is_usable.then(|| NameTest { glob: self.keep(glob::parse(text)).encoded(), ignore_case, whole_path })
     }
 
     /// Name filters that keep at least what any program would keep for this glob.
     pub fn keep_filters(
         &self,
-        text: &'a str,
+        text: Partial<'a>,
         ignore_case: bool,
         name_filters: &mut List<'a, NameFilter<'a>>,
     ) {
@@ -128,10 +131,10 @@ impl<'a> Analyzer<'a> {
             );
         }
         for (index, text) in globs.iter().enumerate() {
-            let name = text.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-            let is_unclear = !partial::is_known(&name.replace(partial::is_glob_hole, ""))
-                || (index > 0 && text.contains('{'))
-                || (text.contains('/') && text.contains('['));
+            let name = text.trim_end_matches('/').split_name().1;
+            let is_unclear = !name.has_only_glob_holes()
+                || (index > 0 && text.surely_contains('{'))
+                || (text.surely_contains('/') && text.surely_contains('['));
             let test = self.name_test(name, ignore_case, false).filter(|_| !is_unclear);
             name_filters.push(NameFilter::Keeps(test.unwrap_or(NameTest {
                 glob: holes!(STAR),
@@ -144,7 +147,7 @@ impl<'a> Analyzer<'a> {
     /// A name filter that skips at most what any program would skip for this glob.
     fn skip_filter(
         &self,
-        text: &'a str,
+        text: Partial<'a>,
         role: FilterRole,
         ignore_case: bool,
         value: &ClauseValue<'a>,
@@ -154,7 +157,7 @@ impl<'a> Analyzer<'a> {
         if let Some(rest) = text.strip_prefix("**/").filter(|_| role == FilterRole::Skips) {
             name = rest.strip_suffix("/**").inspect(|_| files = false).unwrap_or(rest);
         }
-        let is_plain = partial::is_known(name) && !name.contains(['/', '{', '\\']);
+        let is_plain = name.is_known() && !name.surely_contains(['/', '{', '\\']);
         Some(NameFilter::Skips {
             test: self.name_test(name, ignore_case, false).filter(|_| is_plain)?,
             files,
@@ -200,8 +203,8 @@ impl<'a> Analyzer<'a> {
             Action::Filter { role, value, ignore_case } if holds => {
                 let values = self.values(reading, value, scope);
                 let terms = values.iter().map(|value| match role {
-                    _ if !partial::is_known(&value.arg.text.replace(partial::is_glob_hole, "")) => None,
-                    FilterRole::KeepsKind => Some(Expression::Kind(value.arg.text)),
+                    _ if !value.arg.text.has_only_glob_holes() => None,
+                    FilterRole::KeepsKind => Some(Expression::Kind(value.arg.text.encoded())),
                     FilterRole::Keeps | FilterRole::KeepsPath => {
                         let test = Expression::Name(self.name_test(
                             value.arg.text,
@@ -209,7 +212,7 @@ impl<'a> Analyzer<'a> {
                             *role == FilterRole::KeepsPath,
                         )?);
                         // The shell may have narrowed an unquoted glob to one name.
-                        Some(if partial::is_known(value.arg.text) {
+                        Some(if value.arg.text.is_known() {
                             test
                         } else {
                             Expression::All(self.arena.alloc([test, Expression::Other]))

@@ -2,12 +2,10 @@
 
 use super::clauses::Invocation;
 use crate::analysis::Analyzer;
-use crate::analysis::shell::state::{A_NUMBER, is_number};
 use crate::analysis::shell::stream::Stream;
-use crate::analysis::words::glue::derived;
 use crate::automaton::{Action, Output, Scope, Value};
-use crate::model::Truth;
-use crate::model::partial::{self, UNKNOWN, holes};
+use crate::model::partial::holes;
+use crate::model::{Partial, Truth};
 use crate::paths::lexical;
 
 impl<'a> Analyzer<'a> {
@@ -37,17 +35,18 @@ impl<'a> Analyzer<'a> {
         scope: Scope,
     ) -> Stream<'a> {
         match output {
-            Output::Number => return Stream::Lines(&[A_NUMBER]),
-            Output::Hash => return Stream::Lines(&[holes!(HASH)]),
-            Output::Word => return Stream::Lines(&[holes!(WORD)]),
-            Output::Ref => return Stream::Lines(&[holes!(REF)]),
+            Output::Number => return Stream::Lines(&[Partial::NUMBER]),
+            Output::Hash => return Stream::Lines(&[Partial::HASH]),
+            Output::Word => return Stream::Lines(&[Partial::WORD]),
+            Output::Ref => return Stream::Lines(&[Partial::REF]),
             Output::Stdin => return self.state.stdin.loosened(self.arena),
-            Output::Numbered => return Stream::Lines(&[holes!(NUMBER, ":", ANY)]),
+            Output::Numbered => return Stream::Lines(&[const { Partial::new(holes!(NUMBER, ":", ANY)) }]),
             Output::Digits => {
                 let lines = self.state.stdin.lines(self.arena);
-                let is_numbers = lines
-                    .is_some_and(|lines| lines.iter().all(|line| is_number(line) && !line.contains('-')));
-                return if is_numbers { Stream::Lines(&[A_NUMBER]) } else { Stream::Unknown };
+                let is_numbers = lines.is_some_and(|lines| {
+                    lines.iter().all(|line| line.is_number() && !line.surely_contains('-'))
+                });
+                return if is_numbers { Stream::Lines(&[Partial::NUMBER]) } else { Stream::Unknown };
             }
             Output::Nothing => return Stream::EMPTY,
             Output::Unknown => return Stream::Unknown,
@@ -55,7 +54,7 @@ impl<'a> Analyzer<'a> {
                 let folder = self.choose("PWD", self.state.folders);
                 return self
                     .repository_root(folder)
-                    .map_or(Stream::Unknown, |root| Stream::Text(self.concat(&[root, "\n"])));
+                    .map_or(Stream::Unknown, |root| Stream::Text(self.concat(&[root, "\n".into()])));
             }
             _ => {}
         }
@@ -74,9 +73,11 @@ impl<'a> Analyzer<'a> {
         for value in &values {
             let text = value.arg.text;
             match output {
-                Output::Absolute => lines.extend(self.absolute(text).iter().map(|path| self.real_path(path))),
+                Output::Absolute => {
+                    lines.extend(self.absolute(text).iter().map(|path| self.printed_real_path(*path)))
+                }
                 Output::Basename => {
-                    lines.push(if partial::has_any(text) { UNKNOWN } else { self.name_of(text) })
+                    lines.push(if text.has_any() { Partial::UNKNOWN } else { self.name_of(text) })
                 }
                 Output::Dirname => lines.push(self.folder_of(text)),
                 // Many programs leave out the `./`, so a name may be taken for an option.
@@ -86,14 +87,14 @@ impl<'a> Analyzer<'a> {
                 Output::Tree => lines.push(self.tree_word(call, text)),
                 Output::Entries
                     if self.matches_of(text).is_some_and(|all| {
-                        all.iter().all(|name| self.is_file(name) || self.is_absent_glob(name))
+                        all.iter().all(|name| self.is_file(*name) || self.is_absent_glob(*name))
                     }) || self.is_file(text) =>
                 {
                     lines.push(text);
                 }
                 Output::Entries => {
-                    self.note_names(self.concat(&[text, holes!("/", NAME)]));
-                    lines.extend([holes!(NAME), text].into_iter().take(if text == "." { 1 } else { 2 }))
+                    self.note_names(self.concat(&[text, "/".into(), Partial::NAME]));
+                    lines.extend([Partial::NAME, text].into_iter().take(if text == "." { 1 } else { 2 }))
                 }
                 _ => lines.push(text),
             }
@@ -104,68 +105,65 @@ impl<'a> Analyzer<'a> {
         let is_printed = values.iter().all(|value| match output {
             Output::Path => value.is_literal,
             Output::Absolute => {
-                let folder = lexical::dirname(value.arg.text);
+                let folder = value.arg.text.dirname();
                 !value.arg.text.is_empty() && self.is_present(folder) && !self.is_file(folder)
             }
             _ => true,
         });
         match lines.as_slice() {
-            [only] if is_one && is_printed => Stream::Text(self.concat(&[only, "\n"])),
-            _ if lines.iter().any(|line| line.contains([partial::ANY, '\n'])) => Stream::Unknown,
+            [only] if is_one && is_printed => Stream::Text(self.concat(&[*only, "\n".into()])),
+            _ if lines.iter().any(|line| line.has_any() || line.surely_contains('\n')) => Stream::Unknown,
             _ => Stream::Lines(lines.into_bump_slice()),
         }
     }
 
     /// Whether this is the glob itself, which [`Self::matches_of`] gives when nothing matches.
-    fn is_absent_glob(&self, name: &str) -> bool {
-        !partial::is_known(name) && !self.disk_changes.before_call().written
+    fn is_absent_glob(&self, name: Partial<'_>) -> bool {
+        !name.is_known() && !self.disk_changes.before_call().written
     }
 
     /// Each line of the input up to `separator`, where that is certainly a number.
     fn first_fields(&self, separator: Option<&str>) -> Stream<'a> {
-        let starts_with_number = |line: &&str| {
+        let starts_with_number = |line: &Partial<'_>| {
             separator
                 .and_then(|separator| line.split_once(separator))
-                .is_some_and(|(field, _)| field == A_NUMBER)
+                .is_some_and(|(field, _)| field == Partial::NUMBER)
         };
         let is_numbers =
             self.state.stdin.lines(self.arena).is_some_and(|lines| lines.iter().all(starts_with_number));
-        if is_numbers { Stream::Lines(&[A_NUMBER]) } else { Stream::Unknown }
+        if is_numbers { Stream::Lines(&[Partial::NUMBER]) } else { Stream::Unknown }
     }
 
-    fn real_path(&self, path: &'a str) -> &'a str {
-        match partial::is_known(path).then(|| self.setting.disk.resolve(path)) {
-            Some(Ok(real)) if !self.disk_changes.has_stale_paths() => self.arena.alloc_str(&real.path),
-            _ => UNKNOWN,
-        }
+    /// What `realpath` prints.
+    fn printed_real_path(&self, path: Partial<'a>) -> Partial<'a> {
+        if self.disk_changes.has_stale_paths() { Partial::UNKNOWN } else { self.real_path(path) }
     }
 
-    fn folder_of(&self, text: &'a str) -> &'a str {
-        let loose = self.keep(derived(text));
-        match lexical::basename(loose) {
-            name if partial::has_any(name) => UNKNOWN,
-            name if name.contains([partial::DEEP, partial::REF]) => {
-                self.concat(&[lexical::dirname(loose), holes!("/", DEEP)])
-            }
-            _ => lexical::dirname(loose),
+    fn folder_of(&self, text: Partial<'a>) -> Partial<'a> {
+        let loose = text.loosened(self.arena);
+        match loose.basename() {
+            name if name.has_any() => Partial::UNKNOWN,
+            name if name.has_subpath() => self.concat(&[loose.dirname(), "/".into(), Partial::DEEP]),
+            _ => loose.dirname(),
         }
     }
 
     /// The nearest folder around `folder` that holds a `.git`; `None` if there is none.
-    pub fn repository_root(&self, folder: &'a str) -> Option<&'a str> {
+    pub fn repository_root(&self, folder: Partial<'a>) -> Option<Partial<'a>> {
         let disk = self.setting.disk;
         if !disk.is_present() {
-            return lexical::within(folder, self.setting.workspace).map(|_| self.setting.workspace);
+            return lexical::within(folder.encoded(), self.setting.workspace)
+                .map(|_| self.setting.workspace.into());
         }
-        let Some(Ok(real)) = partial::is_known(folder).then(|| disk.resolve(folder)) else {
-            return Some(UNKNOWN);
+        let Some(real) = self.resolve(folder) else {
+            return Some(Partial::UNKNOWN);
         };
         let mut root = real.path;
         while !root.is_empty() {
             match disk.kind(&lexical::join(&root, ".git")) {
-                Ok(Some(_)) => return Some(self.arena.alloc_str(&root)),
+                Ok(Some(_)) => return Some(Partial::new_in(&root, self.arena)),
                 Ok(None) => lexical::pop(&mut root),
-                Err(_) => return Some(UNKNOWN),
+                Err(_) => return Some(Partial::UNKNOWN),
             }
         }
         None

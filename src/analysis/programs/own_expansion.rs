@@ -4,9 +4,10 @@ use smallvec::SmallVec;
 
 use super::values::ClauseValue;
 use crate::analysis::shell::state::Held;
+use crate::analysis::shell::variables::variable_name;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Action, Expansion, Reading};
-use crate::model::partial::{self, UNKNOWN, holes};
+use crate::model::{Partial, partial};
 use crate::paths::{glob, lexical};
 
 impl<'a> Analyzer<'a> {
@@ -19,7 +20,7 @@ impl<'a> Analyzer<'a> {
         for index in 0..values.len() {
             let Some(value) = values.get(index).copied().filter(|value| !value.is_literal) else { continue };
             let paths = self.own_expansions(reading, value.arg.text);
-            values.extend(paths.iter().map(|path| ClauseValue { arg: value.arg.with_text(path), ..value }));
+            values.extend(paths.iter().map(|path| ClauseValue { arg: value.arg.with_text(*path), ..value }));
         }
         values
     }
@@ -28,9 +29,9 @@ impl<'a> Analyzer<'a> {
     ///
     /// Most languages have a call that expands `~` and variables, so every program is taken to use it
     /// unless its spec says otherwise.
-    fn own_expansions(&mut self, reading: &Reading<'a>, text: &'a str) -> SmallVec<[&'a str; 2]> {
+    fn own_expansions(&mut self, reading: &Reading<'a>, text: Partial<'a>) -> SmallVec<[Partial<'a>; 2]> {
         let mut paths = SmallVec::new();
-        if !text.starts_with('~') && !text.contains(['$', '*', '?', '[', '{']) {
+        if !text.surely_starts_with('~') && !text.surely_contains(['$', '*', '?', '[', '{']) {
             return paths;
         }
         let expands = |wanted| {
@@ -49,49 +50,48 @@ impl<'a> Analyzer<'a> {
         if expanded != text {
             paths.push(expanded);
         }
-        if globs && expanded.contains(['*', '?', '[', '{']) {
+        if globs && expanded.surely_contains(['*', '?', '[', '{']) {
             paths.extend(self.own_globs(expanded));
         }
         paths
     }
 
-    fn with_home(&mut self, text: &'a str) -> &'a str {
+    fn with_home(&mut self, text: Partial<'a>) -> Partial<'a> {
         let Some(rest) = text.strip_prefix('~') else { return text };
-        let (user, path) = rest.split_at_checked(rest.find('/').unwrap_or(rest.len())).unwrap_or((rest, ""));
+        let user = rest.split_once('/').map_or(rest, |(user, _)| user);
         match self.held("HOME") {
             Held::OneOf(homes) if user.is_empty() => {
                 let home = self.choose("HOME", homes);
-                self.keep(lexical::expand_home(text, home))
+                self.keep(lexical::expand_home(text.encoded(), home.encoded()))
             }
             // A name such as `~lock.txt` is a file's.
-            _ if path.is_empty() && !user.is_empty() => text,
-            _ => UNKNOWN,
+            _ if user == rest && !user.is_empty() => text,
+            _ => Partial::UNKNOWN,
         }
     }
 
     /// With `all`, a variable whose value is not known is expanded too. Otherwise its `$` is part of a name.
-    fn with_variables(&mut self, text: &'a str, all: bool) -> &'a str {
+    fn with_variables(&mut self, text: Partial<'a>, all: bool) -> Partial<'a> {
         let mut after_dollars = text.split('$');
         let mut pieces = self.list(after_dollars.next());
         for piece in after_dollars {
-            let end = piece.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(piece.len());
+            let start = piece.known_prefix();
+            let bare =
+                start.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
             let braced = piece.strip_prefix('{').and_then(|rest| rest.split_once('}'));
-            let (name, rest) = braced.or(piece.split_at_checked(end)).unwrap_or(("", piece));
-            match self.held(name) {
-                Held::OneOf(values)
-                    if crate::analysis::shell::variables::is_name(name) && !name.is_empty() =>
-                {
-                    pieces.extend([self.choose(name, values), rest]);
-                }
-                _ if all && !name.is_empty() => pieces.extend([UNKNOWN, rest]),
-                _ => pieces.extend(["$", piece]),
+            let (name, rest) = braced.unwrap_or((bare.into(), piece.strip_prefix(bare).unwrap_or(piece)));
+            match variable_name(name).map(|name| (name, self.held(name))) {
+                Some((name, Held::OneOf(values))) => pieces.extend([self.choose(name, values), rest]),
+                _ if all && !name.is_empty() => pieces.extend([Partial::UNKNOWN, rest]),
+                _ => pieces.extend(["$".into(), piece]),
             }
         }
         self.concat(&pieces)
     }
 
     /// Programs differ from the shell: their `*` may match a leading dot, and `**` or braces may span folders.
-    fn own_globs(&self, text: &'a str) -> SmallVec<[&'a str; 2]> {
+    fn own_globs(&self, text: Partial<'a>) -> SmallVec<[Partial<'a>; 2]> {
+        let text = text.encoded();
         let spans_folders = [text.find("**"), text.find('{')].into_iter().flatten().min();
         if let Some(at) = spans_folders {
             let before = text.get(..at).unwrap_or_default();
@@ -100,24 +100,27 @@ impl<'a> Analyzer<'a> {
             let ending = text.rsplit(['*', '?', ']', '}', '/']).next().unwrap_or_default();
             let leaves = text.contains("..") || text.contains("{/") || text.contains(",/");
             return SmallVec::from_slice(&[if leaves {
-                UNKNOWN
+                Partial::UNKNOWN
             } else {
-                self.concat(&[folder, holes!(DEEP), ending])
+                self.concat(&[folder.into(), Partial::DEEP, ending.into()])
             }]);
         }
         let plain = self.keep(glob::parse(text));
-        let (folder, name) =
-            plain.split_at_checked(plain.rfind('/').map_or(0, |at| at + 1)).unwrap_or(("", plain));
+        let (folder, name) = plain.split_name();
         let mut paths = SmallVec::from_slice(&[plain]);
         if let Some(rest) = name.strip_prefix(partial::STAR) {
             // The class keeps `..` out.
             let hidden = self.keep(glob::parse(".[!.]*"));
             paths.push(self.concat(&[folder, hidden, rest]));
-            if !partial::known_prefix(rest).is_empty() {
-                paths.push(self.concat(&[folder, if rest.starts_with('.') { "" } else { "." }, rest]));
+            if !rest.known_prefix().is_empty() {
+                paths.push(self.concat(&[
+                    folder,
+                    if rest.surely_starts_with('.') { Partial::EMPTY } else { ".".into() },
+                    rest,
+                ]));
             }
         } else if let Some(rest) = name.strip_prefix(partial::ONE) {
-            paths.push(self.concat(&[folder, ".", rest]));
+            paths.push(self.concat(&[folder, ".".into(), rest]));
         }
         paths
     }

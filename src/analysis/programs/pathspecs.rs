@@ -1,13 +1,12 @@
 //! The words of git's calls: pathspecs, revisions, and the spec's texts that stand for git's own files.
 
 use super::values::ClauseValue;
-use crate::analysis::words::glue::derived;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Reading;
 use crate::git::revision::{self, Object};
 use crate::git::{self, Files, Found, Pathspec, Repository, Selection};
-use crate::model::EffectKind;
-use crate::model::partial::{self, UNKNOWN, holes};
+use crate::model::partial::holes;
+use crate::model::{EffectKind, Partial};
 use crate::paths::{Doubt, Reach, lexical};
 
 /// How the step `objects` hands a hash to `does read tracked`. git refuses this magic in a real pathspec.
@@ -22,17 +21,17 @@ impl<'a> Analyzer<'a> {
             files = Files::Ignored;
         }
         let (exclusions, mut picking): (Vec<ClauseValue<'a>>, Vec<_>) =
-            values.iter().partition(|value| Pathspec::parse(value.arg.text).excludes);
+            values.iter().partition(|value| Pathspec::parse(value.arg.text.encoded()).excludes);
         if !exclusions.is_empty() && picking.iter().all(|value| value.arg.optional || !value.certain) {
             picking.push(ClauseValue::literal(":/"));
         }
         for folder in self.state.folders {
-            let folder = self.real_folder(folder);
+            let folder = self.real_path(*folder);
             let certain =
                 exclusions.iter().filter(|value| value.certain).filter_map(|value| value.arg.exact());
             let starts = certain.map(|word| (self.start_of(&Pathspec::parse(word), folder), word));
             let exclusions =
-                self.list(starts.filter(|(start, _)| partial::is_known(start))).into_bump_slice();
+                self.list(starts.filter_map(|(start, word)| Some((start.known()?, word)))).into_bump_slice();
             for value in &picking {
                 let selection = Selection { files, glob: holes!(STAR), exclusions, hash: None };
                 self.touch_pathspec(self.finding_on(effect, value), value.arg.text, folder, selection);
@@ -43,26 +42,31 @@ impl<'a> Analyzer<'a> {
     fn touch_pathspec(
         &mut self,
         effect: Finding<'a>,
-        word: &'a str,
-        folder: &'a str,
+        word: Partial<'a>,
+        folder: Partial<'a>,
         mut selection: Selection<'a>,
     ) {
-        selection.hash = word.strip_prefix(BY_HASH);
-        let pathspec = Pathspec::parse(&if selection.hash.is_some() { ":/".into() } else { derived(word) });
-        let from = self.start_of(&pathspec, folder);
-        if partial::has_any(word) || pathspec.may_climb() || !partial::is_known(from) {
-            return self.touch(effect, UNKNOWN, Reach::Itself);
-        }
+        selection.hash = word.strip_prefix(BY_HASH).map(Partial::encoded);
+        let pathspec = Pathspec::parse(if selection.hash.is_some() {
+            ":/"
+        } else {
+            word.loosened(self.arena).encoded()
+        });
+        let is_unclear = word.has_any() || pathspec.may_climb();
+        let (Some(from), false) = (self.start_of(&pathspec, folder).known(), is_unclear) else {
+            return self.touch(effect, Partial::UNKNOWN, Reach::Itself);
+        };
         // A word such as a branch's name is no file's name unless by design.
-        if partial::is_token(word) && !word.starts_with(':') {
+        if word.is_token() && !word.surely_starts_with(':') {
             return self.touch(effect, word, Reach::Itself);
         }
         // The shell's own matches may lead through links, and may be files that git does not know.
-        if !partial::is_known(word) && !word.starts_with(':') {
+        if !word.is_known() && !word.surely_starts_with(':') {
             self.touch(effect, word, Reach::Itself);
         }
         selection.glob = self.arena.alloc_str(&pathspec.widest_glob());
-        let start = self.arena.alloc_str(&lexical::normalize(&lexical::absolute(from, &pathspec.start)));
+        let start =
+            Partial::new_in(&lexical::normalize(&lexical::absolute(from, &pathspec.start)), self.arena);
         self.touch(effect, start, Reach::Listed(self.arena.alloc(selection)));
         // The disk does not show yet what the line copies or unpacks there.
         if selection.files != Files::Tracked
@@ -74,28 +78,19 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The folder that a pathspec starts from, in a call that runs in the real `folder`.
-    fn start_of(&self, pathspec: &Pathspec, folder: &'a str) -> &'a str {
+    fn start_of(&self, pathspec: &Pathspec, folder: Partial<'a>) -> Partial<'a> {
         if !pathspec.from_top {
             return folder;
         }
         match self.repository(folder) {
-            Ok(Some(repository)) => self.arena.alloc_str(&repository.root),
+            Ok(Some(repository)) => Partial::new_in(&repository.root, self.arena),
             Ok(None) => self.repository_root(folder).unwrap_or(folder),
-            Err(_) => UNKNOWN,
+            Err(_) => Partial::UNKNOWN,
         }
     }
 
-    fn real_folder(&self, folder: &'a str) -> &'a str {
-        match partial::is_known(folder).then(|| self.setting.disk.resolve(folder)) {
-            Some(Ok(real)) => self.arena.alloc_str(&real.path),
-            _ => UNKNOWN,
-        }
-    }
-
-    fn repository(&self, real_folder: &str) -> Result<Option<Repository>, Doubt> {
-        if !partial::is_known(real_folder) {
-            return Err(Doubt::Unknown);
-        }
+    fn repository(&self, real_folder: Partial<'_>) -> Result<Option<Repository>, Doubt> {
+        let real_folder = real_folder.known().ok_or(Doubt::Unknown)?;
         match Repository::around(real_folder, self.setting.disk)? {
             Found::Repository(repository) => Ok(Some(repository)),
             Found::Damaged | Found::Nothing => Ok(None),
@@ -103,28 +98,31 @@ impl<'a> Analyzer<'a> {
     }
 
     /// What `"<git-dir>"` stands for: the folder of the repository that git would use, if there is one.
-    pub fn git_folder(&mut self) -> Option<&'a str> {
+    pub fn git_folder(&mut self) -> Option<Partial<'a>> {
         let folder = self.choose("PWD", self.state.folders);
-        match self.repository(self.real_folder(folder)) {
-            Ok(repository) => Some(self.arena.alloc_str(&repository?.own_folder)),
-            Err(_) => Some(UNKNOWN),
+        match self.repository(self.real_path(folder)) {
+            Ok(repository) => Some(Partial::new_in(&repository?.own_folder, self.arena)),
+            Err(_) => Some(Partial::UNKNOWN),
         }
     }
 
     /// What `"<git-config>"` stands for.
-    pub fn git_settings(&mut self) -> List<'a, &'a str> {
+    pub fn git_settings(&mut self) -> List<'a, Partial<'a>> {
         let folder = self.choose("PWD", self.state.folders);
-        let files = self.repository(self.real_folder(folder)).and_then(|repository| {
+        let files = self.repository(self.real_path(folder)).and_then(|repository| {
             let mut files = git::settings_files(repository.as_ref(), self.setting.home, self.setting.disk)?;
             // The line may make or mend the repository first.
             if repository.is_none() {
-                files.push(lexical::join(self.repository_root(folder).unwrap_or(folder), ".git/config"));
+                files.push(lexical::join(
+                    self.repository_root(folder).unwrap_or(folder).encoded(),
+                    ".git/config",
+                ));
             }
             Ok(files)
         });
         match files {
-            Ok(files) => self.list(files.iter().map(|file| &*self.arena.alloc_str(file))),
-            Err(_) => self.list([UNKNOWN]),
+            Ok(files) => self.list(files.iter().map(|file| Partial::new_in(file, self.arena))),
+            Err(_) => self.list([Partial::UNKNOWN]),
         }
     }
 
@@ -137,10 +135,9 @@ impl<'a> Analyzer<'a> {
         // git refuses a word that is both a file and a revision, unless a `--` says that it is a revision.
         values.retain(|value| {
             let text = value.arg.text;
-            let is_glob =
-                text.contains(|c| c == '*' || partial::is_glob_hole(c)) && !text.contains([':', '{']);
+            let is_glob = (text.surely_contains('*') || text.has_glob()) && !text.surely_contains([':', '{']);
             let is_there = || !self.disk_changes.so_far().removed && self.is_present(text);
-            !reading.has_dashes && (is_glob || Pathspec::parse(text).excludes || is_there())
+            !reading.has_dashes && (is_glob || Pathspec::parse(text.encoded()).excludes || is_there())
         });
         values
     }
@@ -149,17 +146,17 @@ impl<'a> Analyzer<'a> {
     pub fn named_objects(&self, values: &[ClauseValue<'a>]) -> List<'a, ClauseValue<'a>> {
         let mut pathspecs = self.list([]);
         for value in values {
-            if partial::has_any(value.arg.text) {
-                pathspecs.push(ClauseValue { arg: value.arg.with_text(UNKNOWN), ..*value });
+            if value.arg.text.has_any() {
+                pathspecs.push(ClauseValue { arg: value.arg.with_text(Partial::UNKNOWN), ..*value });
                 continue;
             }
-            for object in revision::objects(value.arg.text) {
+            for object in revision::objects(value.arg.text.encoded()) {
                 let text = match object {
-                    Object::Hash(hash) => self.concat(&[BY_HASH, hash]),
+                    Object::Hash(hash) => self.concat(&[BY_HASH.into(), hash.into()]),
                     Object::Path(path) if path.starts_with("./") || path.starts_with("../") => {
-                        self.concat(&[":(literal)", path])
+                        self.concat(&[":(literal)".into(), path.into()])
                     }
-                    Object::Path(path) => self.concat(&[":(top,literal)", path]),
+                    Object::Path(path) => self.concat(&[":(top,literal)".into(), path.into()]),
                 };
                 pathspecs.push(ClauseValue { arg: value.arg.with_text(text), ..*value });
             }

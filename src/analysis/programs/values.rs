@@ -2,8 +2,8 @@
 
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Arg, Reading, Scope, Source, Step, Value};
-use crate::model::partial::{self, ANY, UNKNOWN, holes};
-use crate::model::{Span, Truth, search, wildcard};
+use crate::model::partial::{self, holes};
+use crate::model::{Partial, Span, Truth, search, wildcard};
 use crate::paths::lexical;
 
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct ClauseValue<'a> {
 }
 
 impl<'a> ClauseValue<'a> {
-    pub fn literal(text: &'a str) -> Self {
+    pub fn literal(text: impl Into<Partial<'a>>) -> Self {
         Self {
             arg: Arg::new(text, Span::default()),
             occurrence: None,
@@ -28,7 +28,7 @@ impl<'a> ClauseValue<'a> {
         }
     }
 
-    fn with(self, text: &'a str, holds: Truth) -> Self {
+    fn with(self, text: Partial<'a>, holds: Truth) -> Self {
         Self { arg: self.arg.with_text(text), certain: self.certain && holds.is_certain(), ..self }
     }
 }
@@ -81,16 +81,16 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A spec's own text, in which `~/` is home and `*` an unknown part of a name.
-    fn spec_text(&mut self, text: &'a str) -> &'a str {
+    fn spec_text(&mut self, text: &'a str) -> Partial<'a> {
         if text == "<repository>" {
             let folder = self.choose("PWD", self.state.folders);
             return self.repository_root(folder).unwrap_or(folder);
         }
-        let text = self.keep(lexical::expand_home(text, self.setting.home));
-        if wildcard::is_literal(text) {
-            text
+        let text = lexical::expand_home(text, self.setting.home);
+        if wildcard::is_literal(&text) {
+            self.keep(text)
         } else {
-            self.arena.alloc_str(&text.replace('*', holes!(NAME)).replace(partial::LITERAL_STAR, "*"))
+            Partial::new_in(&text.replace('*', holes!(NAME)).replace(partial::LITERAL_STAR, "*"), self.arena)
         }
     }
 
@@ -124,7 +124,7 @@ impl<'a> Analyzer<'a> {
                             .map(|piece| value.with(piece, Truth::Yes)),
                     );
                     pieces
-                        .extend(partial::has_any(value.arg.text).then(|| value.with(UNKNOWN, Truth::Maybe)));
+                        .extend(value.arg.text.has_any().then(|| value.with(Partial::UNKNOWN, Truth::Maybe)));
                 }
                 pieces
             }
@@ -153,7 +153,7 @@ impl<'a> Analyzer<'a> {
                 let (before, after) = template.split_once("{}").unwrap_or((template, ""));
                 let (before, after) = (self.spec_text(before), self.spec_text(after));
                 for value in &mut values {
-                    let text = if template.contains("{}") { value.arg.text } else { "" };
+                    let text = if template.contains("{}") { value.arg.text } else { Partial::EMPTY };
                     value.arg.text = self.glue(&[before, text, after], value.arg.span);
                 }
                 values
@@ -184,14 +184,16 @@ impl<'a> Analyzer<'a> {
         folders: &[ClauseValue<'a>],
         joined: &mut List<'a, ClauseValue<'a>>,
     ) {
-        let (mut chain, span) = ("", value.arg.span);
-        let mut from = |this: &mut Self, chain: &'a str| {
-            let is_absolute = chain.is_empty() || value.arg.text.starts_with(['/', ANY]);
+        let (mut chain, span) = (Partial::EMPTY, value.arg.span);
+        let mut from = |this: &mut Self, chain: Partial<'a>| {
+            let is_absolute = chain.is_empty()
+                || value.arg.text.surely_starts_with('/')
+                || value.arg.text.starts_with_any();
             // A tree's hole survives, since its filter still holds.
             let text = if is_absolute {
                 value.arg.text
             } else {
-                this.concat(&[&crate::analysis::words::glue::derived(chain), "/", value.arg.text])
+                this.concat(&[chain.loosened(self.arena), "/".into(), value.arg.text])
             };
             joined.push(value.with(text, Truth::Yes));
         };
@@ -203,10 +205,10 @@ impl<'a> Analyzer<'a> {
                 from(self, chain);
             }
             let text = folder.arg.text;
-            chain = if chain.is_empty() || text.starts_with('/') {
+            chain = if chain.is_empty() || text.surely_starts_with('/') {
                 text
             } else {
-                self.glue(&[chain, "/", text], span)
+                self.glue(&[chain, "/".into(), text], span)
             };
         }
         from(self, chain);
@@ -214,50 +216,50 @@ impl<'a> Analyzer<'a> {
 }
 
 /// The word that stands in place of a subcommand, if the spec has none of that name.
-fn lacking_subcommand<'a>(reading: &Reading<'a>) -> Option<&'a str> {
+fn lacking_subcommand<'a>(reading: &Reading<'a>) -> Option<Partial<'a>> {
     let (first, _) = reading.operands.first()?;
     (reading.lines.is_empty() && reading.lacking.is_some()).then_some(first.text)
 }
 
 /// Whether `text` matches, and the part under the pattern's `{}`.
-fn pick<'t>(pattern: &str, text: &'t str) -> (Truth, &'t str) {
+fn pick<'t>(pattern: &str, text: Partial<'t>) -> (Truth, Partial<'t>) {
     let Some((before, after)) = search::split_around(pattern, "{}") else {
         return (wildcard::compare(pattern, text), text);
     };
-    let is_missing = |mark: u8| mark != b'*' && !search::has_byte(text, mark);
-    if partial::is_known(text) && before.bytes().next_back().is_some_and(is_missing) {
+    if let (Some(known), Some(mark)) = (text.known(), before.bytes().next_back())
+        && mark != b'*'
+        && !search::has_byte(known, mark)
+    {
         return (Truth::No, text);
     }
+    match find_part(before, after, text.encoded()).map(|(start, part)| (start, Partial::new(part))) {
+        // The separator could also lie inside what is not known.
+        Some((start, part)) if text.has_any() && !part.has_any() && text.known_prefix().len() < start => {
+            (Truth::Yes, Partial::UNKNOWN)
+        }
+        Some((_, part)) => (Truth::Yes, part),
+        // Hashes, numbers and the names of files that exist are taken not to hold a separator.
+        None if text.has_any() && wildcard::compare(&format!("{before}*{after}"), text).is_possible() => {
+            (Truth::Maybe, Partial::UNKNOWN)
+        }
+        None => (Truth::No, text),
+    }
+}
+
+/// The first part of `text` that lies between matches of the two patterns, and where it starts.
+fn find_part<'t>(before: &str, after: &str, text: &'t str) -> Option<(usize, &'t str)> {
     let mut pieces = before.split(['*']);
-    let start = text.strip_prefix(pieces.next().unwrap_or_default());
-    let rest = start.and_then(|start| {
-        pieces.try_fold(start, |rest, piece| search::split_around(rest, piece).map(|(_, rest)| rest))
-    });
-    let part = rest.and_then(|rest| match after.split_once('*') {
+    let start = text.strip_prefix(pieces.next().unwrap_or_default())?;
+    let rest =
+        pieces.try_fold(start, |rest, piece| search::split_around(rest, piece).map(|(_, rest)| rest))?;
+    let part = match after.split_once('*') {
         None => rest.strip_suffix(after),
         Some((closer, _)) => rest
             .match_indices(closer)
             .take(64)
             .find_map(|(at, _)| wildcard::matches(after, rest.get(at..)?).then(|| rest.get(..at))?),
-    });
-    match part {
-        // The separator could also lie inside what is not known.
-        Some(part)
-            if partial::has_any(text)
-                && !partial::has_any(part)
-                && partial::known_prefix(text).len() < text.len() - rest.unwrap_or_default().len() =>
-        {
-            (Truth::Yes, UNKNOWN)
-        }
-        Some(part) => (Truth::Yes, part),
-        // Hashes, numbers and the names of files that exist are taken not to hold a separator.
-        None if partial::has_any(text)
-            && wildcard::compare(&format!("{before}*{after}"), text).is_possible() =>
-        {
-            (Truth::Maybe, UNKNOWN)
-        }
-        None => (Truth::No, text),
-    }
+    };
+    Some((text.len() - rest.len(), part?))
 }
 
 #[cfg(test)]
@@ -273,9 +275,9 @@ mod tests {
             ("*:{}", "HEAD:a:b", "a:b"),
             ("*:*", "a:b", "a:b"),
         ] {
-            assert_eq!(pick(pattern, text), (Truth::Yes, part), "{pattern} {text}");
+            assert_eq!(pick(pattern, text.into()), (Truth::Yes, part.into()), "{pattern} {text}");
         }
-        assert_eq!(pick("@{}", "f").0, Truth::No);
-        assert_eq!(pick("@{}", UNKNOWN), (Truth::Maybe, UNKNOWN));
+        assert_eq!(pick("@{}", "f".into()).0, Truth::No);
+        assert_eq!(pick("@{}", Partial::UNKNOWN), (Truth::Maybe, Partial::UNKNOWN));
     }
 }

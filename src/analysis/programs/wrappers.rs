@@ -7,8 +7,7 @@ use crate::analysis::shell::state::{Held, Variable};
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Cause, Finding, List};
 use crate::automaton::{Arg, Runs, Scope};
-use crate::model::partial::{self, UNKNOWN};
-use crate::model::{EffectKind, Span};
+use crate::model::{EffectKind, Partial, Span};
 
 impl<'a> Analyzer<'a> {
     /// Returns what the wrapped command prints; `None` if there is none.
@@ -58,7 +57,7 @@ impl<'a> Analyzer<'a> {
         let run = |this: &mut Self| {
             let inputs = inputs.map(|inputs| if runs.inside { this.anchored(inputs) } else { inputs });
             if runs.inside {
-                this.state.folders = &[UNKNOWN];
+                this.state.folders = &[Partial::UNKNOWN];
             }
             if runs.stdin {
                 this.state.stdin = Stream::Inherited;
@@ -97,31 +96,30 @@ impl<'a> Analyzer<'a> {
         } else if !runs.stdin {
             return None;
         } else if let Some(lines) = self.state.stdin.lines(self.arena).filter(|lines| {
-            lines
-                .iter()
-                .all(|line| !line.contains(['\'', '"', '\\', partial::ANY]) && !self.may_hold_odd_name(line))
+            lines.iter().all(|line| {
+                !line.surely_contains(['\'', '"', '\\']) && !line.has_any() && !self.may_hold_odd_name(*line)
+            })
         }) {
             // Whether lines are split at blanks depends on options, so both count.
             let pieces = lines.iter().flat_map(|line| {
-                line.split_ascii_whitespace().chain(line.contains([' ', '\t']).then_some(*line))
+                line.split_ascii_whitespace().chain(line.surely_contains([' ', '\t']).then_some(*line))
             });
-            words.extend(pieces.map(|text| Arg { text, ..Arg::anything(span) }));
+            words.extend(pieces.map(|text| Arg::anything(span).with_text(text)));
             let cuts = self.list(words.iter().flat_map(|word| self.cuts_at_tokens(word.text)));
-            words.extend(cuts.iter().map(|text| Arg { text, ..Arg::anything(span) }));
+            words.extend(cuts.iter().copied().map(|text| Arg::anything(span).with_text(text)));
             // An option may also keep an empty line, drop only a line's first blanks, or take all the text.
             let has_options = !call.reading.options.is_empty();
-            let odd_lines =
-                lines.iter().filter(|line| has_options && (line.is_empty() || line.starts_with([' ', '\t'])));
+            let odd_lines = lines
+                .iter()
+                .filter(|line| has_options && (line.is_empty() || line.surely_starts_with([' ', '\t'])));
             let whole = match self.state.stdin {
-                Stream::Text(text) if partial::is_known(text) && (has_options || lines.len() > 1) => {
-                    Some(text)
-                }
-                _ if has_options && self.may_name_file_together(lines) => Some(UNKNOWN),
+                Stream::Text(text) if text.is_known() && (has_options || lines.len() > 1) => Some(text),
+                _ if has_options && self.may_name_file_together(lines) => Some(Partial::UNKNOWN),
                 _ => None,
             };
             let others =
                 odd_lines.map(|line| line.trim_ascii_start()).chain(whole.filter(|text| !text.is_empty()));
-            words.extend(others.map(|text| Arg { text, ..Arg::anything(span) }));
+            words.extend(others.map(|text| Arg::anything(span).with_text(text)));
         } else {
             words.push(Arg::anything(span));
         }
@@ -143,7 +141,7 @@ impl<'a> Analyzer<'a> {
         &mut self,
         words: Option<List<'a, Arg<'a>>>,
         inputs: Option<&'a [Arg<'a>]>,
-        markers: &[&'a str],
+        markers: &[Partial<'a>],
         span: Span,
     ) -> List<'a, Option<&'a [Arg<'a>]>> {
         let Some(mut words) = words else { return self.list([None]) };
@@ -151,16 +149,17 @@ impl<'a> Analyzer<'a> {
             words.extend(inputs.unwrap_or_default());
             return self.list([Some(words.into_bump_slice())]);
         };
-        if !partial::is_known(marker) {
+        if !marker.is_known() {
             self.opaque(span, "replaces text that is not known");
         }
         let mut lines = self.list([]);
         for input in inputs.iter().chain(inputs.is_empty().then_some(&Arg::anything(span))) {
             let mut line = self.list([]);
             for (index, word) in words.iter().enumerate() {
-                let pieces = self.list(word.text.split(marker).flat_map(|piece| [input.text, piece]).skip(1));
-                let text = if others.iter().any(|other| word.text.contains(other)) {
-                    UNKNOWN
+                let pieces = self
+                    .list(word.text.split(marker.encoded()).flat_map(|piece| [input.text, piece]).skip(1));
+                let text = if others.iter().any(|other| word.text.surely_contains(other.encoded())) {
+                    Partial::UNKNOWN
                 } else {
                     self.glue(&pieces, word.span)
                 };
@@ -188,13 +187,10 @@ impl<'a> Analyzer<'a> {
     ) -> Stream<'a> {
         let Some(mut words) = words else { return self.run_stdin(arguments, effect) };
         while let Some((first, rest)) = words.split_first().filter(|_| runs.assignments) {
-            let Some((name, value)) =
-                first.text.split_once('=').filter(|(name, _)| partial::is_known(name) && !first.optional)
-            else {
-                break;
-            };
+            let Some((name, value)) = first.text.split_once('=') else { break };
+            let (Some(name), false) = (name.known(), first.optional) else { break };
             let held = self.one(value);
-            self.export(Finding::new(EffectKind::Env, first.span), name, held);
+            self.export(Finding::new(EffectKind::Env, first.span), name.into(), held);
             self.store(Variable { held, exported: true, ..Variable::inherited(name) }, first.span);
             words = rest;
             // Without a command, such a wrapper prints the environment.
@@ -210,9 +206,9 @@ impl<'a> Analyzer<'a> {
     }
 
     fn run_stdin(&mut self, arguments: &'a [Arg<'a>], effect: Finding<'a>) -> Stream<'a> {
-        let text = if let Stream::Text(text) = self.state.stdin { text } else { UNKNOWN };
+        let text = if let Stream::Text(text) = self.state.stdin { text } else { Partial::UNKNOWN };
         // What an `echo` makes of its words depends on the shell, so a pipe is never taken as read.
-        if self.scope().is_concurrent() && partial::is_known(text) {
+        if self.scope().is_concurrent() && text.is_known() {
             self.opaque(effect.span, "runs shell text from a pipe");
         }
         self.state.stdin = Stream::Inherited;
@@ -243,7 +239,7 @@ impl<'a> Analyzer<'a> {
             let (zero, positional) = match arguments {
                 [first, rest @ ..] if !first.many && !first.optional => (this.one(first.text), rest),
                 [only] => (
-                    Held::OneOf(this.arena.alloc([only.text, "sh"])),
+                    Held::OneOf(this.arena.alloc([only.text, "sh".into()])),
                     this.arena.alloc([Arg { optional: true, ..*only }]).as_slice(),
                 ),
                 _ => (

@@ -7,6 +7,7 @@ use super::stream::Stream;
 use crate::analysis::Analyzer;
 use crate::analysis::analyzer::Construct;
 use crate::bash::Chain;
+use crate::model::Partial;
 
 impl<'a> Analyzer<'a> {
     /// A state that covers this one, and those in which an error may have ended the line.
@@ -27,7 +28,7 @@ impl<'a> Analyzer<'a> {
             match (old.held, now.held) {
                 (Held::Inherited, _) if matches!(now.name, "HOME" | "PWD") => old,
                 (Held::Inherited, Held::OneOf(_) | Held::Lines(_)) => {
-                    Variable { held: Held::OneOf(&[""]), ..*now }
+                    Variable { held: Held::OneOf(&[Partial::EMPTY]), ..*now }
                 }
                 (Held::Inherited, Held::Array(_)) => Variable { held: Held::Array(&[]), ..*now },
                 (Held::Inherited, _) => *now,

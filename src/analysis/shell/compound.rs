@@ -7,7 +7,7 @@ use crate::analysis::analyzer::Construct;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::bash::{Branch, CaseArm, Chain, Command, CommandKind, ForLoop, Test, Word};
-use crate::model::{EffectKind, Span};
+use crate::model::{EffectKind, Partial, Span};
 use crate::paths::Reach;
 
 /// Passes over a loop before whatever still changes becomes unknown.
@@ -39,7 +39,7 @@ impl<'a> Analyzer<'a> {
     }
 
     fn run_coprocess(&mut self, name: Option<&'a Word<'a>>, body: &'a Command<'a>, span: Span) {
-        let name = name.map_or("COPROC", |name| self.expand_whole(name));
+        let name = name.map_or("COPROC".into(), |name| self.expand_whole(name));
         self.disk_changes.note_background_job();
         self.subshell(|this| {
             this.state.stdin = Stream::Inherited;
@@ -169,7 +169,7 @@ impl<'a> Analyzer<'a> {
         let (mut output, mut left) = (Stream::EMPTY, None);
         for value in values {
             let held = if for_loop.select {
-                Held::OneOf(self.arena.alloc([value.text, ""]))
+                Held::OneOf(self.arena.alloc([value.text, Partial::EMPTY]))
             } else {
                 self.one(value.text)
             };
@@ -200,7 +200,7 @@ impl<'a> Analyzer<'a> {
                 match test {
                     Test::Unary { operator, operand } => {
                         let text = this.expand_whole(operand);
-                        this.test_operand(operator, Arg::new(text, operand.span));
+                        this.test_operand(operator.into(), Arg::new(text, operand.span));
                     }
                     Test::Binary { left, operator, right } => {
                         for word in [left, right] {
@@ -208,7 +208,7 @@ impl<'a> Analyzer<'a> {
                             if matches!(*operator, "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge") {
                                 this.evaluate(text, word.span);
                             } else {
-                                this.test_operand(operator, Arg::new(text, word.span));
+                                this.test_operand(operator.into(), Arg::new(text, word.span));
                             }
                         }
                     }
@@ -218,14 +218,14 @@ impl<'a> Analyzer<'a> {
     }
 
     /// What an operator of `test` or `[[` does with its operand.
-    pub fn test_operand(&mut self, operator: &str, operand: Arg<'a>) {
-        match operator.as_bytes() {
+    pub fn test_operand(&mut self, operator: Partial<'_>, operand: Arg<'a>) {
+        match operator.known().unwrap_or_default().as_bytes() {
             b"-v" | b"-R" => match operand.text.strip_suffix(']').and_then(|name| name.split_once('[')) {
-                Some((_, "@" | "*")) => {}
-                Some((name, subscript)) if super::variables::is_name(name) => {
+                Some((_, subscript)) if subscript.is_one_of(&["@", "*"]) => {}
+                Some((name, subscript)) if super::variables::variable_name(name).is_some() => {
                     self.evaluate(subscript, operand.span)
                 }
-                _ if operand.text.contains(|c| c == '[' || crate::model::partial::is_hole(c)) => {
+                _ if operand.text.known().is_none_or(|text| text.contains('[')) => {
                     self.opaque(operand.span, "may hold a subscript, which bash evaluates");
                 }
                 _ => {}

@@ -8,7 +8,7 @@ use crate::analysis::analyzer::{Construct, Source, Trap};
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::bash::{self, Chain, Command, CommandKind, Pipeline, Runs};
-use crate::model::{EffectKind, Span, partial};
+use crate::model::{EffectKind, Partial, Span};
 
 const MOST_FUNCTIONS: usize = 128;
 
@@ -58,17 +58,18 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Runs shell text in the current shell. `span` stands for all of it unless it is the request.
-    pub fn run_text(&mut self, text: &'a str, span: Option<Span>) -> Outcome<'a> {
+    pub fn run_text(&mut self, text: Partial<'a>, span: Option<Span>) -> Outcome<'a> {
         let source = Source { heredocs: &[], span: self.scope().source().span.or(span) };
         self.within(Construct::Text(source), |this| {
             if this.spend(span.map_or(0, |_| text.len() / 16), Span::default()) {
-                this.parse_and_run(text)
+                this.parse_and_run(text.encoded())
             } else {
                 this.ended(Stream::Unknown)
             }
         })
     }
 
+    /// The parser takes a hole for a letter, so the holes come back in the words of its tree.
     fn parse_and_run(&mut self, text: &'a str) -> Outcome<'a> {
         match bash::parse(text, self.arena, self.scope().depth()) {
             Ok(script) => {
@@ -80,7 +81,7 @@ impl<'a> Analyzer<'a> {
                 {
                     self.record(
                         Finding::new(EffectKind::Opaque, difference.span)
-                            .on(crate::analysis::Target::Name(difference.message))
+                            .on(crate::analysis::Target::Name(difference.message.into()))
                             .noting("cannot be read"),
                     );
                 }
@@ -90,10 +91,10 @@ impl<'a> Analyzer<'a> {
             Err(error) => {
                 self.record(
                     Finding::new(EffectKind::Opaque, error.span)
-                        .on(crate::analysis::Target::Name(error.message))
+                        .on(crate::analysis::Target::Name(error.message.into()))
                         .noting("cannot be read"),
                 );
-                self.mention(Finding::new(EffectKind::Opaque, Span::new(0, text.len())), text);
+                self.mention(Finding::new(EffectKind::Opaque, Span::new(0, text.len())), text.into());
                 self.run_lines_before(text, error.span.start())
             }
         }
@@ -310,8 +311,10 @@ impl<'a> Analyzer<'a> {
 
     /// Whether the trap sets a variable or the folder, which does not show where those are unknown anyway.
     fn changes_fresh_shell(&mut self, trap: Trap<'a>) -> bool {
-        let fresh =
-            State { functions: self.state.functions, ..State::start(self.arena.alloc([self.setting.cwd])) };
+        let fresh = State {
+            functions: self.state.functions,
+            ..State::start(self.arena.alloc([self.setting.cwd.into()]))
+        };
         self.state = fresh;
         let after = self.within(Construct::Trial, |this| {
             let after = this.run_code(trap.code).any(this.arena);
@@ -326,20 +329,21 @@ impl<'a> Analyzer<'a> {
 
     /// Runs a word as shell text. What is known of it counts even where the rest is `opaque`.
     pub fn run_code(&mut self, code: Arg<'a>) -> Outcome<'a> {
-        let is_readable =
-            code.text.chars().all(|c| !partial::is_hole(c) || c == partial::NUMBER || c == partial::HASH);
+        let is_readable = code.text.has_only_digit_holes();
         if !is_readable || code.many {
             self.opaque(code.span, "is run as shell text, and is not known");
             self.mention(Finding::new(EffectKind::Opaque, code.span), code.text);
         }
         // A program may have printed several numbers or hashes, and a line ends after the first.
-        for (at, hole) in code.text.match_indices(partial::is_hole).filter(|_| is_readable) {
-            let start = code.text.get(..at + hole.len()).filter(|start| start.len() < code.text.len());
-            if let Some(start) = start
-                && self.spend(1 + start.len() / 16, code.span)
-                && bash::parse(start, self.arena, self.scope().depth()).is_ok()
-            {
-                self.nested(code.span, |this| this.subshell(|this| this.run_text(start, Some(code.span))));
+        if is_readable {
+            for start in code.text.cuts_after_holes() {
+                if self.spend(1 + start.len() / 16, code.span)
+                    && bash::parse(start.encoded(), self.arena, self.scope().depth()).is_ok()
+                {
+                    self.nested(code.span, |this| {
+                        this.subshell(|this| this.run_text(start, Some(code.span)))
+                    });
+                }
             }
         }
         let outcome = self.nested(code.span, |this| this.run_text(code.text, Some(code.span)));

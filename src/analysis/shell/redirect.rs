@@ -6,7 +6,7 @@ use super::stream::Stream;
 use crate::analysis::targets::host;
 use crate::analysis::{Analyzer, Finding, Target};
 use crate::bash::{Command, Descriptor, Part, Redirect, RedirectKind, Word};
-use crate::model::{EffectKind, Truth, endpoint, partial, wildcard};
+use crate::model::{EffectKind, Partial, Truth, endpoint, wildcard};
 use crate::paths::{FileKind, Reach};
 
 /// What a command's redirections do to its streams.
@@ -57,7 +57,7 @@ impl<'a> Analyzer<'a> {
     fn redirect(&mut self, redirect: &'a Redirect<'a>, streams: &mut Streams<'a>) {
         use RedirectKind::*;
         if let Descriptor::Variable(name) = redirect.descriptor {
-            self.assign_named(name, Held::NUMBER, redirect.span);
+            self.assign_named(name.into(), Held::NUMBER, redirect.span);
         }
         // The shell picks a free descriptor from 10 on.
         let descriptor = redirect.number().unwrap_or(10);
@@ -74,8 +74,10 @@ impl<'a> Analyzer<'a> {
             }
             HereString(word) => {
                 input = match self.expand_held(word) {
-                    Held::OneOf([text]) => Stream::Text(self.concat(&[text, "\n"])),
-                    Held::Lines(lines) => Stream::Lines(super::stream::union(lines, &[""], self.arena)),
+                    Held::OneOf([text]) => Stream::Text(self.concat(&[*text, "\n".into()])),
+                    Held::Lines(lines) => {
+                        Stream::Lines(super::stream::union(lines, &[Partial::EMPTY], self.arena))
+                    }
                     _ => Stream::Unknown,
                 };
             }
@@ -126,13 +128,11 @@ impl<'a> Analyzer<'a> {
     }
 
     fn is_regular_file(&self, name: &'a str) -> bool {
-        let is_device = |path: &&str| {
-            let real = Some(*path)
-                .filter(|path| partial::is_known(path))
-                .and_then(|path| self.setting.disk.resolve(path).ok());
-            real.is_none_or(|real| real.path.starts_with("/dev/") || real.kind == Some(FileKind::Folder))
+        let is_device = |path: &Partial<'_>| {
+            self.resolve(*path)
+                .is_none_or(|real| real.path.starts_with("/dev/") || real.kind == Some(FileKind::Folder))
         };
-        !name.contains(['*', '?', '[', '{', '~']) && !self.absolute(name).iter().any(is_device)
+        !name.contains(['*', '?', '[', '{', '~']) && !self.absolute(name.into()).iter().any(is_device)
     }
 
     /// Records the effects of opening `word`. Returns whether nothing written there can come back out.
@@ -140,26 +140,25 @@ impl<'a> Analyzer<'a> {
         let mut silent = true;
         for target in self.expand_words(std::slice::from_ref(word)) {
             let text = target.text;
-            if may_be_descriptor && super::state::is_number(text.trim_end_matches('-')) {
+            if may_be_descriptor && text.trim_end_matches('-').is_number() {
                 continue;
             }
-            if may_be_descriptor && (text.contains(['$', '`', '<', '>']) || !partial::is_known(text)) {
+            if may_be_descriptor && (text.surely_contains(['$', '`', '<', '>']) || !text.is_known()) {
                 self.opaque(word.span, "is expanded a second time by bash");
             }
             silent &= text == "/dev/null"
-                || (partial::is_known(text)
-                    && !text.contains("dev/")
-                    && !text.contains("proc/")
-                    && !text.starts_with("std"));
+                || (text.is_known()
+                    && !text.surely_contains("dev/")
+                    && !text.surely_contains("proc/")
+                    && !text.surely_starts_with("std"));
             let socket =
                 Truth::any(["/dev/tcp/*", "/dev/udp/*"].map(|pattern| wildcard::compare(pattern, text)));
             if socket.is_possible() {
-                let name = text
-                    .split('/')
-                    .nth(3)
-                    .filter(|_| socket.is_certain())
-                    .map_or(partial::UNKNOWN, |name| self.keep(host::normalize(name)));
-                let port = text.splitn(5, '/').nth(4).and_then(endpoint::parse_port);
+                let name =
+                    text.split('/').nth(3).filter(|_| socket.is_certain()).map_or(Partial::UNKNOWN, |name| {
+                        self.keep(host::normalize(name.known().unwrap_or_default()))
+                    });
+                let port = text.splitn(5, '/').nth(4).and_then(|port| endpoint::parse_port(port.known()?));
                 self.record(
                     Finding { port, ..Finding::new(EffectKind::Network, word.span) }
                         .on(Target::Name(name))

@@ -10,6 +10,8 @@ use crate::model::{EffectKind, Span};
 
 /// Their arguments that look like assignments are not split.
 const DECLARATIONS: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
+const SPECIAL_BUILTINS: [&str; 11] =
+    [":", ".", "eval", "exec", "export", "readonly", "set", "shift", "trap", "unset", "times"];
 
 impl<'a> Analyzer<'a> {
     pub fn run_simple(
@@ -46,21 +48,7 @@ impl<'a> Analyzer<'a> {
             assignments.iter().for_each(|assignment| this.run_prefix(assignment, args));
             let outcome = this.dispatch(args, true);
             // After a special builtin, `sh` keeps the assignments.
-            let lasts = args.first().is_some_and(|name| {
-                matches!(
-                    name.text,
-                    ":" | "."
-                        | "eval"
-                        | "exec"
-                        | "export"
-                        | "readonly"
-                        | "set"
-                        | "shift"
-                        | "trap"
-                        | "unset"
-                        | "times"
-                )
-            });
+            let lasts = args.first().is_some_and(|name| name.text.is_one_of(&SPECIAL_BUILTINS));
             let arena = this.arena;
             let restore = |mut state: State<'a>| {
                 for assignment in assignments {
@@ -105,7 +93,7 @@ impl<'a> Analyzer<'a> {
             }
             (Held::OneOf(old), Held::OneOf([new])) => {
                 let old = self.choose(name, old);
-                let text = self.glue(&[old, new], span);
+                let text = self.glue(&[old, *new], span);
                 self.one(text)
             }
             _ => Held::Unknown,
@@ -121,7 +109,7 @@ impl<'a> Analyzer<'a> {
         if assignment.name == "IFS" && is_read {
             return self.state.set(variable, self.arena);
         }
-        self.export(Finding::new(EffectKind::Env, assignment.span), assignment.name, held);
+        self.export(Finding::new(EffectKind::Env, assignment.span), assignment.name.into(), held);
         self.store(variable, assignment.span);
     }
 
@@ -164,7 +152,7 @@ impl<'a> Analyzer<'a> {
         let Some((name, rest)) = args.split_first() else { return self.ended(Stream::EMPTY) };
         let start = self.state;
         let (mut outcome, mut shadowed) = (None::<Outcome<'a>>, false);
-        for function in start.functions.iter().filter(|function| functions && function.name == name.text) {
+        for function in start.functions.iter().filter(|function| functions && name.text == function.name) {
             let called = self.call_function(*function, rest);
             outcome = Some(outcome.map_or(called, |other| other.or(called, self.arena)));
             shadowed |= function.certain && name.exact().is_some();

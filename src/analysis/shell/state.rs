@@ -7,19 +7,17 @@ use crate::analysis::List;
 use crate::analysis::analyzer::Source;
 use crate::automaton::Arg;
 use crate::bash::Command;
-use crate::model::partial::{self, NUMBER, UNKNOWN, holes};
+use crate::model::Partial;
 
 const MOST_FOLDERS: usize = 16;
 const MOST_VALUES: usize = 8;
-pub const A_NUMBER: &str = holes!(NUMBER);
-pub const A_HASH: &str = holes!(HASH);
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct State<'a> {
     /// The possible working directories.
-    pub folders: &'a [&'a str],
+    pub folders: &'a [Partial<'a>],
     /// Where `cd -` and `popd` may lead.
-    pub earlier_folders: &'a [&'a str],
+    pub earlier_folders: &'a [Partial<'a>],
     pub variables: &'a [Variable<'a>],
     pub functions: &'a [Function<'a>],
     pub stdin: Stream<'a>,
@@ -41,9 +39,9 @@ pub enum Held<'a> {
     /// Whatever it was when the line began.
     Inherited,
     /// One of these. The empty text stands for an unset variable too.
-    OneOf(&'a [&'a str]),
+    OneOf(&'a [Partial<'a>]),
     /// Any number of lines, each like one of these.
-    Lines(&'a [&'a str]),
+    Lines(&'a [Partial<'a>]),
     Array(&'a [Arg<'a>]),
     /// Anything, an array too.
     Unknown,
@@ -64,17 +62,13 @@ impl PartialEq for Function<'_> {
     }
 }
 
-pub fn is_number(text: &str) -> bool {
-    text.trim().trim_start_matches(['-', '+']).chars().all(|c| c.is_ascii_digit() || c == NUMBER)
-}
-
 impl<'a> Held<'a> {
-    pub const NUMBER: Self = Self::OneOf(&[A_NUMBER]);
+    pub const NUMBER: Self = Self::OneOf(&[Partial::NUMBER]);
 
     pub fn is_number(self) -> bool {
         match self {
-            Self::OneOf(values) | Self::Lines(values) => values.iter().all(|value| is_number(value)),
-            Self::Array(items) => items.iter().all(|item| is_number(item.text)),
+            Self::OneOf(values) | Self::Lines(values) => values.iter().all(|value| value.is_number()),
+            Self::Array(items) => items.iter().all(|item| item.text.is_number()),
             Self::Inherited | Self::Unknown => false,
         }
     }
@@ -126,7 +120,7 @@ impl<'a> Variable<'a> {
 }
 
 impl<'a> State<'a> {
-    pub fn start(folders: &'a [&'a str]) -> Self {
+    pub fn start(folders: &'a [Partial<'a>]) -> Self {
         Self { folders, earlier_folders: &[], variables: &[], functions: &[], stdin: Stream::Inherited }
     }
 
@@ -167,7 +161,9 @@ impl<'a> State<'a> {
     /// A state that covers both, and in which whatever differs is unknown, so that a loop settles.
     pub fn widen(self, other: Self, arena: &'a Bump) -> Self {
         let joined = self.join(other, arena);
-        let settle = |old: &'a [&'a str], new: &'a [&'a str]| if old == new { old } else { &[UNKNOWN] };
+        let settle = |old: &'a [Partial<'a>], new: &'a [Partial<'a>]| {
+            if old == new { old } else { &[Partial::UNKNOWN] }
+        };
         Self {
             folders: settle(self.folders, joined.folders),
             earlier_folders: settle(self.earlier_folders, joined.earlier_folders),
@@ -210,15 +206,19 @@ impl<'a> State<'a> {
     }
 }
 
-pub fn join_folders<'a>(first: &'a [&'a str], second: &'a [&'a str], arena: &'a Bump) -> &'a [&'a str] {
+pub fn join_folders<'a>(
+    first: &'a [Partial<'a>],
+    second: &'a [Partial<'a>],
+    arena: &'a Bump,
+) -> &'a [Partial<'a>] {
     if std::ptr::eq(first, second) {
         return first;
     }
     let folders = union(first, second, arena);
     if folders.len() > MOST_FOLDERS
-        || (first.len() == 1 && first.iter().any(|folder| folder.starts_with(partial::ANY)))
+        || (first.len() == 1 && first.iter().any(|folder| folder.starts_with_any()))
     {
-        &[UNKNOWN]
+        &[Partial::UNKNOWN]
     } else {
         folders
     }

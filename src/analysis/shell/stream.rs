@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 
 use crate::analysis::List;
-use crate::model::partial;
+use crate::model::Partial;
 
 const MOST_SHAPES: usize = 64;
 const LONGEST_TEXT: usize = 1 << 16;
@@ -13,32 +13,22 @@ pub enum Stream<'a> {
     /// The request's own standard input, or something else that need not be a pipe or file.
     Inherited,
     Unknown,
-    /// Exactly this text, which may have holes.
-    Text(&'a str),
+    /// Exactly this text.
+    Text(Partial<'a>),
     /// Any number of lines, each like one of these.
-    Lines(&'a [&'a str]),
+    Lines(&'a [Partial<'a>]),
 }
 
 impl<'a> Stream<'a> {
-    pub const EMPTY: Self = Self::Text("");
+    pub const EMPTY: Self = Self::Text(Partial::EMPTY);
 
     /// The shapes of its lines, if they are known.
-    pub fn lines(self, arena: &'a Bump) -> Option<&'a [&'a str]> {
+    pub fn lines(self, arena: &'a Bump) -> Option<&'a [Partial<'a>]> {
         match self {
-            Self::Text("") => Some(&[]),
-            Self::Lines(lines) => lines
-                .iter()
-                .all(|line| partial::is_known(line) || !line.contains(partial::BREAK))
-                .then_some(lines),
-            Self::Text(text) if !partial::has_any(text) => {
-                let lines = if partial::is_known(text) {
-                    List::from_iter_in(text.split_terminator('\n').take(MOST_SHAPES + 1), arena)
-                } else {
-                    List::from_iter_in(
-                        text.split_terminator(['\n', partial::BREAK]).take(MOST_SHAPES + 1),
-                        arena,
-                    )
-                };
+            Self::EMPTY => Some(&[]),
+            Self::Lines(lines) => lines.iter().all(|line| !line.has_break()).then_some(lines),
+            Self::Text(text) if !text.has_any() => {
+                let lines = List::from_iter_in(text.lines().take(MOST_SHAPES + 1), arena);
                 (lines.len() <= MOST_SHAPES).then(|| lines.into_bump_slice())
             }
             _ => None,
@@ -48,9 +38,9 @@ impl<'a> Stream<'a> {
     /// Some of its lines, in any order and number.
     pub fn loosened(self, arena: &'a Bump) -> Self {
         match self {
-            Self::Text("") => self,
+            Self::EMPTY => self,
             // What follows could be glued to its last line.
-            Self::Text(text) if !text.ends_with('\n') => Self::Unknown,
+            Self::Text(text) if !text.surely_ends_with('\n') => Self::Unknown,
             _ => self.lines(arena).map_or(Self::Unknown, Self::Lines),
         }
     }
@@ -58,13 +48,9 @@ impl<'a> Stream<'a> {
     /// This output followed by `next`.
     pub fn then(self, next: Self, arena: &'a Bump) -> Self {
         match (self, next) {
-            (Self::Text(""), other) | (other, Self::Text("")) => other,
+            (Self::EMPTY, other) | (other, Self::EMPTY) => other,
             (Self::Text(first), Self::Text(second)) if first.len() + second.len() <= LONGEST_TEXT => {
-                let mut both =
-                    bumpalo::collections::String::with_capacity_in(first.len() + second.len(), arena);
-                both.push_str(first);
-                both.push_str(second);
-                Self::Text(both.into_bump_str())
+                Self::Text(Partial::concat(&[first, second], arena))
             }
             (Self::Unknown, _) | (_, Self::Unknown) => Self::Unknown,
             _ => self.mixed(next, arena),

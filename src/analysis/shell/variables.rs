@@ -2,8 +2,7 @@
 
 use super::state::{Held, Variable};
 use crate::analysis::{Analyzer, Finding, Target};
-use crate::model::partial::{self, UNKNOWN};
-use crate::model::{EffectKind, Span};
+use crate::model::{EffectKind, Partial, Span};
 
 const MOST_VARIABLES: usize = 256;
 
@@ -60,14 +59,14 @@ impl<'a> Analyzer<'a> {
             _ if self.scope().dialect().may_be_zsh() && crate::analysis::zsh::is_set_by_zsh(name, is_set) => {
                 Held::Unknown
             }
-            Held::Inherited if name == "HOME" => Held::OneOf(self.arena.alloc([self.setting.home])),
+            Held::Inherited if name == "HOME" => Held::OneOf(self.arena.alloc([self.setting.home.into()])),
             Held::Inherited if name == "PWD" => Held::OneOf(self.state.folders),
             held => held,
         }
     }
 
     /// Records the `reveal` of expanding a variable that may hold an inherited secret.
-    pub fn reveal_variable(&mut self, effect: Finding<'a>, name: &'a str) {
+    pub fn reveal_variable(&mut self, effect: Finding<'a>, name: Partial<'a>) {
         self.spend(2, effect.span);
         let is_secret = self.in_table("SECRET_VARIABLES", &name.to_ascii_uppercase());
         if is_secret.is_possible() {
@@ -77,9 +76,9 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Records that programs will see `name`.
-    pub fn export(&mut self, effect: Finding<'a>, name: &'a str, held: Held<'a>) {
-        let values = if let Held::OneOf(values) = held { values } else { &[UNKNOWN] };
-        if values.iter().all(|value| matches!(*value, "" | "cat"))
+    pub fn export(&mut self, effect: Finding<'a>, name: Partial<'a>, held: Held<'a>) {
+        let values = if let Held::OneOf(values) = held { values } else { &[Partial::UNKNOWN] };
+        if values.iter().all(|value| value.is_one_of(&["", "cat"]))
             && self.in_table("PAGER_VARIABLES", name).is_certain()
         {
             return;
@@ -87,19 +86,19 @@ impl<'a> Analyzer<'a> {
         let finding = Finding { kind: EffectKind::Env, ..effect };
         self.record(finding.on(Target::Name(name)));
         for value in values {
-            self.mention(finding, value);
-            self.apply_variable(finding, name, value);
+            self.mention(finding, *value);
+            self.apply_variable(finding, name, *value);
         }
     }
 
     /// Assigns to `name`, with every effect that this has.
-    pub fn assign(&mut self, name: &'a str, held: Held<'a>, span: Span) {
-        let old = self.state.variable(name);
-        if !is_name(name) {
+    pub fn assign(&mut self, name: impl Into<Partial<'a>>, held: Held<'a>, span: Span) {
+        let Some(name) = variable_name(name.into()) else {
             return self.opaque(span, "sets a variable whose name bash evaluates or that is not known");
-        }
+        };
+        let old = self.state.variable(name);
         if old.exported || self.in_table("STEERING_VARIABLES", name).is_possible() {
-            self.export(Finding::new(EffectKind::Env, span), name, held);
+            self.export(Finding::new(EffectKind::Env, span), name.into(), held);
         }
         self.store(Variable { held, ..old }, span);
     }
@@ -135,7 +134,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Assigns to a variable that a builtin was given by name.
-    pub fn assign_named(&mut self, name: &'a str, held: Held<'a>, span: Span) {
+    pub fn assign_named(&mut self, name: Partial<'a>, held: Held<'a>, span: Span) {
         let subscripted = name.strip_suffix(']').and_then(|name| name.split_once('['));
         match subscripted {
             Some((name, subscript)) => {
@@ -146,13 +145,17 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    pub fn one(&self, value: &'a str) -> Held<'a> {
+    pub fn one(&self, value: Partial<'a>) -> Held<'a> {
         Held::OneOf(self.arena.alloc([value]))
     }
 }
 
+/// The text, if it is known to be a variable's name.
+pub fn variable_name(text: Partial<'_>) -> Option<&str> {
+    text.known().filter(|text| is_name(text))
+}
+
 pub fn is_name(text: &str) -> bool {
-    partial::is_known(text)
-        && text.starts_with(|c: char| !c.is_ascii_digit())
+    text.starts_with(|c: char| !c.is_ascii_digit())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }

@@ -5,15 +5,14 @@
 use bumpalo::Bump;
 
 use crate::analysis::{Analyzer, CallIndex, Finding, List, Target};
-use crate::model::EffectKind;
-use crate::model::partial::{self, UNKNOWN};
+use crate::model::{EffectKind, Partial};
 use crate::paths::{Case, Links, Place, Reach, lexical, normal_form};
 
 const MOST_STALE_PATHS: usize = 128;
 
 struct StalePath<'a> {
     /// Normalised and in lower case.
-    path: &'a str,
+    path: Partial<'a>,
     /// The path itself may lead elsewhere, not only what is beneath it.
     link: bool,
     /// The first finding that can come after it.
@@ -93,21 +92,19 @@ impl<'a> DiskChanges<'a> {
         let moves = matches!(place.reach, Reach::Tree(_));
         self.summary.so_far.removed |= kind == EffectKind::Delete || moves;
         if kind == EffectKind::Write {
+            let name = place.path.basename();
             self.summary.so_far.written = true;
             self.summary.may_have_dash |= matches!(place.reach, Reach::Beneath | Reach::CopyOf(_))
-                || lexical::basename(place.path).starts_with([
-                    '-',
-                    partial::ANY,
-                    partial::NAME,
-                    partial::DEEP,
-                ]);
+                || name.surely_starts_with('-')
+                || name.starts_with_any()
+                || name.starts_with_name();
         }
     }
 }
 
 impl<'a> Analyzer<'a> {
     /// Notes that the effect puts something at `text` whose content is not on disk yet.
-    pub fn mark_stale(&mut self, effect: Finding<'a>, text: &'a str, link: bool) {
+    pub fn mark_stale(&mut self, effect: Finding<'a>, text: Partial<'a>, link: bool) {
         let is_repeated = self.scope().is_repeated();
         let is_unordered =
             self.disk_changes.summary.is_unordered || self.scope().is_concurrent() || is_repeated;
@@ -124,7 +121,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Whether another call than `own` puts something at, in or around the tree at `path`.
-    pub fn meets_stale_path(&self, path: &'a str, own: Option<CallIndex>) -> bool {
+    pub fn meets_stale_path(&self, path: Partial<'a>, own: Option<CallIndex>) -> bool {
         let others =
             || self.disk_changes.stale_paths.iter().filter(|stale| stale.call.is_none() || stale.call != own);
         others().next().is_some()
@@ -134,16 +131,15 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The path as it is named and as it resolves.
-    fn spellings(&self, path: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
-        let fold = |path: &str| &*self.arena.alloc_str(&normal_form(&lexical::normalize(path), Case::Folded));
-        let cut = if partial::is_known(path) {
-            path.len()
-        } else {
-            partial::known_prefix(path).rfind('/').unwrap_or(0)
-        };
-        let (known, rest) = path.split_at_checked(cut).unwrap_or((path, ""));
-        let real = self.setting.disk.resolve(known).ok().map(|real| fold(&(real.path + rest)));
-        let named = fold(path);
+    fn spellings(&self, path: Partial<'a>) -> impl Iterator<Item = Partial<'a>> + use<'a> {
+        let fold =
+            |path: &str| Partial::new_in(&normal_form(&lexical::normalize(path), Case::Folded), self.arena);
+        let known = path
+            .known()
+            .unwrap_or_else(|| path.known_prefix().rsplit_once('/').map_or("", |(folder, _)| folder));
+        let rest = path.strip_prefix(known).unwrap_or_default();
+        let real = self.setting.disk.resolve(known).ok().map(|real| fold(&(real.path + rest.encoded())));
+        let named = fold(path.encoded());
         [Some(named), real.filter(|real| *real != named)].into_iter().flatten()
     }
 
@@ -166,7 +162,9 @@ impl<'a> Analyzer<'a> {
                 })
             };
             // `a/../b` passes through `a`.
-            let passed = place.path.match_indices("/..").take(8).filter_map(|(at, _)| place.path.get(..at));
+            let text = place.path.encoded();
+            let passed =
+                text.match_indices("/..").take(8).filter_map(|(at, _)| text.get(..at)).map(Partial::new);
             let passes = passed
                 .flat_map(|path| self.spellings(path))
                 .any(|path| stale_paths().any(|stale| meets(path, Reach::Beneath, stale) == Meeting::Inside));
@@ -174,7 +172,9 @@ impl<'a> Analyzer<'a> {
             if passes || self.spellings(place.path).any(lands) {
                 let note = "lies beneath something that this line copies, unpacks, links or moves";
                 self.recorder.add(
-                    finding.on(Target::Place(Place { path: UNKNOWN, reach: Reach::Itself })).noting(note),
+                    finding
+                        .on(Target::Place(Place { path: Partial::UNKNOWN, reach: Reach::Itself }))
+                        .noting(note),
                 );
             }
         }
@@ -189,7 +189,7 @@ enum Meeting {
     Around,
 }
 
-fn meets(path: &str, reach: Reach<'_>, stale: &StalePath<'_>) -> Meeting {
+fn meets(path: Partial<'_>, reach: Reach<'_>, stale: &StalePath<'_>) -> Meeting {
     let follows = match reach {
         Reach::Tree(tree) => tree.links != Links::Ignored,
         Reach::Beneath | Reach::CopyOf(_) => true,
@@ -201,13 +201,7 @@ fn meets(path: &str, reach: Reach<'_>, stale: &StalePath<'_>) -> Meeting {
     );
     loop {
         return match (names.next(), stale_names.next()) {
-            (Some(name), Some(other))
-                if [name, other]
-                    .iter()
-                    .any(|name| name.contains([partial::DEEP, partial::REF, partial::ANY])) =>
-            {
-                Meeting::Inside
-            }
+            (Some(name), Some(other)) if name.may_hide_slash() || other.may_hide_slash() => Meeting::Inside,
             (Some(name), Some(other)) if may_be_same(name, other) => continue,
             (Some(_), Some(_)) => Meeting::Apart,
             (Some(_), None) => Meeting::Inside,
@@ -218,15 +212,15 @@ fn meets(path: &str, reach: Reach<'_>, stale: &StalePath<'_>) -> Meeting {
     }
 }
 
-fn may_be_same(first: &str, second: &str) -> bool {
-    if partial::is_known(first) && partial::is_known(second) {
+fn may_be_same(first: Partial<'_>, second: Partial<'_>) -> bool {
+    if first.is_known() && second.is_known() {
         return first == second;
     }
-    let fits = |pattern: &str, name: &str| {
-        let (start, end) = (partial::known_prefix(name), partial::known_suffix(name));
-        start.starts_with(partial::known_prefix(pattern)) && end.ends_with(partial::known_suffix(pattern))
+    let fits = |pattern: Partial<'_>, name: Partial<'_>| {
+        let (start, end) = (name.known_prefix(), name.known_suffix());
+        start.starts_with(pattern.known_prefix()) && end.ends_with(pattern.known_suffix())
     };
-    match (partial::is_known(first), partial::is_known(second)) {
+    match (first.is_known(), second.is_known()) {
         (true, _) => fits(second, first),
         (_, true) => fits(first, second),
         _ => true,

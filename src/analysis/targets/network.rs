@@ -4,19 +4,19 @@ use super::host::{self, Address, Port};
 use crate::analysis::programs::values::ClauseValue;
 use crate::analysis::{Analyzer, Finding, Target};
 use crate::model::endpoint::parse_port;
-use crate::model::{EffectKind, partial};
+use crate::model::{EffectKind, Partial};
 use crate::paths::Reach;
 
 impl<'a> Analyzer<'a> {
     /// Records that `address` is reached. `ports` are the values after the clause's `on`.
-    pub fn reach_host(&mut self, effect: Finding<'a>, address: &'a str, ports: &[ClauseValue<'a>]) {
-        let (name, written) = match host::parse(address) {
+    pub fn reach_host(&mut self, effect: Finding<'a>, address: Partial<'a>, ports: &[ClauseValue<'a>]) {
+        let (name, written) = match host::parse(address.encoded()) {
             Address::Host(name, port) => (self.keep(name), port),
             Address::File(path) => {
-                self.touch(Finding { kind: EffectKind::Read, ..effect }, path, Reach::Itself);
+                self.touch(Finding { kind: EffectKind::Read, ..effect }, path.into(), Reach::Itself);
                 // What uploads to it writes there, so it counts as named to unseen code too.
-                self.mention(Finding { kind: EffectKind::Exec, ..effect }, path);
-                return self.record(effect.on(Target::Name("localhost")));
+                self.mention(Finding { kind: EffectKind::Exec, ..effect }, path.into());
+                return self.record(effect.on(Target::Name("localhost".into())));
             }
         };
         let effect = effect.on(Target::Name(name));
@@ -33,14 +33,14 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A fetch tool takes a URL, or `host[:port]` with a scheme of its own choice.
-    pub fn fetch(&mut self, effect: Finding<'a>, url: &'a str) {
-        self.reach_host(effect, url, &[ClauseValue::literal(partial::UNKNOWN)]);
+    pub fn fetch(&mut self, effect: Finding<'a>, url: Partial<'a>) {
+        self.reach_host(effect, url, &[ClauseValue::literal(Partial::UNKNOWN)]);
     }
 }
 
 /// The port of an address, given the spec's default or a port that the call names apart from it.
 fn port_with(written: Port, given: &ClauseValue<'_>) -> Option<u16> {
-    let port = parse_port(given.arg.text);
+    let port = given.arg.text.known().and_then(parse_port);
     match (written, given.is_literal) {
         (Port::InUrl(own) | Port::OfScheme(own) | Port::AfterColon(own), true) => Some(own),
         (Port::Unknown, _) => None,

@@ -5,8 +5,8 @@ use crate::analysis::Analyzer;
 use crate::analysis::shell::state::{Held, Variable};
 use crate::analysis::shell::variables::is_name;
 use crate::bash::Word;
-use crate::model::Span;
 use crate::model::partial::NUMBER;
+use crate::model::{Partial, Span};
 
 const OPERATORS: &str = " \t\n+-*/%<>=!&|^~?:(),[]\"";
 
@@ -16,11 +16,13 @@ impl<'a> Analyzer<'a> {
         self.evaluate(text, expression.span);
     }
 
-    pub fn evaluate(&mut self, expression: &'a str, span: Span) {
+    pub fn evaluate(&mut self, expression: Partial<'a>, span: Span) {
         if !self.spend(expression.len() / 16, span) {
             return;
         }
         self.may_abandon();
+        // A hole is read as part of a token, which is then no name, and a numeral only if the hole is a number.
+        let expression = expression.encoded();
         let branches = expression.contains(['?', '&', '|']);
         let mut inert = true;
         for part in expression.split(',') {
@@ -56,10 +58,7 @@ impl<'a> Analyzer<'a> {
                 let held = match self.state.variable(name).held {
                     Held::Inherited if !branches => Held::NUMBER,
                     Held::Array(_) => self.held(name).join(
-                        Held::Array(self.arena.alloc([crate::automaton::Arg::new(
-                            crate::analysis::shell::state::A_NUMBER,
-                            span,
-                        )])),
+                        Held::Array(self.arena.alloc([crate::automaton::Arg::new(Partial::NUMBER, span)])),
                         self.arena,
                     ),
                     old if old.is_number() => Held::NUMBER,
@@ -68,7 +67,7 @@ impl<'a> Analyzer<'a> {
                 let old = self.state.variable(name);
                 self.assign(name, held, span);
                 // The empty text stands for an unset variable too.
-                let is_set = matches!(old.held, Held::OneOf(values) if !values.contains(&""));
+                let is_set = matches!(old.held, Held::OneOf(values) if !values.contains(&Partial::EMPTY));
                 if self.scope().dialect().may_be_zsh()
                     && !is_set
                     && !old.numeric

@@ -2,25 +2,25 @@
 
 use super::braces;
 use crate::analysis::analyzer::Construct;
-use crate::analysis::shell::state::{A_NUMBER, Held};
+use crate::analysis::shell::state::Held;
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Arg;
 use crate::bash::{Chain, Part, Word};
-use crate::model::partial::{self, UNKNOWN, holes};
-use crate::model::{EffectKind, Span, search};
+use crate::model::partial::holes;
+use crate::model::{EffectKind, Partial, Span, search};
 
 /// What bash gives a program for `<(…)`.
-const PIPE: &str = holes!("/dev/fd/6", NUMBER);
+pub const PIPE: Partial<'_> = Partial::new(holes!("/dev/fd/6", NUMBER));
 /// What zsh gives it on Linux.
-pub const ZSH_PIPE: &str = holes!("/proc/self/fd/1", NUMBER);
+pub const ZSH_PIPE: Partial<'_> = Partial::new(holes!("/proc/self/fd/1", NUMBER));
 
 /// What an expansion yields.
 #[derive(Clone, Copy)]
 pub enum Expanded<'a> {
-    Text(&'a str),
+    Text(Partial<'a>),
     /// Any number of lines, each like one of these.
-    Lines(&'a [&'a str]),
+    Lines(&'a [Partial<'a>]),
     /// One word each, as from `"$@"`.
     Words(&'a [Arg<'a>]),
 }
@@ -93,9 +93,9 @@ impl<'a> Analyzer<'a> {
 
     /// The value of any part but bare text, and whether it is quoted.
     pub fn expand_part(&mut self, part: &'a Part<'a>, span: Span) -> (Expanded<'a>, bool) {
-        let unknown = Expanded::Text(UNKNOWN);
+        let unknown = Expanded::Text(Partial::UNKNOWN);
         match *part {
-            Part::Bare(text) | Part::Quoted(text) => (Expanded::Text(text), true),
+            Part::Bare(text) | Part::Quoted(text) => (Expanded::Text(text.into()), true),
             Part::Bytes => (unknown, true),
             Part::Parameter { parameter, quoted } => {
                 let value = self.nested(span, |this| this.parameter(parameter)).unwrap_or(unknown);
@@ -106,7 +106,7 @@ impl<'a> Analyzer<'a> {
             }
             Part::Arithmetic(expression) => {
                 self.nested(span, |this| this.arithmetic(expression));
-                (Expanded::Text(A_NUMBER), true)
+                (Expanded::Text(Partial::NUMBER), true)
             }
             Part::Process { list, output } => {
                 self.substitute_process(list, output, span);
@@ -119,7 +119,7 @@ impl<'a> Analyzer<'a> {
             Part::Unreadable(why) => {
                 self.record(
                     Finding::new(EffectKind::Opaque, span)
-                        .on(crate::analysis::Target::Name(why))
+                        .on(crate::analysis::Target::Name(why.into()))
                         .noting("cannot be read"),
                 );
                 (unknown, false)
@@ -153,79 +153,77 @@ impl<'a> Analyzer<'a> {
         match self.capture(|this| this.run_list(list)) {
             Stream::Text(text) => Expanded::Text(text.trim_end_matches('\n')),
             Stream::Lines(lines) => Expanded::Lines(lines),
-            Stream::Unknown | Stream::Inherited => Expanded::Text(UNKNOWN),
+            Stream::Unknown | Stream::Inherited => Expanded::Text(Partial::UNKNOWN),
         }
     }
 
     /// A value as one piece of text.
-    pub fn flatten(&mut self, value: Expanded<'a>, span: Span) -> &'a str {
+    pub fn flatten(&mut self, value: Expanded<'a>, span: Span) -> Partial<'a> {
         match value {
             Expanded::Text(text) => text,
-            Expanded::Lines([only]) if partial::is_token(only) => {
+            Expanded::Lines([only]) if only.is_token() => {
                 self.origins.note_joined_tokens();
-                only
+                *only
             }
-            Expanded::Lines(lines) if self.may_name_file_together(lines) => UNKNOWN,
+            Expanded::Lines(lines) if self.may_name_file_together(lines) => Partial::UNKNOWN,
             // Otherwise several lines in one word name no file, unless they are the line's own text.
             Expanded::Lines(lines)
                 if lines
                     .iter()
-                    .all(|line| !partial::is_known(line) || !line.contains(['/', '.', '-', '['])) =>
+                    .all(|line| !line.is_known() || !line.surely_contains(['/', '.', '-', '['])) =>
             {
-                if lines.iter().any(|line| partial::is_token(line)) {
+                if lines.iter().any(|line| line.is_token()) {
                     self.origins.note_joined_tokens();
                 }
-                let mut values = self.list(lines.iter().copied().chain([""]));
+                let mut values = self.list(lines.iter().copied().chain([Partial::EMPTY]));
                 values.extend(self.several(lines));
                 let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.scope().depth())
                     .into_bump_str();
                 let chosen = self.choose(key, &values);
-                if partial::is_known(chosen)
-                    && !chosen.is_empty()
-                    && !crate::analysis::shell::state::is_number(chosen)
-                {
-                    UNKNOWN
+                if chosen.is_known() && !chosen.is_empty() && !chosen.is_number() {
+                    Partial::UNKNOWN
                 } else {
                     chosen
                 }
             }
             Expanded::Words(words) if words.iter().all(|word| !word.many && !word.optional) => {
-                let pieces = self.list(words.iter().flat_map(|word| [" ", word.text]).skip(1));
+                let pieces = self.list(words.iter().flat_map(|word| [" ".into(), word.text]).skip(1));
                 self.glue(&pieces, span)
             }
-            Expanded::Lines(_) | Expanded::Words(_) => UNKNOWN,
+            Expanded::Lines(_) | Expanded::Words(_) => Partial::UNKNOWN,
         }
     }
 
     /// Several lines as one word, for when it is split later: the first and the last keep what is joined
     /// to them, and any may stand between.
-    fn several(&self, lines: &[&'a str]) -> Option<&'a str> {
+    fn several(&self, lines: &[Partial<'a>]) -> Option<Partial<'a>> {
         let end = match lines {
-            _ if lines.iter().all(|line| partial::is_token(line) || partial::is_known(line)) => return None,
-            [only] => only,
-            _ => holes!(DEEP),
+            _ if lines.iter().all(|line| line.is_token() || line.is_known()) => return None,
+            [only] => *only,
+            _ => Partial::DEEP,
         };
-        let is_relative =
-            |line: &&str| !line.starts_with('/') && !line.contains("..") && !partial::has_any(line);
+        let is_relative = |line: &Partial<'_>| {
+            !line.surely_starts_with('/') && !line.surely_contains("..") && !line.has_any()
+        };
         if lines.len() > 1 && !lines.iter().all(is_relative) {
-            return Some(UNKNOWN);
+            return Some(Partial::UNKNOWN);
         }
         let all = [end].into_iter().chain(lines.iter().copied()).chain([end]);
-        Some(self.concat(&self.list(all.flat_map(|line| [holes!(BREAK), line]).skip(1))))
+        Some(self.concat(&self.list(all.flat_map(|line| [Partial::BREAK, line]).skip(1))))
     }
 
     /// The word as one piece of text, without splitting or globs, as in an assignment.
-    pub fn expand_whole(&mut self, word: &'a Word<'a>) -> &'a str {
+    pub fn expand_whole(&mut self, word: &'a Word<'a>) -> Partial<'a> {
         if !self.spend(word.parts.len() / 4 + word.span.range().len() / 256, word.span) {
-            return UNKNOWN;
+            return Partial::UNKNOWN;
         }
-        let mut pieces = smallvec::SmallVec::<[&'a str; 4]>::new();
+        let mut pieces = smallvec::SmallVec::<[Partial<'a>; 4]>::new();
         for (index, part) in word.parts.iter().enumerate() {
             match part {
                 Part::Bare(_)
                     if self.expands_prefix_in_zsh(word.parts, index, pieces.iter().copied(), word.span) =>
                 {
-                    pieces.push(UNKNOWN)
+                    pieces.push(Partial::UNKNOWN)
                 }
                 Part::Bare(_) => {
                     pieces.extend(self.tildes(word.parts, index, true, word.span).iter().map(|piece| piece.0))
@@ -237,7 +235,7 @@ impl<'a> Analyzer<'a> {
             }
         }
         if self.is_unknown_in_zsh(word.parts, word.span) || self.expands_list_in_zsh(word.parts, word.span) {
-            return UNKNOWN;
+            return Partial::UNKNOWN;
         }
         self.glue(&pieces, word.span)
     }

@@ -1,12 +1,11 @@
 //! From the values of a word's parts to the words that a program gets: splitting and globs.
 
 use super::expand::Expanded;
-use super::glue::derived;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Arg;
 use crate::bash::Part;
-use crate::model::EffectKind;
-use crate::model::partial::{self, ANY, BREAK, UNKNOWN, holes};
+use crate::model::partial::{self, ANY, BREAK, holes};
+use crate::model::{EffectKind, Partial};
 use crate::paths::{Reach, glob};
 
 pub const BLANKS: [char; 4] = [' ', '\t', '\n', BREAK];
@@ -15,7 +14,7 @@ pub const BLANKS: [char; 4] = [' ', '\t', '\n', BREAK];
 struct Fields<'f, 'a> {
     done: &'f mut List<'a, Arg<'a>>,
     /// The current word's pieces, and whether globs in each are live.
-    pieces: smallvec::SmallVec<[(&'a str, bool); 4]>,
+    pieces: smallvec::SmallVec<[(Partial<'a>, bool); 4]>,
     /// Its flags and span.
     arg: Arg<'a>,
     /// Nothing on the line is joined to the value that is being added.
@@ -32,7 +31,7 @@ impl<'a> Analyzer<'a> {
             let before = fields.pieces.iter().map(|(text, _)| *text);
             let (value, quoted) = match part {
                 Part::Bare(_) if self.expands_prefix_in_zsh(parts, index, before, arg.span) => {
-                    (Expanded::Text(UNKNOWN), false)
+                    (Expanded::Text(Partial::UNKNOWN), false)
                 }
                 Part::Bare(_) => {
                     fields.pieces.extend(self.tildes(parts, index, false, arg.span));
@@ -54,7 +53,7 @@ impl<'a> Analyzer<'a> {
                 Expanded::Lines(lines) if parts.len() == 1 => {
                     let first = fields.done.len();
                     for line in lines {
-                        self.split(line, &mut fields);
+                        self.split(*line, &mut fields);
                         self.end_field(&mut fields);
                     }
                     fields
@@ -63,13 +62,13 @@ impl<'a> Analyzer<'a> {
                         .skip(first)
                         .for_each(|arg| (arg.many, arg.optional) = (true, true));
                 }
-                Expanded::Lines([only]) if partial::is_token(only) && !only.contains(BLANKS) => {
-                    self.split_tokens(only, &mut fields);
+                Expanded::Lines([only]) if only.is_token() && !only.surely_contains(BLANKS) => {
+                    self.split_tokens(*only, &mut fields);
                     fields.arg.many = true;
                 }
-                Expanded::Lines(_) => self.split(UNKNOWN, &mut fields),
+                Expanded::Lines(_) => self.split(Partial::UNKNOWN, &mut fields),
                 Expanded::Words(words) if !self.spend_on(words, arg.span) => {
-                    fields.pieces.push((UNKNOWN, false))
+                    fields.pieces.push((Partial::UNKNOWN, false))
                 }
                 Expanded::Words(words) => {
                     for (index, word) in words.iter().enumerate() {
@@ -79,7 +78,7 @@ impl<'a> Analyzer<'a> {
                         let is_loose = word.many || word.optional;
                         // Only the first word takes what comes before, and only the last what follows.
                         let is_glued = is_loose && parts.len() > 1;
-                        let text = if is_glued { UNKNOWN } else { word.text };
+                        let text = if is_glued { Partial::UNKNOWN } else { word.text };
                         let first = fields.done.len();
                         if (quoted || (is_whole && !text.is_empty())) && !is_glued {
                             fields.pieces.push((text, false))
@@ -102,9 +101,9 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Adds an unquoted value, which falls apart at its blanks.
-    fn split(&mut self, text: &'a str, fields: &mut Fields<'_, 'a>) {
-        let text = if self.may_hold_odd_name(text) { UNKNOWN } else { text };
-        let has_lines = !partial::is_known(text) && text.contains(BREAK);
+    fn split(&mut self, text: Partial<'a>, fields: &mut Fields<'_, 'a>) {
+        let text = if self.may_hold_odd_name(text) { Partial::UNKNOWN } else { text };
+        let has_lines = text.has_break();
         for (index, piece) in text.split(BLANKS).enumerate() {
             if index > 0 {
                 self.end_field(fields);
@@ -118,25 +117,27 @@ impl<'a> Analyzer<'a> {
                 return;
             }
             // A program may have printed several numbers or hashes.
-            fields.arg.many |= partial::is_token(piece);
+            fields.arg.many |= piece.is_token();
             if self.origins.has_joined_tokens()
-                && partial::is_token(piece)
-                && !(fields.is_one_part && piece.chars().count() == 1)
+                && piece.is_token()
+                && !(fields.is_one_part && piece.encoded().chars().count() == 1)
             {
                 self.split_tokens(piece, fields);
                 continue;
             }
-            if !partial::has_any(piece) {
+            if !piece.has_any() {
                 self.push_split(piece, fields);
                 continue;
             }
-            if fields.pieces.is_empty() && piece.starts_with(ANY) {
+            if fields.pieces.is_empty() && piece.starts_with_any() {
                 fields.pieces.push((piece, true));
             } else {
                 // The first word may end anywhere in what is not known.
-                fields.pieces.extend(piece.split_inclusive(ANY).next().map(|start| (start, true)));
+                fields
+                    .pieces
+                    .extend(piece.encoded().split_inclusive(ANY).next().map(|start| (start.into(), true)));
                 self.end_field(fields);
-                fields.pieces.push((UNKNOWN, true));
+                fields.pieces.push((Partial::UNKNOWN, true));
             }
             (fields.arg.many, fields.arg.optional) = (true, true);
             // Its last word takes what follows, and the others are anything.
@@ -145,17 +146,17 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Adds a piece of an unquoted value. zsh splits the output of a command, but expands no globs in it.
-    fn push_split(&mut self, piece: &'a str, fields: &mut Fields<'_, 'a>) {
-        let is_text = piece.contains(['*', '?', '[']) && self.reads_as_zsh(fields.arg.span);
+    fn push_split(&mut self, piece: Partial<'a>, fields: &mut Fields<'_, 'a>) {
+        let is_text = piece.surely_contains(['*', '?', '[']) && self.reads_as_zsh(fields.arg.span);
         fields.pieces.push((piece, !is_text));
     }
 
     /// Adds text without blanks, in which each number or name may be several. Only the first of those
     /// takes what comes before, and only the last what follows.
-    fn split_tokens(&mut self, text: &'a str, fields: &mut Fields<'_, 'a>) {
-        for piece in text.split_inclusive(partial::is_hole) {
-            self.push_split(piece, fields);
-            let Some(hole) = piece.matches(partial::is_hole).next() else { break };
+    fn split_tokens(&mut self, text: Partial<'a>, fields: &mut Fields<'_, 'a>) {
+        for piece in text.encoded().split_inclusive(partial::is_hole) {
+            self.push_split(piece.into(), fields);
+            let Some(hole) = piece.matches(partial::is_hole).next().map(Partial::new) else { break };
             fields.tokens += 1;
             let key = bumpalo::format!(in self.arena, "{} #{}", fields.arg.span.start(), fields.tokens)
                 .into_bump_str();
@@ -167,7 +168,7 @@ impl<'a> Analyzer<'a> {
                     fields.done.push(Arg { text: hole, ..Arg::anything(fields.arg.span) });
                     fields.pieces.push((hole, true));
                 }
-                None => return self.split(UNKNOWN, fields),
+                None => return self.split(Partial::UNKNOWN, fields),
             }
         }
     }
@@ -179,9 +180,9 @@ impl<'a> Analyzer<'a> {
         let mut arg = fields.arg;
         (fields.arg.many, fields.arg.optional) = (false, false);
         let pieces = std::mem::take(&mut fields.pieces);
-        let texts: smallvec::SmallVec<[&str; 4]> = pieces.iter().map(|(text, _)| *text).collect();
+        let texts: smallvec::SmallVec<[Partial<'a>; 4]> = pieces.iter().map(|(text, _)| *text).collect();
         arg.text = self.glue(&texts, arg.span);
-        if pieces.iter().any(|(text, live)| *live && text.contains(['*', '?', '['])) {
+        if pieces.iter().any(|(text, live)| *live && text.surely_contains(['*', '?', '['])) {
             arg = self.glob(&pieces, arg);
         }
         if fields.done.last() != Some(&arg) || arg != Arg::anything(arg.span) {
@@ -189,13 +190,13 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn glob(&mut self, pieces: &[(&'a str, bool)], literal: Arg<'a>) -> Arg<'a> {
+    fn glob(&mut self, pieces: &[(Partial<'a>, bool)], literal: Arg<'a>) -> Arg<'a> {
         if !self.spend(literal.text.len() / 16, literal.span) {
             return Arg::anything(literal.span);
         }
         let mut source = String::with_capacity(literal.text.len() + 8);
         for (text, live) in pieces {
-            for c in derived(text).chars() {
+            for c in text.loosened(self.arena).encoded().chars() {
                 if c == '\\' || (!live && matches!(c, '*' | '?' | '[' | ']' | '!' | '-')) {
                     source.push('\\');
                 }
@@ -203,21 +204,23 @@ impl<'a> Analyzer<'a> {
             }
         }
         let mut text = glob::parse(&source).into_owned();
-        if !text.contains(partial::is_glob_hole) {
+        if !Partial::new(&text).has_glob() {
             return literal;
         }
         self.may_fail_in_zsh();
         // Under zsh, `**/` goes down any number of folders.
         text = text.replace(holes!(STAR, STAR, "/"), holes!(STAR, DEEP, "/"));
-        let text = self.arena.alloc_str(&text);
-        let folder = partial::known_prefix(text)
+        let text = Partial::new_in(&text, self.arena);
+        let folder = text
+            .known_prefix()
             .rsplit_once('/')
             .map(|(folder, _)| if folder.is_empty() { "/" } else { folder });
         if let Some(folder) = folder.filter(|folder| !folder.starts_with('-') && !folder.contains(':')) {
-            self.touch(Finding::new(EffectKind::Read, literal.span), folder, Reach::Names);
+            self.touch(Finding::new(EffectKind::Read, literal.span), folder.into(), Reach::Names);
         }
         // A URL with a `?` is the usual case: it matches nothing, and so stays as it is.
-        if folder.is_some_and(|folder| !text.contains(partial::STAR) && self.is_absent(folder)) {
+        if folder.is_some_and(|folder| !text.surely_contains(partial::STAR) && self.is_absent(folder.into()))
+        {
             return literal;
         }
         self.note_names(text);

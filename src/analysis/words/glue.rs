@@ -1,84 +1,64 @@
 //! Joining partly known text.
 
+use smallvec::SmallVec;
+
 use super::fields::BLANKS;
 use crate::analysis::Analyzer;
-use crate::model::Span;
-use crate::model::partial::{self, DEEP, STEM, UNKNOWN};
+use crate::model::partial::{self, DEEP};
+use crate::model::{Partial, Span};
 
 /// A word with more numbers or names may fall apart into anything.
 const MOST_TOKENS: usize = 3;
 
 impl<'a> Analyzer<'a> {
     /// Joins pieces of a word. A name that was looked up is no longer one once text is added to it.
-    pub fn glue(&mut self, pieces: &[&'a str], span: Span) -> &'a str {
+    pub fn glue(&mut self, pieces: &[Partial<'a>], span: Span) -> Partial<'a> {
         let mut filled = pieces.iter().filter(|piece| !piece.is_empty());
         match (filled.next(), filled.next()) {
-            (None, _) => "",
-            (Some(only), None) => only,
-            _ if !self.spend(pieces.iter().map(|piece| piece.len()).sum::<usize>() / 64, span) => UNKNOWN,
-            _ if pieces.iter().all(|piece| partial::is_known(piece)) => self.concat(pieces),
-            _ => {
-                let mut text = String::new();
-                for (index, piece) in pieces.iter().enumerate().filter(|(_, piece)| !piece.is_empty()) {
-                    let is_set_off =
-                        |other: Option<&&str>, edge: fn(&str) -> bool| other.is_none_or(|other| edge(other));
-                    let before = pieces.iter().take(index).rfind(|piece| !piece.is_empty());
-                    let after = pieces.iter().skip(index + 1).find(|piece| !piece.is_empty());
-                    let intact = is_set_off(before, |text| text.ends_with(BLANKS))
-                        && is_set_off(after, |text| text.starts_with(BLANKS));
-                    // A program may print `./name` as `name`, which matters once text stands before it.
-                    let is_tree = |rest: &&str| rest.starts_with(|c| partial::tree_index(c).is_some());
-                    let is_joined = !is_set_off(before, |text| text.ends_with(BLANKS));
-                    let piece =
-                        &piece.strip_prefix('.').filter(is_tree).filter(|_| is_joined).unwrap_or(piece);
-                    let is_deep = |rest: &&str| is_joined && rest.starts_with(DEEP);
-                    let piece = &piece.strip_prefix("./").filter(is_deep).unwrap_or(piece);
-                    text.push_str(&if intact { (*piece).into() } else { derived(piece) });
-                }
-                self.arena.alloc_str(&text)
+            (None, _) => Partial::EMPTY,
+            (Some(only), None) => *only,
+            _ if !self.spend(pieces.iter().map(|piece| piece.len()).sum::<usize>() / 64, span) => {
+                Partial::UNKNOWN
             }
+            _ if pieces.iter().all(|piece| piece.is_known()) => self.concat(pieces),
+            _ => self.glue_partly_known(pieces),
         }
     }
 
+    fn glue_partly_known(&self, pieces: &[Partial<'a>]) -> Partial<'a> {
+        let pieces: SmallVec<[Partial<'a>; 8]> =
+            pieces.iter().copied().filter(|piece| !piece.is_empty()).collect();
+        let mut glued = SmallVec::<[Partial<'a>; 8]>::new();
+        for (index, piece) in pieces.iter().enumerate() {
+            let before = index.checked_sub(1).and_then(|before| pieces.get(before));
+            let joins_before = before.is_some_and(|before| !before.surely_ends_with(BLANKS));
+            let joins_after = pieces.get(index + 1).is_some_and(|after| !after.surely_starts_with(BLANKS));
+            let piece = if joins_before { without_leading_dot(*piece) } else { *piece };
+            glued.push(if joins_before || joins_after { piece.loosened(self.arena) } else { piece });
+        }
+        self.concat(&glued)
+    }
+
     /// The other words that `text` may fall apart into, if a number or name in it is several lines.
-    pub fn cuts_at_tokens(&self, text: &'a str) -> Vec<&'a str> {
-        if !self.origins.has_joined_tokens() || !partial::is_token(text) {
+    pub fn cuts_at_tokens(&self, text: Partial<'a>) -> Vec<Partial<'a>> {
+        if !self.origins.has_joined_tokens() || !text.is_token() {
             return Vec::new();
         }
+        let text = text.encoded();
         let holes: Vec<_> = text.match_indices(partial::is_hole).take(MOST_TOKENS + 1).collect();
         if holes.len() > MOST_TOKENS {
-            return vec![UNKNOWN];
+            return vec![Partial::UNKNOWN];
         }
         let starts = [0].into_iter().chain(holes.iter().map(|(at, _)| *at));
         let ends = || holes.iter().map(|(at, hole)| at + hole.len()).chain([text.len()]);
         let cuts = starts.flat_map(|start| ends().filter_map(move |end| text.get(start..end)));
-        cuts.filter(|cut| !cut.is_empty() && *cut != text).collect()
+        cuts.filter(|cut| !cut.is_empty() && *cut != text).map(Partial::new).collect()
     }
 }
 
-/// The text with every hole that stands for an existing name loosened to one that need not exist.
-#[inline]
-pub fn derived(text: &str) -> std::borrow::Cow<'_, str> {
-    if partial::is_known(text) { text.into() } else { loosened(text) }
-}
-
-fn loosened(text: &str) -> std::borrow::Cow<'_, str> {
-    if !text.contains(|c| partial::is_glob_hole(c) || partial::tree_index(c).is_some()) {
-        return text.into();
-    }
-    let (mut loose, mut chars) = (String::with_capacity(text.len()), text.chars());
-    while let Some(c) = chars.next() {
-        match c {
-            partial::CLASS => {
-                chars.by_ref().take_while(|member| *member != partial::CLASS_END).for_each(drop);
-                loose.push(STEM);
-            }
-            _ if partial::is_glob_hole(c) => loose.push(STEM),
-            // The tree's root is among its names, and text added to that names something beside it.
-            _ if partial::tree_index(c).is_some() && loose.ends_with(['.', '/']) => loose.extend(['/', DEEP]),
-            _ if partial::tree_index(c).is_some() => loose.push(DEEP),
-            _ => loose.push(c),
-        }
-    }
-    loose.into()
+/// A program may print `./name` as `name`, which matters once text stands before it.
+fn without_leading_dot(path: Partial<'_>) -> Partial<'_> {
+    let is_tree = |rest: &Partial<'_>| rest.encoded().starts_with(|c| partial::tree_index(c).is_some());
+    let is_deep = |rest: &Partial<'_>| rest.encoded().starts_with(DEEP);
+    path.strip_prefix('.').filter(is_tree).or(path.strip_prefix("./").filter(is_deep)).unwrap_or(path)
 }

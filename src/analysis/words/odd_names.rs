@@ -1,29 +1,29 @@
 //! File names that fall apart or expand again when a shell or `xargs` splits them.
 
 use crate::analysis::Analyzer;
-use crate::model::partial::{self, DEEP, NAME, STEM, holes};
+use crate::model::Partial;
+use crate::model::partial::{self, DEEP, holes};
 use crate::paths::{Doubt, FileKind, glob, lexical};
 
+const ROOT: &[Partial<'_>] = &[Partial::new("/")];
 const ODD: [char; 9] = [' ', '\t', '\n', '*', '?', '[', '\'', '"', '\\'];
 
 impl<'a> Analyzer<'a> {
     /// Notes that words may now hold the names that `glob` matches. Nothing is looked up yet.
-    pub fn note_names(&mut self, glob: &'a str) {
+    pub fn note_names(&mut self, glob: Partial<'a>) {
         self.origins.add_glob(glob, self.state.folders);
     }
 
     /// Whether splitting `text` may give other words, since a name that a glob or listing of the line
     /// yields is odd. A tree's names are checked when it is walked.
-    pub fn may_hold_odd_name(&mut self, text: &str) -> bool {
-        let is_name = |c| partial::is_glob_hole(c) || matches!(c, STEM | NAME | DEEP);
-        if partial::is_known(text) || !text.contains(is_name) || !self.setting.disk.is_present() {
+    pub fn may_hold_odd_name(&mut self, text: Partial<'_>) -> bool {
+        if !text.has_file_names() || !self.setting.disk.is_present() {
             return false;
         }
         while let Some(unchecked) = self.origins.unchecked_glob() {
             let glob = unchecked.pattern;
-            let folders = if glob.starts_with('/') { &["/"] } else { unchecked.folders };
-            if folders.iter().any(|folder| self.matches_name(&lexical::join(folder, glob), &ODD) != Ok(false))
-            {
+            let folders = if glob.surely_starts_with('/') { ROOT } else { unchecked.folders };
+            if folders.iter().any(|folder| self.matches_name(*folder, glob, &ODD) != Ok(false)) {
                 return true;
             }
             self.origins.clear_glob();
@@ -32,25 +32,25 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Whether a word made of several of these lines may name a file, whose name then holds a line feed.
-    pub fn may_name_file_together(&self, lines: &[&'a str]) -> bool {
-        let may_start_name = |line: &&'a str| {
+    pub fn may_name_file_together(&self, lines: &[Partial<'a>]) -> bool {
+        let may_start_name = |line: &Partial<'a>| {
             // A tree's other names are checked when it is walked.
-            let root = line.trim_end_matches(|c| partial::tree_index(c).is_some());
-            if partial::has_any(root) || root.contains(DEEP) {
+            let root = Partial::new(line.encoded().trim_end_matches(|c| partial::tree_index(c).is_some()));
+            if root.has_any() || root.surely_contains(DEEP) {
                 return false;
             }
-            let glob = self.concat(&[root, holes!("\n", STAR)]);
-            let folders = if glob.starts_with('/') { &["/"] } else { self.state.folders };
-            let mut known = folders.iter().filter(|folder| partial::is_known(folder));
-            known.any(|folder| self.matches_name(&lexical::join(folder, glob), &['\n']) != Ok(false))
+            let glob = self.concat(&[root, Partial::new(holes!("\n", STAR))]);
+            let folders = if glob.surely_starts_with('/') { ROOT } else { self.state.folders };
+            let mut known = folders.iter().filter(|folder| folder.is_known());
+            known.any(|folder| self.matches_name(*folder, glob, &['\n']) != Ok(false))
         };
         self.setting.disk.is_present() && lines.iter().any(may_start_name)
     }
 
-    /// Whether the pattern matches a name with one of these characters.
-    fn matches_name(&self, pattern: &str, odd: &[char]) -> Result<bool, Doubt> {
+    /// Whether the glob, from `folder`, matches a name with one of these characters.
+    fn matches_name(&self, folder: Partial<'_>, glob: Partial<'_>, odd: &[char]) -> Result<bool, Doubt> {
         let disk = self.setting.disk;
-        let mut pending = vec![pattern.to_owned()];
+        let mut pending = vec![lexical::join(folder.encoded(), glob.encoded())];
         while let Some(pattern) = pending.pop() {
             let start = partial::known_prefix(&pattern).rfind('/').ok_or(Doubt::Unknown)?;
             let (folder, rest) = pattern.split_at_checked(start + 1).ok_or(Doubt::Unknown)?;

@@ -1,14 +1,13 @@
 //! `$name` and `${…}`.
 
 use super::expand::Expanded;
-use super::glue::derived;
-use crate::analysis::shell::state::{A_HASH, A_NUMBER, Held};
+use crate::analysis::shell::state::Held;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::bash::{Operation, Parameter, Part, Subscript, Word};
-use crate::model::partial::{self, NAME, UNKNOWN, holes};
-use crate::model::{EffectKind, Span};
-use crate::paths::{glob, lexical};
+use crate::model::partial::{self, NAME, holes};
+use crate::model::{EffectKind, Partial, Span};
+use crate::paths::glob;
 
 /// Trimming tries every cut, so longer values become unknown.
 const LONGEST_TRIMMED: usize = 512;
@@ -19,11 +18,12 @@ impl<'a> Analyzer<'a> {
         let mut name = parameter.name;
         let mut value = self.value_of(name, parameter.subscript.as_ref(), span);
         if parameter.indirect {
-            name = self.flatten(value, span);
-            if !crate::analysis::shell::variables::is_name(name) {
+            let Some(named) = crate::analysis::shell::variables::variable_name(self.flatten(value, span))
+            else {
                 self.opaque(span, "names a variable that is not known, and bash evaluates its subscript");
-                return Expanded::Text(UNKNOWN);
-            }
+                return Expanded::Text(Partial::UNKNOWN);
+            };
+            name = named;
             value = self.value_of(name, None, span);
         }
         let shows_value = !matches!(
@@ -31,17 +31,19 @@ impl<'a> Analyzer<'a> {
             Operation::Length | Operation::Names | Operation::Fallback { operator: b'+', .. }
         );
         if shows_value && matches!(self.held(name), Held::Inherited | Held::Unknown) {
-            self.reveal_variable(Finding::new(EffectKind::Reveal, span), name);
+            self.reveal_variable(Finding::new(EffectKind::Reveal, span), name.into());
         }
         // These are changed one by one, and only then joined.
         let is_joined = name == "*" || matches!(parameter.subscript, Some(Subscript::Joined));
         match &parameter.operation {
             Operation::Value => return value,
-            Operation::Length => return Expanded::Text(A_NUMBER),
+            Operation::Length => return Expanded::Text(Partial::NUMBER),
             Operation::Names
                 if matches!(self.held(name), Held::Array(_)) && parameter.subscript.is_some() =>
             {
-                return Expanded::Words(self.arena.alloc([Arg { text: A_NUMBER, ..Arg::anything(span) }]));
+                return Expanded::Words(
+                    self.arena.alloc([Arg { text: Partial::NUMBER, ..Arg::anything(span) }]),
+                );
             }
             Operation::Fallback { operator, colon, word } => {
                 return self.fall_back(name, value, (*operator, *colon), word);
@@ -50,44 +52,42 @@ impl<'a> Analyzer<'a> {
                 let pattern = self.expand_pattern(pattern);
                 if let (Expanded::Text(text), false) = (value, is_joined) {
                     return Expanded::Text(
-                        self.trim(text, pattern, *suffix, *longest, span).unwrap_or(UNKNOWN),
+                        self.trim(text, pattern, *suffix, *longest, span).unwrap_or(Partial::UNKNOWN),
                     );
                 }
             }
             Operation::Replace { anchor, pattern, replacement } => {
                 let (pattern, replacement) =
                     (self.expand_pattern(pattern), self.maybe(|this| this.expand_whole(replacement)));
-                let is_plain = [pattern, replacement]
-                    .iter()
-                    .all(|text| partial::is_known(text) && !text.contains(['&', '\\']))
+                if let (Expanded::Text(text), None | Some(b'/'), false) = (value, anchor, is_joined)
+                    && let (Some(text), Some(pattern), Some(replacement)) =
+                        (text.known(), pattern.known(), replacement.known())
+                    && [pattern, replacement].iter().all(|text| !text.contains(['&', '\\']))
                     && !pattern.is_empty()
-                    && !pattern.starts_with(['#', '%']);
-                if let (Expanded::Text(text), None | Some(b'/'), true) =
-                    (value, anchor, is_plain && !is_joined)
-                    && partial::is_known(text)
+                    && !pattern.starts_with(['#', '%'])
                     && text.len() <= LONGEST_TRIMMED
                     && replacement.len() <= LONGEST_TRIMMED
                 {
-                    return Expanded::Text(self.arena.alloc_str(&text.replacen(
-                        pattern,
-                        replacement,
-                        anchor.map_or(1, |_| usize::MAX),
-                    )));
+                    let replaced = text.replacen(pattern, replacement, anchor.map_or(1, |_| usize::MAX));
+                    return Expanded::Text(Partial::new_in(&replaced, self.arena));
                 }
             }
             Operation::Slice { offset, length } => {
                 let (offset, length) = (self.bound(offset), length.as_ref().map(|length| self.bound(length)));
                 match (value, offset, length.unwrap_or(Some(usize::MAX))) {
                     (Expanded::Text(text) | Expanded::Lines(&[text]), ..)
-                        if matches!(text, A_NUMBER | A_HASH) =>
+                        if matches!(text, Partial::NUMBER | Partial::HASH) =>
                     {
                         return Expanded::Text(text);
                     }
                     (Expanded::Text(text), Some(offset), Some(length))
-                        if text.is_ascii() && name != "*" && parameter.subscript.is_none() =>
+                        if let Some(text) = text.known()
+                            && text.is_ascii()
+                            && name != "*"
+                            && parameter.subscript.is_none() =>
                     {
                         let rest = text.get(offset..).unwrap_or_default();
-                        return Expanded::Text(rest.get(..length).unwrap_or(rest));
+                        return Expanded::Text(rest.get(..length).unwrap_or(rest).into());
                     }
                     _ => {}
                 }
@@ -102,7 +102,7 @@ impl<'a> Analyzer<'a> {
         if is_list {
             Expanded::Words(self.arena.alloc([Arg::anything(span)]))
         } else {
-            Expanded::Text(UNKNOWN)
+            Expanded::Text(Partial::UNKNOWN)
         }
     }
 
@@ -110,7 +110,7 @@ impl<'a> Analyzer<'a> {
     fn bound(&mut self, word: &'a Word<'a>) -> Option<usize> {
         let text = self.maybe(|this| this.expand_whole(word));
         self.maybe(|this| this.evaluate(text, word.span));
-        text.parse().ok().filter(|_| text == "0" || !text.starts_with(['0', '+']))
+        text.known().filter(|text| *text == "0" || !text.starts_with(['0', '+']))?.parse().ok()
     }
 
     fn value_of(&mut self, name: &'a str, subscript: Option<&'a Subscript<'a>>, span: Span) -> Expanded<'a> {
@@ -126,11 +126,14 @@ impl<'a> Analyzer<'a> {
             if let Some(value) = self.element_in_zsh(name, text, span) {
                 return value;
             }
-            index = text.parse().ok().filter(|_| text == "0" || !text.starts_with('0'));
+            index = text
+                .known()
+                .filter(|text| *text == "0" || !text.starts_with('0'))
+                .and_then(|text| text.parse().ok());
         }
         let held = self.held(name);
         match (held, subscript) {
-            _ if held == Held::NUMBER => Expanded::Text(A_NUMBER),
+            _ if held == Held::NUMBER => Expanded::Text(Partial::NUMBER),
             (Held::Array(items), Some(Subscript::Each)) => Expanded::Words(items),
             (Held::Array(items), Some(Subscript::Joined)) => {
                 Expanded::Text(self.flatten(Expanded::Words(items), span))
@@ -139,18 +142,24 @@ impl<'a> Analyzer<'a> {
             (Held::Array(items), _) => Expanded::Text(self.element(name, items, index, span)),
             (Held::OneOf(values), None) => Expanded::Text(self.choose(name, values)),
             (Held::Lines(lines), None) => Expanded::Lines(lines),
-            _ => Expanded::Text(UNKNOWN),
+            _ => Expanded::Text(Partial::UNKNOWN),
         }
     }
 
     /// The element at `index`, or each in turn if it is not known which that is.
-    pub fn element(&mut self, name: &str, items: &[Arg<'a>], index: Option<usize>, span: Span) -> &'a str {
+    pub fn element(
+        &mut self,
+        name: &str,
+        items: &[Arg<'a>],
+        index: Option<usize>,
+        span: Span,
+    ) -> Partial<'a> {
         match index.filter(|index| {
             items.iter().take(index.saturating_add(1)).all(|item| !item.many && !item.optional)
         }) {
-            Some(index) => items.get(index).map_or("", |item| item.text),
+            Some(index) => items.get(index).map_or(Partial::EMPTY, |item| item.text),
             None => {
-                let values = self.list(items.iter().map(|item| item.text).chain([""]));
+                let values = self.list(items.iter().map(|item| item.text).chain([Partial::EMPTY]));
                 let key = bumpalo::format!(in self.arena, "{}[{}", name, span.start()).into_bump_str();
                 self.choose(key, &values)
             }
@@ -170,14 +179,14 @@ impl<'a> Analyzer<'a> {
         if word.parts.iter().any(splits_oddly) {
             return Expanded::Words(self.arena.alloc([Arg::anything(word.span)]));
         }
-        if other.contains([' ', '\t', '\n', '*', '?', '['])
+        if other.surely_contains([' ', '\t', '\n', '*', '?', '['])
             && word.parts.iter().any(|part| !matches!(part, Part::Bare(_)))
         {
-            other = UNKNOWN;
+            other = Partial::UNKNOWN;
         }
         // zsh globs it without splitting it.
-        if other.contains([' ', '\t', '\n']) && other.contains(['*', '?', '[']) {
-            other = UNKNOWN;
+        if other.surely_contains([' ', '\t', '\n']) && other.surely_contains(['*', '?', '[']) {
+            other = Partial::UNKNOWN;
         }
         if operator == b'=' {
             self.maybe(|this| this.assign(name, this.one(other), word.span));
@@ -189,7 +198,7 @@ impl<'a> Analyzer<'a> {
             }
             _ => self.flatten(value, word.span),
         };
-        let is_set = text.contains(|c| !partial::is_hole(c));
+        let is_set = !text.may_be_empty();
         let key = bumpalo::format!(in self.arena, "{}:{}", name, word.span.start()).into_bump_str();
         Expanded::Text(match operator {
             b'?' => {
@@ -197,8 +206,8 @@ impl<'a> Analyzer<'a> {
                 text
             }
             b'+' if is_set => other,
-            b'+' if colon && text.is_empty() => "",
-            b'+' => self.choose(key, &[other, ""]),
+            b'+' if colon && text.is_empty() => Partial::EMPTY,
+            b'+' => self.choose(key, &[other, Partial::EMPTY]),
             _ if is_set => text,
             _ if colon && text.is_empty() => other,
             _ => self.choose(key, &[text, other]),
@@ -206,33 +215,30 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A pattern as a glob, or unknown if part of it is.
-    fn expand_pattern(&mut self, word: &'a Word<'a>) -> &'a str {
+    fn expand_pattern(&mut self, word: &'a Word<'a>) -> Partial<'a> {
         let text = self.maybe(|this| this.expand_whole(word));
         let is_live = |part: &Part<'_>| matches!(part, Part::Bare(_));
-        if !partial::is_known(text) || text.contains(['(', '\\']) {
-            UNKNOWN
-        } else if word.parts.iter().all(is_live) {
-            self.keep(glob::parse(text))
-        } else if text.contains(['*', '?', '[']) {
-            UNKNOWN
-        } else {
-            text
+        match text.known().filter(|text| !text.contains(['(', '\\'])) {
+            Some(text) if word.parts.iter().all(is_live) => self.keep(glob::parse(text)),
+            Some(text) if !text.contains(['*', '?', '[']) => text.into(),
+            _ => Partial::UNKNOWN,
         }
     }
 
     fn trim(
         &mut self,
-        text: &'a str,
-        pattern: &str,
+        text: Partial<'a>,
+        pattern: Partial<'_>,
         suffix: bool,
         longest: bool,
         span: Span,
-    ) -> Option<&'a str> {
+    ) -> Option<Partial<'a>> {
+        let pattern = pattern.encoded();
         if pattern.contains([partial::ANY, partial::CLASS]) || text.len().max(pattern.len()) > LONGEST_TRIMMED
         {
             return None;
         }
-        if partial::is_known(text) {
+        if let Some(text) = text.known() {
             self.spend(text.len() * pattern.len() / 8, span);
             let cuts = text
                 .char_indices()
@@ -243,20 +249,20 @@ impl<'a> Analyzer<'a> {
                 .map(|(start, end)| if suffix { (end, start) } else { (start, end) })
                 .filter(|(cut, _)| glob::compare(pattern, cut, true).is_possible());
             let kept = if suffix == longest { matching.next() } else { matching.next_back() };
-            return Some(kept.map_or(text, |(_, kept)| kept));
+            return Some(kept.map_or(text, |(_, kept)| kept).into());
         }
-        let loose = self.keep(derived(text));
-        let is_one_name = !lexical::basename(loose).contains([partial::ANY, partial::DEEP, partial::REF]);
+        let loose = text.loosened(self.arena);
+        let is_one_name = !loose.basename().may_hide_slash();
         match (pattern, suffix) {
-            (holes!(STAR, "/"), false) if longest && !text.ends_with('/') && !partial::has_any(text) => {
-                Some(if is_one_name { lexical::basename(loose) } else { holes!(NAME) })
+            (holes!(STAR, "/"), false) if longest && !text.surely_ends_with('/') && !text.has_any() => {
+                Some(if is_one_name { loose.basename() } else { Partial::NAME })
             }
             (holes!(STAR), _) => None,
             (_, false) => text
                 .strip_prefix(pattern)
                 .filter(|_| partial::is_known(pattern))
-                .map(|rest| self.keep(derived(rest))),
-            (_, true) if partial::is_known(pattern) && loose.ends_with(pattern) => {
+                .map(|rest| rest.loosened(self.arena)),
+            (_, true) if partial::is_known(pattern) && loose.surely_ends_with(pattern) => {
                 loose.strip_suffix(pattern)
             }
             // Some end of the last name goes, or nothing does.
@@ -265,11 +271,14 @@ impl<'a> Analyzer<'a> {
                     && is_one_name
                     && !pattern.contains('/')
                     && (partial::is_known(pattern)
-                        || partial::known_suffix(loose).contains('.') && pattern == holes!(".", STAR)) =>
+                        || loose.known_suffix().contains('.') && pattern == holes!(".", STAR)) =>
             {
-                let name = lexical::basename(loose);
-                let start = if name.starts_with(partial::STEM) { partial::STEM } else { NAME };
-                Some(self.concat(&[loose.strip_suffix(name)?, start.encode_utf8(&mut [0; 4])]))
+                let name = loose.basename();
+                let start = if name.surely_starts_with(partial::STEM) { partial::STEM } else { NAME };
+                Some(self.concat(&[
+                    loose.strip_suffix(name.encoded())?,
+                    Partial::new(start.encode_utf8(&mut [0; 4])),
+                ]))
             }
             _ => None,
         }

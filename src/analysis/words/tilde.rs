@@ -6,11 +6,10 @@ use crate::analysis::Analyzer;
 use crate::analysis::shell::state::Held;
 use crate::analysis::shell::variables::is_name;
 use crate::bash::Part;
-use crate::model::Span;
-use crate::model::partial::UNKNOWN;
+use crate::model::{Partial, Span};
 
 /// Pieces of a word, and whether globs in each are live.
-type Pieces<'a> = SmallVec<[(&'a str, bool); 2]>;
+type Pieces<'a> = SmallVec<[(Partial<'a>, bool); 2]>;
 
 impl<'a> Analyzer<'a> {
     /// The bare text at `index` in a word, with its tildes expanded. With `is_value`, the word may be the
@@ -41,15 +40,18 @@ impl<'a> Analyzer<'a> {
             if is_disputed && self.either_way("~") == Some(false) {
                 continue;
             }
-            pieces.extend([(before.get(done..).unwrap_or_default(), true), (self.tilde_folder(user), false)]);
+            pieces.extend([
+                (before.get(done..).unwrap_or_default().into(), true),
+                (self.tilde_folder(user), false),
+            ]);
             done = at + 1 + user.len();
         }
-        pieces.push((text.get(done..).unwrap_or_default(), true));
+        pieces.push((text.get(done..).unwrap_or_default().into(), true));
         pieces.retain(|(text, _)| !text.is_empty());
         pieces
     }
 
-    fn tilde_folder(&mut self, user: &str) -> &'a str {
+    fn tilde_folder(&mut self, user: &str) -> Partial<'a> {
         let name = match user {
             "" => "HOME",
             // zsh takes the working directory itself, whatever was assigned.
@@ -58,12 +60,12 @@ impl<'a> Analyzer<'a> {
             {
                 "PWD"
             }
-            _ => return UNKNOWN,
+            _ => return Partial::UNKNOWN,
         };
         match self.held(name) {
             // With `HOME` unset, bash asks the user database.
-            Held::OneOf(values) if !values.contains(&"") => self.choose(name, values),
-            _ => UNKNOWN,
+            Held::OneOf(values) if !values.contains(&Partial::EMPTY) => self.choose(name, values),
+            _ => Partial::UNKNOWN,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::analysis::Analyzer;
 use crate::analysis::shell::state::{Held, Variable};
-use crate::model::{Span, partial};
+use crate::model::{Partial, Span};
 
 /// What setting a variable does in zsh.
 enum Role {
@@ -128,21 +128,24 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    /// Evaluates a word that bash takes only as a number or text, and zsh as arithmetic.
-    pub fn evaluate_in_zsh(&mut self, text: &'a str, span: Span) {
-        if !self.scope().dialect().may_be_zsh() || crate::analysis::shell::state::is_number(text) {
-            return;
-        }
-        // Bash's builtins are often given plain words. What the line did not set is not the agent's choice.
+    /// Bash's builtins are often given plain words. What the line did not set is not the agent's choice.
+    fn is_inert_in_zsh(&self, text: &'a str) -> bool {
         let mut names = text
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()));
         let assigns = ["=", "++", "--"].iter().any(|operator| text.contains(operator));
-        let is_inert = self.spend(text.len() / 4, span)
-            && partial::is_known(text)
-            && !text.contains(['[', '$', '`'])
+        !text.contains(['[', '$', '`'])
             && names
-                .all(|name| !assigns && (self.held(name) == Held::Inherited || self.held(name).is_number()));
+                .all(|name| !assigns && (self.held(name) == Held::Inherited || self.held(name).is_number()))
+    }
+
+    /// Evaluates a word that bash takes only as a number or text, and zsh as arithmetic.
+    pub fn evaluate_in_zsh(&mut self, text: Partial<'a>, span: Span) {
+        if !self.scope().dialect().may_be_zsh() || text.is_number() {
+            return;
+        }
+        let is_inert =
+            self.spend(text.len() / 4, span) && text.known().is_some_and(|text| self.is_inert_in_zsh(text));
         if is_inert {
             self.may_fail_in_zsh();
         } else {

@@ -1,13 +1,12 @@
 //! How zsh expands words: whole arrays, no splitting, and `~`, `=` and braces after the other expansions.
 
 use crate::analysis::Analyzer;
-use crate::analysis::shell::state::{Held, is_number};
+use crate::analysis::shell::state::Held;
 use crate::analysis::words::expand::Expanded;
 use crate::analysis::words::fields::BLANKS;
 use crate::automaton::Arg;
 use crate::bash::{Operation, Parameter, Part, Subscript, Word};
-use crate::model::Span;
-use crate::model::partial::{self, UNKNOWN};
+use crate::model::{Partial, Span};
 
 impl<'a> Analyzer<'a> {
     /// Whether this is zsh's pass, and zsh makes of the word something that is not followed.
@@ -44,7 +43,7 @@ impl<'a> Analyzer<'a> {
             (_, Operation::Length) => value,
             // In a function, `$0` is the function's name.
             _ if name == "0" && self.scope().is_in_function() && self.reads_as_zsh(span) => {
-                Expanded::Text(UNKNOWN)
+                Expanded::Text(Partial::UNKNOWN)
             }
             (Held::Array(items), operation) if is_whole_array && self.reads_as_zsh(span) => match operation {
                 Operation::Value if quoted => Expanded::Text(self.flatten(Expanded::Words(items), span)),
@@ -56,25 +55,31 @@ impl<'a> Analyzer<'a> {
     }
 
     /// What `${name[subscript]}` yields, if this is zsh's pass. It counts from 1, and has ranges and flags.
-    pub fn element_in_zsh(&mut self, name: &'a str, subscript: &str, span: Span) -> Option<Expanded<'a>> {
+    pub fn element_in_zsh(
+        &mut self,
+        name: &'a str,
+        subscript: Partial<'_>,
+        span: Span,
+    ) -> Option<Expanded<'a>> {
         let Held::Array(items) = self.held(name) else { return None };
-        if subscript.contains([',', '(']) {
+        if subscript.surely_contains([',', '(']) {
             return self.reads_as_zsh(span).then(|| Expanded::Words(self.arena.alloc([Arg::anything(span)])));
         }
         // With any other subscript, bash's pass has taken each element.
-        let number = subscript.parse::<usize>().ok()?;
+        let number = subscript.known()?.parse::<usize>().ok()?;
         self.reads_as_zsh(span).then(|| match number.checked_sub(1) {
             Some(index) => Expanded::Text(self.element(name, items, Some(index), span)),
-            None => Expanded::Text(""),
+            None => Expanded::Text(Partial::EMPTY),
         })
     }
 
     /// Whether this is zsh's pass, and it keeps whole an unquoted parameter that bash splits or globs.
     pub fn keeps_whole_in_zsh(&mut self, value: Expanded<'a>, span: Span) -> bool {
-        let falls_apart = |text: &str| text.contains(BLANKS) || text.contains(['*', '?', '[']);
+        let falls_apart =
+            |text: Partial<'_>| text.surely_contains(BLANKS) || text.surely_contains(['*', '?', '[']);
         let differs = match value {
             Expanded::Text(text) => falls_apart(text),
-            Expanded::Lines(lines) => lines.iter().any(|line| falls_apart(line) || !partial::is_token(line)),
+            Expanded::Lines(lines) => lines.iter().any(|line| falls_apart(*line) || !line.is_token()),
             Expanded::Words(words) => words.iter().any(|word| falls_apart(word.text)),
         };
         differs && self.reads_as_zsh(span)
@@ -86,7 +91,7 @@ impl<'a> Analyzer<'a> {
         &mut self,
         parts: &[Part<'a>],
         index: usize,
-        before: impl Iterator<Item = &'t str>,
+        before: impl Iterator<Item = Partial<'t>>,
         span: Span,
     ) -> bool {
         let Some(Part::Bare(text)) = parts.get(index) else { return false };
@@ -106,7 +111,7 @@ impl<'a> Analyzer<'a> {
         // `$commit~1` and `$number=x` are errors if nothing stands before them.
         let is_path =
             text.starts_with("~") && !text.trim_start_matches('~').starts_with(|c: char| c.is_ascii_digit());
-        let may_be_empty = |piece: &str| piece.is_empty() || (is_path && piece.chars().all(partial::is_hole));
+        let may_be_empty = |piece: Partial<'_>| piece.is_empty() || (is_path && piece.may_be_empty());
         differs && before.take(64).all(may_be_empty) && self.reads_as_zsh(span)
     }
 
@@ -136,32 +141,35 @@ impl<'a> Analyzer<'a> {
         let bare =
             || parts.iter().filter_map(|part| if let Part::Bare(text) = part { Some(*text) } else { None });
         let differs = bare().any(|text| text.contains('{'))
-            && (bare().flat_map(braced).any(is_odd_range)
+            && (bare().map(Partial::new).flat_map(braced).any(is_odd_range)
                 || args.iter().flat_map(|arg| braced(arg.text)).any(may_be_range));
         differs && self.reads_as_zsh(span)
     }
 }
 
 /// What stands in each innermost pair of braces.
-fn braced(text: &str) -> impl Iterator<Item = &str> {
+fn braced(text: Partial<'_>) -> impl Iterator<Item = Partial<'_>> {
     text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
 }
 
-fn may_be_range(inside: &str) -> bool {
-    let mut chars = inside.chars();
+fn may_be_range(inside: Partial<'_>) -> bool {
+    let mut chars = inside.encoded().chars();
     let is_characters = chars.next().is_some() && chars.next_back().is_some() && chars.as_str() == "..";
     is_characters
-        || (inside.contains("..") && (!partial::is_known(inside) || inside.split("..").all(is_number)))
+        || (inside.surely_contains("..")
+            && (!inside.is_known() || inside.split("..").all(Partial::is_number)))
 }
 
 /// A range that bash expands, and whose sign or step means something else to zsh.
-fn is_odd_range(inside: &str) -> bool {
-    let is_plain = |number: &str| number.starts_with(|c| matches!(c, '1'..='9')) && is_number(number);
+fn is_odd_range(inside: Partial<'_>) -> bool {
+    let is_plain = |number: Partial<'_>| {
+        number.known_prefix().starts_with(|c| matches!(c, '1'..='9')) && number.is_number()
+    };
     match inside.split("..").take(4).collect::<smallvec::SmallVec<[_; 4]>>().as_slice() {
-        [first, last] => is_number(first) && is_number(last) && inside.contains('+'),
+        [first, last] => first.is_number() && last.is_number() && inside.surely_contains('+'),
         [first, last, step] => {
-            is_number(step)
-                && !(is_plain(step) && is_number(first) && is_number(last) && !inside.contains('+'))
+            step.is_number()
+                && !(is_plain(*step) && first.is_number() && last.is_number() && !inside.surely_contains('+'))
         }
         _ => false,
     }

@@ -1,8 +1,8 @@
-//! Text that is only partly known.
+//! How holes are stored: each is one character from Unicode's last private-use plane, in an ordinary string.
 //!
-//! Each unknown stretch is a *hole*: one character from Unicode's last private-use plane, placed in
-//! an ordinary string. So partly known words are joined and sliced like any other, and known ones
-//! borrow from the input. A request that itself holds such a character is never taken at its word.
+//! This is for the code that makes holes or scans them one by one, such as the matching of wildcards and
+//! globs. Everything else uses [`Partial`](super::Partial). A request that itself holds such a character
+//! is never taken at its word.
 
 use std::borrow::Cow;
 
@@ -74,7 +74,7 @@ pub fn is_glob_hole(c: char) -> bool {
 
 #[inline]
 pub fn is_known(text: &str) -> bool {
-    !super::search::has_byte(text, LEAD_BYTE)
+    !crate::model::search::has_byte(text, LEAD_BYTE)
 }
 
 /// Whether the text has a stretch about which nothing is known.
@@ -120,6 +120,25 @@ pub fn hole_may_start_with(hole: char, c: char) -> bool {
         NUMBER => c.is_ascii_digit() || c == '-',
         _ => hole_admits(hole, c),
     }
+}
+
+/// See [`Partial::loosened`](super::Partial::loosened).
+pub fn loosen(text: &str) -> String {
+    let (mut loose, mut chars) = (String::with_capacity(text.len()), text.chars());
+    while let Some(c) = chars.next() {
+        match c {
+            CLASS => {
+                chars.by_ref().take_while(|member| *member != CLASS_END).for_each(drop);
+                loose.push(STEM);
+            }
+            _ if is_glob_hole(c) => loose.push(STEM),
+            // The tree's root is among its names, and text added to that names something beside it.
+            _ if tree_index(c).is_some() && loose.ends_with(['.', '/']) => loose.extend(['/', DEEP]),
+            _ if tree_index(c).is_some() => loose.push(DEEP),
+            _ => loose.push(c),
+        }
+    }
+    loose
 }
 
 /// The text for people: globs as they were written, and other holes as `…`.
