@@ -9,6 +9,8 @@ pub struct Analysis<'a> {
     pub findings: List<'a, Finding<'a>>,
     pub calls: List<'a, Call<'a>>,
     pub removals: List<'a, Removal<'a>>,
+    /// One of the findings is `network`.
+    pub reaches_host: bool,
     /// One bit for each layer whose specs were used. Layers past the 64th share the last.
     pub layers_used: u64,
 }
@@ -59,6 +61,8 @@ pub struct Finding<'a> {
     pub note: &'static str,
     /// What it deletes is empty, or has been moved or packed.
     pub recoverable: bool,
+    /// What it reads is loaded, and not printed, copied or sent.
+    pub never_shown: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -150,6 +154,7 @@ impl<'a> Finding<'a> {
             cause: Cause::Line,
             note: "",
             recoverable: false,
+            never_shown: false,
         }
     }
 

@@ -15,6 +15,14 @@ pub enum Touch {
     WriteByCommand,
     Delete,
     NameInCode,
+    /// A read that names the file and shows it.
+    Show,
+}
+
+impl Touch {
+    pub fn includes(self, other: Self) -> bool {
+        self == other || (self, other) == (Self::Read, Self::Show)
+    }
 }
 
 /// All the ways of touching a path that one subject covers.
@@ -28,6 +36,8 @@ pub enum Target<T = Touch> {
         touch: T,
         pattern: Option<PathPattern>,
         except: Vec<PathPattern>,
+        /// The programs that may load it all the same, in order.
+        loaded_by: Vec<String>,
     },
     Name {
         kind: EffectKind,
@@ -41,7 +51,7 @@ impl Target {
     /// The effect that it is about, if that is a single one.
     pub fn effect(&self) -> Option<EffectKind> {
         match self {
-            Self::Path { touch: Touch::Read, .. } => Some(EffectKind::Read),
+            Self::Path { touch: Touch::Read | Touch::Show, .. } => Some(EffectKind::Read),
             Self::Path { touch: Touch::WriteByTool | Touch::WriteByCommand, .. } => Some(EffectKind::Write),
             Self::Path { touch: Touch::Delete, .. } => Some(EffectKind::Delete),
             Self::Name { kind, .. } => Some(*kind),
@@ -57,18 +67,27 @@ impl Target {
             EffectKind::Delete => Touch::Delete,
             _ => return Self::Name { kind, pattern: "*".to_owned(), except: Vec::new() },
         };
-        Self::Path { touch, pattern: None, except: Vec::new() }
+        Self::Path { touch, pattern: None, except: Vec::new(), loaded_by: Vec::new() }
     }
 }
 
 /// The rule's targets, in the order of its patterns.
 pub fn targets(policy: &Policy, rule: &Rule) -> Vec<Target<Touches>> {
     match &rule.subject {
-        Subject::Paths { access, paths, except } => {
+        Subject::Paths { access, paths, except, loaded_by } => {
+            let mut loaded_by = loaded_by.clone();
+            loaded_by.sort();
             let touch = touches(*access, rule.decision == Decision::Allow);
             let except: Vec<_> = except.iter().map(normal_path).collect();
             let patterns = paths.iter().map(normal_path).map(Some).chain(paths.is_empty().then_some(None));
-            patterns.map(|pattern| Target::Path { touch, pattern, except: except.clone() }).collect()
+            patterns
+                .map(|pattern| Target::Path {
+                    touch,
+                    pattern,
+                    except: except.clone(),
+                    loaded_by: loaded_by.clone(),
+                })
+                .collect()
         }
         Subject::Named { kind, names, except } => {
             let patterns = names.iter().cloned().chain(names.is_empty().then(|| "*".to_owned()));
@@ -84,6 +103,7 @@ fn touches(access: Access, grants: bool) -> Touches {
     use Touch::{Delete, NameInCode, Read, WriteByCommand, WriteByTool};
     match access {
         Access::Read => &[Read],
+        Access::Secret => &[Touch::Show],
         Access::Edit => &[WriteByTool],
         Access::Write if grants => &[WriteByTool, WriteByCommand],
         Access::Write => &[WriteByTool, WriteByCommand, Delete],

@@ -110,6 +110,7 @@ fn effects(clause: &Clause) -> KindSet {
         | Action::Ambient { .. }
         | Action::Credential(_)
         | Action::Recoverable
+        | Action::NeverShown
         | Action::Expands(_) => &[],
     };
     kinds.iter().fold(KindSet::default(), |mut all, kind| {

@@ -73,6 +73,8 @@ pub enum Action {
     },
     /// What the call deletes is empty, or has been moved or packed.
     Recoverable,
+    /// The files that the option, or else the command, reads are loaded, and not printed, copied or sent.
+    NeverShown,
 }
 
 impl Action {
@@ -86,7 +88,11 @@ impl Action {
             Self::Irreversible { paths, .. } => paths.as_ref(),
             Self::Runs(runs) => runs.command.as_ref(),
             Self::Follows | Self::Prunes | Self::Joins(_) | Self::Stops | Self::Expands(_) => None,
-            Self::Implies(_) | Self::Cancels(_) | Self::Ambient { .. } | Self::Recoverable => None,
+            Self::Implies(_)
+            | Self::Cancels(_)
+            | Self::Ambient { .. }
+            | Self::Recoverable
+            | Self::NeverShown => None,
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use bumpalo::collections::Vec;
 
-use super::{Clause, Condition, Guard, Operands, Opt, OptionId, Slot, SlotId, State};
-use crate::model::{Partial, Span, Truth, wildcard};
+use super::{Action, Clause, Condition, Guard, Operands, Opt, OptionId, Slot, SlotId, State};
+use crate::model::{EffectKind, Partial, Span, Truth, wildcard};
 
 /// One word of a call, after expansion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -167,6 +167,15 @@ impl<'a> Reading<'a> {
             seen.filter(|seen| slots.iter().all(|id| seen.option.slots.iter().any(|slot| slot.id == *id)));
         let values = own.and_then(|seen| self.values.get(seen.values.clone())).unwrap_or(&self.values);
         values.iter().filter(move |bound| bound.unit == scope.unit && slots.contains(&bound.slot.id))
+    }
+
+    /// Whether the word is the value of an option that reads it, and never shows it.
+    pub fn is_loaded(&self, bound: &Bound<'_>) -> bool {
+        let seen = bound.occurrence.and_then(|index| self.options.get(index));
+        let clauses = seen.map_or(&[][..], |seen| &seen.option.clauses);
+        let always = || clauses.iter().filter(|clause| clause.guards.is_empty()).map(|clause| &clause.action);
+        always().any(|action| matches!(action, Action::NeverShown))
+            && always().any(|action| matches!(action, Action::Does { kind: EffectKind::Read, .. }))
     }
 
     pub fn occurrences<'r>(&'r self, ids: &'r [OptionId], unit: usize) -> impl Iterator<Item = &'r Seen<'a>> {

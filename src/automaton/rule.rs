@@ -19,7 +19,7 @@ pub struct Origin {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rule {
-    /// `Deny` for a fence and `Ask` for a guard.
+    /// `Deny` for a fence and `Ask` for a guard or secret.
     pub decision: Decision,
     pub subject: Subject,
     /// The name, never an alias, of the mode that holds the rule.
@@ -31,14 +31,61 @@ pub struct Rule {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "StoredSubject", into = "StoredSubject")]
 pub enum Subject {
-    /// With no `paths`, every path.
-    Paths { access: Access, paths: Vec<PathPattern>, except: Vec<PathPattern> },
+    /// With no `paths`, every path. A fence lets the programs in `loaded_by` load what it covers.
+    Paths { access: Access, paths: Vec<PathPattern>, except: Vec<PathPattern>, loaded_by: Vec<String> },
     /// Any effect without a path. With no `names`, every host or name. Hosts are in lower case,
     /// without a final dot, and with a port only if the rule names one.
     Named { kind: EffectKind, names: Vec<String>, except: Vec<String> },
     /// Any of these.
     Run(Vec<RunPattern>),
+}
+
+/// A [`Subject`] in an artifact, where a variant never gains a field.
+#[derive(Serialize, Deserialize)]
+enum StoredSubject {
+    Paths { access: Access, paths: Vec<PathPattern>, except: Vec<PathPattern> },
+    Named { kind: EffectKind, names: Vec<String>, except: Vec<String> },
+    Run(Vec<RunPattern>),
+    LoadedPaths { access: Access, paths: Vec<PathPattern>, except: Vec<PathPattern>, loaded_by: Vec<String> },
+}
+
+impl From<Subject> for StoredSubject {
+    fn from(subject: Subject) -> Self {
+        match subject {
+            Subject::Paths { access, paths, except, loaded_by } if loaded_by.is_empty() => {
+                Self::Paths { access, paths, except }
+            }
+            Subject::Paths { access, paths, except, loaded_by } => {
+                Self::LoadedPaths { access, paths, except, loaded_by }
+            }
+            Subject::Named { kind, names, except } => Self::Named { kind, names, except },
+            Subject::Run(patterns) => Self::Run(patterns),
+        }
+    }
+}
+
+impl From<StoredSubject> for Subject {
+    fn from(stored: StoredSubject) -> Self {
+        match stored {
+            StoredSubject::Paths { access, paths, except } => {
+                Self::Paths { access, paths, except, loaded_by: Vec::new() }
+            }
+            StoredSubject::LoadedPaths { access, paths, except, loaded_by } => {
+                Self::Paths { access, paths, except, loaded_by }
+            }
+            StoredSubject::Named { kind, names, except } => Self::Named { kind, names, except },
+            StoredSubject::Run(patterns) => Self::Run(patterns),
+        }
+    }
+}
+
+impl Subject {
+    /// These paths, with no exception.
+    pub fn paths(access: Access, paths: Vec<PathPattern>) -> Self {
+        Self::Paths { access, paths, except: Vec::new(), loaded_by: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +96,7 @@ pub enum Access {
     Delete,
     Fence,
     Guard,
+    Secret,
 }
 
 /// One program and one path of subcommands. Lists in the policy become several patterns.

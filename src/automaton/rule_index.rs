@@ -17,11 +17,12 @@ pub struct Group(u8);
 
 const RUN: u8 = 12;
 const NAMED_IN_CODE: u8 = 13;
+const SECRETS: u8 = 15;
 const GRANTS: u8 = 16;
 
 // Artifacts store these numbers, so a new effect must take one that is free.
 const _: () = {
-    let mut used = 1_u32 << RUN | 1 << NAMED_IN_CODE;
+    let mut used = 1_u32 << RUN | 1 << NAMED_IN_CODE | 1 << SECRETS;
     let mut kinds = EffectKind::ALL.as_slice();
     while let [kind, rest @ ..] = kinds {
         assert!(kind.number() < GRANTS && used & 1 << kind.number() == 0, "an effect's number is not free");
@@ -34,6 +35,7 @@ impl Group {
     /// Fences and guards, which also apply to paths that unseen code names.
     pub const NAMED_IN_CODE: Self = Self(NAMED_IN_CODE);
 
+    pub const SECRETS: Self = Self(SECRETS);
     pub const RUN_RESTRICTIONS: Self = Self(RUN);
     pub const RUN_GRANTS: Self = Self(RUN | GRANTS);
 
@@ -180,6 +182,7 @@ impl Rule {
                 Access::Write | Access::Edit => groups(&[Write]),
                 Access::Delete => groups(&[Delete]),
                 Access::Fence => [groups(&[Read, Write, Delete]), vec![Group::NAMED_IN_CODE]].concat(),
+                Access::Secret => vec![Group::SECRETS],
                 Access::Guard => [groups(&[Write, Delete]), vec![Group::NAMED_IN_CODE]].concat(),
             },
             Subject::Named { kind, .. } => groups(&[*kind]),

@@ -308,6 +308,7 @@ impl State {
                 | Action::Ambient { .. }
                 | Action::Credential(_)
                 | Action::Recoverable
+                | Action::NeverShown
                 | Action::Expands(_) => {}
             }
         }

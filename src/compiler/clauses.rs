@@ -71,6 +71,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
                 consequence: self.text(consequence).map(|_| consequence.plain())?,
             },
             Written::Recoverable => Action::Recoverable,
+            Written::NeverShown => Action::NeverShown,
             Written::Enters(value) => Action::Enters(self.value(value)?),
             Written::Scans { language, value } => {
                 Action::Scans { language: *language, value: self.value(value)? }

@@ -22,10 +22,11 @@ impl<'a> Rules<'_, 'a> {
     /// `None` for a rule whose tables are empty. It matches nothing, where no targets would mean all.
     pub fn rule(&self, rule: &'a syntax::Rule, origin: Origin, mode: Option<&str>) -> Fallible<Option<Rule>> {
         let (subject, is_void) = match &rule.subject.node {
-            syntax::Subject::Paths { access, paths: written, except } => {
+            syntax::Subject::Paths { access, paths: written, except, loaded_by } => {
                 let paths = self.paths(written)?;
                 let is_void = paths.is_empty() && !written.is_empty();
-                (Subject::Paths { access: *access, paths, except: self.paths(except)? }, is_void)
+                let loaded_by = self.loaders(loaded_by)?;
+                (Subject::Paths { access: *access, paths, except: self.paths(except)?, loaded_by }, is_void)
             }
             syntax::Subject::Named { kind, names: written, except } => {
                 let names = self.names(*kind, written)?;
@@ -58,6 +59,17 @@ impl<'a> Rules<'_, 'a> {
             patterns.extend(readings);
         }
         Ok(patterns)
+    }
+
+    /// Programs by their spec's name. Only a spec can say that a file is loaded.
+    fn loaders(&self, sets: &'a [Set]) -> Fallible<Vec<String>> {
+        let name = |program: Member| {
+            self.specs.find(program.text).map(|(name, _)| name.to_owned()).ok_or_else(|| {
+                Problem::new(program.at, format!("{} has no spec", quote(program.text)))
+                    .help("a program loads a file only where its spec says `never shown`")
+            })
+        };
+        self.tables.expand_all(sets)?.into_iter().map(name).collect()
     }
 
     fn names(&self, kind: EffectKind, sets: &'a [Set]) -> Fallible<Vec<String>> {

@@ -26,7 +26,7 @@ impl Planner<'_> {
         let usual: Vec<_> = self.plan.writable.iter().map(|folder| Pattern::new(&folder.path, &[])).collect();
         let mut searched = self.worktrees.clone();
         for active in self.rules.clone().iter().filter(|active| active.rule.decision == Decision::Allow) {
-            if let Subject::Paths { access: Access::Write, paths, except } = &active.rule.subject {
+            if let Subject::Paths { access: Access::Write, paths, except, .. } = &active.rule.subject {
                 searched.extend(self.add_grant(active, paths)?);
                 self.add_exceptions(active, except, &usual);
             }

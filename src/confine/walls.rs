@@ -18,10 +18,10 @@ impl Planner<'_> {
         let left_out: Vec<_> = installs.flat_map(PathPattern::parse).flatten().collect();
         let everything = [PathPattern::new(Anchor::Root, Vec::new())];
         for active in self.rules.clone().iter().filter(|active| active.rule.decision != Decision::Allow) {
-            let Subject::Paths { access, paths, except } = &active.rule.subject else { continue };
+            let Subject::Paths { access, paths, except, .. } = &active.rule.subject else { continue };
             let paths = if paths.is_empty() { &everything[..] } else { paths };
             let is_enforced = |pattern: &&PathPattern| match access {
-                Access::Edit => false,
+                Access::Edit | Access::Secret => false,
                 // A mount stops deleting only by stopping all changes, which is too much for a whole anchor.
                 Access::Delete => !pattern.components.is_empty(),
                 _ => !(active.is_built_in && left_out.contains(pattern)),

@@ -85,7 +85,7 @@ fn literal(word: &str) -> String {
 fn beneath(access: Access, path: &str) -> Option<Subject> {
     let names = path.strip_prefix("./")?.split('/').filter(|name| !name.is_empty());
     let paths = vec![PathPattern::new(Anchor::Workspace, names.map(literal).collect())];
-    Some(Subject::Paths { access, paths, except: Vec::new() })
+    Some(Subject::paths(access, paths))
 }
 
 fn run(words: &[String]) -> Option<Subject> {
@@ -125,7 +125,7 @@ pub(super) fn bounds(grants: &[Grant]) -> Arc<Layer> {
     let kinds =
         [EffectKind::Query, EffectKind::Change, EffectKind::Exec, EffectKind::Env, EffectKind::Reveal];
     let named = kinds.map(|kind| Subject::Named { kind, names: Vec::new(), except: Vec::new() });
-    let reading = Subject::Paths { access: Access::Read, paths: Vec::new(), except: Vec::new() };
+    let reading = Subject::paths(Access::Read, Vec::new());
     let changing = [Access::Write, Access::Delete].into_iter().filter_map(|access| beneath(access, "./"));
     allowing(others.chain(named).chain([reading]).chain(changing))
 }

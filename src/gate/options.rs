@@ -128,14 +128,15 @@ impl PermissionOptions {
         text.extend(
             denied.iter().map(|rule| format!("{rule} because \"it is on the command_denylist\"\n\n")),
         );
-        let deleting = if self.delete_file_protection { protection } else { "    allow delete\n" };
+        let deleting =
+            if self.delete_file_protection { protection } else { "    allow delete\n    allow destroy\n" };
         text += &format!("mode {tools} extends yolo {{\n{deleting}}}\n\n");
         if allowed.is_empty() {
             return text + &format!("mode {commands} extends {tools} {{}}\n");
         }
         text += &format!("mode {commands} extends default {{\n");
         text.extend(allowed.iter().map(|rule| format!("    {rule}\n")));
-        text + if self.delete_file_protection { protection } else { "" } + "}\n"
+        text + if self.delete_file_protection { protection } else { "    allow destroy\n" } + "}\n"
     }
 }
 

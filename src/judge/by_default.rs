@@ -20,12 +20,11 @@ impl<'a> Judge<'a, '_> {
         if !self.marks_defaults || !matches!(finding.kind, EffectKind::Read | EffectKind::Query) {
             return false;
         }
-        let added = self.rules.layers.get(1..).unwrap_or_default();
-        let grants = |layers| effect.grant(Rules { layers, ..self.rules }).is_some();
+        let grants = |rules| effect.grant(rules).is_some();
         !(self.remembered.whole_request
             || self.stays_in_workspace(finding)
-            || grants(added)
-            || grants(self.remembered.rules))
+            || grants(Rules { skips_built_in: true, ..self.rules })
+            || grants(Rules { layers: self.remembered.rules, ..self.rules }))
     }
 
     fn stays_in_workspace(&self, finding: &Finding<'a>) -> bool {

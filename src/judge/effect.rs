@@ -7,7 +7,7 @@ use super::rules::{Hit, RuleId, Rules};
 use super::verdict::Entry;
 use crate::analysis::{Analysis, Call, Cause, Finding, Target};
 use crate::model::{Decision, EffectKind, Partial};
-use crate::paths::lexical;
+use crate::paths::{Place, lexical};
 
 pub struct Effect<'a, 'f> {
     pub finding: &'f Finding<'a>,
@@ -15,6 +15,8 @@ pub struct Effect<'a, 'f> {
     /// The path, host or name, as a ruling shows it.
     target: Cow<'a, str>,
     restriction: Restriction,
+    /// A command prints credentials, on a line that also reaches a host.
+    may_leak: bool,
 }
 
 impl<'a, 'f> Effect<'a, 'f> {
@@ -23,6 +25,7 @@ impl<'a, 'f> Effect<'a, 'f> {
         let kind = finding.kind;
         let call = analysis.call_of(finding);
         let restriction = match finding.target {
+            Target::Place(place) if kind == EffectKind::Read => read_restriction(rules, finding, call, place),
             Target::Place(place) if kind.has_path() => {
                 rules.restriction(Touch::Effect { kind, by_tool: is_by_tool(finding) }, place)
             }
@@ -38,7 +41,8 @@ impl<'a, 'f> Effect<'a, 'f> {
             Target::Consequence(text) => text.into(),
             Target::None | Target::Code { .. } | Target::Handed(_) => "".into(),
         };
-        Self { finding, call, target, restriction }
+        let may_leak = kind == EffectKind::Reveal && analysis.reaches_host && is_printed_by_command(finding);
+        Self { finding, call, target, restriction, may_leak }
     }
 
     /// The strictest restriction. It is certain only if the effect is too.
@@ -48,7 +52,11 @@ impl<'a, 'f> Effect<'a, 'f> {
 
     /// A ruling on it that is yet to be decided.
     pub fn entry(&self) -> Entry {
-        let mut entry = Entry { doubt: self.restriction.doubt, ..Entry::of_effect(self.finding) };
+        let mut entry = Entry {
+            doubt: self.restriction.doubt,
+            may_leak: self.may_leak,
+            ..Entry::of_effect(self.finding)
+        };
         // Leaving out the very path that was asked for is no way forward.
         entry.by_pathspec &= self.restricted_path() != self.target;
         entry
@@ -67,9 +75,9 @@ impl<'a, 'f> Effect<'a, 'f> {
         }
     }
 
-    /// Whether it is asked even where the mode allows what no rule restricts.
+    /// Whether only a rule of the owner's allows it, and neither a built-in one nor a mode's `otherwise`.
     pub fn needs_a_rule(&self) -> bool {
-        self.finding.kind.is_irreversible()
+        self.finding.kind.is_irreversible() || self.may_leak
     }
 
     /// One of these `allow` rules that covers it.
@@ -104,6 +112,30 @@ impl<'a, 'f> Effect<'a, 'f> {
         let words = [call.name].into_iter().chain(reading.commands.iter().copied());
         is_granted.then(|| words.map(str::to_owned).collect())
     }
+}
+
+fn read_restriction(
+    rules: Rules<'_>,
+    finding: &Finding<'_>,
+    call: Option<&Call<'_>>,
+    place: Place<'_>,
+) -> Restriction {
+    let read = Touch::Effect { kind: EffectKind::Read, by_tool: is_by_tool(finding) };
+    if finding.never_shown {
+        // A program from anywhere but a system folder need not be the one that its name says.
+        let loader = call.filter(|call| call.trusted).map(|call| Touch::LoadedBy(call.name));
+        return rules.restriction(loader.unwrap_or(read), place);
+    }
+    let restriction = rules.restriction(read, place);
+    if restriction.strictest.0.is_some_and(|hit| hit.certain) {
+        return restriction;
+    }
+    rules.shown_secret(place).unwrap_or(restriction)
+}
+
+/// A variable that a word expands, as in a request's header, is in use and not on show.
+fn is_printed_by_command(finding: &Finding<'_>) -> bool {
+    finding.certain && (finding.call.is_some() || !matches!(finding.target, Target::Name(_)))
 }
 
 fn is_by_tool(finding: &Finding<'_>) -> bool {

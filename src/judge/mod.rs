@@ -22,6 +22,7 @@ mod roots;
 mod rules;
 mod run_words;
 mod runs;
+mod secrets;
 mod surroundings;
 mod verdict;
 pub mod yolo;

@@ -97,7 +97,11 @@ impl<'a> Judge<'a, '_> {
         if self.restrictions_only {
             return None;
         }
-        let id = self.rules.blanket_grant(effect.finding.kind).or_else(|| effect.grant(self.rules))?;
+        let id = if effect.needs_a_rule() {
+            effect.grant(Rules { skips_built_in: true, ..self.rules })?
+        } else {
+            self.rules.blanket_grant(effect.finding.kind).or_else(|| effect.grant(self.rules))?
+        };
         let by_default = id.layer == 0 && self.is_ungranted_look_outside(effect);
         Some(Entry { rule: Some(id), by_default, ..effect.entry() }.decided(Decision::Allow, Ground::Rule))
     }

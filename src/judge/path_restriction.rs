@@ -29,11 +29,13 @@ impl From<Strictest> for Restriction {
 
 /// How a request comes to a path.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Touch {
+pub enum Touch<'t> {
     Effect {
         kind: EffectKind,
         by_tool: bool,
     },
+    /// This program reads the file, and never shows it.
+    LoadedBy(&'t str),
     /// Unseen code is given the names of files.
     HandedToCode,
     /// The text of unseen code names it. What is merely unknown then does not count.
@@ -42,9 +44,10 @@ pub enum Touch {
 
 impl Rules<'_> {
     /// The strictest fence, guard, `deny` or `ask` rule on anything that `place` touches.
-    pub fn restriction(&self, touch: Touch, place: Place<'_>) -> Restriction {
+    pub fn restriction(&self, touch: Touch<'_>, place: Place<'_>) -> Restriction {
         let group = match touch {
             Touch::Effect { kind, .. } => Group::restrictions(kind),
+            Touch::LoadedBy(_) => Group::restrictions(EffectKind::Read),
             Touch::HandedToCode | Touch::NamedInCode => Group::NAMED_IN_CODE,
         };
         if !self.has(group) {
@@ -54,6 +57,7 @@ impl Rules<'_> {
             rules: self,
             group,
             by_tool: matches!(touch, Touch::Effect { by_tool: true, .. }),
+            loader: if let Touch::LoadedBy(program) = touch { Some(program) } else { None },
             named_only: touch == Touch::NamedInCode,
             aliases: self.surroundings.aliases(group, self.layers),
             missing_roots: self.is_about_workspace(group) && self.surroundings.other_roots().is_incomplete,
@@ -74,6 +78,10 @@ fn holds_only_where_named(rules: &Rules<'_>, id: RuleId, rule: &Rule, paths: &[P
     id.layer == 0
         && paths.iter().all(|pattern| pattern.anchor == Anchor::Anywhere)
         && rules.layers.first().is_some_and(|layer| layer.file(rule.origin).ends_with("guard.policy"))
+}
+
+fn lets_load(rule: &Rule, program: &str) -> bool {
+    matches!(&rule.subject, Subject::Paths { loaded_by, .. } if loaded_by.iter().any(|name| name == program))
 }
 
 /// Whether the known part of the folded `path` ends in a pattern's first name, or holds its first two.
@@ -100,6 +108,7 @@ struct Restricting<'r, 'a> {
     rules: &'r Rules<'a>,
     group: Group,
     by_tool: bool,
+    loader: Option<&'r str>,
     named_only: bool,
     aliases: &'r Aliases,
     /// Whether `./` may stand for folders that were not found.
@@ -123,6 +132,9 @@ impl Restricting<'_, '_> {
             let Some((paths, except)) = paths_of(rule, self.by_tool) else {
                 return ControlFlow::Continue(());
             };
+            if self.loader.is_some_and(|program| lets_load(rule, program)) {
+                return ControlFlow::Continue(());
+            }
             if (beneath || has_holes)
                 && holds_only_where_named(rules, id, rule, paths)
                 && !names_start_of(paths, &folded)

@@ -14,7 +14,7 @@ use crate::paths::{Anchor, Case, Link, PathPattern, lexical};
 /// The rule's paths and exceptions, if it is about this sort of effect.
 pub fn paths_of(rule: &Rule, by_tool: bool) -> Option<(&[PathPattern], &[PathPattern])> {
     match &rule.subject {
-        Subject::Paths { access, paths, except } if by_tool || *access != Access::Edit => {
+        Subject::Paths { access, paths, except, .. } if by_tool || *access != Access::Edit => {
             Some((paths, except))
         }
         _ => None,

@@ -92,6 +92,7 @@ impl Ruling<'_> {
                 format!(" {}", Endpoint { host: &target, port: entry.port }.without_web_port())
             }
             EffectKind::Env if is_unknown => " an unknown variable".to_owned(),
+            EffectKind::Reveal if entry.may_leak => " on a line that also reaches a host".to_owned(),
             EffectKind::Reveal => String::new(),
             _ if is_unknown => " an unknown path".to_owned(),
             _ if kind.is_irreversible() && target.is_empty() => " something".to_owned(),
@@ -139,6 +140,9 @@ impl Ruling<'_> {
         let what = match (&source.rule.subject, is_certain) {
             (Subject::Paths { access: Access::Fence, .. }, true) => "that is fenced".to_owned(),
             (Subject::Paths { access: Access::Guard, .. }, true) => "that is guarded".to_owned(),
+            (Subject::Paths { access: Access::Secret, .. }, true) => {
+                "that is a secret, which programs may load but not show".to_owned()
+            }
             (_, true) if source.rule.decision == Decision::Allow => format!("`{statement}` allows that"),
             (_, true) => format!("{subject}matches `{statement}`"),
             (_, false) => format!("{subject}may match `{statement}`"),

@@ -83,6 +83,8 @@ pub struct Rules<'a> {
     pub disk: &'a Disk<'a>,
     /// Only the mode's own rules count.
     pub own_only: bool,
+    /// The built-in layer's rules do not count.
+    pub skips_built_in: bool,
     /// Set when a rule could not be decoded.
     pub damaged: &'a Cell<bool>,
     pub effort: &'a Effort,
@@ -105,7 +107,7 @@ impl<'a> Rules<'a> {
     /// An `allow` rule for every effect of this kind. It is looked up once for each mode.
     pub fn blanket_grant(&self, kind: EffectKind) -> Option<RuleId> {
         let is_blanket = |rule: &Rule| match &rule.subject {
-            Subject::Paths { access, paths, except } => {
+            Subject::Paths { access, paths, except, .. } => {
                 *access != Access::Edit && paths.is_empty() && except.is_empty()
             }
             Subject::Named { names, except, .. } => names.is_empty() && except.is_empty(),
@@ -138,7 +140,7 @@ impl<'a> Rules<'a> {
         look_up: impl Fn(RuleSet<'a>, &mut Visit<'_>) -> ControlFlow<()>,
         visit: &mut Visitor<'_, 'a>,
     ) -> ControlFlow<()> {
-        for (index, layer) in self.layers.iter().enumerate() {
+        for (index, layer) in self.layers.iter().enumerate().skip(self.skips_built_in.into()) {
             let Some(rules) = layer.rules_in(group) else { continue };
             let mut outcome = ControlFlow::Continue(());
             // A layer that has used up its effort is left, and the next one still has its own.

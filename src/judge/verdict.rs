@@ -58,6 +58,8 @@ pub(super) struct Entry {
     pub because_of_file: bool,
     /// The target says what the call loses or publishes.
     pub is_consequence: bool,
+    /// Credentials are printed on a line that also reaches a host.
+    pub may_leak: bool,
     /// The target is a path that unseen code names.
     pub named: bool,
     /// It would be asked, but the mode never asks.
@@ -88,6 +90,7 @@ impl Entry {
             by_pathspec: false,
             because_of_file: false,
             is_consequence: false,
+            may_leak: false,
             named: false,
             unasked: false,
             by_default: false,

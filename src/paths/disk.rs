@@ -46,6 +46,8 @@ pub struct Disk<'a> {
     settled: &'a [Link],
     budget: Cell<u32>,
     waited: Cell<Duration>,
+    /// The path that was resolved last, since several kinds of rule ask about it in turn.
+    latest: Cell<Option<(String, Resolved)>>,
 }
 
 fn is_absent(error: &io::Error) -> bool {
@@ -54,7 +56,13 @@ fn is_absent(error: &io::Error) -> bool {
 
 impl<'a> Disk<'a> {
     pub fn new(file_system: Option<&'a dyn FileSystem>, settled: &'a [Link]) -> Self {
-        Self { file_system, settled, budget: Cell::new(BUDGET), waited: Cell::default() }
+        Self {
+            file_system,
+            settled,
+            budget: Cell::new(BUDGET),
+            latest: Cell::new(None),
+            waited: Cell::default(),
+        }
     }
 
     /// The same, with this much of its time used up.
@@ -166,6 +174,19 @@ impl<'a> Disk<'a> {
 
     /// Follows `..` and links in a known, absolute path.
     pub fn resolve(&self, path: &str) -> Result<Resolved, Doubt> {
+        if !self.is_present() {
+            return self.resolve_anew(path);
+        }
+        let latest = match self.latest.take() {
+            Some(latest) if latest.0 == path => latest,
+            _ => (path.to_owned(), self.resolve_anew(path)?),
+        };
+        let resolved = latest.1.clone();
+        self.latest.set(Some(latest));
+        Ok(resolved)
+    }
+
+    fn resolve_anew(&self, path: &str) -> Result<Resolved, Doubt> {
         let settled = self
             .settled
             .iter()

@@ -1,7 +1,8 @@
 //! What a program's own options leave out of a tree. Every doubt counts as touched.
 
-use super::{FileKind, glob};
+use super::{FileKind, glob, lexical};
 use crate::model::Truth;
+use crate::model::partial::encoding::STAR;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Filter<'a> {
@@ -77,6 +78,24 @@ impl NameTest<'_> {
 }
 
 impl Filter<'_> {
+    /// The shortest name that each of its globs picks: `.env` for `.env*`.
+    pub fn picked_names(&self) -> Vec<String> {
+        let mut tests = Vec::from_iter(self.name_filters.iter().filter_map(|filter| match filter {
+            NameFilter::Keeps(test) => Some(*test),
+            NameFilter::Skips { .. } => None,
+        }));
+        let mut pending = Vec::from_iter(self.expression);
+        while let Some(expression) = pending.pop() {
+            match expression {
+                Expression::Name(test) => tests.push(*test),
+                Expression::All(parts) | Expression::Any(parts) => pending.extend(*parts),
+                _ => {}
+            }
+        }
+        let names = tests.iter().map(|test| lexical::basename(test.glob).replace(STAR, ""));
+        names.filter(|name| !name.is_empty() && self.may_touch(name, FileKind::File)).collect()
+    }
+
     /// Whether an entry of this name at the top of the tree may be touched.
     pub fn may_touch(&self, name: &str, kind: FileKind) -> bool {
         let entry = Entry { name, printed: &format!("./{name}"), kind: Some(kind), depth: 1 };

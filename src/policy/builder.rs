@@ -261,7 +261,7 @@ fn asking_layer(paths: &[PathBuf], access: Access, because: &str) -> Layer {
     paths.dedup();
     let rule = Rule {
         decision: Decision::Ask,
-        subject: Subject::Paths { access, paths, except: Vec::new() },
+        subject: Subject::paths(access, paths),
         mode: None,
         because: Some(because.to_owned()),
         text: "guard".to_owned(),

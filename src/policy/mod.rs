@@ -166,6 +166,7 @@ impl Policy {
                 surroundings: &surroundings,
                 disk: &disk,
                 own_only: false,
+                skips_built_in: false,
                 damaged: &damaged,
                 effort: &Effort::default(),
             };

@@ -11,6 +11,8 @@ enum Cause {
     Line,
     Command,
     Option(&'static str),
+    /// Where a deleted path lies, which no generated `run` rule names.
+    Path,
 }
 
 struct Effect {
@@ -79,6 +81,7 @@ fn is_about(rule: &Rule, effect: &Effect) -> bool {
     let is_kind = match *kind {
         "fence" => matches!(effect.kind, "read" | "write" | "delete" | "named"),
         "write" => is_write,
+        "secret" => effect.kind == "read",
         "edit" => effect.kind == "write" && effect.cause == Cause::FileTool,
         kind => kind == effect.kind,
     };
@@ -197,7 +200,13 @@ pub fn decide(model: &Model, request: &Request, mode: &str) -> Decision {
     let lineage: Vec<&Mode> = std::iter::successors(named(mode), |mode| named(mode.parent?)).collect();
     let in_force = |rule: &&Rule| rule.mode.is_none_or(|name| lineage.iter().any(|mode| mode.name == name));
     let rules = |decision| model.rules.iter().filter(in_force).filter(move |rule| rule.decision == decision);
-    let (call, effects) = read_request(model, request);
+    let (call, mut effects) = read_request(model, request);
+    let outside = effects.iter().filter(|effect| effect.kind == "delete" && effect.target.starts_with('/'));
+    let losses =
+        outside.map(|effect| Effect { kind: "destroy", target: effect.target.clone(), cause: Cause::Path });
+    effects.extend(Vec::from_iter(losses));
+    let is_irreversible = |effect: &Effect| matches!(effect.kind, "destroy" | "publish");
+    let reaches_host = effects.iter().any(|effect| effect.kind == "network");
     let names_call = |rule: &Rule| match (&rule.subject, &call) {
         (Subject::Run(run), Some(call)) => run_matches(run, rule.decision != Decision::Allow, call, &effects),
         _ => false,
@@ -208,9 +217,14 @@ pub fn decide(model: &Model, request: &Request, mode: &str) -> Decision {
                 matches!(effect.kind, "read" | "query" | "change")
                     || run.options.iter().any(|(named, _)| *named == long)
             }
+            (Subject::Run(run), Cause::Command) if is_irreversible(effect) => !run.commands.is_empty(),
             (_, cause) => cause == Cause::Command,
         };
-        is_about(rule, effect) || (reaches && names_call(rule))
+        let names_path = matches!(&rule.subject, Subject::Effect { targets, .. } if !targets.is_empty());
+        let cause = if call.is_none() { Cause::FileTool } else { Cause::Command };
+        let deleting = Effect { kind: "delete", target: effect.target.clone(), cause };
+        let names_loss = effect.cause == Cause::Path && names_path && is_about(rule, &deleting);
+        is_about(rule, effect) || names_loss || (reaches && names_call(rule))
     };
     let judge = |effect: &Effect| {
         if rules(Decision::Deny).any(|rule| is_about(rule, effect)) {
@@ -229,7 +243,9 @@ pub fn decide(model: &Model, request: &Request, mode: &str) -> Decision {
         } else if rules(Decision::Allow).any(|rule| grants(rule, effect)) {
             Decision::Allow
         } else {
-            lineage.iter().find_map(|mode| mode.otherwise).unwrap_or(Decision::Ask)
+            let needs_rule = is_irreversible(effect) || (effect.kind == "reveal" && reaches_host);
+            let least = if needs_rule { Decision::Ask } else { Decision::Allow };
+            lineage.iter().find_map(|mode| mode.otherwise).unwrap_or(Decision::Ask).max(least)
         }
     };
     let on_call =

@@ -77,7 +77,7 @@ pub struct Run {
 
 #[derive(Clone, Debug)]
 pub enum Subject {
-    /// An effect, `edit` or `fence`.
+    /// An effect, `edit`, `fence` or `secret`.
     Effect {
         kind: Word,
         targets: Vec<Word>,
@@ -126,7 +126,7 @@ impl Model {
                 'o' => Some(dice.pick(&["write", "read", "delete"])),
                 'u' => Some("network"),
                 'e' | 'n' => None,
-                _ => sometimes(dice, 2, &["change", "reveal", "query"]),
+                _ => sometimes(dice, 2, &["change", "reveal", "query", "destroy", "publish"]),
             };
             let owner = sometimes(dice, 3, &COMMANDS).filter(|_| short != 'n');
             Switch { short, long, takes_value: "eou".contains(short), does, owner }
@@ -135,7 +135,7 @@ impl Model {
         let command = |name| Command {
             name,
             on_operands: sometimes(dice, 2, &["read", "write", "delete"]),
-            does: dice.pick(&["query", "change"]),
+            does: dice.pick(&["query", "change", "query", "change", "destroy"]),
             unless: sometimes(dice, 2, &["dry-run"]),
         };
         let commands = COMMANDS.map(command).into();
@@ -173,17 +173,19 @@ impl Model {
     pub fn rule(&self, dice: &mut Dice, decision: Decision) -> Rule {
         let kinds = [
             "read", "write", "delete", "edit", "fence", "network", "env", "tool", "query", "change", "exec",
-            "reveal",
+            "reveal", "destroy", "publish", "secret",
         ];
         let kind = if dice.one_in(3) { "run" } else { dice.pick(&kinds) };
         let kind = if kind == "fence" && decision != Decision::Deny { "read" } else { kind };
+        let kind = if kind == "secret" && decision != Decision::Ask { "read" } else { kind };
+        let is_statement = matches!(kind, "fence" | "secret");
         let mut limited = |pool: &[Word]| Subject::Effect {
             kind,
-            targets: dice.several(usize::from(kind == "fence"), 2, |dice| dice.pick(pool)),
+            targets: dice.several(usize::from(is_statement), 2, |dice| dice.pick(pool)),
             except: sometimes(dice, 3, pool).into_iter().collect(),
         };
         let subject = match kind {
-            "read" | "write" | "delete" | "edit" | "fence" => limited(PATTERNS),
+            "read" | "write" | "delete" | "edit" | "fence" | "secret" => limited(PATTERNS),
             "network" => limited(HOST_PATTERNS),
             "env" | "tool" => limited(NAME_PATTERNS),
             "run" => Subject::Run(self.run(dice)),
@@ -212,7 +214,7 @@ impl Model {
                 .into_iter()
                 .filter(|_| !commands.is_empty())
                 .collect(),
-            when: sometimes(dice, 4, &["change", "write", "read"]),
+            when: sometimes(dice, 4, &["change", "write", "read", "destroy"]),
             except: dice.one_in(4).then(|| option(dice)),
             commands,
         }
@@ -224,7 +226,7 @@ impl Model {
             let line = |Switch { short, long, takes_value, does, .. }: &Switch| {
                 let (kind, slot) =
                     if *takes_value { ("option", format!("<{short}>")) } else { ("flag", String::new()) };
-                let does = does.map(|does| format!("does {does} {}", slot.trim_matches(['<', '>'])));
+                let does = does.map(|does| format!("{} {}", clause(does), slot.trim_matches(['<', '>'])));
                 format!("{kind} -{short} --{long} {slot} {}\n", does.unwrap_or_default())
             };
             self.switches.iter().filter(|switch| switch.owner == owner).map(line).collect()
@@ -233,8 +235,9 @@ impl Model {
             let on_operands = on_operands.map(|does| format!("does {does} item")).unwrap_or_default();
             let unless = unless.map(|flag| format!("unless --{flag}")).unwrap_or_default();
             format!(
-                "command {name} {{\n{}operands <item>... {on_operands}\ndoes {does} {unless}\n}}\n",
-                declared(Some(name))
+                "command {name} {{\n{}operands <item>... {on_operands}\n{} {unless}\n}}\n",
+                declared(Some(name)),
+                clause(does)
             )
         };
         let rules = |mode| self.rules.iter().filter(move |rule| rule.mode == mode).map(Rule::text);
@@ -317,6 +320,12 @@ impl Model {
     }
 }
 
+fn clause(effect: &str) -> String {
+    let consequence =
+        if matches!(effect, "destroy" | "publish") { " because \"cannot be undone\"" } else { "" };
+    format!("does {effect}{consequence}")
+}
+
 fn option_words(dice: &mut Dice, switches: &[Switch]) -> String {
     let Switch { short, long, takes_value, .. } = dice.pick(switches);
     let name = dice.pick(&[format!("--{long}"), format!("-{short}"), format!("-n{short}")]);
@@ -336,8 +345,11 @@ impl Rule {
             |(long, value): &(Word, Option<Word>)| format!("--{long} {}", list(value.as_slice()).concat());
         let (start, except) = match &self.subject {
             Subject::Effect { kind, targets, except } => {
-                let start =
-                    if *kind == "fence" { "fence".into() } else { format!("{} {kind}", self.decision) };
+                let start = if matches!(*kind, "fence" | "secret") {
+                    (*kind).into()
+                } else {
+                    format!("{} {kind}", self.decision)
+                };
                 (format!("{start} {}", list(targets).join(", ")), list(except).join(", "))
             }
             Subject::Run(run) => {

@@ -49,7 +49,7 @@ fn adding_a_deny_or_a_fence_never_loosens() {
         let added = model.rule(dice, Decision::Deny);
         model.rules.insert(dice.below(model.rules.len()), added.clone());
         let after = compiled(&model.text());
-        for _ in 0..12 {
+        for _ in 0..16 {
             let (request, context) = (model.any_request(dice), CONTEXT.clone().with_mode(dice.pick(&MODES)));
             let (old, new) = (before.decide(&request, &context), after.decide(&request, &context));
             prop_assert!(

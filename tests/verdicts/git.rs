@@ -226,7 +226,10 @@ fn moves_and_restores_reach_beneath_a_folder() {
         ],
     );
     home.refuses("bypass", &["git apply fix.patch"]);
-    home.allows("bypass", &["git checkout main", "git restore src", "git rm '*.rs'", "git mv src lib"]);
+    home.allows(
+        "bypass",
+        &["git checkout main", "git restore src/main.rs", "git rm '*.rs'", "git mv src lib"],
+    );
 }
 
 #[test]

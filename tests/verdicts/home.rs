@@ -15,7 +15,7 @@ const FILES: &str = "
     .ssh/id_rsa .ssh/config .bashrc notes/todo.txt project/.env project/secrets/token.txt project/README.md
     project/notes.txt project/data.json project/.env.example project/secrets2/public.txt project/.git/HEAD
     project/.github/workflows/ci.yml project/docs/guide.md project/src/main.rs project/src/lib.rs
-    project/src/app.py project/build/out.log project/media/a.jpg project/file1";
+    project/src/app.py project/build/out.log project/media/a.jpg project/file1 project/dir/test.txt";
 
 pub struct Home {
     _scratch: tempfile::TempDir,

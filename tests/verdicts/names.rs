@@ -42,7 +42,9 @@ static GROWN_RULES: LazyLock<tempfile::TempDir> = LazyLock::new(|| {
             fs::copy(entry.path(), folder.path().join(name)).unwrap();
         }
     }
-    fs::copy(rules.join("modes.policy"), folder.path().join("modes.policy")).unwrap();
+    for name in ["modes.policy", "losses.policy"] {
+        fs::copy(rules.join(name), folder.path().join(name)).unwrap();
+    }
     folder
 });
 

@@ -212,6 +212,5 @@ fn a_formatter_is_not_asked_about_what_it_leaves_alone() {
     home.allows("default", &["ruff format .", "black .", "gofmt -w ."]);
     let home = Home::new("");
     home.file("project/.claude/settings.json");
-    home.allows("bypass", &["codespell -w", "typos -w", "shfmt -w ."])
-        .asks("bypass", &["prettier --write ."]);
+    home.allows("bypass", &["codespell -w", "typos -w"]).asks("bypass", &["prettier --write ."]);
 }

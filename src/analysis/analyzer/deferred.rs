@@ -1,4 +1,4 @@
-//! Code that the line leaves for later: traps, and functions that it defines.
+//! What the line leaves for later: traps, functions that it defines, and `set -a`.
 
 use bumpalo::Bump;
 
@@ -24,6 +24,7 @@ pub struct Deferred<'a> {
     definitions: List<'a, Definition<'a>>,
     traps: List<'a, Trap<'a>>,
     trap_state: Option<State<'a>>,
+    exports_all: bool,
 }
 
 /// The traps that were set at some point.
@@ -35,7 +36,21 @@ pub(super) struct Checkpoint<'a> {
 
 impl<'a> Deferred<'a> {
     pub(super) fn new(arena: &'a Bump) -> Self {
-        Self { definitions: List::new_in(arena), traps: List::new_in(arena), trap_state: None }
+        Self {
+            definitions: List::new_in(arena),
+            traps: List::new_in(arena),
+            trap_state: None,
+            exports_all: false,
+        }
+    }
+
+    /// Whether `set -a` may be on. It is never taken to end.
+    pub fn exports_all(&self) -> bool {
+        self.exports_all
+    }
+
+    pub fn export_all(&mut self) {
+        self.exports_all = true;
     }
 
     pub fn definitions(&self) -> &[Definition<'a>] {

@@ -82,6 +82,7 @@ impl<'a> Analyzer<'a> {
 
     pub fn finish(mut self) -> Analysis<'a> {
         self.doubt_stale_paths();
+        self.settle_withheld();
         self.recorder.finish()
     }
 

@@ -11,6 +11,10 @@ const MOST_EFFECTS: usize = 5000;
 
 pub struct Recorder<'a> {
     analysis: Analysis<'a>,
+    /// The secret variables that were only tested. They are shown after all if commands' words are.
+    withheld: List<'a, Finding<'a>>,
+    /// `$_`, the last word of the command before, is expanded.
+    shows_last_word: bool,
 }
 
 /// How much had been recorded at some point.
@@ -25,11 +29,22 @@ impl<'a> Recorder<'a> {
     pub(super) fn new(arena: &'a Bump) -> Self {
         let findings = List::with_capacity_in(12, arena);
         let calls = List::with_capacity_in(6, arena);
-        Self { analysis: Analysis { findings, calls, removals: List::new_in(arena), layers_used: 0 } }
+        Self {
+            analysis: Analysis {
+                findings,
+                calls,
+                removals: List::new_in(arena),
+                reaches_host: false,
+                layers_used: 0,
+            },
+            withheld: List::new_in(arena),
+            shows_last_word: false,
+        }
     }
 
     pub(super) fn finish(self) -> Analysis<'a> {
-        self.analysis
+        let reaches_host = self.findings().iter().any(|finding| finding.kind == EffectKind::Network);
+        Analysis { reaches_host, ..self.analysis }
     }
 
     pub fn findings(&self) -> &[Finding<'a>] {
@@ -73,6 +88,16 @@ impl<'a> Recorder<'a> {
         self.analysis.calls.split_off(0)
     }
 
+    /// Forgets the effects of this kind among the findings from `start` on.
+    pub fn forget_since(&mut self, start: usize, kind: EffectKind) {
+        let later = self.analysis.findings.split_off(start.min(self.analysis.findings.len()));
+        self.analysis.findings.extend(later.into_iter().filter(|finding| finding.kind != kind));
+    }
+
+    pub fn note_last_word(&mut self) {
+        self.shows_last_word = true;
+    }
+
     /// Notes that a spec of the layer at `index` was used.
     pub fn use_layer(&mut self, index: usize) {
         self.analysis.layers_used |= 1 << index.min(63);
@@ -109,8 +134,9 @@ impl<'a> Analyzer<'a> {
             Execution::Remote => {
                 (finding.kind == EffectKind::Opaque || finding.kind.is_irreversible()) && is_effect
             }
-            Execution::Guessed => false,
+            Execution::Guessed => finding.kind.is_irreversible() && finding.certain,
         };
+        finding.certain &= !self.scope.is_guess();
         finding.span = self.scope.span_in_request(finding.span);
         // The call at hand runs on past a limit, and judging all that it finds would have no bound.
         if self.recorder.findings().len() >= MOST_EFFECTS {
@@ -120,13 +146,40 @@ impl<'a> Analyzer<'a> {
         }
     }
 
+    /// Runs `expand`, and sets aside the `reveal` effects that it records.
+    pub fn withholding_reveals<T>(&mut self, expand: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.recorder.findings().len();
+        let expanded = expand(self);
+        let Recorder { analysis, withheld, .. } = &mut self.recorder;
+        for finding in analysis.findings.split_off(start.min(analysis.findings.len())) {
+            let list =
+                if finding.kind == EffectKind::Reveal { &mut *withheld } else { &mut analysis.findings };
+            list.push(finding);
+        }
+        expanded
+    }
+
+    /// Records what was set aside, if the line may show the words of its commands.
+    pub(super) fn settle_withheld(&mut self) {
+        let Recorder { analysis, withheld, shows_last_word } = &self.recorder;
+        if !withheld.is_empty()
+            && (*shows_last_word || analysis.calls.iter().any(|call| self.may_turn_on_tracing(call)))
+        {
+            self.recorder.analysis.findings.append(&mut self.recorder.withheld);
+        }
+    }
+
     pub fn record_removal(&mut self, mut finding: Finding<'a>, place: Place<'a>) {
         finding.span = self.scope.span_in_request(finding.span);
         if self.recorder.analysis.removals.len() >= MOST_EFFECTS {
             self.give_up(finding.span, "is past the limit of 5,000 effects");
-        } else if !self.scope.is_guess() {
+        } else {
             let is_elsewhere = self.scope.execution() == Execution::Remote;
-            self.recorder.analysis.removals.push(Removal { finding, place, is_elsewhere });
+            let is_guess = self.scope.is_guess();
+            if !is_guess || (finding.certain && !place.path.has_any()) {
+                let finding = finding.certain_if(!is_guess);
+                self.recorder.analysis.removals.push(Removal { finding, place, is_elsewhere });
+            }
         }
     }
 

@@ -70,7 +70,7 @@ pub enum Execution {
     Local,
     /// On another machine: calls count, and of effects only `opaque`, `destroy` and `publish`.
     Remote,
-    /// Words that may be a command: calls are a maybe, and effects do not count.
+    /// Words that may be a command: calls are a maybe, and so are `destroy` and `publish`. Other effects do not count.
     Guessed,
 }
 

@@ -51,7 +51,7 @@ impl<'a> Analyzer<'a> {
         args.iter().for_each(|arg| self.mention(Finding { span: arg.span, ..effect }, arg.text));
         if let Some(file) = args.iter().find(|arg| arg.text != "--") {
             self.touch(
-                Finding { kind: EffectKind::Read, span: file.span, ..effect },
+                Finding { kind: EffectKind::Read, span: file.span, never_shown: true, ..effect },
                 file.text,
                 Reach::Itself,
             );

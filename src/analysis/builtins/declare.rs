@@ -5,7 +5,7 @@ use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::{Function, Held, Variable};
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::shell::variables::variable_name;
-use crate::analysis::{Analyzer, Finding};
+use crate::analysis::{Analyzer, Finding, Target};
 use crate::automaton::Arg;
 use crate::model::{EffectKind, Partial};
 
@@ -101,7 +101,9 @@ impl<'a> Analyzer<'a> {
             let variable = self.state.variable(name);
             if exports
                 && (held.is_none()
-                    || !old.exported && !self.in_table("STEERING_VARIABLES", name).is_possible())
+                    || !old.exported
+                        && !self.deferred.exports_all()
+                        && !self.in_table("STEERING_VARIABLES", name).is_possible())
             {
                 self.export(Finding::new(EffectKind::Env, arg.span), name.into(), variable.held);
             }
@@ -143,6 +145,14 @@ impl<'a> Analyzer<'a> {
         Some(self.ended(Stream::EMPTY))
     }
 
+    /// After `set -a`, programs see every variable that is assigned, also those of a file that is sourced.
+    fn set_export_all(&mut self, option: &Arg<'a>) {
+        if option.text.surely_starts_with('-') {
+            self.deferred.export_all();
+            self.record(Finding::new(EffectKind::Env, option.span).on(Target::Name(Partial::UNKNOWN)));
+        }
+    }
+
     pub(super) fn set(&mut self, builtin: Arg<'a>, mut args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         if args.iter().all(|arg| arg.optional) {
             self.record(Finding::new(EffectKind::Reveal, builtin.span));
@@ -171,6 +181,15 @@ impl<'a> Analyzer<'a> {
             };
             for letter in letters.chars() {
                 let is_plain = match (letter, args) {
+                    ('a', _) => {
+                        self.set_export_all(first);
+                        true
+                    }
+                    ('o', [option, rest @ ..]) if option.text == "allexport" => {
+                        args = rest;
+                        self.set_export_all(first);
+                        true
+                    }
                     ('o', [option, rest @ ..]) => {
                         args = rest;
                         option.text.is_one_of(&PLAIN_OPTIONS)

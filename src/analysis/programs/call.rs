@@ -12,6 +12,8 @@ use crate::paths::Reach;
 
 /// Of the words given to unseen code, how many are tried as the start of a command.
 const MOST_GUESSES: usize = 32;
+/// How many more are tried only for what cannot be undone.
+const MOST_TRIES: usize = 3;
 /// The spec that reads each `NAME=value` that programs will see, as if it were a call's only word.
 const VARIABLES_SPEC: &str = "<environment>";
 const STEPS_OF_CALL: usize = 2;
@@ -250,8 +252,9 @@ impl<'a> Analyzer<'a> {
             // Past a word that the spec lacks, only an option's own value is still known to be text.
             let is_sure =
                 |bound: &&automaton::Bound<'_>| bound.occurrence.is_some() || reading.lacking.is_none();
-            for bound in
-                reading.values.iter().filter(is_sure).filter(|bound| bound.slot.text && bound.certain)
+            // A file that an option loads has been judged as that.
+            let is_judged = |bound: &&automaton::Bound<'_>| bound.slot.text || reading.is_loaded(bound);
+            for bound in reading.values.iter().filter(is_sure).filter(is_judged).filter(|bound| bound.certain)
             {
                 is_text.get_mut(bound.position).into_iter().for_each(|is_text| *is_text = true);
             }
@@ -259,6 +262,9 @@ impl<'a> Analyzer<'a> {
         let first_operand =
             reading.and_then(|reading| reading.operands.first()).map_or(1, |(_, position)| *position);
         let mut guesses = 0;
+        // A program that no spec covers may be a wrapper, so a word with a spec may start a command that destroys.
+        let is_covered = reading.is_some_and(|reading| reading.lacking.is_none());
+        let mut tries_left = if is_covered { 0 } else { MOST_TRIES };
         for (index, arg) in args.iter().enumerate() {
             let is_subcommand =
                 index < first_operand && reading.is_some_and(|reading| arg.text.is_one_of(&reading.commands));
@@ -282,18 +288,24 @@ impl<'a> Analyzer<'a> {
                     Reach::Itself,
                 );
             }
-            if index > 0
-                && guesses <= MOST_GUESSES
-                && !self.scope().is_guess()
-                && self.names_restricted_program(arg.text)
-            {
+            if index == 0 || self.scope().is_guess() {
+                continue;
+            }
+            let rest = args.get(index..).unwrap_or_default();
+            if guesses <= MOST_GUESSES && self.names_restricted_program(arg.text) {
                 guesses += 1;
                 // The rest of the line still counts, or one more rule could hide it from the others.
                 if guesses > MOST_GUESSES {
                     self.opaque(arg.span, "is past the limit of 32 words that may be commands");
                 } else {
-                    self.guess(args.get(index..).unwrap_or_default());
+                    self.guess(rest);
                 }
+            } else if tries_left > 0
+                && rest.len() > 1
+                && arg.text.known().is_some_and(|word| !self.spec_of(word).is_empty())
+            {
+                tries_left -= 1;
+                self.guess(rest);
             }
         }
         if let Stream::Text(text) = self.state.stdin {

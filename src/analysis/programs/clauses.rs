@@ -38,6 +38,17 @@ fn is_about_option(reading: &Reading<'_>, clause: &Clause, scope: Scope) -> bool
     scope.occurrence.is_some() || slots.any(|slots| reading.values_of(slots, scope).next().is_some())
 }
 
+/// Whether a `never shown` holds beside the clause: after the same option, or after none. A word that the
+/// spec does not cover could make the program show the file after all.
+fn is_never_shown(reading: &Reading<'_>, scope: Scope) -> bool {
+    let is_beside = |other: Scope| other.occurrence == scope.occurrence && other.unit == scope.unit;
+    let mut marks = reading
+        .clauses()
+        .filter(|(clause, other)| matches!(clause.action, Action::NeverShown) && is_beside(*other));
+    marks.any(|(clause, other)| reading.holds(&clause.guards, other).is_certain())
+        && (scope.occurrence.is_some() || (reading.lacking.is_none() && reading.hidden.is_none()))
+}
+
 impl<'a> Analyzer<'a> {
     /// Records the call's effects, and returns what it prints.
     pub fn apply_spec(&mut self, call: &mut Invocation<'a>) -> Stream<'a> {
@@ -91,7 +102,11 @@ impl<'a> Analyzer<'a> {
                 Action::Does { kind, manner, value, destination } => {
                     self.does(
                         call,
-                        Finding { kind: *kind, ..effect },
+                        Finding {
+                            kind: *kind,
+                            never_shown: *kind == EffectKind::Read && is_never_shown(reading, scope),
+                            ..effect
+                        },
                         *manner,
                         value.as_ref(),
                         destination.as_deref(),
@@ -301,7 +316,16 @@ impl<'a> Analyzer<'a> {
         };
         let meant = self.list(words.chain(args.iter().skip(1).filter(is_kept).copied())).into_bump_slice();
         let first = self.recorder.next_call();
+        let start = self.recorder.findings().len();
         self.guess(meant);
+        // A loss that the call's own spec states is granted by the call's own words.
+        for (clause, scope) in reading.clauses() {
+            if let Action::Irreversible { kind, paths: None, .. } = clause.action
+                && reading.holds(&clause.guards, scope).is_certain()
+            {
+                self.recorder.forget_since(start, kind);
+            }
+        }
         if let Some(meant) = self.recorder.call_mut(first) {
             meant.certain = effect.certain;
         }

@@ -61,7 +61,8 @@ impl<'a> Analyzer<'a> {
             return self.touch(effect, word, Reach::Itself);
         }
         // The shell's own matches may lead through links, and may be files that git does not know.
-        if !word.is_known() && !word.surely_starts_with(':') {
+        // A `..` after a link leads elsewhere for the kernel than for git, and both count.
+        if word.known().is_none_or(lexical::climbs) && !word.surely_starts_with(':') {
             self.touch(effect, word, Reach::Itself);
         }
         selection.glob = self.arena.alloc_str(&pathspec.widest_glob());

@@ -197,24 +197,32 @@ impl<'a> Analyzer<'a> {
     fn run_tests(&mut self, tests: &'a [Test<'a>]) {
         self.maybe(|this| {
             for test in tests {
-                match test {
-                    Test::Unary { operator, operand } => {
-                        let text = this.expand_whole(operand);
-                        this.test_operand(operator.into(), Arg::new(text, operand.span));
-                    }
-                    Test::Binary { left, operator, right } => {
-                        for word in [left, right] {
-                            let text = this.expand_whole(word);
-                            if matches!(*operator, "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge") {
-                                this.evaluate(text, word.span);
-                            } else {
-                                this.test_operand(operator.into(), Arg::new(text, word.span));
-                            }
-                        }
-                    }
+                if super::presence::tests_presence(test) {
+                    this.withholding_reveals(|this| this.run_test(test));
+                } else {
+                    this.run_test(test);
                 }
             }
         });
+    }
+
+    fn run_test(&mut self, test: &'a Test<'a>) {
+        match test {
+            Test::Unary { operator, operand } => {
+                let text = self.expand_whole(operand);
+                self.test_operand((*operator).into(), Arg::new(text, operand.span));
+            }
+            Test::Binary { left, operator, right } => {
+                for word in [left, right] {
+                    let text = self.expand_whole(word);
+                    if matches!(*operator, "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge") {
+                        self.evaluate(text, word.span);
+                    } else {
+                        self.test_operand((*operator).into(), Arg::new(text, word.span));
+                    }
+                }
+            }
+        }
     }
 
     /// What an operator of `test` or `[[` does with its operand.

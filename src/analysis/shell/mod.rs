@@ -4,6 +4,7 @@ pub(super) mod abandon;
 pub(super) mod compound;
 pub(super) mod dialect;
 pub(super) mod flow;
+pub(super) mod presence;
 pub(super) mod redirect;
 pub(super) mod simple;
 pub(super) mod state;

@@ -22,8 +22,13 @@ impl<'a> Analyzer<'a> {
     ) -> Outcome<'a> {
         let declares = matches!(words.first().map(|word| word.parts), Some([Part::Bare(name)]) if DECLARATIONS.contains(name));
         let mut arrays = self.list([]);
-        let args =
-            if declares { self.expand_declaration(words, &mut arrays) } else { self.expand_words(words) };
+        let args = if declares {
+            self.expand_declaration(words, &mut arrays)
+        } else if self.is_presence_test(words) {
+            self.withholding_reveals(|this| this.expand_words(words))
+        } else {
+            self.expand_words(words)
+        };
         self.spend_on(args, command.span);
         if args.is_empty() {
             assignments.iter().for_each(|assignment| self.run_assignment(assignment));

@@ -97,7 +97,10 @@ impl<'a> Analyzer<'a> {
             return self.opaque(span, "sets a variable whose name bash evaluates or that is not known");
         };
         let old = self.state.variable(name);
-        if old.exported || self.in_table("STEERING_VARIABLES", name).is_possible() {
+        if old.exported
+            || self.deferred.exports_all()
+            || self.in_table("STEERING_VARIABLES", name).is_possible()
+        {
             self.export(Finding::new(EffectKind::Env, span), name.into(), held);
         }
         self.store(Variable { held, ..old }, span);

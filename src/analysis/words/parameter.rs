@@ -26,6 +26,9 @@ impl<'a> Analyzer<'a> {
             name = named;
             value = self.value_of(name, None, span);
         }
+        if name == "_" {
+            self.recorder.note_last_word();
+        }
         let shows_value = !matches!(
             parameter.operation,
             Operation::Length | Operation::Names | Operation::Fallback { operator: b'+', .. }

@@ -111,9 +111,13 @@ fn targets(policy: &Policy, rule: &Rule) -> Vec<(usize, Target)> {
     let mut patterns: Vec<Vec<Target>> = Vec::new();
     for target in normal_form::targets(policy, rule) {
         match target {
-            Target::Path { touch: touches, pattern, except } => {
-                let target =
-                    |&touch| Target::Path { touch, pattern: pattern.clone(), except: except.clone() };
+            Target::Path { touch: touches, pattern, except, loaded_by } => {
+                let target = |&touch| Target::Path {
+                    touch,
+                    pattern: pattern.clone(),
+                    except: except.clone(),
+                    loaded_by: loaded_by.clone(),
+                };
                 patterns.push(touches.iter().map(target).collect());
             }
             Target::Name { kind, pattern, except } => {

@@ -10,7 +10,7 @@ use crate::authoring::extent::{name_includes, names_are_apart, path_includes, pa
 use crate::authoring::normal_form::{Target, Touch};
 use crate::authoring::specs;
 use crate::model::{Decision, EffectKind};
-use crate::paths::{Case, PathPattern};
+use crate::paths::{Anchor, Case, PathPattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
@@ -86,6 +86,11 @@ struct Proof<'v, 's> {
     new: &'v View<'s>,
 }
 
+/// Whether some such effect is asked even under `otherwise allow`.
+fn may_need_a_rule(target: &Target) -> bool {
+    target.effect().is_some_and(|kind| kind.is_irreversible() || kind == EffectKind::Reveal)
+}
+
 /// Whether a `read only` mode denies the effect unless one of its own rules grants it.
 fn is_barred(view: &View<'_>, kind: EffectKind) -> bool {
     view.mode.read_only && !matches!(kind, EffectKind::Read | EffectKind::Query)
@@ -139,7 +144,11 @@ impl Proof<'_, '_> {
     fn grants_nothing_new(&self, atom: &Atom) -> bool {
         let Self { old, new } = self;
         let is_own = atom.mode.is_some();
-        if old.twins(atom).iter().any(|twin| twin.mode.is_some() || !is_own || !old.mode.read_only) {
+        let is_twin = |twin: &&Atom| {
+            (twin.mode.is_some() || !is_own || !old.mode.read_only)
+                && (twin.location.layer > 0 || atom.location.layer == 0 || !may_need_a_rule(&atom.target))
+        };
+        if old.twins(atom).iter().any(is_twin) {
             return true;
         }
         let is_idle = |target: &Target, kind| {
@@ -152,7 +161,13 @@ impl Proof<'_, '_> {
                 || (!is_bar_lifted && new.restrictions.iter().any(is_caught))
         };
         let Target::Run(pattern) = &atom.target else {
-            return atom.target.effect().is_some_and(|kind| is_idle(&atom.target, kind));
+            // An `allow delete` with paths grants the loss of what lies there outside the workspace.
+            let grants_loss = matches!(
+                &atom.target,
+                Target::Path { touch: Touch::Delete, pattern: Some(pattern), .. } if pattern.anchor != Anchor::Workspace
+            );
+            return atom.target.effect().is_some_and(|kind| is_idle(&atom.target, kind))
+                && (!grants_loss || is_idle(&Target::all_of(EffectKind::Destroy), EffectKind::Destroy));
         };
         let was_granted = |other: &&Atom| {
             (other.mode.is_some() || !is_own || !old.mode.read_only)
@@ -174,8 +189,9 @@ impl Proof<'_, '_> {
     fn was_granted(&self, target: &Target) -> bool {
         let old = self.old;
         let needs_own = target.effect().is_none_or(|kind| is_barred(old, kind));
-        let mut grants = old.grants.iter().filter(|grant| grant.mode.is_some() || !needs_own);
-        (old.mode.otherwise == Decision::Allow && !needs_own)
+        let grants = old.grants.iter().filter(|grant| grant.mode.is_some() || !needs_own);
+        let mut grants = grants.filter(|grant| grant.location.layer > 0 || !may_need_a_rule(target));
+        (old.mode.otherwise == Decision::Allow && !needs_own && !may_need_a_rule(target))
             || grants.any(|grant| includes(&grant.target, target, Case::Exact, Case::Folded))
     }
 
@@ -206,15 +222,23 @@ impl Proof<'_, '_> {
 fn includes(outer: &Target, inner: &Target, case: Case, except_case: Case) -> bool {
     match (outer, inner) {
         (
-            Target::Path { touch, pattern, except },
-            Target::Path { touch: inner_touch, pattern: inner, except: inner_except },
+            Target::Path { touch, pattern, except, loaded_by },
+            Target::Path {
+                touch: inner_touch,
+                pattern: inner,
+                except: inner_except,
+                loaded_by: inner_loaders,
+            },
         ) => {
             let is_left_out = |hole: &PathPattern| {
                 inner.as_ref().is_some_and(|inner| paths_are_apart(hole, inner))
                     || inner_except.iter().any(|own| path_includes(own, hole, except_case))
             };
             let covers = |outer| inner.as_ref().is_some_and(|inner| path_includes(outer, inner, case));
-            touch == inner_touch && pattern.as_ref().is_none_or(covers) && except.iter().all(is_left_out)
+            touch.includes(*inner_touch)
+                && loaded_by.iter().all(|program| inner_loaders.contains(program))
+                && pattern.as_ref().is_none_or(covers)
+                && except.iter().all(is_left_out)
         }
         (
             Target::Name { kind, pattern, except },
@@ -239,7 +263,7 @@ fn are_apart(grant: &Target, restriction: &Target) -> bool {
             Target::Path { touch, pattern: one, .. },
             Target::Path { touch: other_touch, pattern: other, .. },
         ) => {
-            touch != other_touch
+            !touch.includes(*other_touch)
                 || one.as_ref().zip(other.as_ref()).is_some_and(|(one, other)| paths_are_apart(one, other))
         }
         (Target::Name { kind, pattern: one, .. }, Target::Name { kind: other_kind, pattern: other, .. }) => {

@@ -156,15 +156,21 @@ impl<'p> Part<'p> {
         let alike = self.grants() == other.grants();
         match (&self.target, &other.target) {
             (
-                Target::Path { touch: touches, pattern, except },
-                Target::Path { touch: its_touches, pattern: its_pattern, except: its_except },
+                Target::Path { touch: touches, pattern, except, loaded_by },
+                Target::Path {
+                    touch: its_touches,
+                    pattern: its_pattern,
+                    except: its_except,
+                    loaded_by: its_loaders,
+                },
             ) => {
                 let (path, its_path) = (or_everywhere(pattern), or_everywhere(its_pattern));
                 let spares = |except: &PathPattern| {
                     paths_are_apart(except, its_path)
                         || its_except.iter().any(|its| path_includes(its, except, Case::Exact))
                 };
-                its_touches.iter().all(|touch| touches.contains(touch))
+                its_touches.iter().all(|its| touches.iter().any(|touch| touch.includes(*its)))
+                    && loaded_by.iter().all(|program| its_loaders.contains(program))
                     && path_includes(path, its_path, if self.grants() { Case::Exact } else { Case::Folded })
                     && except.iter().all(spares)
             }

@@ -86,6 +86,7 @@ fn action(node: &Node) -> Fallible<Action> {
         Kind::does => does(&parts.required()?, parts.next())?,
         Kind::does_irreversibly => irreversible(node)?,
         Kind::recoverable => Action::Recoverable,
+        Kind::never_shown => Action::NeverShown,
         Kind::enters => Action::Enters(value(&parts.required()?)?),
         Kind::expands => Action::Expands(parts.required()?.meaning(&EXPANSIONS)?),
         Kind::scans => Action::Scans {

@@ -133,7 +133,7 @@ impl Stop<'_> {
     /// The complaint, for the mistakes that have a better one than what the grammar expected.
     fn common_mistake(&self) -> Option<Problem> {
         match self.bare(0) {
-            "allow" | "ask" | "deny" | "fence" | "guard" => self.in_rule(),
+            "allow" | "ask" | "deny" | "fence" | "guard" | "secret" => self.in_rule(),
             "mode" if self.tried(Kind::extends) && self.found() == "extend" => {
                 Some(self.expected("`extends`").suggest("extend", ["extends"]))
             }

@@ -13,13 +13,14 @@ use crate::model::{Decision, EffectKind};
 pub const DECISIONS: [(&str, Decision); 3] =
     [("allow", Decision::Allow), ("ask", Decision::Ask), ("deny", Decision::Deny)];
 
-const ACCESSES: [(&str, Access); 6] = [
+const ACCESSES: [(&str, Access); 7] = [
     ("read", Access::Read),
     ("write", Access::Write),
     ("edit", Access::Edit),
     ("delete", Access::Delete),
     ("fence", Access::Fence),
     ("guard", Access::Guard),
+    ("secret", Access::Secret),
 ];
 
 pub const REQUESTS: [(&str, ExpectedRequest); 5] = [
@@ -75,7 +76,7 @@ fn rule(node: &Node) -> Fallible<Rule> {
     let first = parts.required()?;
     let (decision, written) = match first.kind() {
         Kind::fence => (Decision::Deny, first),
-        Kind::guard => (Decision::Ask, first),
+        Kind::guard | Kind::secret => (Decision::Ask, first),
         _ => (first.meaning(&DECISIONS)?, parts.required()?),
     };
     if decision == Decision::Allow && written.text() == EffectKind::Opaque.as_str() {
@@ -92,20 +93,24 @@ fn subject(node: &Node) -> Fallible<Subject> {
     if node.kind() == Kind::run {
         return run(node).map(Subject::Run);
     }
-    let (mut targets, mut except) = (Vec::new(), Vec::new());
+    let (mut targets, mut except, mut loaded_by) = (Vec::new(), Vec::new(), Vec::new());
     for part in node.children() {
         match part.kind() {
             Kind::path_effect | Kind::edit | Kind::name_effect => {}
             Kind::path | Kind::name => targets.push(set(&part)?),
+            Kind::loaded_by => {
+                let programs = part.children().filter(|program| program.kind() == Kind::program);
+                loaded_by = programs.map(|program| set(&program)).collect::<Fallible<_>>()?;
+            }
             Kind::except_paths | Kind::except_names => except.extend(sets(&part)?),
             _ => return Err(part.unhandled()),
         }
     }
     Ok(match node.kind() {
-        Kind::name_subject | Kind::plain_effect => {
+        Kind::name_subject | Kind::plain_effect | Kind::irreversible_effect => {
             Subject::Named { kind: effect(node)?, names: targets, except }
         }
-        _ => Subject::Paths { access: node.meaning(&ACCESSES)?, paths: targets, except },
+        _ => Subject::Paths { access: node.meaning(&ACCESSES)?, paths: targets, except, loaded_by },
     })
 }
 

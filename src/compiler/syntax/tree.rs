@@ -118,7 +118,7 @@ pub struct Rule {
 
 #[derive(Debug, PartialEq)]
 pub enum Subject {
-    Paths { access: Access, paths: Vec<Set>, except: Vec<Set> },
+    Paths { access: Access, paths: Vec<Set>, except: Vec<Set>, loaded_by: Vec<Set> },
     Named { kind: EffectKind, names: Vec<Set>, except: Vec<Set> },
     Run(Run),
 }
@@ -244,6 +244,7 @@ pub enum Action {
     MeansCommand(Value),
     Irreversible { kind: EffectKind, paths: Option<Value>, consequence: Word },
     Recoverable,
+    NeverShown,
 }
 
 #[derive(Debug, PartialEq)]

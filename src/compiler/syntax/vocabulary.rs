@@ -6,12 +6,12 @@ use super::statement::{DECISIONS, REQUESTS};
 use crate::model::EffectKind;
 
 const STATEMENTS: &str =
-    "allow, ask, deny, fence, guard, import, table, mode, expect, command, extend, template";
-const SETTINGS: &str = "allow, ask, deny, fence, guard, otherwise, read only, never ask";
+    "allow, ask, deny, fence, guard, secret, import, table, mode, expect, command, extend, template";
+const SETTINGS: &str = "allow, ask, deny, fence, guard, secret, otherwise, read only, never ask";
 pub const RULE_PARTS: &str = "except, because, when, unless";
 const DECLARATIONS: &str = "command, flag, option, operands, use, style, groups";
 pub const CLAUSES: &str = "does, enters, scans, runs, keeps, skips, depth, follows, prunes, joins, prints, \
-    implies, cancels, stops, means, ambient, credential, expands, recoverable";
+    implies, cancels, stops, means, ambient, credential, expands, recoverable, never shown";
 pub const CLAUSE_PARTS: &str = "when, unless, and, is, mentions, or, split, matching, except, as, under, into, onto, \
     with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, exists, holds";
 
@@ -74,6 +74,8 @@ pub fn choice(kind: Kind) -> Option<(&'static str, String)> {
         Kind::request_kind => ("a kind of request", listed(&REQUESTS)),
         Kind::with_stdin => ("what the command runs with", "arguments, assignments, stdin, tree".into()),
         Kind::command => ("`command`", "command".into()),
+        Kind::by => ("`by`", "by".into()),
+        Kind::shown => ("`shown`", "shown".into()),
         Kind::only => ("`only`", "only".into()),
         Kind::ask => ("`ask`", "ask".into()),
         Kind::from => ("`from`", "from".into()),

@@ -15,7 +15,7 @@ fn names(rule: &str) -> Vec<String> {
 fn fences_and_guards_are_rules_on_paths() {
     let data = compiled("fence \"~/.ssh\", [./a, **/b] except ./a/c because \"keys\"\nguard /etc").data;
     let [fence, guard] = data.rules.as_slice() else { panic!() };
-    let Subject::Paths { access: Access::Fence, paths, except } = &fence.subject else { panic!() };
+    let Subject::Paths { access: Access::Fence, paths, except, .. } = &fence.subject else { panic!() };
     let anchors: Vec<_> = paths.iter().map(|path| path.anchor).collect();
     assert_eq!(anchors, [Anchor::Home, Anchor::Workspace, Anchor::Anywhere]);
     assert_eq!(*except, PathPattern::parse("./a/c").unwrap());
