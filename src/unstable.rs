@@ -14,9 +14,14 @@ pub mod partial {
     pub use crate::model::partial::encoding::*;
 }
 
-/// The scanners of sed, awk and GraphQL.
+/// The scanners of sed, awk, GraphQL and SQL.
 pub mod scanners {
     pub use crate::scanners::*;
+
+    /// The entries of a built-in table, such as those that the SQL scanner goes by.
+    pub fn table<'p>(policy: &'p crate::Policy, name: &str) -> Option<&'p [String]> {
+        policy.names().built_in_table(name)
+    }
 }
 
 /// Compiled specs as plain data.

@@ -130,6 +130,11 @@ pub enum Language {
     Sed,
     Awk,
     Graphql,
+    Postgres,
+    Mysql,
+    Sqlite,
+    /// Any of those three, without a client's own commands.
+    Sql,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -187,6 +192,7 @@ pub enum Output {
     Numbered,
     Digits,
     Before,
+    Input,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -258,6 +264,10 @@ pub enum Condition {
         slots: Vec<SlotId>,
         patterns: Vec<String>,
     },
+    Shows {
+        texts: Value,
+        patterns: Value,
+    },
 }
 
 impl Condition {
@@ -267,14 +277,17 @@ impl Condition {
             Self::Is { slots, .. } | Self::IsIgnoringCase { slots, .. } | Self::Mentions { slots, .. } => {
                 Some(slots)
             }
-            Self::Given { .. } | Self::Subcommand | Self::Piped | Self::Exists(_) | Self::Holds { .. } => {
-                None
-            }
+            Self::Given { .. }
+            | Self::Subcommand
+            | Self::Piped
+            | Self::Exists(_)
+            | Self::Holds { .. }
+            | Self::Shows { .. } => None,
         }
     }
 
-    /// Whether only the disk can answer it.
+    /// Whether only a file can answer it, which for `shows` may be the standard input.
     pub fn is_about_files(&self) -> bool {
-        matches!(self, Self::Exists(_) | Self::Holds { .. })
+        matches!(self, Self::Exists(_) | Self::Holds { .. } | Self::Shows { .. })
     }
 }

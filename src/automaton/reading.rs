@@ -278,7 +278,7 @@ impl<'a> Reading<'a> {
                 }
             }
             Condition::Piped => self.piped.into(),
-            Condition::Exists(_) | Condition::Holds { .. } => Truth::Maybe,
+            Condition::Exists(_) | Condition::Holds { .. } | Condition::Shows { .. } => Truth::Maybe,
         }
     }
 }

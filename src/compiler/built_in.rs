@@ -11,7 +11,13 @@ use super::{CompileError, Compiled, Source, Trust, compile_within};
 const PUBLIC_TABLES: [&str; 3] =
     ["GIT_MUTATING_CAPABLE_COMMANDS", "FIND_MUTATING_PREDICATES", "TOLLGATE_MOVED_PLACES"];
 const RELEASED: &str = include_str!("released.names");
-const SHARED: [&str; 3] = ["rules/shared.policy", "rules/losses.policy", "rules/confinement.policy"];
+const SHARED: [&str; 5] = [
+    "rules/shared.policy",
+    "rules/losses.policy",
+    "rules/confinement.policy",
+    "rules/sql.policy",
+    "rules/sql-functions.policy",
+];
 const STARTER: &str = "rules/starter.policy";
 
 /// Compiles every policy beneath `folder`, but for the starter policy, as the first layer.

@@ -214,8 +214,9 @@ impl<'c, 'a> Clauses<'c, 'a> {
         let guards = self.any_guards(written)?;
         let mut pairs = guards.iter().zip(written);
         match pairs.find(|(guard, _)| guard.conditions.iter().any(Condition::is_about_files)) {
-            Some((_, guard)) => Err(Problem::new(guard.at(), "this cannot depend on a file")
-                .help("`exists` and `holds` guard only `does`, `runs`, `scans` and `means command`")),
+            Some((_, guard)) => Err(Problem::new(guard.at(), "this cannot depend on a file").help(
+                "`exists`, `holds` and `shows` guard only `does`, `runs`, `scans` and `means command`",
+            )),
             None => Ok(guards),
         }
     }
@@ -258,6 +259,9 @@ impl<'c, 'a> Clauses<'c, 'a> {
             syntax::Condition::Exists(files) => Condition::Exists(self.value(files)?),
             syntax::Condition::Holds(files, patterns) => {
                 Condition::Holds { files: self.value(files)?, patterns: self.value(patterns)? }
+            }
+            syntax::Condition::Shows(texts, patterns) => {
+                Condition::Shows { texts: self.value(texts)?, patterns: self.value(patterns)? }
             }
         })
     }

@@ -40,6 +40,14 @@ impl<'a> Cursor<'a> {
         self.since(start)
     }
 
+    /// Moves up to the next `end`, but not over it. Without one, moves to the end of the text.
+    pub fn take_until(&mut self, end: &str) -> &'a str {
+        let rest = self.text.get(self.at..).unwrap_or_default();
+        let taken = rest.split(end).next().unwrap_or(rest);
+        self.at += taken.len();
+        taken
+    }
+
     /// The text passed since `start`. Both ends must lie between characters, as they do beside ASCII.
     pub fn since(&self, start: Self) -> &'a str {
         self.text.get(start.at..self.at).unwrap_or_default()

@@ -13,10 +13,16 @@ pub enum Finding {
     Shell(Option<String>),
     /// Reads this environment variable.
     Variable(Option<String>),
-    /// May open one of gawk's `/inet` files.
+    /// May reach any host, as by one of gawk's `/inet` files.
     Network,
-    /// Holds a GraphQL mutation or subscription.
+    /// Asks a database.
+    Query,
+    /// Holds a GraphQL mutation or subscription, or SQL that changes a database.
     Mutation,
+    /// Destroys data. The text says what is lost.
+    Destroy(&'static str),
+    /// May print the credentials that a database keeps.
+    Reveal,
     /// Runs code that is not in the text.
     Exec,
     /// May do anything.

@@ -1,18 +1,21 @@
-//! Finds what a program in a little language (sed, awk, GraphQL) reads, writes, runs or mutates.
+//! Finds what a program in a little language (sed, awk, GraphQL, SQL) reads, writes, runs or mutates.
 //!
 //! Which implementation will run the text is not known, so a scanner reports what any common one could
-//! do, and [`Finding::NotUnderstood`] where it cannot tell. A harmless program has no findings.
+//! do, and [`Finding::NotUnderstood`] where it cannot tell. A harmless program has no findings,
+//! except that SQL is always a [`Finding::Query`].
 
 mod awk;
 mod cursor;
 mod finding;
 mod graphql;
 mod sed;
+mod sql;
 
 pub use awk::awk;
 pub use finding::Finding;
 pub use graphql::graphql;
 pub use sed::sed;
+pub use sql::{Dialect, Origin, Tables, sql};
 
 #[cfg(test)]
 mod tests {

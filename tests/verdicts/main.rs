@@ -16,6 +16,7 @@ mod secrets;
 mod settings;
 mod shell;
 mod slow_disk;
+mod sql;
 mod tools;
 mod words;
 mod workspaces;

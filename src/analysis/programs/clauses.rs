@@ -11,7 +11,7 @@ use crate::automaton::{
 use crate::git::Files;
 use crate::model::{EffectKind, Partial, Span, Truth};
 use crate::paths::{Reach, Tree};
-use crate::scanners;
+use crate::scanners::{self, Dialect};
 
 /// A call whose clauses are being applied.
 pub struct Invocation<'a> {
@@ -339,6 +339,15 @@ impl<'a> Analyzer<'a> {
         value: &'a Value,
         scope: Scope,
     ) {
+        let scanner = match language {
+            Language::Sed => scanners::sed,
+            Language::Awk => scanners::awk,
+            Language::Graphql => scanners::graphql,
+            Language::Postgres => return self.scan_sql(call, effect, Some(Dialect::Postgres), value, scope),
+            Language::Mysql => return self.scan_sql(call, effect, Some(Dialect::Mysql), value, scope),
+            Language::Sqlite => return self.scan_sql(call, effect, Some(Dialect::Sqlite), value, scope),
+            Language::Sql => return self.scan_sql(call, effect, None, value, scope),
+        };
         let mut values = self.values(call.reading, value, scope);
         // sed joins the scripts of its `-e` options, so one may be incomplete alone.
         if let (Language::Sed, None, Some(index)) = (language, values.get(1), scope.occurrence) {
@@ -370,18 +379,13 @@ impl<'a> Analyzer<'a> {
                         .noting("is a program that is not fully known"),
                 );
             }
-            let digits = &digits.display();
-            let findings = match language {
-                Language::Sed => scanners::sed(digits),
-                Language::Awk => scanners::awk(digits),
-                Language::Graphql => scanners::graphql(digits),
-            };
+            let findings = scanner(&digits.display());
             let is_exact = script.is_known();
             findings.into_iter().for_each(|found| self.scanned(effect, found, is_exact));
         }
     }
 
-    fn scanned(&mut self, effect: Finding<'a>, found: scanners::Finding, is_exact: bool) {
+    pub(super) fn scanned(&mut self, effect: Finding<'a>, found: scanners::Finding, is_exact: bool) {
         use scanners::Finding as Found;
         let text = |text: Option<String>| {
             text.filter(|_| is_exact).map_or(Partial::UNKNOWN, |text| Partial::new_in(&text, self.arena))
@@ -402,6 +406,13 @@ impl<'a> Analyzer<'a> {
             Found::Variable(name) => self.reveal_variable(effect, text(name)),
             Found::Network => self
                 .record(Finding { kind: EffectKind::Network, ..effect }.on(Target::Name(Partial::UNKNOWN))),
+            Found::Query => self.record(Finding { kind: EffectKind::Query, ..effect }),
+            Found::Reveal => self.record(Finding { kind: EffectKind::Reveal, ..effect }),
+            // No rule's words name a statement, so no `allow run` grants it.
+            Found::Destroy(loss) => self.record(
+                Finding { kind: EffectKind::Destroy, cause: Cause::Lacking, ..effect }
+                    .on(Target::Consequence(loss)),
+            ),
             Found::Mutation => self.record(Finding { kind: EffectKind::Change, ..effect }),
             Found::Exec => self.record(effect),
             Found::NotUnderstood => self.record(

@@ -58,6 +58,7 @@ impl<'a> Analyzer<'a> {
                             patterns.iter().map(|value| line_pattern(value.arg.text)).collect();
                         self.any_file(call, files, scope, Question::Holds(&patterns))
                     }
+                    Condition::Shows { texts, patterns } => (self.shows(call, texts, patterns, scope), None),
                     _ => (call.reading.condition(condition, guard.unless, scope), None),
                 };
                 if !guard.unless {
@@ -71,6 +72,20 @@ impl<'a> Analyzer<'a> {
             }
         }
         applies
+    }
+
+    /// Whether the known part of a text, or of one of its lines, matches a pattern.
+    fn shows(&mut self, call: &Invocation<'a>, texts: &'a Value, patterns: &'a Value, scope: Scope) -> Truth {
+        let patterns = self.values(call.reading, patterns, scope);
+        let patterns: Vec<_> = patterns.iter().map(|value| line_pattern(value.arg.text)).collect();
+        Truth::any(self.values(call.reading, texts, scope).iter().map(|value| {
+            if !self.spend(value.arg.text.len() / 4, call.effect.span) {
+                return Truth::Maybe;
+            }
+            let text = value.arg.text.display();
+            let pieces = text.lines().chain([&*text]);
+            Truth::any(pieces.map(|piece| wildcard::compare_any(&patterns, &squeezed(piece))))
+        }))
     }
 
     /// Whether the answer is yes for one of the files, and the file that comes nearest.

@@ -2,7 +2,7 @@
 
 use super::clauses::Invocation;
 use crate::analysis::{Analyzer, Cause, Finding, Words};
-use crate::automaton::{Clause, Reading, Scope, Value};
+use crate::automaton::{Clause, Condition, Reading, Scope, Value};
 use crate::paths::{Place, Reach};
 
 impl<'a> Analyzer<'a> {
@@ -42,6 +42,10 @@ impl<'a> Analyzer<'a> {
         };
         let conditions =
             clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions);
+        // No rule's words name a part of a script.
+        if conditions.clone().any(|condition| matches!(condition, Condition::Shows { .. })) {
+            return Cause::Lacking;
+        }
         let operands = conditions.flat_map(|condition| reading.operands_meeting(condition, scope));
         Cause::Words(self.arena.alloc(Words {
             commands: reading.commands.len().saturating_sub(reading.depth().saturating_sub(scope.depth)),

@@ -8,5 +8,6 @@ mod irreversible;
 pub(super) mod output;
 pub(super) mod own_expansion;
 pub(super) mod pathspecs;
+mod sql;
 pub(super) mod values;
 pub(super) mod wrappers;

@@ -40,6 +40,8 @@ impl<'a> Analyzer<'a> {
             Output::Word => return Stream::Lines(&[Partial::WORD]),
             Output::Ref => return Stream::Lines(&[Partial::REF]),
             Output::Stdin => return self.state.stdin.loosened(self.arena),
+            Output::Input if self.state.stdin == Stream::Inherited => return Stream::Unknown,
+            Output::Input => return self.state.stdin,
             Output::Numbered => return Stream::Lines(&[const { Partial::new(holes!(NUMBER, ":", ANY)) }]),
             Output::Digits => {
                 let lines = self.state.stdin.lines(self.arena);

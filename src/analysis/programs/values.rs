@@ -1,10 +1,14 @@
 //! A clause's values: the words of its slots, passed through its steps.
 
+use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Arg, Reading, Scope, Source, Step, Value};
 use crate::model::partial::{self, holes};
 use crate::model::{Partial, Span, Truth, search, wildcard};
 use crate::paths::lexical;
+
+/// The text that stands for a call's standard input.
+pub const STDIN: &str = "<stdin>";
 
 #[derive(Clone, Copy)]
 pub struct ClauseValue<'a> {
@@ -65,6 +69,7 @@ impl<'a> Analyzer<'a> {
                 let mut values = self.list([]);
                 for text in texts {
                     match text.as_str() {
+                        STDIN => values.push(self.standard_input()),
                         "<git-dir>" => values.extend(self.git_folder().map(ClauseValue::literal)),
                         "<git-config>" => {
                             values.extend(self.git_settings().into_iter().map(ClauseValue::literal))
@@ -77,6 +82,18 @@ impl<'a> Analyzer<'a> {
                 }
                 values
             }
+        }
+    }
+
+    /// The call's input as one value. Lines that may come in any order and number are joined, and not certain.
+    fn standard_input(&self) -> ClauseValue<'a> {
+        match self.state.stdin {
+            Stream::Text(text) => ClauseValue::literal(text),
+            Stream::Lines(lines) => {
+                let pieces = self.list(lines.iter().flat_map(|line| [*line, Partial::new("\n")]));
+                ClauseValue { certain: false, ..ClauseValue::literal(self.concat(&pieces)) }
+            }
+            Stream::Inherited | Stream::Unknown => ClauseValue::literal(Partial::UNKNOWN),
         }
     }
 

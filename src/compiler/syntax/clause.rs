@@ -9,7 +9,7 @@ use crate::automaton::{Expansion, FilterRole, Join, Language, Manner, Output};
 use crate::compiler::problem::{Fallible, Problem, Report};
 use crate::model::EffectKind;
 
-pub const OUTPUTS: [(&str, Output); 17] = [
+pub const OUTPUTS: [(&str, Output); 18] = [
     ("number", Output::Number),
     ("numbered", Output::Numbered),
     ("digits", Output::Digits),
@@ -18,6 +18,7 @@ pub const OUTPUTS: [(&str, Output); 17] = [
     ("word", Output::Word),
     ("ref", Output::Ref),
     ("stdin", Output::Stdin),
+    ("input", Output::Input),
     ("path", Output::Path),
     ("absolute", Output::Absolute),
     ("basename", Output::Basename),
@@ -41,8 +42,15 @@ pub const JOINS: [(&str, Join); 6] = [
 pub const EXPANSIONS: [(&str, Expansion); 3] =
     [("nothing", Expansion::Nothing), ("variables", Expansion::Variables), ("globs", Expansion::Globs)];
 
-pub const LANGUAGES: [(&str, Language); 3] =
-    [("sed", Language::Sed), ("awk", Language::Awk), ("graphql", Language::Graphql)];
+pub const LANGUAGES: [(&str, Language); 7] = [
+    ("sed", Language::Sed),
+    ("awk", Language::Awk),
+    ("graphql", Language::Graphql),
+    ("postgres", Language::Postgres),
+    ("mysql", Language::Mysql),
+    ("sqlite", Language::Sqlite),
+    ("sql", Language::Sql),
+];
 
 const MANNERS: [(&str, Manner); 7] = [
     ("names", Manner::Names),
@@ -231,6 +239,7 @@ fn condition(node: &Node) -> Fallible<Condition> {
             Kind::mentions => return Ok(Condition::Mentions(source, set(&part.child()?)?)),
             Kind::exists => return Ok(Condition::Exists(Value { source, steps })),
             Kind::holds => return Ok(Condition::Holds(Value { source, steps }, value(&part.child()?)?)),
+            Kind::shows => return Ok(Condition::Shows(Value { source, steps }, value(&part.child()?)?)),
             _ => steps.push(step(&part)?),
         }
     }

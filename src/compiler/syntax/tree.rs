@@ -302,4 +302,5 @@ pub enum Condition {
     Piped,
     Exists(Value),
     Holds(Value, Value),
+    Shows(Value, Value),
 }

@@ -13,7 +13,7 @@ const DECLARATIONS: &str = "command, flag, option, operands, use, style, groups"
 pub const CLAUSES: &str = "does, enters, scans, runs, keeps, skips, depth, follows, prunes, joins, prints, \
     implies, cancels, stops, means, ambient, credential, expands, recoverable, never shown";
 pub const CLAUSE_PARTS: &str = "when, unless, and, is, mentions, or, split, matching, except, as, under, into, onto, \
-    with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, exists, holds";
+    with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, exists, holds, shows";
 
 /// What messages call the parts that are not keywords. The first that was tried counts.
 pub const PARTS: &[(Kind, &str)] = &[
