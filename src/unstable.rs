@@ -11,7 +11,7 @@ pub mod bash {
 
 /// The holes in text that is only partly known.
 pub mod partial {
-    pub use crate::model::partial::encoding::*;
+    pub use crate::model::encoding::*;
 }
 
 /// The scanners of sed, awk, GraphQL and SQL.

@@ -4,8 +4,6 @@
 //! stands in for the agent's own, which knows better, and where an allow would skip a prompt that
 //! neither the owner's rules nor a proof about the workspace makes needless.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::hook::ToolCall;
@@ -165,7 +163,7 @@ fn would_loosen(ruling: Ruling<'_>, call: &ToolCall, source: ModeSource) -> bool
     let is_edit_elsewhere = || {
         ruling.effect() == Some(EffectKind::Write)
             && ruling.rule_id().is_some_and(|rule| rule.layer == 0)
-            && !Path::new(ruling.raw_target()).starts_with(&call.project)
+            && !call.project.to_str().is_some_and(|project| ruling.raw_target().is_surely_within(project))
     };
     ruling.is_allowed_by_default() || (source == ModeSource::Agent && is_edit_elsewhere())
 }

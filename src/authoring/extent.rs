@@ -1,8 +1,8 @@
 //! Whether one pattern of words or paths includes another, or has nothing in common with it, wherever home
 //! and the workspace lie. In doubt, neither.
 
+use crate::model::encoding::{LITERAL_STAR, UNKNOWN};
 use crate::model::endpoint::Endpoint;
-use crate::model::partial::{LITERAL_STAR, UNKNOWN};
 use crate::model::{EffectKind, wildcard};
 use crate::paths::{Anchor, Case, PathPattern};
 

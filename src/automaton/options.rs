@@ -3,7 +3,7 @@
 use super::reading::{Arg, Bound, Frame, Seen};
 use super::stepper::Stepper;
 use super::{Action, Arity, Opt, OptionId};
-use crate::model::partial::{self, NUMBER};
+use crate::model::encoding::{self, NUMBER};
 use crate::model::{Partial, search};
 
 /// More than any real call has. It keeps the guards' work linear.
@@ -65,7 +65,7 @@ impl<'a> Stepper<'_, 'a> {
             let is_bundle = self.style.bare_first
                 && self.next == 1
                 && arg.exact().is_some_and(|word| !word.is_empty() && word != "-");
-            if self.style.bare_first && self.next == 1 && !partial::is_known(text) {
+            if self.style.bare_first && self.next == 1 && !Partial::new(text).is_known() {
                 self.hide(arg);
             }
             if is_bundle {
@@ -105,7 +105,7 @@ impl<'a> Stepper<'_, 'a> {
 
     fn undeclared_long(&mut self, arg: Arg<'a>, certain: bool) {
         let (name, value) = name_and_value(arg.text.encoded());
-        if !partial::is_known(name) {
+        if !Partial::new(name).is_known() {
             return self.hide(arg);
         }
         let opposite = name
@@ -204,7 +204,7 @@ impl<'a> Stepper<'_, 'a> {
                     self.accept(found, arg, value.or(Some(rest).filter(|rest| !rest.is_empty())), certain);
                     // If the attached text is empty after all, the next word is the value.
                     if !rest.is_empty()
-                        && rest.chars().all(|c| c == partial::ANY)
+                        && rest.chars().all(|c| c == encoding::ANY)
                         && found.0.arity == Arity::Fixed
                     {
                         self.may_be_value = true;
@@ -215,12 +215,12 @@ impl<'a> Stepper<'_, 'a> {
                     }
                     return;
                 }
-                None if partial::is_hole(letter) && letter != NUMBER => return self.hide(arg),
+                None if encoding::is_hole(letter) && letter != NUMBER => return self.hide(arg),
                 None => match number() {
                     Some(found) => self.accept(
                         found,
                         arg,
-                        Some(partial::UNKNOWN).filter(|_| !found.0.slots.is_empty()),
+                        Some(encoding::UNKNOWN).filter(|_| !found.0.slots.is_empty()),
                         certain,
                     ),
                     None => {

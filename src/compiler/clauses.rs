@@ -8,7 +8,7 @@ use super::tables::{Member, texts};
 use crate::automaton::{
     Action, Clause, Condition, Destination, Guard, OptionId, Runs, Slot, SlotId, Source, Step, Value,
 };
-use crate::model::partial::LITERAL_STAR;
+use crate::model::encoding::LITERAL_STAR;
 
 pub struct Clauses<'c, 'a> {
     pub scope: &'c Scope<'c, 'a>,

@@ -1,6 +1,6 @@
 //! What is wrong with a policy, as the compiler's passes note it.
 
-use crate::model::Span;
+use crate::model::{Partial, Span};
 
 const MOST_SHOWN: usize = 100;
 /// A fault in a template comes up once for each use, so repeats have their own bound.
@@ -79,7 +79,7 @@ impl Problem {
 pub fn quote(word: &str) -> String {
     let shown: String = word.chars().take(LONGEST_QUOTED).collect();
     let cut = if shown.len() < word.len() { "…" } else { "" };
-    format!("`{}{cut}`", crate::model::partial::display(&shown))
+    format!("`{}{cut}`", Partial::new(&shown).display())
 }
 
 pub fn nearest<'k>(word: &str, known: impl IntoIterator<Item = &'k str>) -> Option<&'k str> {

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::Origin;
+use crate::model::encoding::LITERAL_STAR;
 use crate::model::endpoint::Endpoint;
-use crate::model::partial::LITERAL_STAR;
 use crate::model::{Truth, wildcard};
 
 /// The hosts and ports that a confined command can reach: those that are allowed and not refused.

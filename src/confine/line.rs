@@ -1,7 +1,7 @@
 //! What a plan takes from the line that it is for.
 
 use super::{ConfineError, Hosts, Origin};
-use crate::model::partial;
+use crate::model::Partial;
 use crate::{Context, Decision, EffectKind, Policy, Request, Verdict};
 
 /// What a line visibly does, as far as a plan depends on it.
@@ -35,7 +35,7 @@ impl Line {
 pub fn allow_named_hosts(verdict: &Verdict, hosts: &mut Hosts) {
     for ruling in verdict.rulings() {
         let reached = ruling.endpoint();
-        let is_plain = partial::is_known(reached.host) && !reached.host.is_empty();
+        let is_plain = Partial::new(reached.host).is_known() && !reached.host.is_empty();
         if ruling.effect() == Some(EffectKind::Network) && ruling.decision() == Decision::Allow && is_plain {
             hosts.allow(
                 reached.host,

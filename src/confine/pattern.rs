@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::partial::LITERAL_STAR;
+use crate::model::encoding::LITERAL_STAR;
 use crate::model::printable;
 use crate::paths::{Case, PathPattern, normal_form};
 

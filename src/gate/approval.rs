@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::automaton::{Access, Layer, LayerData, Origin, Rule, RunPattern, RunWords, Subject};
-use crate::model::partial::LITERAL_STAR;
+use crate::model::encoding::LITERAL_STAR;
 use crate::model::policy_word::{bare_or_quoted, quoted};
 use crate::model::printable;
 use crate::paths::{Anchor, PathPattern};

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::approval::Grant;
 use super::mask;
 use crate::model::endpoint::Endpoint;
-use crate::model::{partial, wildcard};
+use crate::model::wildcard;
 use crate::{Context, Decision, EffectKind, Policy, Request, Ruling, Verdict};
 
 /// A rule for each effect that is asked; `None` if one has no rule that is narrow enough.
@@ -23,7 +23,7 @@ pub(crate) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Op
         if command.is_some_and(|command| runs_any_code(policy, command)) {
             return None;
         }
-        let name = || Some(ruling.raw_target()).filter(|name| !name.is_empty() && partial::is_known(name));
+        let name = || ruling.raw_target().known().filter(|name| !name.is_empty());
         let grant = match (ruling.effect()?, command.filter(|command| commands.contains(command))) {
             (EffectKind::Env | EffectKind::Reveal | EffectKind::Opaque, _) => return None,
             (EffectKind::Destroy | EffectKind::Publish, _) => return None,

@@ -1,7 +1,7 @@
 //! Pathspecs, as gitglossary(7) defines them.
 
-use crate::model::Truth;
-use crate::model::partial::{self, STAR, holes};
+use crate::model::encoding::{self, STAR, holes};
+use crate::model::{Partial, Truth};
 use crate::paths::{glob, lexical};
 
 /// One pathspec, from a word that may have holes.
@@ -21,13 +21,14 @@ pub struct Pathspec {
 }
 
 impl Pathspec {
-    pub fn parse(word: &str) -> Self {
-        let (magic, path) = split_magic(word);
+    pub fn parse<'w>(word: impl Into<Partial<'w>>) -> Self {
+        let word = word.into();
+        let (magic, path) = split_magic(word.encoded());
         let has = |name: &str| magic.contains(&name);
         let is_known = |name: &&str| ["top", "exclude", "literal", "glob", "icase", ""].contains(name);
         let pattern = if has("literal") { path.into() } else { glob::parse(path) };
         // Where case is ignored, no name on the way is certain.
-        let plain = if has("icase") { "" } else { partial::known_prefix(&pattern) };
+        let plain = if has("icase") { "" } else { Partial::new(&pattern).known_prefix() };
         let cut =
             if plain.len() == pattern.len() { plain.len() } else { plain.rfind('/').map_or(0, |at| at + 1) };
         let (start, rest) = pattern.split_at_checked(cut).unwrap_or(("", &pattern));
@@ -37,7 +38,7 @@ impl Pathspec {
             start: start.to_owned(),
             rest: rest.to_owned(),
             by_component: has("glob"),
-            is_exact: partial::is_known(word) && magic.iter().all(is_known),
+            is_exact: word.is_known() && magic.iter().all(is_known),
         }
     }
 
@@ -49,12 +50,12 @@ impl Pathspec {
     /// The glob for [`Self::may_match`], which takes in all that the shell or git could make of the word.
     pub fn widest_glob(&self) -> String {
         let rest = lexical::normalize_relative(&self.rest).to_lowercase();
-        let widened = |c| if partial::is_hole(c) && !partial::is_glob_hole(c) { STAR } else { c };
+        let widened = |c| if encoding::is_hole(c) && !encoding::is_glob_hole(c) { STAR } else { c };
         let rest: String = rest.chars().map(widened).collect();
         let any_folders = holes!(STAR, STAR, "/");
         // A class may hold capitals, so the case of a name cannot be folded for it.
-        if self.rest.is_empty() || rest.contains(partial::CLASS) {
-            rest.split_once(partial::CLASS).map_or("", |(start, _)| start).replace(any_folders, holes!(STAR))
+        if self.rest.is_empty() || rest.contains(encoding::CLASS) {
+            rest.split_once(encoding::CLASS).map_or("", |(start, _)| start).replace(any_folders, holes!(STAR))
                 + holes!(STAR)
         } else {
             rest.replace(any_folders, holes!(STAR))
@@ -69,14 +70,14 @@ impl Pathspec {
         let path = path.to_lowercase();
         let folders = path.match_indices('/').filter_map(|(at, _)| path.get(..at));
         // To git, `?` is one byte.
-        (!path.is_ascii() && widest_glob.contains(partial::ONE))
+        (!path.is_ascii() && widest_glob.contains(encoding::ONE))
             || folders.chain([path.as_str()]).any(|path| glob::compare(widest_glob, path, true).is_possible())
     }
 
     /// Whether it certainly matches the file at `path`, which is relative to `start`.
     pub fn matches(&self, path: &str) -> bool {
         let compare = |glob, path| glob::compare(glob, path, !self.by_component) == Truth::Yes;
-        if !self.is_exact || (!path.is_ascii() && self.rest.contains(partial::ONE)) {
+        if !self.is_exact || (!path.is_ascii() && self.rest.contains(encoding::ONE)) {
             return false;
         }
         match self.rest.strip_prefix(holes!(STAR, STAR, "/")).filter(|_| self.by_component) {

@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{self, Continue};
 use super::ignores::Ignores;
 use super::index::{Entry, Index, Kind};
 use super::{Found, Pathspec, Repository};
-use crate::model::partial;
+use crate::model::encoding;
 use crate::paths::{Disk, Doubt, Extent, FileKind, Listing, Watcher, lexical};
 
 /// Which files git looks at. Each takes in those before it.
@@ -82,7 +82,7 @@ impl Search<'_> {
         let Some(index) = Index::read(&repository, self.disk)? else { return Ok(Continue(())) };
         let mut submodules = Vec::new();
         let outcome = index.each(&mut |entry| {
-            let path = lexical::join(root, &entry.path.replace(partial::is_hole, "\u{fffd}"));
+            let path = lexical::join(root, &entry.path.replace(encoding::is_hole, "\u{fffd}"));
             let is_inside = lexical::within(&path, self.folder).is_some();
             match entry.kind {
                 Kind::File if self.has_hash(&entry) => return self.file(&path),

@@ -6,7 +6,7 @@
 
 use super::config;
 use super::repository::GitEntry;
-use crate::model::partial;
+use crate::model::Partial;
 use crate::paths::{Disk, Doubt, FileKind, lexical, own};
 
 /// A file that holds one path.
@@ -130,7 +130,7 @@ impl<'d, 'a> Repositories<'d, 'a> {
 
     /// Where a path leads that a file of git's gives, absolute or from `folder`.
     fn follow(&mut self, folder: &str, path: &str) -> Option<String> {
-        if !partial::is_known(path) {
+        if !Partial::new(path).is_known() {
             return self.known(Err(Doubt::Unreadable));
         }
         Some(self.resolve(&lexical::absolute(folder, path)))

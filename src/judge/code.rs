@@ -1,6 +1,6 @@
 //! The paths that text given to unseen code names.
 
-use crate::model::{partial, search};
+use crate::model::{Partial, encoding, search};
 
 const LONGEST_PATH: usize = 4096;
 
@@ -25,16 +25,16 @@ fn slashed_tokens(mut rest: &str) -> impl Iterator<Item = &str> {
 /// `=` value, a quoted string, or a token with a slash.
 pub fn named_paths(text: &str, mut visit: impl FnMut(&str) -> bool) {
     let mut offer = |piece: &str| {
-        if !search::has_any_of(piece, [0, b'\n', partial::LEAD_BYTE]) {
+        if !search::has_any_of(piece, [0, b'\n', encoding::LEAD_BYTE]) {
             return piece.is_empty() || piece.len() > LONGEST_PATH || visit(piece);
         }
         // The system takes a path to end at a NUL.
         let piece = piece.split_once('\0').map_or(piece, |(start, _)| start);
         // What comes before an unknown part still names its folder.
-        let piece = if partial::is_known(piece) {
+        let piece = if Partial::new(piece).is_known() {
             piece
         } else {
-            partial::known_prefix(piece).rsplit_once('/').map_or("", |(folder, _)| folder)
+            Partial::new(piece).known_prefix().rsplit_once('/').map_or("", |(folder, _)| folder)
         };
         piece.is_empty() || piece.len() > LONGEST_PATH || piece.contains('\n') || visit(piece)
     };

@@ -12,7 +12,7 @@ use super::rules::stop_if;
 use super::surroundings::Surroundings;
 use crate::analysis::{Analysis, Cause, Finding, Removal, Target, Words};
 use crate::automaton::Layer;
-use crate::model::{EffectKind, Partial, partial, wildcard};
+use crate::model::{EffectKind, Partial, encoding, wildcard};
 use crate::paths::{
     Anchor, Case, Disk, Extent, FileKind, Links, Place, Reach, Watcher, glob, lexical, survey,
 };
@@ -111,7 +111,9 @@ impl<'a> Losses<'a> {
 
     fn writes_device(&self, removal: &Removal<'a>) -> bool {
         let is_device = |path: &str| {
-            self.table("DEVICES").iter().any(|device| wildcard::matches(device, &partial::display(path)))
+            self.table("DEVICES")
+                .iter()
+                .any(|device| wildcard::matches(device, &Partial::new(path).display()))
         };
         if removal.is_elsewhere {
             return is_device(&lexical::normalize(removal.place.path.encoded()));
@@ -180,7 +182,8 @@ impl<'a> Losses<'a> {
             return Some(Loss::Described(HISTORY));
         }
         // A number or a word that a program printed stands for one name, and a glob for all.
-        let is_every_name = |name: &str| name.chars().all(partial::is_hole) && !partial::is_token(name);
+        let is_every_name =
+            |name: &str| name.chars().all(encoding::is_hole) && !Partial::new(name).is_token();
         let is_every_entry = !relative.is_empty() && lexical::names(relative).all(is_every_name);
         let is_filtered = matches!(reach, Reach::Tree(_) | Reach::Listed(_)) && !takes_everything(reach);
         (is_every_entry && !is_filtered && !removal.finding.recoverable).then_some(Loss::Described(WORKSPACE))

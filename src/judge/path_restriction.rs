@@ -8,7 +8,7 @@ use super::rules::{RuleId, Rules, Strictest, stop_if};
 use super::surroundings::Aliases;
 use crate::automaton::Group;
 use crate::automaton::{Rule, RuleSet, Subject, Visit};
-use crate::model::{EffectKind, Truth, partial};
+use crate::model::{EffectKind, Partial, Truth};
 use crate::paths::{
     Anchor, Case, Doubt, Extent, Link, PathPattern, Place, Watcher, lexical, normal_form, survey,
 };
@@ -126,7 +126,7 @@ impl Restricting<'_, '_> {
         meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let (rules, folded) = (self.rules, normal_form(path, Case::Folded));
-        let has_holes = !partial::is_known(path);
+        let has_holes = !Partial::new(path).is_known();
         let has_met = Cell::new(false);
         let mut visit = |id: RuleId, rule: &Rule| {
             let Some((paths, except)) = paths_of(rule, self.by_tool) else {

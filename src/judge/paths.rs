@@ -8,7 +8,7 @@ use super::roots::Root;
 use super::rules::{RuleId, Rules, Visitor};
 use crate::automaton::Group;
 use crate::automaton::{Access, PathQuery, Rule, Subject};
-use crate::model::{Truth, partial};
+use crate::model::{Partial, Truth};
 use crate::paths::{Anchor, Case, Link, PathPattern, lexical};
 
 /// The rule's paths and exceptions, if it is about this sort of effect.
@@ -125,7 +125,9 @@ impl<'a> Rules<'a> {
             match lexical::within(path, folder) {
                 Some(rest) => compare(pattern, rest),
                 // A hole may stand for part of the anchor's own path.
-                None if !partial::is_known(path) && folder.starts_with(partial::known_prefix(path)) => {
+                None if !Partial::new(path).is_known()
+                    && folder.starts_with(Partial::new(path).known_prefix()) =>
+                {
                     compare(&rooted(folder, &pattern.components), path)
                 }
                 None => Truth::No,
@@ -180,10 +182,11 @@ pub fn respelled(alias: &Link, path: &str, folded: &str) -> Option<String> {
 
 /// The folder in which the path's first hole lies, or the whole path.
 pub fn known_folder(path: &str) -> &str {
-    if partial::is_known(path) {
+    if Partial::new(path).is_known() {
         path
     } else {
-        partial::known_prefix(path)
+        Partial::new(path)
+            .known_prefix()
             .rsplit_once('/')
             .map(|(folder, _)| folder)
             .filter(|folder| !folder.is_empty())

@@ -3,7 +3,7 @@
 use super::verdict::{Ground, RuleSource, Ruling};
 use crate::automaton::{Access, Subject};
 use crate::model::endpoint::Endpoint;
-use crate::model::{Decision, EffectKind, partial, printable};
+use crate::model::{Decision, EffectKind, printable};
 use crate::paths::Doubt;
 
 fn shortened(text: &str, most: usize) -> String {
@@ -17,7 +17,7 @@ impl Ruling<'_> {
     /// One line that names the word, what it does and what decided, safe to print.
     pub fn reason(&self) -> String {
         let line = match (self.ground(), self.entry.kind) {
-            (Ground::Error, _) => self.raw_target().to_owned(),
+            (Ground::Error, _) => self.raw_target().display().into_owned(),
             (_, None) => format!("`{}` {}", shortened(self.word(), 80), self.decider()),
             (_, Some(_)) if self.word().is_empty() => {
                 format!("the request {}; {}", self.action(), self.decider())
@@ -32,7 +32,7 @@ impl Ruling<'_> {
         if !self.entry.by_pathspec || self.entry.decision == Decision::Allow || self.entry.rule.is_none() {
             return None;
         }
-        let path = self.raw_target();
+        let path = self.raw_target().display();
         let magic = if path.contains(['*', '?', '[', '\\']) { "exclude,literal" } else { "exclude" };
         let pathspec = format!(":({magic}){path}");
         Some(format!(
@@ -44,17 +44,17 @@ impl Ruling<'_> {
     /// What the word does, as the rest of a sentence.
     pub(crate) fn action(&self) -> String {
         let entry = self.entry;
-        let Some(kind) = entry.kind else { return format!("runs {}", self.raw_target()) };
+        let Some(kind) = entry.kind else { return format!("runs {}", self.raw_target().display()) };
         if entry.is_consequence {
-            let consequence = partial::display(self.raw_target());
+            let consequence = self.raw_target().display();
             return if entry.certain {
                 consequence.into_owned()
             } else {
                 format!("may be a form that {consequence}")
             };
         }
-        let is_unknown = self.raw_target().starts_with(partial::ANY);
-        let target = shortened(&partial::display(self.raw_target()), 200);
+        let is_unknown = self.raw_target().starts_with_any();
+        let target = shortened(&self.raw_target().display(), 200);
         let (does, may) = match kind {
             _ if entry.named => ("names", "name"),
             EffectKind::Read if entry.is_listing => ("lists", "list"),

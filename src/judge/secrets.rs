@@ -7,7 +7,7 @@ use super::path_restriction::Restriction;
 use super::paths::paths_of;
 use super::rules::{Rules, stop_if};
 use crate::automaton::Group;
-use crate::model::partial::encoding::STAR;
+use crate::model::encoding::STAR;
 use crate::model::{Partial, Truth};
 use crate::paths::{Case, Extent, PathPattern, Place, Reach, Watcher, lexical, normal_form, survey};
 

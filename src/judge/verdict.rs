@@ -10,7 +10,7 @@ use super::rules::{Hit, Layers, RuleId};
 use crate::analysis::{Cause, Finding, Target};
 use crate::automaton::Rule;
 use crate::model::endpoint::Endpoint;
-use crate::model::{Decision, EffectKind, Span, partial};
+use crate::model::{Decision, EffectKind, Partial, Span};
 use crate::paths::{Doubt, Reach};
 
 /// What kind of thing decided.
@@ -271,17 +271,17 @@ impl<'v> Ruling<'v> {
         let is_message = self.entry.ground == Ground::Error
             || self.entry.is_consequence
             || (self.entry.kind == Some(EffectKind::Opaque) && !self.entry.named);
-        Some(self.raw_target()).filter(|target| !target.is_empty() && !is_message).map(partial::display)
+        Some(self.raw_target()).filter(|target| !target.is_empty() && !is_message).map(Partial::display)
     }
 
     /// The target with its holes.
-    pub(crate) fn raw_target(&self) -> &'v str {
-        self.verdict.text.get(self.entry.target.clone()).unwrap_or_default()
+    pub(crate) fn raw_target(&self) -> Partial<'v> {
+        Partial::new(self.verdict.text.get(self.entry.target.clone()).unwrap_or_default())
     }
 
     /// The host of a `network` effect, with its port if that is known.
     pub(crate) fn endpoint(&self) -> Endpoint<'v> {
-        Endpoint { host: self.raw_target(), port: self.entry.port }
+        Endpoint { host: self.raw_target().encoded(), port: self.entry.port }
     }
 
     /// The bytes of [`Request::text`](crate::Request::text) that cause it.

@@ -3,7 +3,7 @@
 mod decision;
 mod effect_kind;
 pub(crate) mod endpoint;
-pub(crate) mod partial;
+mod partial;
 pub(crate) mod policy_word;
 mod printable;
 mod request;
@@ -17,7 +17,7 @@ pub(crate) mod wildcard;
 pub use decision::Decision;
 pub use effect_kind::EffectKind;
 pub(crate) use effect_kind::KindSet;
-pub(crate) use partial::Partial;
+pub(crate) use partial::{Partial, encoding};
 #[cfg_attr(
     not(feature = "compiler"),
     allow(unused_imports, reason = "the build script's compiler uses it")

@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use super::partial::LITERAL_STAR;
+use super::encoding::LITERAL_STAR;
 use super::printable;
 
 /// The grammar's `rule_keyword`s, which a rule refuses as bare words in any case.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::partial::{self, CLASS, CLASS_END, LITERAL_STAR, ONE, STAR};
+use super::encoding::{self, CLASS, CLASS_END, LITERAL_STAR, ONE, STAR};
 use super::search::{has_any_of, split_around};
 use super::{Partial, Truth};
 
@@ -14,7 +14,7 @@ const LONGEST_PATTERN: usize = 127;
 
 #[inline]
 pub fn is_literal(pattern: &str) -> bool {
-    !has_any_of(pattern, [b'*', partial::LEAD_BYTE])
+    !has_any_of(pattern, [b'*', encoding::LEAD_BYTE])
 }
 
 /// Whether the first or last bytes alone tell the two apart. Most comparisons end here.
@@ -45,7 +45,7 @@ pub fn matches<'t>(pattern: &str, text: impl Into<Partial<'t>>) -> bool {
 fn matches_whole(pattern: &str, text: &str) -> bool {
     if is_literal(pattern) {
         pattern == text
-    } else if partial::is_known(pattern) {
+    } else if Partial::new(pattern).is_known() {
         pieces_match(pattern.split(['*']), text)
     } else {
         let pieces: Vec<String> = pattern.split('*').map(|piece| piece.replace(LITERAL_STAR, "*")).collect();
@@ -69,7 +69,7 @@ pub fn compare<'t>(pattern: &str, text: impl Into<Partial<'t>>) -> Truth {
 fn compare_whole(pattern: &str, text: &str) -> Truth {
     if !ends_agree(pattern, text) {
         Truth::No
-    } else if partial::is_known(text) {
+    } else if Partial::new(text).is_known() {
         matches_whole(pattern, text).into()
     } else if !may_match(pattern, text) {
         Truth::No
@@ -90,7 +90,7 @@ fn may_match(pattern: &str, text: &str) -> bool {
         return true;
     }
     // One hole that takes anything, or any name, needs no search.
-    if text == partial::UNKNOWN || (text.strip_prefix(STAR) == Some("") && !has_any_of(pattern, [b'/'])) {
+    if text == encoding::UNKNOWN || (text.strip_prefix(STAR) == Some("") && !has_any_of(pattern, [b'/'])) {
         return true;
     }
     let pattern: SmallVec<[char; 32]> = pattern.chars().collect();
@@ -102,7 +102,7 @@ fn may_match(pattern: &str, text: &str) -> bool {
         if c == CLASS {
             chars.by_ref().take_while(|member| *member != CLASS_END).for_each(drop);
         }
-        let stretches = partial::is_hole(c) && c != ONE && c != CLASS;
+        let stretches = encoding::is_hole(c) && c != ONE && c != CLASS;
         let (mut next, mut open, mut inside) =
             (if stretches { reached } else { reached & stars }, reached & !stars, 0);
         if stretches {
@@ -115,16 +115,16 @@ fn may_match(pattern: &str, text: &str) -> bool {
             let Some(&p) = pattern.get(at) else { continue };
             let literal = if p == LITERAL_STAR { '*' } else { p };
             let steps = match inside & 1 << at != 0 {
-                _ if !stretches => literal == c || (partial::is_hole(c) && p != '/'),
+                _ if !stretches => literal == c || (encoding::is_hole(c) && p != '/'),
                 _ if p == '*' => true,
                 // No part of a branch's name starts with a dot, or has two.
                 true => {
-                    partial::hole_admits(c, literal)
-                        && !(c == partial::REF
+                    encoding::hole_admits(c, literal)
+                        && !(c == encoding::REF
                             && p == '.'
                             && matches!(pattern.get(at.wrapping_sub(1)), Some('/' | '.')))
                 }
-                false => partial::hole_may_start_with(c, literal),
+                false => encoding::hole_may_start_with(c, literal),
             };
             let after = u128::from(steps) << (at + 1);
             next |= after;
@@ -140,7 +140,7 @@ fn may_match(pattern: &str, text: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::partial::{ANY, NUMBER, WORD};
+    use crate::model::encoding::{ANY, NUMBER, WORD};
 
     #[test]
     fn known_text_matches_or_does_not() {
@@ -175,7 +175,7 @@ mod tests {
             ("ab", format!("{CLASS}xy{CLASS_END}{ONE}"), Truth::Maybe),
             ("abc", format!("{ONE}{ONE}"), Truth::No),
         ] {
-            assert_eq!(compare(pattern, &text), expected, "{pattern} {}", partial::display(&text));
+            assert_eq!(compare(pattern, &text), expected, "{pattern} {}", Partial::new(&text).display());
         }
     }
 }

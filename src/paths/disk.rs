@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::{Doubt, FileKind, FileSystem, lexical};
-use crate::model::partial;
+use crate::model::{Partial, encoding};
 
 /// What one request may spend, in directory entries. The kernel lists about that many in 100 ms.
 const BUDGET: u32 = 112_000;
@@ -151,10 +151,10 @@ impl<'a> Disk<'a> {
         let mut keep = |name: &str, kind| entries.extend(wanted(name, kind).then(|| (name.to_owned(), kind)));
         let (start, mut count) = (Instant::now(), 0);
         let mut visit = |name: &OsStr, kind| {
-            match name.to_str().filter(|name| partial::is_known(name)) {
+            match name.to_str().filter(|name| Partial::new(name).is_known()) {
                 Some(name) => keep(name, kind),
                 None if kind == FileKind::File => {
-                    keep(&name.to_string_lossy().replace(partial::is_hole, "\u{fffd}"), kind)
+                    keep(&name.to_string_lossy().replace(encoding::is_hole, "\u{fffd}"), kind)
                 }
                 None => outcome = Err(Doubt::Unreadable),
             }
@@ -234,7 +234,7 @@ impl<'a> Disk<'a> {
                 let target = self.wait_for(|| file_system.read_link(Path::new(&at.path)))?;
                 let target = target.ok().filter(|_| *links <= MOST_LINKS);
                 let target =
-                    target.as_deref().and_then(Path::to_str).filter(|target| partial::is_known(target));
+                    target.as_deref().and_then(Path::to_str).filter(|target| Partial::new(target).is_known());
                 let target = target.ok_or(Doubt::Unreadable)?;
                 lexical::pop(&mut at.path);
                 if target.starts_with('/') {

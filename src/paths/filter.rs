@@ -1,8 +1,8 @@
 //! What a program's own options leave out of a tree. Every doubt counts as touched.
 
 use super::{FileKind, glob, lexical};
-use crate::model::Truth;
-use crate::model::partial::encoding::STAR;
+use crate::model::encoding::STAR;
+use crate::model::{Partial, Truth};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Filter<'a> {
@@ -13,7 +13,7 @@ pub struct Filter<'a> {
     pub expression: Option<&'a Expression<'a>>,
     pub depth: Option<usize>,
     /// The names of the ignore files whose `!` lines override a skip that is `by_default`.
-    pub ignore_files: &'a [&'a str],
+    pub ignore_files: &'a [Partial<'a>],
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::model::Truth;
-use crate::model::partial::{self, CLASS, CLASS_END, ONE, STAR, STEM, holes};
+use crate::model::encoding::{self, CLASS, CLASS_END, ONE, STAR, STEM, holes};
+use crate::model::{Partial, Truth};
 
 /// Turns the `*`, `?` and `[…]` of a glob's text into holes. A backslash quotes what follows it.
 pub fn parse(text: &str) -> Cow<'_, str> {
@@ -70,7 +70,7 @@ fn class_holds(members: &str, c: char) -> Truth {
     if members.contains(['[', '\\'])
         || members.starts_with('^')
         || !c.is_ascii()
-        || !partial::is_known(members)
+        || !Partial::new(members).is_known()
     {
         return Truth::Maybe;
     }
@@ -91,10 +91,10 @@ fn class_holds(members: &str, c: char) -> Truth {
 
 /// Whether the glob matches the whole text. With `slashes`, wildcards match `/` too.
 pub fn compare(glob: &str, text: &str, slashes: bool) -> Truth {
-    if partial::is_known(glob) {
+    if Partial::new(glob).is_known() {
         return (glob == text).into();
     }
-    let (start, end) = (partial::known_prefix(glob), partial::known_suffix(glob));
+    let (start, end) = (Partial::new(glob).known_prefix(), Partial::new(glob).known_suffix());
     let Some(middle) = text.strip_prefix(start).and_then(|rest| rest.strip_suffix(end)) else {
         return Truth::No;
     };
@@ -109,16 +109,16 @@ pub fn compare(glob: &str, text: &str, slashes: bool) -> Truth {
     while let Some(g) = holes.next() {
         let members: String =
             if g == CLASS { holes.by_ref().take_while(|c| *c != CLASS_END).collect() } else { String::new() };
-        let stretches = partial::is_hole(g) && g != ONE && g != CLASS;
+        let stretches = encoding::is_hole(g) && g != ONE && g != CLASS;
         let mut carry = Truth::No;
         for (slot, c) in reached.iter_mut().zip(text.iter().copied().map(Some).chain([None])) {
             let here = *slot;
             *slot = if stretches { here.or(carry) } else { carry };
-            let admits = |c| partial::hole_admits(g, c) || (slashes && c == '/');
+            let admits = |c| encoding::hole_admits(g, c) || (slashes && c == '/');
             carry = match c {
                 Some(c) if stretches => carry
                     .and(admits(c).into())
-                    .or(here.and((admits(c) && (c == '/' || partial::hole_may_start_with(g, c))).into())),
+                    .or(here.and((admits(c) && (c == '/' || encoding::hole_may_start_with(g, c))).into())),
                 Some(c) if g == CLASS => here.and(admits(c).into()).and(class_holds(&members, c)),
                 Some(c) => here.and((g == c || (g == ONE && admits(c))).into()),
                 None => Truth::No,

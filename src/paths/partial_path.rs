@@ -21,6 +21,11 @@ impl<'a> Partial<'a> {
         self.has_any() || self.has_subpath()
     }
 
+    /// Whether its known start says that it is `folder` or lies beneath it.
+    pub fn is_surely_within(self, folder: &str) -> bool {
+        lexical::within(self.encoded(), folder).is_some()
+    }
+
     /// Whether one of its known components is `..`.
     pub fn surely_climbs(self) -> bool {
         lexical::climbs(self.encoded())

@@ -3,8 +3,8 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::model::partial::{self, DEEP, REF, STAR, STEM};
-use crate::model::{Truth, search, wildcard};
+use crate::model::encoding::{self, DEEP, REF, STAR, STEM};
+use crate::model::{Partial, Truth, search, wildcard};
 
 /// Where a pattern starts. It stays symbolic until a request comes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -58,7 +58,7 @@ pub fn normal_form(text: &str, case: Case) -> Cow<'_, str> {
 }
 
 fn converted(text: &str, case: Case) -> Cow<'_, str> {
-    let is_plain = text.is_ascii() || text.chars().all(|c| c.is_ascii() || partial::is_hole(c));
+    let is_plain = text.is_ascii() || text.chars().all(|c| c.is_ascii() || encoding::is_hole(c));
     match case {
         Case::Exact if is_plain => Cow::Borrowed(text),
         Case::Exact => Cow::Owned(text.nfc().collect()),
@@ -110,7 +110,7 @@ impl PathPattern {
 
     /// The pattern `rest` from an absolute folder, in whose name a star is only a star.
     pub fn beneath(folder: &str, rest: &[String]) -> Self {
-        let folder = folder.replace('*', &partial::LITERAL_STAR.to_string()).replace('\\', "/");
+        let folder = folder.replace('*', &encoding::LITERAL_STAR.to_string()).replace('\\', "/");
         let names = folder.split('/').filter(|name| !name.is_empty()).map(str::to_owned);
         Self::new(Anchor::Root, names.chain(rest.iter().cloned()).collect())
     }
@@ -125,7 +125,7 @@ impl PathPattern {
         let reaches_end = |least| self.run(path, case, least) & self.end() != 0;
         if self.starts_apart(path, case) {
             Truth::No
-        } else if partial::is_known(path) {
+        } else if Partial::new(path).is_known() {
             reaches_end(Truth::Yes).into()
         } else if !self.is_deeper_than(path) && reaches_end(Truth::Maybe) {
             Truth::yes_or_maybe(reaches_end(Truth::Yes))
@@ -200,7 +200,7 @@ impl PathPattern {
 /// Whether the component matches the name at least as surely as `least`.
 fn compare_name(component: &str, name: &str, least: Truth) -> bool {
     if least == Truth::Yes {
-        return wildcard::matches(component, name) && (name.is_ascii() || !name.contains(partial::CLASS));
+        return wildcard::matches(component, name) && (name.is_ascii() || !name.contains(encoding::CLASS));
     }
     // A glob does not match a leading dot, but what follows an emptied stem may be one.
     let hidden = component.starts_with('.')

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{self, Continue};
 
 use super::filter::{Filter, NameFilter, NameTest};
 use super::{Disk, FileKind, glob, lexical};
-use crate::model::partial::{self, ANY, DEEP, NAME, REF, holes};
+use crate::model::encoding::{self, ANY, DEEP, NAME, REF, holes};
 use crate::model::{Partial, search};
 
 /// What an effect touches.
@@ -161,16 +161,16 @@ impl Survey<'_, '_> {
     fn partly_known(&mut self, place: Place<'_>, creates: bool) -> ControlFlow<()> {
         let Place { path, reach } = place;
         let path = path.encoded();
-        let cut = partial::known_prefix(path).rfind('/').map_or(0, |slash| slash + 1);
+        let cut = Partial::new(path).known_prefix().rfind('/').map_or(0, |slash| slash + 1);
         let (folder, rest) = path.split_at_checked(cut).unwrap_or(("/", path));
         if rest.contains(ANY) || rest.len() > 4096 {
             self.known(folder, Reach::Itself, Extent::Certain)?;
             return self.anywhere(Doubt::Unknown);
         }
-        let is_glob = rest.chars().all(|c| !partial::is_hole(c) || partial::is_glob_hole(c));
+        let is_glob = rest.chars().all(|c| !encoding::is_hole(c) || encoding::is_glob_hole(c));
         if is_glob && self.disk.is_present() {
             // A glob that matches nothing is passed on as it is.
-            self.known(&partial::display(path), reach, Extent::Certain)?;
+            self.known(&Partial::new(path).display(), reach, Extent::Certain)?;
             return self.expand(folder, rest, reach, Extent::Certain);
         }
         let shallow = matches!(reach, Reach::Itself | Reach::Names);
@@ -213,8 +213,8 @@ impl Survey<'_, '_> {
     fn expand(&mut self, folder: &str, pattern: &str, reach: Reach<'_>, extent: Extent) -> ControlFlow<()> {
         let mut pending = vec![(folder.to_owned(), pattern)];
         while let Some((folder, pattern)) = pending.pop() {
-            let cut = partial::known_prefix(pattern).rfind('/').map_or(0, |slash| slash + 1);
-            if partial::is_known(pattern) {
+            let cut = Partial::new(pattern).known_prefix().rfind('/').map_or(0, |slash| slash + 1);
+            if Partial::new(pattern).is_known() {
                 let path = lexical::join(&folder, pattern);
                 let is_glob = extent == Extent::Certain;
                 // A folder that `..` climbs out of may be made by the time the path is used.
@@ -264,7 +264,7 @@ impl Survey<'_, '_> {
 
     fn expand_deep(&mut self, folder: &str, pattern: &str, reach: Reach<'_>) -> ControlFlow<()> {
         let last = lexical::basename(pattern);
-        let ending = format!("{}{}", partial::STAR, partial::known_suffix(last));
+        let ending = format!("{}{}", encoding::STAR, Partial::new(last).known_suffix());
         let test = |glob| NameTest { glob, ignore_case: false, whole_path: false };
         let keeps = NameFilter::Keeps(test(if last.contains([DEEP, REF]) { &ending } else { last }));
         // No part of a branch's name starts with a dot.

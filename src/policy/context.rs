@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::real_file_system::RealFileSystem;
 use crate::automaton::Layer;
 use crate::judge::{Layers, Move, Surroundings, Variables};
-use crate::model::partial;
+use crate::model::Partial;
 use crate::paths::{FileSystem, lexical};
 
 /// How long the places that a policy's own paths lead to are taken as known. A path that a fence comes
@@ -54,7 +54,7 @@ impl Folder {
         let path = if climbs { path.canonicalize().unwrap_or(path) } else { path };
         let text = path
             .to_str()
-            .filter(|text| text.starts_with('/') && partial::is_known(text) && !text.contains('\0'));
+            .filter(|text| text.starts_with('/') && Partial::new(text).is_known() && !text.contains('\0'));
         Self { text: text.map(|text| lexical::normalize(text).into()), path: path.into() }
     }
 }

@@ -304,3 +304,19 @@ fn own_files_are_never_changed_unasked() {
         ],
     );
 }
+
+#[test]
+fn an_ignore_file_that_is_not_known_may_bring_back_any_name() {
+    let policy = r#"
+        fence "**/.env"
+        command seek {
+            option --list <list>
+            skips ".*"
+            keeps listed list
+            operands <folder> does read tree folder
+        }
+    "#;
+    Home::new(policy)
+        .allows("plan", &["seek --list .ignore ."])
+        .refuses("plan", &["seek --list \"$name\" ."]);
+}

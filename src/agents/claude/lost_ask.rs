@@ -9,7 +9,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::agents::input::real_path;
-use crate::model::partial;
+use crate::model::Partial;
 use crate::{EffectKind, Verdict};
 
 pub const ADVICE: &str = "This needs the owner's approval, and in this permission mode Claude Code may skip \
@@ -38,7 +38,11 @@ pub fn is_possible(message: &Value, verdicts: &[Verdict]) -> bool {
         "bypassPermissions" => writes,
         "auto" | "plan" if writes => {
             let cwd = Path::new(text("/cwd"));
-            written.iter().copied().chain(words(&command)).any(|path| may_be_protected(path, cwd))
+            written
+                .iter()
+                .copied()
+                .chain(words(&command).map(Partial::new))
+                .any(|path| may_be_protected(path, cwd))
         }
         _ => false,
     }
@@ -58,7 +62,8 @@ fn redirects_to_file(command: &str) -> bool {
 }
 
 /// Claude Code also distrusts names that Windows would read as others: `PROGRA~1`, or one with a final dot.
-fn may_be_protected(path: &str, cwd: &Path) -> bool {
+fn may_be_protected(path: Partial<'_>, cwd: &Path) -> bool {
+    let Some(path) = path.known() else { return true };
     let is_protected = |name: &str| {
         let name = name.to_ascii_lowercase();
         !matches!(name.as_str(), "." | ".." | "~")
@@ -69,5 +74,5 @@ fn may_be_protected(path: &str, cwd: &Path) -> bool {
     };
     let named = cwd.join(path);
     let spellings = [real_path(&named), named];
-    !partial::is_known(path) || spellings.iter().flatten().any(|name| is_protected(&name.to_string_lossy()))
+    spellings.iter().flatten().any(|name| is_protected(&name.to_string_lossy()))
 }

@@ -7,8 +7,8 @@ use crate::analysis::analyzer::Construct;
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Call, CallIndex, Cause, Finding, Target};
 use crate::automaton::{self, Arg, Layer, MOST_OPTIONS, Names, Reading, Specs, in_order};
-use crate::model::{EffectKind, KindSet, Partial};
-use crate::paths::Reach;
+use crate::model::{EffectKind, KindSet, Partial, search};
+use crate::paths::{Reach, lexical};
 
 /// Of the words given to unseen code, how many are tried as the start of a command.
 const MOST_GUESSES: usize = 32;
@@ -314,14 +314,16 @@ impl<'a> Analyzer<'a> {
     }
 
     fn names_restricted_program(&mut self, text: Partial<'a>) -> bool {
+        // A pattern for programs may match whatever fills a hole, so the holes stay in the names.
+        let text = text.encoded();
+        let is_one = !search::has_any_of(text, *b";&|");
         let mut commands = text
-            .split([';', '&', '|'])
+            .splitn(if is_one { 1 } else { MOST_GUESSES + 1 }, [';', '&', '|'])
             .take(MOST_GUESSES)
             .filter_map(|command| command.split_ascii_whitespace().next());
         text.len() < 4096
             && commands.any(|first| {
-                // A pattern for programs may match whatever fills a hole.
-                let word = first.basename().encoded();
+                let word = lexical::basename(first);
                 // Only a restricted program's spec is worth decoding, but an alias hides its name.
                 !word.starts_with('-')
                     && (self.is_restricted(word)

@@ -6,7 +6,7 @@ use super::clauses::Invocation;
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, CallIndex, List, Target};
 use crate::automaton::{Clause, Condition, Scope, Value};
-use crate::model::{EffectKind, Partial, Truth, partial, wildcard};
+use crate::model::{EffectKind, Partial, Truth, encoding, wildcard};
 use crate::paths::{Disk, Extent, Place, Reach, Watcher, glob, lexical, survey};
 
 /// Whether a clause applies, and the file that makes it so.
@@ -142,8 +142,7 @@ impl<'a> Analyzer<'a> {
         self.changes(kind, own).any(|place| {
             let changed = lexical::normalize(place.path.encoded());
             let is_deep = !matches!(place.reach, Reach::Itself | Reach::Names);
-            let is_above =
-                is_deep && lexical::within(path.encoded(), Partial::from(&changed).known_prefix()).is_some();
+            let is_above = is_deep && path.is_surely_within(Partial::from(&changed).known_prefix());
             // By its name alone, as a link may give the file another folder.
             is_above || may_be_named(place.path, path.basename())
         })
@@ -238,7 +237,7 @@ fn may_be_named(path: Partial<'_>, name: Partial<'_>) -> bool {
 }
 
 fn line_pattern(text: Partial<'_>) -> String {
-    squeezed(text.encoded()).replace(partial::is_hole, "*")
+    squeezed(text.encoded()).replace(encoding::is_hole, "*")
 }
 
 /// Text as `holds` compares it: in lower case, and without blanks and quotes.

@@ -5,7 +5,7 @@ use super::values::ClauseValue;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Action, Clause, FilterRole, Join, Reading, Scope};
 use crate::model::Partial;
-use crate::model::partial::holes;
+use crate::model::encoding::holes;
 use crate::paths::{Expression, Filter, Links, NameFilter, NameTest, Tree, glob};
 
 /// Larger filters leave nothing out, so that testing a name stays cheap.
@@ -92,7 +92,7 @@ impl<'a> Analyzer<'a> {
                         first_skips = first_skips
                             .min(index.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
                     }
-                    FilterRole::KeepsListed => ignore_files.push(text.encoded()),
+                    FilterRole::KeepsListed => ignore_files.push(text),
                     FilterRole::KeepsPath | FilterRole::KeepsKind => {}
                 }
             }

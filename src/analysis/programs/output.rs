@@ -4,9 +4,12 @@ use super::clauses::Invocation;
 use crate::analysis::Analyzer;
 use crate::analysis::shell::stream::Stream;
 use crate::automaton::{Action, Output, Scope, Value};
-use crate::model::partial::holes;
+use crate::model::encoding::holes;
 use crate::model::{Partial, Truth};
 use crate::paths::lexical;
+
+/// A line as `grep -n` prints it.
+const NUMBERED_LINE: Partial<'_> = Partial::new(holes!(NUMBER, ":", ANY));
 
 impl<'a> Analyzer<'a> {
     /// `wrapped` is what the commands that the call runs print.
@@ -42,7 +45,7 @@ impl<'a> Analyzer<'a> {
             Output::Stdin => return self.state.stdin.loosened(self.arena),
             Output::Input if self.state.stdin == Stream::Inherited => return Stream::Unknown,
             Output::Input => return self.state.stdin,
-            Output::Numbered => return Stream::Lines(&[const { Partial::new(holes!(NUMBER, ":", ANY)) }]),
+            Output::Numbered => return Stream::Lines(&[NUMBERED_LINE]),
             Output::Digits => {
                 let lines = self.state.stdin.lines(self.arena);
                 let is_numbers = lines.is_some_and(|lines| {
@@ -154,8 +157,7 @@ impl<'a> Analyzer<'a> {
     pub fn repository_root(&self, folder: Partial<'a>) -> Option<Partial<'a>> {
         let disk = self.setting.disk;
         if !disk.is_present() {
-            return lexical::within(folder.encoded(), self.setting.workspace)
-                .map(|_| self.setting.workspace.into());
+            return folder.is_surely_within(self.setting.workspace).then_some(self.setting.workspace.into());
         }
         let Some(real) = self.resolve(folder) else {
             return Some(Partial::UNKNOWN);

@@ -7,7 +7,7 @@ use crate::analysis::shell::state::Held;
 use crate::analysis::shell::variables::variable_name;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Action, Expansion, Reading};
-use crate::model::{Partial, partial};
+use crate::model::{Partial, encoding};
 use crate::paths::{glob, lexical};
 
 impl<'a> Analyzer<'a> {
@@ -108,7 +108,7 @@ impl<'a> Analyzer<'a> {
         let plain = self.keep(glob::parse(text));
         let (folder, name) = plain.split_name();
         let mut paths = SmallVec::from_slice(&[plain]);
-        if let Some(rest) = name.strip_prefix(partial::STAR) {
+        if let Some(rest) = name.strip_prefix(encoding::STAR) {
             // The class keeps `..` out.
             let hidden = self.keep(glob::parse(".[!.]*"));
             paths.push(self.concat(&[folder, hidden, rest]));
@@ -119,7 +119,7 @@ impl<'a> Analyzer<'a> {
                     rest,
                 ]));
             }
-        } else if let Some(rest) = name.strip_prefix(partial::ONE) {
+        } else if let Some(rest) = name.strip_prefix(encoding::ONE) {
             paths.push(self.concat(&[folder, ".".into(), rest]));
         }
         paths

@@ -5,7 +5,7 @@ use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Reading;
 use crate::git::revision::{self, Object};
 use crate::git::{self, Files, Found, Pathspec, Repository, Selection};
-use crate::model::partial::holes;
+use crate::model::encoding::holes;
 use crate::model::{EffectKind, Partial};
 use crate::paths::{Doubt, Reach, lexical};
 
@@ -21,7 +21,7 @@ impl<'a> Analyzer<'a> {
             files = Files::Ignored;
         }
         let (exclusions, mut picking): (Vec<ClauseValue<'a>>, Vec<_>) =
-            values.iter().partition(|value| Pathspec::parse(value.arg.text.encoded()).excludes);
+            values.iter().partition(|value| Pathspec::parse(value.arg.text).excludes);
         if !exclusions.is_empty() && picking.iter().all(|value| value.arg.optional || !value.certain) {
             picking.push(ClauseValue::literal(":/"));
         }
@@ -47,11 +47,8 @@ impl<'a> Analyzer<'a> {
         mut selection: Selection<'a>,
     ) {
         selection.hash = word.strip_prefix(BY_HASH).map(Partial::encoded);
-        let pathspec = Pathspec::parse(if selection.hash.is_some() {
-            ":/"
-        } else {
-            word.loosened(self.arena).encoded()
-        });
+        let pathspec =
+            Pathspec::parse(if selection.hash.is_some() { ":/".into() } else { word.loosened(self.arena) });
         let is_unclear = word.has_any() || pathspec.may_climb();
         let (Some(from), false) = (self.start_of(&pathspec, folder).known(), is_unclear) else {
             return self.touch(effect, Partial::UNKNOWN, Reach::Itself);
@@ -138,7 +135,7 @@ impl<'a> Analyzer<'a> {
             let text = value.arg.text;
             let is_glob = (text.surely_contains('*') || text.has_glob()) && !text.surely_contains([':', '{']);
             let is_there = || !self.disk_changes.so_far().removed && self.is_present(text);
-            !reading.has_dashes && (is_glob || Pathspec::parse(text.encoded()).excludes || is_there())
+            !reading.has_dashes && (is_glob || Pathspec::parse(text).excludes || is_there())
         });
         values
     }

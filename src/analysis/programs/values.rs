@@ -3,7 +3,7 @@
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Arg, Reading, Scope, Source, Step, Value};
-use crate::model::partial::{self, holes};
+use crate::model::encoding::{self, holes};
 use crate::model::{Partial, Span, Truth, search, wildcard};
 use crate::paths::lexical;
 
@@ -107,7 +107,7 @@ impl<'a> Analyzer<'a> {
         if wildcard::is_literal(&text) {
             self.keep(text)
         } else {
-            Partial::new_in(&text.replace('*', holes!(NAME)).replace(partial::LITERAL_STAR, "*"), self.arena)
+            Partial::new_in(&text.replace('*', holes!(NAME)).replace(encoding::LITERAL_STAR, "*"), self.arena)
         }
     }
 

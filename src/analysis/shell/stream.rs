@@ -28,7 +28,14 @@ impl<'a> Stream<'a> {
             Self::EMPTY => Some(&[]),
             Self::Lines(lines) => lines.iter().all(|line| !line.has_break()).then_some(lines),
             Self::Text(text) if !text.has_any() => {
-                let lines = List::from_iter_in(text.lines().take(MOST_SHAPES + 1), arena);
+                let lines = match text.known() {
+                    // A search for one character is faster.
+                    Some(text) => List::from_iter_in(
+                        text.split_terminator('\n').map(Partial::new).take(MOST_SHAPES + 1),
+                        arena,
+                    ),
+                    None => List::from_iter_in(text.lines().take(MOST_SHAPES + 1), arena),
+                };
                 (lines.len() <= MOST_SHAPES).then(|| lines.into_bump_slice())
             }
             _ => None,

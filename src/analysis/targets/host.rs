@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::net::{Ipv4Addr, Ipv6Addr};
 
+use crate::model::Partial;
+use crate::model::encoding::{self, UNKNOWN};
 use crate::model::endpoint::parse_port;
-use crate::model::partial::{self, UNKNOWN};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Address<'a> {
@@ -29,7 +30,7 @@ pub fn parse(text: &str) -> Address<'_> {
     if let Some(rest) = text.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).and(text.get(5..))
     {
         let path = rest.strip_prefix("//").map_or(Some(rest), |rest| rest.get(rest.find('/')?..));
-        let path = path.and_then(|path| path.split(['?', '#', partial::ONE]).next());
+        let path = path.and_then(|path| path.split(['?', '#', encoding::ONE]).next());
         return Address::File(path.filter(|path| !path.contains(['%', '{', '['])).unwrap_or(UNKNOWN));
     }
     let is_scheme =
@@ -37,9 +38,9 @@ pub fn parse(text: &str) -> Address<'_> {
     let (scheme, after_scheme) = text.split_once("://").filter(|(scheme, _)| is_scheme(scheme)).unzip();
     let authority = after_scheme.unwrap_or(text).split('/').next().unwrap_or_default();
     let (user, endpoint) = authority.split_once('@').unwrap_or(("", authority));
-    let is_ambiguous = user.contains(|c: char| "\\?#{}[]".contains(c) || c.is_whitespace() || partial::is_hole(c))
+    let is_ambiguous = user.contains(|c: char| "\\?#{}[]".contains(c) || c.is_whitespace() || encoding::is_hole(c))
         || (after_scheme.is_none() && user.contains(':'))
-        || endpoint.contains(['@', partial::ANY, partial::DEEP])
+        || endpoint.contains(['@', encoding::ANY, encoding::DEEP])
         // A database's URL may list several hosts.
         || (after_scheme.is_some() && endpoint.split(['?', '#']).next().is_some_and(|hosts| hosts.contains(',')))
         // `https:/host` and `ext::command` are no host and path.
@@ -73,7 +74,7 @@ fn port(scheme: Option<&str>, endpoint: &str, text: &str) -> Port {
 
 /// Whether a URL's parameters could name another port, as in `postgres://host:5432/db?port=1`.
 fn may_set_port(url: &str) -> bool {
-    partial::has_any(url)
+    Partial::new(url).has_any()
         || url.split_once('?').is_some_and(|(_, query)| query.contains("port") || query.contains('%'))
 }
 

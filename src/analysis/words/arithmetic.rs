@@ -5,7 +5,7 @@ use crate::analysis::Analyzer;
 use crate::analysis::shell::state::{Held, Variable};
 use crate::analysis::shell::variables::is_name;
 use crate::bash::Word;
-use crate::model::partial::NUMBER;
+use crate::model::encoding::NUMBER;
 use crate::model::{Partial, Span};
 
 const OPERATORS: &str = " \t\n+-*/%<>=!&|^~?:(),[]\"";

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 
 use crate::analysis::List;
 use crate::bash::Part;
-use crate::model::partial::holes;
+use crate::model::encoding::holes;
 
 const MOST_WORDS: usize = 4096;
 const MOST_PIECES: usize = 200_000;

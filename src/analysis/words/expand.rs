@@ -7,7 +7,7 @@ use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Arg;
 use crate::bash::{Chain, Part, Word};
-use crate::model::partial::holes;
+use crate::model::encoding::holes;
 use crate::model::{EffectKind, Partial, Span, search};
 
 /// What bash gives a program for `<(…)`.

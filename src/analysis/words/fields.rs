@@ -4,7 +4,7 @@ use super::expand::Expanded;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Arg;
 use crate::bash::Part;
-use crate::model::partial::{self, ANY, BREAK, holes};
+use crate::model::encoding::{self, ANY, BREAK, holes};
 use crate::model::{EffectKind, Partial};
 use crate::paths::{Reach, glob};
 
@@ -154,9 +154,9 @@ impl<'a> Analyzer<'a> {
     /// Adds text without blanks, in which each number or name may be several. Only the first of those
     /// takes what comes before, and only the last what follows.
     fn split_tokens(&mut self, text: Partial<'a>, fields: &mut Fields<'_, 'a>) {
-        for piece in text.encoded().split_inclusive(partial::is_hole) {
+        for piece in text.encoded().split_inclusive(encoding::is_hole) {
             self.push_split(piece.into(), fields);
-            let Some(hole) = piece.matches(partial::is_hole).next().map(Partial::new) else { break };
+            let Some(hole) = piece.matches(encoding::is_hole).next().map(Partial::new) else { break };
             fields.tokens += 1;
             let key = bumpalo::format!(in self.arena, "{} #{}", fields.arg.span.start(), fields.tokens)
                 .into_bump_str();
@@ -219,7 +219,7 @@ impl<'a> Analyzer<'a> {
             self.touch(Finding::new(EffectKind::Read, literal.span), folder.into(), Reach::Names);
         }
         // A URL with a `?` is the usual case: it matches nothing, and so stays as it is.
-        if folder.is_some_and(|folder| !text.surely_contains(partial::STAR) && self.is_absent(folder.into()))
+        if folder.is_some_and(|folder| !text.surely_contains(encoding::STAR) && self.is_absent(folder.into()))
         {
             return literal;
         }

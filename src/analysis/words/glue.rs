@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::fields::BLANKS;
 use crate::analysis::Analyzer;
-use crate::model::partial::{self, DEEP};
+use crate::model::encoding::{self, DEEP};
 use crate::model::{Partial, Span};
 
 /// A word with more numbers or names may fall apart into anything.
@@ -45,7 +45,7 @@ impl<'a> Analyzer<'a> {
             return Vec::new();
         }
         let text = text.encoded();
-        let holes: Vec<_> = text.match_indices(partial::is_hole).take(MOST_TOKENS + 1).collect();
+        let holes: Vec<_> = text.match_indices(encoding::is_hole).take(MOST_TOKENS + 1).collect();
         if holes.len() > MOST_TOKENS {
             return vec![Partial::UNKNOWN];
         }
@@ -58,7 +58,7 @@ impl<'a> Analyzer<'a> {
 
 /// A program may print `./name` as `name`, which matters once text stands before it.
 fn without_leading_dot(path: Partial<'_>) -> Partial<'_> {
-    let is_tree = |rest: &Partial<'_>| rest.encoded().starts_with(|c| partial::tree_index(c).is_some());
+    let is_tree = |rest: &Partial<'_>| rest.encoded().starts_with(|c| encoding::tree_index(c).is_some());
     let is_deep = |rest: &Partial<'_>| rest.encoded().starts_with(DEEP);
     path.strip_prefix('.').filter(is_tree).or(path.strip_prefix("./").filter(is_deep)).unwrap_or(path)
 }

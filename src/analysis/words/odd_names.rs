@@ -2,7 +2,7 @@
 
 use crate::analysis::Analyzer;
 use crate::model::Partial;
-use crate::model::partial::{self, DEEP, holes};
+use crate::model::encoding::{self, DEEP, holes};
 use crate::paths::{Doubt, FileKind, glob, lexical};
 
 const ROOT: &[Partial<'_>] = &[Partial::new("/")];
@@ -35,7 +35,7 @@ impl<'a> Analyzer<'a> {
     pub fn may_name_file_together(&self, lines: &[Partial<'a>]) -> bool {
         let may_start_name = |line: &Partial<'a>| {
             // A tree's other names are checked when it is walked.
-            let root = Partial::new(line.encoded().trim_end_matches(|c| partial::tree_index(c).is_some()));
+            let root = Partial::new(line.encoded().trim_end_matches(|c| encoding::tree_index(c).is_some()));
             if root.has_any() || root.surely_contains(DEEP) {
                 return false;
             }
@@ -52,7 +52,7 @@ impl<'a> Analyzer<'a> {
         let disk = self.setting.disk;
         let mut pending = vec![lexical::join(folder.encoded(), glob.encoded())];
         while let Some(pattern) = pending.pop() {
-            let start = partial::known_prefix(&pattern).rfind('/').ok_or(Doubt::Unknown)?;
+            let start = Partial::new(&pattern).known_prefix().rfind('/').ok_or(Doubt::Unknown)?;
             let (folder, rest) = pattern.split_at_checked(start + 1).ok_or(Doubt::Unknown)?;
             let (name, deeper) = rest.split_once('/').unwrap_or((rest, ""));
             let real = disk.resolve(folder)?;
@@ -65,7 +65,7 @@ impl<'a> Analyzer<'a> {
                 if entry.contains(odd) {
                     return Ok(true);
                 }
-                if *kind != FileKind::File && !partial::is_known(deeper) {
+                if *kind != FileKind::File && !Partial::new(deeper).is_known() {
                     pending.push(format!("{folder}{entry}/{deeper}"));
                 }
             }

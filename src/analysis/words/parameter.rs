@@ -5,7 +5,7 @@ use crate::analysis::shell::state::Held;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::bash::{Operation, Parameter, Part, Subscript, Word};
-use crate::model::partial::{self, NAME, holes};
+use crate::model::encoding::{self, NAME, holes};
 use crate::model::{EffectKind, Partial, Span};
 use crate::paths::glob;
 
@@ -237,7 +237,8 @@ impl<'a> Analyzer<'a> {
         span: Span,
     ) -> Option<Partial<'a>> {
         let pattern = pattern.encoded();
-        if pattern.contains([partial::ANY, partial::CLASS]) || text.len().max(pattern.len()) > LONGEST_TRIMMED
+        if pattern.contains([encoding::ANY, encoding::CLASS])
+            || text.len().max(pattern.len()) > LONGEST_TRIMMED
         {
             return None;
         }
@@ -263,9 +264,9 @@ impl<'a> Analyzer<'a> {
             (holes!(STAR), _) => None,
             (_, false) => text
                 .strip_prefix(pattern)
-                .filter(|_| partial::is_known(pattern))
+                .filter(|_| Partial::new(pattern).is_known())
                 .map(|rest| rest.loosened(self.arena)),
-            (_, true) if partial::is_known(pattern) && loose.surely_ends_with(pattern) => {
+            (_, true) if Partial::new(pattern).is_known() && loose.surely_ends_with(pattern) => {
                 loose.strip_suffix(pattern)
             }
             // Some end of the last name goes, or nothing does.
@@ -273,11 +274,11 @@ impl<'a> Analyzer<'a> {
                 if !longest
                     && is_one_name
                     && !pattern.contains('/')
-                    && (partial::is_known(pattern)
+                    && (Partial::new(pattern).is_known()
                         || loose.known_suffix().contains('.') && pattern == holes!(".", STAR)) =>
             {
                 let name = loose.basename();
-                let start = if name.surely_starts_with(partial::STEM) { partial::STEM } else { NAME };
+                let start = if name.surely_starts_with(encoding::STEM) { encoding::STEM } else { NAME };
                 Some(self.concat(&[
                     loose.strip_suffix(name.encoded())?,
                     Partial::new(start.encode_utf8(&mut [0; 4])),

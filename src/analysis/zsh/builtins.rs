@@ -6,7 +6,7 @@ use crate::analysis::shell::stream::Stream;
 use crate::analysis::shell::variables::variable_name;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
-use crate::model::{EffectKind, Partial, Span, partial};
+use crate::model::{EffectKind, Partial, Span, encoding};
 
 const DIFFERS: &str = "means something else to zsh than to bash";
 
@@ -197,7 +197,7 @@ impl<'a> Analyzer<'a> {
                 "t" if value
                     .encoded()
                     .chars()
-                    .all(|c| c.is_ascii_digit() || c == '.' || c == partial::NUMBER) => {}
+                    .all(|c| c.is_ascii_digit() || c == '.' || c == encoding::NUMBER) => {}
                 // The number names a positional parameter.
                 "n" if value.is_number() => {
                     self.state.set(Variable { held: Held::Unknown, ..Variable::inherited("@") }, self.arena)
@@ -249,7 +249,7 @@ fn numeric_values(format: Partial<'_>) -> Option<Vec<bool>> {
         loop {
             match chars.next() {
                 Some('*') => is_numeric.push(true),
-                Some(c) if c.is_ascii_digit() || c == partial::NUMBER || "-+ #'.hlL".contains(c) => {}
+                Some(c) if c.is_ascii_digit() || c == encoding::NUMBER || "-+ #'.hlL".contains(c) => {}
                 Some('s' | 'b' | 'q' | 'c') => break is_numeric.push(false),
                 Some('d' | 'i' | 'o' | 'u' | 'x' | 'X' | 'e' | 'E' | 'f' | 'g' | 'G') => {
                     break is_numeric.push(true);

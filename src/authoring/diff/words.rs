@@ -1,7 +1,7 @@
 //! Overlaps and instances of words in which `*` is any text.
 
 use crate::authoring::extent::word_includes;
-use crate::model::partial::LITERAL_STAR;
+use crate::model::encoding::LITERAL_STAR;
 
 /// What stands for a `*`, an operand or a file's name in a made-up request.
 pub const FILLER: &str = "example";

@@ -8,7 +8,7 @@ use super::globs::{self, Scope};
 use super::{Carried, Entry, Family, prefix};
 use crate::agents::claude;
 use crate::model::policy_word::quoted;
-use crate::model::{partial, wildcard};
+use crate::model::{Partial, wildcard};
 use crate::{Decision, Policy};
 
 /// The tools whose calls are judged by what they do, and not by their name.
@@ -79,7 +79,7 @@ fn split(rule: &str) -> Option<(&str, Option<&str>)> {
         None => (rule.trim(), None),
     };
     let is_name = !tool.is_empty() && tool.chars().all(|c| c.is_ascii_alphanumeric() || "_-.*".contains(c));
-    (is_name && specifier != Some("") && partial::is_known(rule))
+    (is_name && specifier != Some("") && Partial::new(rule).is_known())
         .then_some((tool, specifier.filter(|it| *it != "*")))
 }
 

@@ -3,7 +3,8 @@
 use super::{Carried, Entry, Family, prefix};
 use crate::agents::codex::rules::{decision_of, pattern_of};
 use crate::agents::codex::starlark::{self, FunctionCall, Literal};
-use crate::model::partial::{self, LITERAL_STAR};
+use crate::model::Partial;
+use crate::model::encoding::{self, LITERAL_STAR};
 use crate::model::policy_word::quoted;
 use crate::{Decision, Policy};
 
@@ -47,7 +48,7 @@ fn rule(base: &Policy, call: &FunctionCall, decision: Decision, pattern: &[Vec<&
     let (mut prefixes, mut is_cut) = (vec![Vec::new()], false);
     for any_of in pattern {
         is_cut |= (prefixes.len() > 1 && prefixes.len() * any_of.len() > MOST_PREFIXES)
-            || !any_of.iter().all(|it| partial::is_known(it));
+            || !any_of.iter().all(|it| Partial::new(it).is_known());
         if !is_cut {
             prefixes = prefixes
                 .iter()
@@ -57,7 +58,7 @@ fn rule(base: &Policy, call: &FunctionCall, decision: Decision, pattern: &[Vec<&
     }
     let because = call.named.get("justification").and_then(Literal::as_text).filter(|it| !it.is_empty());
     let because =
-        because.map(|text| format!(" because {}", quoted(&text.replace(partial::is_hole, "\u{fffd}"))));
+        because.map(|text| format!(" because {}", quoted(&text.replace(encoding::is_hole, "\u{fffd}"))));
     let entry = |prefix: Vec<&str>| {
         let words: Vec<_> = prefix.iter().map(|word| word.replace('*', &LITERAL_STAR.to_string())).collect();
         let outcome = match decision {

@@ -3,7 +3,7 @@
 use super::{Carried, without_place};
 use crate::authoring::specs::Position;
 use crate::automaton::Opt;
-use crate::model::partial::LITERAL_STAR;
+use crate::model::encoding::LITERAL_STAR;
 use crate::model::policy_word::bare_or_quoted;
 use crate::{Context, Decision, Policy, Request};
 

@@ -5,7 +5,7 @@ use pest::Parser;
 use super::node::{Document, Grammar, Kind};
 use crate::compiler::limits::{Budget, TABLE_WORDS, WORDS_OF_LINE, too_many_words};
 use crate::compiler::problem::{Fallible, Problem, Site};
-use crate::model::{Span, partial};
+use crate::model::{Span, encoding};
 
 /// Refuses the characters that may stand nowhere, not even in quotes or comments.
 pub fn check_characters(document: &Document) -> Fallible<()> {
@@ -22,7 +22,7 @@ pub fn check_characters(document: &Document) -> Fallible<()> {
                 Problem::new(at(1), format!("the control character U+{byte:04X} cannot be in a policy"))
                     .help(format!("remove it, or write \\u{{{byte:x}}} in double quotes"))
             }
-            partial::LEAD_BYTE => reserved_character(at(partial::STAR.len_utf8())),
+            encoding::LEAD_BYTE => reserved_character(at(encoding::STAR.len_utf8())),
             _ => continue,
         });
     }

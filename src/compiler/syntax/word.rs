@@ -6,7 +6,7 @@ use super::node::{Kind, Node};
 use super::text::reserved_character;
 use super::{Form, Set, Word};
 use crate::compiler::problem::{Fallible, Problem, Site, quote};
-use crate::model::{is_unprintable, partial};
+use crate::model::{Partial, encoding, is_unprintable};
 
 /// The word, table or list that plays a role such as `path`.
 pub fn set(role: &Node) -> Fallible<Set> {
@@ -106,7 +106,7 @@ fn unescape(node: &Node, quoted: &str) -> Fallible<String> {
         let written = text.get(start..chars.offset()).unwrap_or_default();
         let at = || node.slice(1 + start, 1 + start + written.len());
         match meant {
-            Some(c) if partial::is_hole(c) && written != "\\*" => return Err(reserved_character(at())),
+            Some(c) if encoding::is_hole(c) && written != "\\*" => return Err(reserved_character(at())),
             Some(c) => word.push(c),
             None => {
                 return Err(Problem::new(at(), format!("unknown escape {}", quote(written)))
@@ -123,7 +123,7 @@ fn escape(chars: &mut CharIndices) -> Option<char> {
         'n' => Some('\n'),
         't' => Some('\t'),
         'r' => Some('\r'),
-        '*' => Some(partial::LITERAL_STAR),
+        '*' => Some(encoding::LITERAL_STAR),
         'u' => {
             let (digits, _) = chars.as_str().strip_prefix('{')?.split_once('}')?;
             let is_number = digits.len() <= 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
@@ -139,6 +139,6 @@ impl Word {
     /// The text of a word that is no pattern, where `\*` and `*` are the same.
     pub fn plain(&self) -> String {
         let text = &self.text;
-        if partial::is_known(text) { text.clone() } else { text.replace(partial::LITERAL_STAR, "*") }
+        if Partial::new(text).is_known() { text.clone() } else { text.replace(encoding::LITERAL_STAR, "*") }
     }
 }

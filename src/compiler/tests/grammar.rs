@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::{assert_errors, compiled, error, shown_patterns};
 use crate::compiler::{Source, Trust, compile};
-use crate::model::partial::{self, LITERAL_STAR};
+use crate::model::encoding::{self, LITERAL_STAR};
 use crate::model::policy_word::{bare_or_quoted, quoted};
 
 fn places(text: &str) -> Vec<String> {
@@ -85,7 +85,7 @@ fn a_rule_s_text_is_kept_on_one_line() {
 
 fn any_word() -> impl Strategy<Value = String> {
     let keywords = ["except", "because", "when", "unless", "When", "UNLESS", "//", "", "=", "run"];
-    let character = any::<char>().prop_map(|c| if partial::is_hole(c) { LITERAL_STAR } else { c });
+    let character = any::<char>().prop_map(|c| if encoding::is_hole(c) { LITERAL_STAR } else { c });
     prop_oneof![
         prop::sample::select(keywords.to_vec()).prop_map(str::to_owned),
         "[a/=.@ -~]{0,4}",

@@ -12,7 +12,7 @@ mod text;
 
 use super::{Compiled, Source, Trust, compile};
 use crate::automaton::{Layer, RunWords, Subject};
-use crate::model::partial;
+use crate::model::encoding;
 
 const EARLIER: &str = r#"
 table MUTATORS = [-delete, -exec]
@@ -126,7 +126,7 @@ fn shown_patterns(compiled: &Compiled) -> String {
             parts.extend(show(&pattern.words));
             parts.extend(pattern.when.iter().map(|kind| format!("when:{kind}")));
             parts.extend(pattern.except.iter().map(|words| format!("except({})", show(words).join(" "))));
-            shown.push(parts.join(" ").replace(partial::LITERAL_STAR, "\\*"));
+            shown.push(parts.join(" ").replace(encoding::LITERAL_STAR, "\\*"));
         }
     }
     shown.join("; ")

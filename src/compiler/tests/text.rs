@@ -1,7 +1,7 @@
 use super::{assert_errors, compiled};
 use crate::compiler::problem::Report;
 use crate::compiler::syntax;
-use crate::model::partial::LITERAL_STAR;
+use crate::model::encoding::LITERAL_STAR;
 
 fn parsed(text: &str) -> syntax::File {
     let mut report = Report::default();

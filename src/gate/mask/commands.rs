@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::shapes::Shapes;
 use super::{MASK, lexical};
-use crate::model::{Span, partial};
+use crate::model::{Partial, Span, encoding};
 use crate::policy::Outline;
 use crate::{Context, Policy};
 
@@ -169,9 +169,9 @@ fn secrets(outline: &Outline) -> Vec<(String, Span)> {
     let mut secrets = Vec::new();
     for (text, span) in &outline.credentials {
         // An unquoted `*` in a password is a glob to the shell, and part of the secret all the same.
-        for stretch in text.split(|c| partial::is_hole(c) && !partial::is_glob_hole(c)) {
+        for stretch in text.split(|c| encoding::is_hole(c) && !encoding::is_glob_hole(c)) {
             if !matches!(stretch.replace(lexical::QUOTING, "").as_str(), "" | MASK) {
-                secrets.push((partial::display(stretch).into_owned(), *span));
+                secrets.push((Partial::new(stretch).display().into_owned(), *span));
             }
         }
     }

@@ -82,7 +82,7 @@ impl<'a> JudgedCall<'a> {
             .map(|it| {
                 json!([
                     it.effect().map(|kind| kind.as_str()),
-                    it.raw_target(),
+                    it.raw_target().encoded(),
                     it.rule().map(|rule| rule.text())
                 ])
             })

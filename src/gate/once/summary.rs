@@ -10,7 +10,7 @@ use super::JudgedCall;
 use crate::gate::approval::describe;
 use crate::gate::mask::{MASK, Masker};
 use crate::gate::{GateError, Operation};
-use crate::model::{partial, printable};
+use crate::model::printable;
 use crate::{EffectKind, Ground, Request, Ruling, Verdict};
 
 /// Nobody reads more before answering, and the store stays small.
@@ -103,7 +103,7 @@ fn effects(verdicts: &[Verdict], masker: &mut Masker<'_>) -> Vec<String> {
 /// A ruling's reason is not used, because it quotes pieces of the request too short to be known for tokens.
 fn effect(ruling: &Ruling<'_>, masker: &mut Masker<'_>) -> String {
     let kind = ruling.effect().map_or("run", EffectKind::as_str);
-    let target = masker.text(&partial::display(ruling.raw_target()));
+    let target = masker.text(&ruling.raw_target().display());
     let mut line = format!("{:<7} {kind} {target}", ruling.decision()).trim_end().to_owned();
     if let Some(rule) = ruling.rule().filter(|_| ruling.decision() != crate::Decision::Allow) {
         let verb = if ruling.ground() == Ground::Maybe { "may match" } else { "matches" };

@@ -77,18 +77,6 @@ pub fn is_known(text: &str) -> bool {
     !crate::model::search::has_byte(text, LEAD_BYTE)
 }
 
-/// Whether the text has a stretch about which nothing is known.
-#[inline]
-pub fn has_any(text: &str) -> bool {
-    !is_known(text) && text.contains(ANY)
-}
-
-/// Whether the text has holes, and only ones such as a number or hash, which are no file's name or
-/// option unless by design.
-pub fn is_token(text: &str) -> bool {
-    !is_known(text) && text.chars().all(|c| !is_hole(c) || matches!(c, NUMBER | HASH | WORD | REF))
-}
-
 /// The text before the first hole.
 pub fn known_prefix(text: &str) -> &str {
     text.bytes().position(|byte| byte == LEAD_BYTE).and_then(|end| text.get(..end)).unwrap_or(text)
@@ -123,7 +111,7 @@ pub fn hole_may_start_with(hole: char, c: char) -> bool {
 }
 
 /// See [`Partial::loosened`](super::Partial::loosened).
-pub fn loosen(text: &str) -> String {
+pub(super) fn loosen(text: &str) -> String {
     let (mut loose, mut chars) = (String::with_capacity(text.len()), text.chars());
     while let Some(c) = chars.next() {
         match c {

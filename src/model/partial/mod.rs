@@ -14,7 +14,8 @@ use std::borrow::Cow;
 
 use bumpalo::Bump;
 
-pub use encoding::*;
+use encoding::{ANY, BREAK, DEEP, HASH, NAME, NUMBER, REF, STEM, WORD, holes};
+use encoding::{hole_may_start_with, is_glob_hole, is_hole, tree_hole, tree_index};
 use needle::Needle;
 
 /// Text that may have holes. Two are equal if they have the same holes in the same text, so one equals
@@ -113,7 +114,11 @@ impl<'a> Partial<'a> {
     /// name that was looked up is no longer one once it is cut or added to.
     #[inline]
     pub fn loosened(self, arena: &'a Bump) -> Self {
-        if self.has_glob() || self.has_tree() { Self::new_in(&encoding::loosen(self.0), arena) } else { self }
+        if self.has_hole(|hole| is_glob_hole(hole) || tree_index(hole).is_some()) {
+            Self::new_in(&encoding::loosen(self.0), arena)
+        } else {
+            self
+        }
     }
 }
 
@@ -132,13 +137,13 @@ impl<'a> Partial<'a> {
     /// Whether it has a stretch about which nothing is known.
     #[inline]
     pub fn has_any(self) -> bool {
-        encoding::has_any(self.0)
+        !self.is_known() && self.0.contains(ANY)
     }
 
     /// Whether it has holes, and only ones such as a number or hash, which are no file's name or option
     /// unless by design.
     pub fn is_token(self) -> bool {
-        encoding::is_token(self.0)
+        !self.is_known() && !self.has_hole(|hole| !matches!(hole, NUMBER | HASH | WORD | REF))
     }
 
     /// Whether it is digits after any signs, between blanks. Empty text counts, as it does in arithmetic.

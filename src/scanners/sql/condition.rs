@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::token::{self, Token};
-use crate::model::{Truth, partial};
+use crate::model::{Truth, encoding};
 
 /// Words that name no column.
 const CONSTANT_WORDS: [&str; 16] = [
@@ -107,5 +107,7 @@ fn is_constant(test: &[Token]) -> bool {
 }
 
 fn is_known(test: &[Token]) -> bool {
-    token::places(test).filter_map(|place| place.token.word().or(place.token.quoted())).all(partial::is_known)
+    token::places(test)
+        .filter_map(|place| place.token.word().or(place.token.quoted()))
+        .all(encoding::is_known)
 }

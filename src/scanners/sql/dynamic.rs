@@ -3,7 +3,7 @@
 use super::reading::Dialect;
 use super::tables::Tables;
 use super::token::{self, Place, Token};
-use crate::model::partial::{UNKNOWN, holes};
+use crate::model::encoding::{UNKNOWN, holes};
 
 const GAP: &str = holes!(" ", ANY, " ");
 

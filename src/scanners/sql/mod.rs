@@ -29,7 +29,7 @@ mod tests;
 mod token;
 
 use super::finding::{Finding, distinct};
-use crate::model::partial;
+use crate::model::encoding;
 use lexer::{Lexer, Script};
 use reading::Reading;
 pub use reading::{Dialect, Origin};
@@ -44,7 +44,7 @@ pub fn sql(text: &str, dialect: Option<Dialect>, origin: Origin, tables: Tables<
     let origin = if dialect.is_some() { origin } else { Origin::Server };
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut scan = Scan { dialect, tables, findings: vec![Finding::Query] };
-    if !partial::is_known(text) || text.contains('\0') {
+    if !encoding::is_known(text) || text.contains('\0') {
         scan.findings.push(Finding::Exec);
     }
     let readings = Reading::all(dialect, text);

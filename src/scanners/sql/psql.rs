@@ -3,7 +3,7 @@
 use super::lexer::{Lexer, is_word_byte};
 use super::reading::Origin;
 use super::token::{Place, Token};
-use crate::model::partial::UNKNOWN;
+use crate::model::encoding::UNKNOWN;
 use crate::scanners::cursor::Cursor;
 use crate::scanners::finding::Finding;
 

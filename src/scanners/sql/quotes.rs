@@ -3,7 +3,7 @@
 use super::lexer::{Lexer, is_word_byte};
 use super::reading::{Dialect, Origin};
 use super::token::Token;
-use crate::model::partial::UNKNOWN;
+use crate::model::encoding::UNKNOWN;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Backslash {

@@ -1,7 +1,7 @@
 //! The dot commands of the `sqlite3` shell.
 
 use super::lexer::Lexer;
-use crate::model::partial::{self, UNKNOWN};
+use crate::model::encoding::{self, UNKNOWN};
 use crate::scanners::cursor::Cursor;
 use crate::scanners::finding::Finding;
 
@@ -75,7 +75,7 @@ impl Lexer<'_, '_> {
         let (options, operands): (Vec<_>, Vec<_>) = arguments.iter().partition(|word| word.starts_with('-'));
         let has_option = |name: &str| options.iter().any(|option| option.trim_start_matches('-') == name);
         // A word that is not known may name a command to pipe to.
-        if !arguments.iter().all(|word| partial::is_known(word)) {
+        if !arguments.iter().all(|word| encoding::is_known(word)) {
             self.doubt();
         }
         let last = operands.last().map(|file| (*file).clone());

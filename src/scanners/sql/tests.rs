@@ -1,7 +1,7 @@
 //! `tests/sql` holds many more statements, and runs them on real servers.
 
 use super::*;
-use crate::model::partial::UNKNOWN;
+use crate::model::encoding::UNKNOWN;
 
 const POSTGRES: Option<Dialect> = Some(Dialect::Postgres);
 const MYSQL: Option<Dialect> = Some(Dialect::Mysql);
