@@ -19,8 +19,10 @@ mod init;
 mod install;
 mod lint;
 mod output;
+mod plan_text;
 mod proxy;
 mod replay;
+mod run;
 mod serve;
 mod setup;
 mod specs;
@@ -51,6 +53,8 @@ enum Command {
     Check(check::Check),
     /// Show what each part of a command does, and which rule decides it. Exits as `check` does
     Explain(explain::Explain),
+    /// Run a command with the kernel holding it to the policy. Exits as the command does
+    Run(run::Run),
     /// Write the starter policy into your configuration folder, for editing
     Init,
     /// Let this project's policy grant as well as tighten, until its files change
@@ -109,6 +113,9 @@ pub fn main() -> ExitCode {
     if words.peek().is_some_and(|word| word == "hook") {
         return hook::Hook::parse_from(words).run().unwrap_or_else(Failure::report);
     }
+    if let Some(exit) = crate::confine::enforce::run_as_helper(words) {
+        return exit;
+    }
     let arguments = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) => return failure::report_usage(error, Arguments::command()),
@@ -116,6 +123,7 @@ pub fn main() -> ExitCode {
     let exit = match arguments.command {
         Command::Check(check) => check.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Run(run) => run.run(),
         Command::Init => init::run(),
         Command::Trust(trust) => trust.run(),
         Command::Specs(specs) => specs.run(),

@@ -24,3 +24,9 @@ pub enum ConfineError {
     #[error("{}", printable(.0))]
     SetUp(String),
 }
+
+impl ConfineError {
+    pub(super) fn needs_linux() -> Self {
+        Self::Unavailable("confinement needs Linux".to_owned())
+    }
+}

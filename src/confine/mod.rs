@@ -17,9 +17,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "cli")]
+pub(crate) mod enforce;
 mod error;
 mod hosts;
 mod line;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod linux;
 mod matcher;
 mod openings;
 mod pattern;
@@ -36,3 +40,9 @@ pub use hosts::{HostRule, Hosts};
 pub use pattern::Pattern;
 pub use plan::{Cache, Folder, Origin, Permission, Plan, SearchScope, Wall};
 pub use probe::probe;
+
+/// The first arguments by which the binary knows that it was started as process 1, or for a trial of the set-up.
+const INIT_ARGUMENT: &str = "--confine-init";
+const TRIAL_ARGUMENT: &str = "--confine-trial";
+/// What a trial prints if it went well. Otherwise it prints why not.
+const TRIAL_PASSED: &str = "confinement works here";

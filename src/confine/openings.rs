@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::planner::{ActiveRule, Planner};
-use super::resolve::resolve;
 use super::{Cache, ConfineError, Folder, Origin, Pattern, Permission, Wall};
 use crate::Decision;
 use crate::automaton::{Access, Subject};
@@ -164,7 +163,7 @@ impl Planner<'_> {
     }
 
     fn is_folder(&self, path: &Path) -> bool {
-        resolve(self.file_system, path).kind == Some(FileKind::Folder)
+        self.file_system.kind(path).is_ok_and(|kind| kind == FileKind::Folder)
     }
 }
 

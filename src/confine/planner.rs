@@ -66,7 +66,7 @@ impl<'a> Planner<'a> {
         let file_system = context.file_system().ok_or_else(|| fault("a plan needs a file system"))?;
         let mode = policy.command_mode(context.mode());
         let mode = mode.ok_or_else(|| fault(&format!("there is no mode `{}`", context.mode())))?;
-        let workspace = resolve(file_system, Path::new(folders.workspace)).path;
+        let workspace = resolve(file_system, Path::new(folders.workspace), Path::new("/")).path;
         let mut planner = Self {
             policy,
             context,
@@ -74,7 +74,7 @@ impl<'a> Planner<'a> {
             mode,
             line,
             rules: active_rules(policy, context).ok_or_else(|| fault("a rule of the policy is damaged"))?,
-            home: resolve(file_system, Path::new(folders.home)).path,
+            home: resolve(file_system, Path::new(folders.home), &workspace).path,
             worktrees: vec![workspace.clone()],
             claimed: Vec::new(),
             outer: Vec::new(),
@@ -137,7 +137,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn real(&self, path: &Path) -> PathBuf {
-        resolve(self.file_system, path).path
+        resolve(self.file_system, path, &self.home).path
     }
 
     /// A table's path, which may start with `~/`.

@@ -24,11 +24,14 @@ pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
-/// Follows an absolute path.
-pub fn resolve(file_system: &dyn FileSystem, path: &Path) -> Destination {
+/// Follows an absolute path. What it shares with `known`, a folder that has no links in its path, is not looked up.
+pub fn resolve(file_system: &dyn FileSystem, path: &Path, known: &Path) -> Destination {
+    let shared = path.components().zip(known.components()).take_while(|(one, other)| one == other).count();
+    let mut rest = path.components();
+    let start = rest.by_ref().take(shared).collect();
     let mut reached =
-        Destination { path: "/".into(), kind: Some(FileKind::Folder), links: Vec::new(), closed: None };
-    reached.follow(file_system, path);
+        Destination { path: start, kind: Some(FileKind::Folder), links: Vec::new(), closed: None };
+    reached.follow(file_system, rest.as_path());
     reached
 }
 

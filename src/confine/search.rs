@@ -54,6 +54,10 @@ impl<'a> Search<'a> {
         Self { file_system, budget: Some((MOST_ENTRIES, Instant::now() + MOST_WAITING)) }
     }
 
+    pub fn unbounded(file_system: &'a dyn FileSystem) -> Self {
+        Self { file_system, budget: None }
+    }
+
     /// Fills in what the plan's walls cover on this disk.
     pub fn fill_walls(&mut self, plan: &mut Plan) -> Result<(), ConfineError> {
         let matches = self.matches(plan, |_| true)?;
@@ -93,7 +97,7 @@ impl<'a> Search<'a> {
         for (folder, states) in starts.into_iter().filter(|(folder, _)| wanted(folder)) {
             let visit =
                 Visit { named: folder.into(), real: folder.into(), links: Vec::new(), kind: None, states };
-            pending.push(self.followed(visit, &matcher, &mut matches));
+            pending.push(self.followed(visit, &plan.workspace, &matcher, &mut matches));
         }
         while let Some(visit) = pending.pop() {
             let mut is_wholly_hidden = false;
@@ -124,7 +128,11 @@ impl<'a> Search<'a> {
             }
             for child in children {
                 let is_link = child.kind == Some(FileKind::Link);
-                pending.push(if is_link { self.followed(child, &matcher, &mut matches) } else { child });
+                pending.push(if is_link {
+                    self.followed(child, &visit.real, &matcher, &mut matches)
+                } else {
+                    child
+                });
             }
         }
         Ok(matches)
@@ -176,9 +184,9 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// The visit at the place that its links lead to.
-    fn followed(&self, mut visit: Visit, matcher: &Matcher, matches: &mut Vec<Match>) -> Visit {
-        let destination = resolve(self.file_system, &visit.real);
+    /// The visit at the place that its links lead to. `known` is a folder without any.
+    fn followed(&self, mut visit: Visit, known: &Path, matcher: &Matcher, matches: &mut Vec<Match>) -> Visit {
+        let destination = resolve(self.file_system, &visit.real, known);
         visit.links.extend(destination.links);
         if let Some(closed) = destination.closed {
             visit.real = closed;

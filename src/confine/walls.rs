@@ -104,8 +104,12 @@ impl Planner<'_> {
         self.worktrees.iter().take(count).map(|root| self.anchored(pattern, root)).collect()
     }
 
-    /// Names the guarded folders that the command could otherwise create.
+    /// Names the guarded folders that the command could otherwise create. A line that hides no code gets none, so
+    /// that `ls -a` shows the workspace as it is.
     pub fn add_placeholders(&mut self) {
+        if !self.line.has_unseen_code {
+            return;
+        }
         for name in self.table("CONFINED_PLACEHOLDERS") {
             let path = self.plan.workspace.join(name);
             let Some(parent) = path.parent() else { continue };

@@ -10,6 +10,7 @@ mod crafted;
 mod discovery;
 mod layers;
 mod own_spec;
+mod plan;
 mod scratch;
 mod showing;
 #[path = "../support/scratch.rs"]

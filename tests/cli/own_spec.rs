@@ -34,7 +34,9 @@ fn it_knows_every_subcommand_and_option_and_which_take_a_value() {
         let mut lines = vec![(format!("{words}{}", " x".repeat(operands)), true)];
         for option in command.get_arguments() {
             for spelling in spellings(option) {
-                lines.push((format!("{words} {spelling} --unheard-of"), option.get_action().takes_values()));
+                // It is an unknown option, and as a line for the shell it runs nothing.
+                let next = "'--unheard-of() { :; }'";
+                lines.push((format!("{words} {spelling} {next}"), option.get_action().takes_values()));
                 lines.extend(
                     (!option.get_action().takes_values()).then(|| (format!("{words} {spelling}"), true)),
                 );

@@ -1,0 +1,74 @@
+//! `run`: a command under the policy, with the kernel holding it there.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use super::setup::{PolicyArgs, Setup};
+use super::{Exit, Failure, output, plan_text};
+use crate::confine::{ConfineError, enforce};
+use crate::{Decision, Request};
+
+const DEFAULT_MODE: &str = "accept_edits";
+
+#[derive(clap::Args)]
+#[command(mut_arg("mode", |mode| mode.help(format!("The mode to judge in [default: {DEFAULT_MODE}]"))))]
+pub struct Run {
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// Print the plan, and run nothing
+    #[arg(long)]
+    explain: bool,
+    /// Print that plan as JSON
+    #[arg(long, requires = "explain")]
+    json: bool,
+    /// A line for bash to run
+    #[arg(short = 'c', value_name = "LINE", conflicts_with = "program", allow_hyphen_values = true)]
+    line: Option<OsString>,
+    /// The program and its arguments
+    #[arg(last = true, required_unless_present_any = ["line", "explain"])]
+    program: Vec<OsString>,
+}
+
+impl Run {
+    pub fn run(mut self) -> Exit {
+        self.policy.mode.get_or_insert_with(|| DEFAULT_MODE.to_owned());
+        let Setup { gate, context, .. } = self.policy.load(None)?;
+        let request = self.request()?;
+        let verdict = gate.check(&request);
+        if verdict.decision() == Decision::Deny {
+            output::warn(&format!("deny: {}", verdict.reason()));
+            return Ok(ExitCode::FAILURE);
+        }
+        let plan = gate.plan(&request, &verdict, &context).map_err(not_started)?;
+        if self.explain {
+            let mut text = Vec::new();
+            if self.json {
+                output::write_json(&mut text, &plan)?;
+            } else {
+                text = plan_text::describe(&plan).into();
+            }
+            output::print(text)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let command = match self.line {
+            Some(line) => vec!["bash".into(), "-c".into(), "--".into(), line],
+            None => self.program,
+        };
+        enforce::run(plan, command).map_err(not_started)
+    }
+
+    fn request(&self) -> Result<Request, Failure> {
+        let text = |word: &OsString| {
+            word.to_str().map(str::to_owned).ok_or_else(|| Failure::new("the command is not valid UTF-8"))
+        };
+        Ok(match &self.line {
+            Some(line) => Request::Command(text(line)?),
+            None if self.program.is_empty() => Request::command(""),
+            None => Request::Argv(self.program.iter().map(text).collect::<Result<_, _>>()?),
+        })
+    }
+}
+
+fn not_started(error: ConfineError) -> Failure {
+    Failure::new(format_args!("cannot confine the command: {error}"))
+}

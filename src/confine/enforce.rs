@@ -1,0 +1,40 @@
+//! What the binary calls to enforce a plan, on any system.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+#[cfg(target_os = "linux")]
+pub use super::linux::run;
+#[cfg(target_os = "linux")]
+use super::linux::{init, trial};
+use super::{INIT_ARGUMENT, TRIAL_ARGUMENT, TRIAL_PASSED};
+
+#[cfg(not(target_os = "linux"))]
+pub fn run(_: super::Plan, _: Vec<OsString>) -> Result<ExitCode, super::ConfineError> {
+    Err(super::ConfineError::needs_linux())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn trial() -> Result<(), super::ConfineError> {
+    Err(super::ConfineError::needs_linux())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn init(_: impl Iterator<Item = OsString>) -> ExitCode {
+    ExitCode::from(2)
+}
+
+/// Does this process's part, if these arguments say that it was started as a part of confinement.
+pub fn run_as_helper(mut arguments: impl Iterator<Item = OsString>) -> Option<ExitCode> {
+    match arguments.next()?.to_str()? {
+        INIT_ARGUMENT => Some(init(arguments)),
+        TRIAL_ARGUMENT => {
+            let result = trial();
+            let answer = result.as_ref().map_or_else(ToString::to_string, |()| TRIAL_PASSED.to_owned());
+            let is_told = writeln!(io::stdout(), "{answer}").is_ok();
+            Some(if is_told && result.is_ok() { ExitCode::SUCCESS } else { ExitCode::from(2) })
+        }
+        _ => None,
+    }
+}
