@@ -10,7 +10,7 @@ use super::channel::Outcome;
 use super::complaints::{Complaint, Error};
 use crate::confine::resolve::resolve;
 use crate::confine::{Permission, Plan};
-use crate::model::partial::LITERAL_STAR;
+use crate::model::encoding::LITERAL_STAR;
 use crate::model::policy_word::quoted;
 use crate::model::printable;
 use crate::policy::RealFileSystem;
