@@ -8,6 +8,7 @@ mod irreversible;
 pub(super) mod output;
 pub(super) mod own_expansion;
 pub(super) mod pathspecs;
+mod scans;
 mod sql;
 pub(super) mod values;
 pub(super) mod wrappers;
