@@ -1,7 +1,7 @@
 //! What analysis hands to the judge.
 
 use super::List;
-use crate::automaton::{Arg, Reading, SlotId};
+use crate::automaton::{Arg, Reading, Slot, SlotId};
 use crate::model::{EffectKind, KindSet, Partial, Span};
 use crate::paths::Place;
 
@@ -112,6 +112,15 @@ pub struct Words<'a> {
     pub operands: &'a [usize],
 }
 
+/// A value that the surroundings may give a slot.
+#[derive(Clone, Copy)]
+pub struct Ambient<'a> {
+    pub unit: usize,
+    pub slot: SlotId,
+    /// It is optional unless it is certain.
+    pub value: Option<Arg<'a>>,
+}
+
 /// One run of a program.
 pub struct Call<'a> {
     /// The program's word, then its arguments.
@@ -133,13 +142,27 @@ pub struct Call<'a> {
     pub reading: Option<&'a Reading<'a>>,
     /// What the operands mean besides their text.
     pub meanings: &'a [Arg<'a>],
-    /// Slots whose value comes from the surroundings, with their unit.
-    pub ambient: &'a [(usize, SlotId)],
+    /// The values that may come from the surroundings.
+    pub ambient: &'a [Ambient<'a>],
     /// False if the words only may be a command.
     pub certain: bool,
     pub effects: KindSet,
     pub possible_effects: KindSet,
     pub span: Span,
+}
+
+impl<'a> Call<'a> {
+    /// What the surroundings may put in these slots of the spec or extension `unit`.
+    pub fn ambient_values<'s>(
+        &self,
+        unit: usize,
+        slots: &'s [Slot],
+    ) -> impl Iterator<Item = &'a Arg<'a>> + use<'a, 's> {
+        let is_for = move |ambient: &&Ambient<'_>| {
+            ambient.unit == unit && slots.iter().any(|slot| slot.id == ambient.slot)
+        };
+        self.ambient.iter().filter(is_for).filter_map(|ambient| ambient.value.as_ref())
+    }
 }
 
 impl<'a> Finding<'a> {

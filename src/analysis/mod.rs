@@ -22,7 +22,7 @@ mod zsh;
 
 pub use analyzer::Setting;
 pub use credentials::credentials;
-pub use findings::{Analysis, Call, CallIndex, Cause, Finding, Removal, Target, Words};
+pub use findings::{Ambient, Analysis, Call, CallIndex, Cause, Finding, Removal, Target, Words};
 pub use requests::analyze;
 
 use analyzer::Analyzer;

@@ -49,7 +49,7 @@ impl<'p> Position<'p> {
     /// Whether some value may come from the surroundings.
     pub fn has_ambient_values(&self) -> bool {
         let mut clauses = self.0.reachable().into_iter().flat_map(all_clauses);
-        clauses.any(|clause| matches!(clause.action, Action::Ambient { .. }))
+        clauses.any(|clause| matches!(clause.action, Action::Ambient { .. } | Action::AmbientFrom { .. }))
     }
 
     /// Whether an `allow run` that names the option grants no more than one that does not.
@@ -108,6 +108,7 @@ fn effects(clause: &Clause) -> KindSet {
         | Action::Means(_)
         | Action::MeansCommand(_)
         | Action::Ambient { .. }
+        | Action::AmbientFrom { .. }
         | Action::Credential(_)
         | Action::Recoverable
         | Action::NeverShown

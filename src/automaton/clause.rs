@@ -75,9 +75,32 @@ pub enum Action {
     Recoverable,
     /// The files that the option, or else the command, reads are loaded, and not printed, copied or sent.
     NeverShown,
+    /// `ambient … from`.
+    AmbientFrom {
+        options: Vec<OptionId>,
+        slots: Vec<SlotId>,
+        from: Value,
+    },
 }
 
 impl Action {
+    /// Whether applying it records effects or calls. The others say how to read the call, or what it prints.
+    pub fn has_effects(&self) -> bool {
+        match self {
+            Self::Does { .. }
+            | Self::Irreversible { .. }
+            | Self::Scans { .. }
+            | Self::Runs(_)
+            | Self::MeansCommand(_) => true,
+            Self::Enters(_) | Self::Expands(_) | Self::Stops | Self::Recoverable | Self::NeverShown => false,
+            Self::Filter { .. } | Self::Follows | Self::Prunes | Self::Joins(_) | Self::Prints { .. } => {
+                false
+            }
+            Self::Implies(_) | Self::Cancels(_) | Self::Means(_) | Self::Credential(_) => false,
+            Self::Ambient { .. } | Self::AmbientFrom { .. } => false,
+        }
+    }
+
     /// The value that the action is about.
     pub fn value(&self) -> Option<&Value> {
         match self {
@@ -91,6 +114,7 @@ impl Action {
             Self::Implies(_)
             | Self::Cancels(_)
             | Self::Ambient { .. }
+            | Self::AmbientFrom { .. }
             | Self::Recoverable
             | Self::NeverShown => None,
         }
@@ -228,6 +252,7 @@ pub enum Step {
     Near(Source),
     Pathspecs,
     Objects,
+    Setting(String),
 }
 
 /// One `when` or `unless`, which holds if all its conditions do.

@@ -306,6 +306,7 @@ impl State {
                 | Action::Means(_)
                 | Action::MeansCommand(_)
                 | Action::Ambient { .. }
+                | Action::AmbientFrom { .. }
                 | Action::Credential(_)
                 | Action::Recoverable
                 | Action::NeverShown

@@ -39,14 +39,8 @@ impl<'c, 'a> Clauses<'c, 'a> {
         let actions = self.actions(&clause.node.action)?;
         self.scope.tables.budget.spend(4 * actions.len(), clause.at())?;
         let lower = |action: Action| {
-            let guards = match action {
-                Action::Does { .. }
-                | Action::Irreversible { .. }
-                | Action::Runs(_)
-                | Action::Scans { .. }
-                | Action::MeansCommand(_) => self.any_guards(&clause.node.guards)?,
-                _ => self.guards(&clause.node.guards)?,
-            };
+            let written = &clause.node.guards;
+            let guards = if action.has_effects() { self.any_guards(written)? } else { self.guards(written)? };
             Ok(Clause { action, guards })
         };
         actions.into_iter().map(lower).collect()
@@ -101,7 +95,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
             Written::MeansCommand(value) => Action::MeansCommand(self.value(value)?),
             Written::Credential(value) => Action::Credential(self.value(value)?),
             Written::Expands(expansion) => Action::Expands(*expansion),
-            Written::Ambient(names) => self.ambient(names)?,
+            Written::Ambient { omitted, from } => self.ambient(omitted, self.optional(from)?)?,
         }])
     }
 
@@ -112,7 +106,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
         self.scope.tables.expand(options)?.into_iter().map(|word| id(word).map(action)).collect()
     }
 
-    fn ambient(&self, names: &'a Set) -> Fallible<Action> {
+    fn ambient(&self, names: &'a Set, from: Option<Value>) -> Fallible<Action> {
         let (mut options, mut slots) = (Vec::new(), Vec::new());
         for word in self.scope.tables.expand(names)? {
             match self.named(word)? {
@@ -126,7 +120,11 @@ impl<'c, 'a> Clauses<'c, 'a> {
                 }
             }
         }
-        Ok(Action::Ambient { options: distinct(options), slots: distinct(slots) })
+        let (options, slots) = (distinct(options), distinct(slots));
+        Ok(match from {
+            Some(from) => Action::AmbientFrom { options, slots, from },
+            None => Action::Ambient { options, slots },
+        })
     }
 
     fn named(&self, word: Member) -> Fallible<Named<'c, 'a>> {
@@ -197,6 +195,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
             syntax::Step::After(word) => self.text(word).map(|_| Step::After(word.plain())),
             syntax::Step::Near(set) => self.source(set).map(Step::Near),
             syntax::Step::Pathspecs => Ok(Step::Pathspecs),
+            syntax::Step::Setting(key) => self.text(key).map(|_| Step::Setting(key.plain())),
             syntax::Step::Objects => Ok(Step::Objects),
         };
         Ok(Value {

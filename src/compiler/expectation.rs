@@ -1,7 +1,7 @@
 //! A policy's own tests.
 
 use super::modes::Modes;
-use super::problem::Fallible;
+use super::problem::{Fallible, Problem};
 use super::syntax::{Expect, Expected, Word};
 use crate::automaton::Origin;
 use crate::model::{Decision, EffectKind};
@@ -16,6 +16,8 @@ pub struct Expectation {
     /// A name, never an alias.
     pub mode: Option<String>,
     pub outcome: Outcome,
+    /// What the surroundings hold, by the name of a variable or setting.
+    pub given: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +50,15 @@ impl Expectation {
                 Outcome::Does { kind: *kind, target: target.as_ref().map(Word::plain) }
             }
         };
-        Ok(Some(Self { origin, subject: expect.request, text: expect.text.plain(), mode, outcome }))
+        let given = expect.given.iter().map(fact).collect::<Fallible<_>>()?;
+        Ok(Some(Self { origin, subject: expect.request, text: expect.text.plain(), mode, outcome, given }))
+    }
+}
+
+fn fact(word: &Word) -> Fallible<(String, String)> {
+    match word.plain().split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.to_owned(), value.to_owned())),
+        _ => Err(Problem::new(word.at, "expected `NAME=value`")
+            .help("write `given AWS_PROFILE=dev, git-branch=topic`")),
     }
 }

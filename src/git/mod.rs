@@ -8,6 +8,7 @@ mod config;
 mod ignores;
 mod index;
 mod pathspec;
+mod push;
 mod repository;
 pub mod revision;
 mod selection;
@@ -15,6 +16,7 @@ mod worktrees;
 
 pub use config::{hook_folders, settings_files};
 pub use pathspec::Pathspec;
+pub use push::PushTargets;
 pub use repository::{Found, Repository};
 pub use selection::{Files, Selection};
 pub use worktrees::Repositories;

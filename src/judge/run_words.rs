@@ -97,19 +97,23 @@ impl<'a> Rules<'a> {
             .options
             .iter()
             .map(|any_of| Truth::any(any_of.iter().map(|option| self.may_have(option, reading, call))));
-        let is_ambient = |slot: &crate::automaton::Slot, unit| call.ambient.contains(&(unit, slot.id));
-        let operand_is_ambient = reading.lines.iter().any(|(line, scope)| {
-            line.slots.iter().chain(&line.after_dashes).any(|slot| is_ambient(slot, scope.unit))
-        });
+        let ambient = || {
+            reading.lines.iter().flat_map(|(line, scope)| {
+                [&line.slots, &line.after_dashes]
+                    .into_iter()
+                    .flat_map(|slots| call.ambient_values(scope.unit, slots))
+            })
+        };
         let operands = words.operands.iter().map(|any_of| {
             let given = reading
                 .operands
                 .iter()
                 .map(|(arg, _)| arg)
                 .chain(call.meanings)
+                .chain(ambient())
                 .chain(once_operands(words, reading))
                 .map(|arg| self.loosely(any_of, arg));
-            Truth::any(given).or(if operand_is_ambient { Truth::Maybe } else { Truth::No })
+            Truth::any(given)
         });
         Truth::all(options.chain(operands))
     }
@@ -121,23 +125,23 @@ impl<'a> Rules<'a> {
                 .or(pattern.values.is_empty().into());
             matches.and(Truth::yes_or_maybe(seen.certain))
         });
-        let is_ambient = !pattern.values.is_empty()
-            && reading.frames.iter().any(|frame| {
-                frame.state.option(&pattern.spelling).is_some_and(|option| {
-                    option.slots.iter().any(|slot| call.ambient.contains(&(frame.unit, slot.id)))
-                })
-            });
+        let ambient =
+            ambient_values(pattern, reading, call).map(|value| self.loosely(&pattern.values, value));
         let undeclared = Truth::from(reading.undeclared.contains(&pattern.spelling.as_str()))
             .and(Truth::yes_or_maybe(pattern.values.is_empty()));
-        Truth::any(given).or(undeclared).or(if is_ambient || reading.hidden.is_some() {
+        Truth::any(given.chain(ambient)).or(undeclared).or(if reading.hidden.is_some() {
             Truth::Maybe
         } else {
             Truth::No
         })
     }
 
-    /// Whether the option is certainly given, and with a matching value every time.
-    fn certainly_has(&self, pattern: &OptionPattern, reading: &Reading<'a>) -> bool {
+    /// Whether the option is certainly given, and with a matching value every time, or the surroundings give that.
+    fn certainly_has(&self, pattern: &OptionPattern, reading: &Reading<'a>, call: &Call<'a>) -> bool {
+        let ambient = || ambient_values(pattern, reading, call);
+        if occurrences(pattern, reading).next().is_none() && ambient().next().is_some() {
+            return ambient().all(|value| !value.optional && self.strictly(&pattern.values, value.text));
+        }
         let matches = |seen: &Seen<'_>| {
             let first = reading.values.get(seen.values.clone()).and_then(<[_]>::first);
             pattern.values.is_empty()
@@ -147,14 +151,14 @@ impl<'a> Rules<'a> {
             || (pattern.values.is_empty() && reading.undeclared.contains(&pattern.spelling.as_str()))
     }
 
-    fn has_commands_and_options(&self, words: &RunWords, reading: &Reading<'a>) -> bool {
+    fn has_commands_and_options(&self, words: &RunWords, reading: &Reading<'a>, call: &Call<'a>) -> bool {
         starts_with(&reading.commands, &words.commands)
             && (words.options.is_empty() || reading.hidden.is_none())
             && !reading.lost
             && words
                 .options
                 .iter()
-                .all(|any_of| any_of.iter().any(|option| self.certainly_has(option, reading)))
+                .all(|any_of| any_of.iter().any(|option| self.certainly_has(option, reading, call)))
     }
 
     /// Whether the exception certainly holds, for every occurrence.
@@ -180,7 +184,7 @@ impl<'a> Rules<'a> {
             except.operands.iter().any(|any_of| self.strictly(any_of, arg.text))
                 || (is_named(arg) && (!is_restricted || fills_own_place))
         };
-        self.has_commands_and_options(except, reading)
+        self.has_commands_and_options(except, reading, call)
             && ((except.options.is_empty() && except.operands.is_empty()) || reading.lacking.is_none())
             && except
                 .operands
@@ -201,7 +205,7 @@ impl<'a> Rules<'a> {
     pub fn names_call(&self, pattern: &RunPattern, call: &Call<'a>) -> bool {
         match call.reading.filter(|_| !pattern.raw) {
             Some(reading) => {
-                self.has_commands_and_options(&pattern.words, reading)
+                self.has_commands_and_options(&pattern.words, reading, call)
                     && self.has_prefix(
                         &pattern.words.operands,
                         once_operands(&pattern.words, reading)
@@ -268,6 +272,17 @@ fn is_alias(reading: &Reading<'_>, word: &str, name: &str) -> bool {
 
 pub fn is_named(pattern: &OptionPattern, seen: &Seen<'_>) -> bool {
     seen.local == pattern.local && seen.option.spellings.contains(&pattern.spelling)
+}
+
+/// What the surroundings may give an option whose value the pattern names.
+fn ambient_values<'r, 'a>(
+    pattern: &'r OptionPattern,
+    reading: &'r Reading<'a>,
+    call: &'r Call<'a>,
+) -> impl Iterator<Item = &'a Arg<'a>> + use<'r, 'a> {
+    let frames = reading.frames.iter().filter(|_| !pattern.values.is_empty() && !call.ambient.is_empty());
+    let options = frames.filter_map(|frame| Some((frame.unit, frame.state.option(&pattern.spelling)?)));
+    options.flat_map(|(unit, option)| call.ambient_values(unit, &option.slots))
 }
 
 fn occurrences<'r, 'a>(

@@ -54,9 +54,10 @@ impl<'a> Rules<'a> {
 
     /// Each text by which a rule that names one of the call's words may be indexed.
     fn words_of(&self, call: &Call<'a>) -> impl Iterator<Item = Cow<'a, str>> {
+        let ambient = call.ambient.iter().filter_map(|ambient| ambient.value.as_ref());
         let values =
             call.reading.into_iter().flat_map(|reading| reading.values.iter().map(|bound| &bound.arg));
-        call.args.iter().skip(1).chain(call.meanings).chain(values).flat_map(|arg| {
+        call.args.iter().skip(1).chain(call.meanings).chain(values).chain(ambient).flat_map(|arg| {
             let text = arg.text.encoded();
             let value = text.split_once('=').map(|(_, value)| Cow::Borrowed(value));
             let normal = Some(self.normal(text)).filter(|normal| normal != text);

@@ -31,6 +31,8 @@ pub struct Context {
     variables: Variables,
     looked_up: Arc<RwLock<Option<LookedUp>>>,
     pub(super) marks_defaults: bool,
+    /// What a test says of the surroundings.
+    pub(super) stated: Option<Arc<[(String, String)]>>,
 }
 
 /// An absolute path, and the same as normalised text if it is usable.
@@ -81,6 +83,7 @@ impl Context {
             variables: Variables::Inherited,
             looked_up: Arc::default(),
             marks_defaults: false,
+            stated: None,
         }
     }
 
@@ -153,6 +156,11 @@ impl Context {
 
     pub(crate) fn file_system(&self) -> Option<&dyn FileSystem> {
         self.file_system.as_deref()
+    }
+
+    #[cfg(feature = "compiler")]
+    pub(super) fn stating(self, facts: &[(String, String)]) -> Self {
+        Self { stated: Some(facts.into()), ..self }
     }
 
     /// A variable of the agent's environment.

@@ -43,6 +43,7 @@ impl Policy {
             ExpectedRequest::Tool => Request::tool(text, serde_json::Value::Null),
         };
         let context = Context::imaginary().with_mode(expectation.mode.as_deref().unwrap_or("default"));
+        let context = context.stating(&expectation.given);
         let verdict = self.decide(&request, &context);
         let fault = match &expectation.outcome {
             Outcome::Decision(wanted) if *wanted == verdict.decision() => None,

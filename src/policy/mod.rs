@@ -148,17 +148,9 @@ impl Policy {
         let surroundings = context.surroundings(&self.layers, &folders);
         let disk = Disk::new(context.file_system(), &surroundings.settled);
         let (arena, damaged) = (Arena::take(), Cell::new(false));
-        let context::Folders { home, workspace, cwd } = folders;
         let mut judge_with = |layers: &[Arc<Layer>], restrictions_only| {
-            let setting = Setting {
-                layers: &self.layers,
-                spec_layers: layers.len(),
-                home,
-                workspace,
-                cwd,
-                disk: &disk,
-                arena: &arena,
-            };
+            let setting =
+                Setting { spec_layers: layers.len(), ..self.setting(context, &folders, &disk, &arena) };
             let analysis = &*arena.alloc(effects(request, text, setting, &surroundings));
             let rules = Rules {
                 layers,
@@ -195,18 +187,31 @@ impl Policy {
         let (folders, text) = (context.folders()?, request.text());
         let (disk, arena) = (Disk::new(context.file_system(), &[]), Arena::take());
         let surroundings = context.surroundings(&self.layers, &folders);
-        Ok(look(&effects(request, &text, self.setting(&folders, &disk, &arena), &surroundings)))
+        Ok(look(&effects(request, &text, self.setting(context, &folders, &disk, &arena), &surroundings)))
     }
 
     /// The setting for an analysis with the specs of every layer.
     fn setting<'a>(
         &'a self,
+        context: &'a Context,
         folders: &context::Folders<'a>,
         disk: &'a Disk<'a>,
         arena: &'a bumpalo::Bump,
     ) -> Setting<'a> {
         let context::Folders { home, workspace, cwd } = *folders;
-        Setting { layers: &self.layers, spec_layers: self.layers.len(), home, workspace, cwd, disk, arena }
+        let variable = arena.alloc(|name: &str| Some(context.variable(name)?.to_string_lossy().into_owned()));
+        let stated = context.stated.as_deref().unwrap_or_default();
+        Setting {
+            layers: &self.layers,
+            spec_layers: self.layers.len(),
+            home,
+            workspace,
+            cwd,
+            disk,
+            arena,
+            variable,
+            stated,
+        }
     }
 
     /// The built-in layer and those that were added, without the one that guards the files in force.

@@ -25,7 +25,7 @@ impl Policy {
         let Ok(folders) = context.folders() else { return Outline::default() };
         let (request, disk, arena) = (Request::command(command), Disk::new(None, &[]), Arena::take());
         let outline = || {
-            let setting = self.setting(&folders, &disk, &arena);
+            let setting = self.setting(context, &folders, &disk, &arena);
             let analysis = analysis::analyze(&request, command, setting);
             let certain_calls = analysis.calls.iter().filter(|call| call.certain);
             let credentials = analysis::credentials(&analysis, setting);

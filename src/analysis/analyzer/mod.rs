@@ -20,6 +20,7 @@ use bumpalo::Bump;
 pub use deferred::Trap;
 pub use scope::{Construct, Execution, Source};
 
+use super::programs::ambient::AmbientLookUps;
 use super::shell::state::State;
 use super::targets::disk_changes::DiskChanges;
 use super::{Analysis, List};
@@ -45,6 +46,10 @@ pub struct Setting<'a> {
     pub cwd: &'a str,
     pub disk: &'a Disk<'a>,
     pub arena: &'a Bump,
+    /// A variable of the agent's environment.
+    pub variable: &'a dyn Fn(&str) -> Option<String>,
+    /// What a test says of the surroundings, by the name of a variable or setting. It counts where there is no disk.
+    pub stated: &'a [(String, String)],
 }
 
 pub struct Analyzer<'a> {
@@ -57,6 +62,7 @@ pub struct Analyzer<'a> {
     pub(super) deferred: Deferred<'a>,
     pub(super) handover: Handover<'a>,
     pub(super) origins: Origins<'a>,
+    pub(super) look_ups: AmbientLookUps<'a>,
     scope: ShellScope<'a>,
     choices: Choices<'a>,
     budget: Budget,
@@ -74,6 +80,7 @@ impl<'a> Analyzer<'a> {
             deferred: Deferred::new(arena),
             handover: Handover::new(),
             origins: Origins::new(arena),
+            look_ups: AmbientLookUps::new(arena),
             scope: ShellScope::of_request(),
             choices: Choices::default(),
             budget: Budget::default(),
@@ -83,6 +90,7 @@ impl<'a> Analyzer<'a> {
     pub fn finish(mut self) -> Analysis<'a> {
         self.doubt_stale_paths();
         self.settle_withheld();
+        self.doubt_look_ups();
         self.recorder.finish()
     }
 

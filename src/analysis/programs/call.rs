@@ -143,15 +143,11 @@ impl<'a> Analyzer<'a> {
             (call.name, call.reading, call.restricted) =
                 (name, Some(reading), call.restricted || is_alias_restricted);
             call.has_newer_spec = units.first().is_some_and(|spec| spec.is_newer(word));
-            let restricted = call.restricted;
             let whole = Finding {
                 span: rest.last().map_or(program.span, |last| program.span.to(last.span)),
                 ..effect
             };
             let mut invocation = Invocation::new(reading, whole);
-            if restricted {
-                self.note_meanings(&invocation, index);
-            }
             output = self.apply_spec(&mut invocation);
             wrapped_from = invocation.wrapped_from.filter(|_| reading.lacking.is_none());
             self.doubt_words(reading, effect);

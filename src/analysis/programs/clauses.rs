@@ -4,7 +4,7 @@ use super::file_guards::Applies;
 use super::values::ClauseValue;
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::targets::files::Transfer;
-use crate::analysis::{Analyzer, CallIndex, Cause, Finding, Target};
+use crate::analysis::{Analyzer, Cause, Finding, Target};
 use crate::automaton::{Action, Arg, Clause, Condition, Destination, Manner, Reading, Scope, Value};
 use crate::git::Files;
 use crate::model::{EffectKind, Partial, Span, Truth};
@@ -62,14 +62,15 @@ impl<'a> Analyzer<'a> {
                 _ => {}
             }
         }
+        if let Some(index) =
+            call.effect.call.filter(|index| self.recorder.call(*index).is_some_and(|own| own.restricted))
+        {
+            self.note_meanings(call, index);
+        }
         stops &= reading.operands.is_empty() && reading.lacking.is_none() && reading.hidden.is_none();
         let mut output = None;
         let acts = |(clause, scope): &(&Clause, Scope)| {
-            use Action::{Does, Irreversible, MeansCommand, Runs, Scans};
-            matches!(
-                clause.action,
-                Does { .. } | Irreversible { .. } | Scans { .. } | Runs(_) | MeansCommand(_)
-            ) && (!stops || is_about_option(reading, clause, *scope))
+            clause.action.has_effects() && (!stops || is_about_option(reading, clause, *scope))
         };
         // Code that a file names is nothing new in a call that runs unseen code anyway, so it comes last.
         let by_words = reading.clauses().filter(|(clause, _)| !clause.runs_code_by_a_file());
@@ -123,6 +124,7 @@ impl<'a> Analyzer<'a> {
                         })
                         .or(output);
                 }
+                // `has_effects` lists those that are left.
                 _ => {}
             }
         }
@@ -325,36 +327,6 @@ impl<'a> Analyzer<'a> {
         }
         if let Some(meant) = self.recorder.call_mut(first) {
             meant.certain = effect.certain;
-        }
-    }
-
-    /// Works out what only rules ask about: what operands mean, and which values are left out.
-    pub fn note_meanings(&mut self, call: &Invocation<'a>, index: CallIndex) {
-        let (reading, mut meanings, mut ambient) = (call.reading, self.list([]), self.list([]));
-        let is_for_rules =
-            |clause: &Clause| matches!(clause.action, Action::Means(_) | Action::Ambient { .. });
-        for (clause, scope) in reading.clauses().filter(|(clause, _)| is_for_rules(clause)) {
-            if !reading.holds(&clause.guards, scope).is_possible() {
-                continue;
-            }
-            match &clause.action {
-                Action::Means(value) => meanings.extend(
-                    self.values(reading, value, scope)
-                        .iter()
-                        .map(|value| Arg { optional: !value.certain, ..value.arg }),
-                ),
-                Action::Ambient { options, slots }
-                    if !clause.guards.is_empty()
-                        || scope.occurrence.is_some()
-                        || !reading.given(options, slots, scope).is_certain() =>
-                {
-                    ambient.extend(slots.iter().map(|slot| (scope.unit, *slot)));
-                }
-                _ => {}
-            }
-        }
-        if let Some(call) = self.recorder.call_mut(index) {
-            (call.meanings, call.ambient) = (meanings.into_bump_slice(), ambient.into_bump_slice());
         }
     }
 }

@@ -138,7 +138,12 @@ impl<'a> Analyzer<'a> {
         })
     }
 
-    fn may_have_changed(&self, path: Partial<'_>, kind: EffectKind, own: Option<CallIndex>) -> bool {
+    pub(super) fn may_have_changed(
+        &self,
+        path: Partial<'_>,
+        kind: EffectKind,
+        own: Option<CallIndex>,
+    ) -> bool {
         self.changes(kind, own).any(|place| {
             let changed = lexical::normalize(place.path.encoded());
             let is_deep = !matches!(place.reach, Reach::Itself | Reach::Names);

@@ -1,5 +1,6 @@
 //! What a call of a program does, by the clauses of its spec.
 
+pub(super) mod ambient;
 pub(super) mod call;
 pub(super) mod clauses;
 pub(super) mod file_guards;
@@ -9,6 +10,7 @@ pub(super) mod output;
 pub(super) mod own_expansion;
 pub(super) mod pathspecs;
 mod scans;
+mod settings_file;
 mod sql;
 pub(super) mod values;
 pub(super) mod wrappers;

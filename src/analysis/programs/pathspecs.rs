@@ -87,7 +87,7 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn repository(&self, real_folder: Partial<'_>) -> Result<Option<Repository>, Doubt> {
+    pub(super) fn repository(&self, real_folder: Partial<'_>) -> Result<Option<Repository>, Doubt> {
         let real_folder = real_folder.known().ok_or(Doubt::Unknown)?;
         match Repository::around(real_folder, self.setting.disk)? {
             Found::Repository(repository) => Ok(Some(repository)),

@@ -74,6 +74,10 @@ impl<'a> Analyzer<'a> {
                         "<git-config>" => {
                             values.extend(self.git_settings().into_iter().map(ClauseValue::literal))
                         }
+                        "<git-push-target>" => values.extend(self.git_push_targets()),
+                        _ if text.starts_with("<$") && text.ends_with('>') => {
+                            values.extend(self.exported_variable(text.trim_matches(['<', '$', '>'])))
+                        }
                         "<subcommand>" => {
                             values.extend(lacking_subcommand(reading).map(ClauseValue::literal))
                         }
@@ -182,6 +186,7 @@ impl<'a> Analyzer<'a> {
                 self.near(&values, &starts)
             }
             Step::Pathspecs => self.only_pathspecs(values, reading),
+            Step::Setting(key) => self.setting_in(&values, key),
             Step::Objects => self.named_objects(&values),
             Step::Under(_) if values.is_empty() => values,
             Step::Under(source) => {

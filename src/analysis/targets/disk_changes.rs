@@ -67,6 +67,11 @@ impl<'a> DiskChanges<'a> {
         self.summary.may_have_dash
     }
 
+    /// Whether something runs in the background.
+    pub fn is_unordered(&self) -> bool {
+        self.summary.is_unordered
+    }
+
     pub fn has_stale_paths(&self) -> bool {
         !self.stale_paths.is_empty()
     }

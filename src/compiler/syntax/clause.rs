@@ -116,7 +116,10 @@ fn action(node: &Node) -> Fallible<Action> {
         Kind::means_command => Action::MeansCommand(value(&parts.required()?)?),
         Kind::means => Action::Means(value(&parts.required()?)?),
         Kind::credential => Action::Credential(value(&parts.required()?)?),
-        Kind::ambient => Action::Ambient(set(&parts.required()?)?),
+        Kind::ambient => Action::Ambient {
+            omitted: set(&parts.required()?)?,
+            from: parts.next().as_ref().map(value).transpose()?,
+        },
         _ => return Err(node.unhandled()),
     })
 }
@@ -211,6 +214,7 @@ fn step(node: &Node) -> Fallible<Step> {
         Kind::near => Step::Near(set(&node.child()?)?),
         Kind::after => Step::After(word(&node.child()?)?),
         Kind::pathspecs => Step::Pathspecs,
+        Kind::setting_in => Step::Setting(word(&node.child()?)?),
         Kind::objects => Step::Objects,
         _ => return Err(node.unhandled()),
     })

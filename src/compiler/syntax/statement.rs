@@ -166,8 +166,18 @@ fn expect(node: &Node) -> Fallible<Expect> {
         Kind::request_kind => (next.meaning(&REQUESTS)?, word(&parts.required()?)?),
         _ => (ExpectedRequest::Command, word(&next)?),
     };
-    let mode = parts.next().map(|in_mode| word(&in_mode.child()?)).transpose()?;
-    Ok(Expect { outcome, request, text, mode })
+    let (mut mode, mut given) = (None, Vec::new());
+    for part in parts {
+        match part.kind() {
+            Kind::in_mode => mode = Some(word(&part.child()?)?),
+            Kind::given => {
+                let facts = part.children().filter(|fact| fact.kind() == Kind::fact);
+                given = facts.map(|fact| word(&fact)).collect::<Fallible<_>>()?;
+            }
+            _ => return Err(part.unhandled()),
+        }
+    }
+    Ok(Expect { outcome, request, text, mode, given })
 }
 
 fn outcome(node: &Node) -> Fallible<Expected> {

@@ -153,6 +153,8 @@ pub struct Expect {
     pub request: ExpectedRequest,
     pub text: Word,
     pub mode: Option<Word>,
+    /// Each is `NAME=value`.
+    pub given: Vec<Word>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -238,7 +240,7 @@ pub enum Action {
     Cancels(Set),
     Stops,
     Means(Value),
-    Ambient(Set),
+    Ambient { omitted: Set, from: Option<Value> },
     Credential(Value),
     Expands(Expansion),
     MeansCommand(Value),
@@ -284,6 +286,7 @@ pub enum Step {
     Near(Set),
     Pathspecs,
     Objects,
+    Setting(Word),
 }
 
 #[derive(Debug, PartialEq)]

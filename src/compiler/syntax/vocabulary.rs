@@ -13,7 +13,7 @@ const DECLARATIONS: &str = "command, flag, option, operands, use, style, groups"
 pub const CLAUSES: &str = "does, enters, scans, runs, keeps, skips, depth, follows, prunes, joins, prints, \
     implies, cancels, stops, means, ambient, credential, expands, recoverable, never shown";
 pub const CLAUSE_PARTS: &str = "when, unless, and, is, mentions, or, split, matching, except, as, under, into, onto, \
-    with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, exists, holds, shows";
+    with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, setting, exists, holds, shows";
 
 /// What messages call the parts that are not keywords. The first that was tried counts.
 pub const PARTS: &[(Kind, &str)] = &[
@@ -30,6 +30,8 @@ pub const PARTS: &[(Kind, &str)] = &[
     (Kind::mode_name, "the mode's name"),
     (Kind::known_mode, "a mode"),
     (Kind::request, "the request in quotes"),
+    (Kind::fact, "`NAME=value`"),
+    (Kind::setting_key, "the setting's name"),
     (Kind::template_name, "the template's name"),
     (Kind::mode_block, "`{`"),
     (Kind::spec_block, "`{`"),
