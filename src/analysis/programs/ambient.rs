@@ -214,7 +214,6 @@ impl<'a> Analyzer<'a> {
     }
 
     fn is_outdated(&self, look_up: &LookUp<'a>) -> bool {
-        let Some(own) = self.recorder.call(look_up.call) else { return true };
         let findings = self.recorder.findings();
         let earlier = look_up.earlier_findings.filter(|_| !self.disk_changes.is_unordered());
         let findings = earlier.and_then(|count| findings.get(..count)).unwrap_or(findings);
@@ -225,22 +224,26 @@ impl<'a> Analyzer<'a> {
                 .any(|kind| self.may_have_changed(*path, *kind, None))
         };
         let mut others = findings.iter().filter(|finding| finding.call != Some(look_up.call));
-        files.iter().any(is_changed)
+        self.is_started_by_unseen_code(look_up.call)
+            || files.iter().any(is_changed)
             || others.any(|finding| {
-                (!variables.is_empty() && self.may_change_variables(finding, own))
+                (!variables.is_empty() && self.may_change_variables(finding))
                     || (!files.is_empty() && self.may_change_settings(finding, variables))
             })
     }
 
-    /// Only code that runs in this shell, or a program that starts the call, can change its variables unseen.
-    fn may_change_variables(&self, finding: &Finding<'a>, own: &Call<'a>) -> bool {
-        let reaches_call =
-            |call: &Call<'_>| matches!(call.word, "source" | ".") || call.span.to(own.span) == call.span;
-        match finding.kind {
-            EffectKind::Opaque => true,
-            EffectKind::Exec | EffectKind::Change => self.recorder.call_of(finding).is_some_and(reaches_call),
-            _ => false,
-        }
+    /// A wrapper such as `sudo` may give the call other variables and another home folder.
+    fn is_started_by_unseen_code(&self, index: CallIndex) -> bool {
+        let Some(own) = self.recorder.call(index) else { return true };
+        let mut earlier = (0..index.get()).filter_map(|earlier| self.recorder.call(CallIndex::new(earlier)));
+        earlier.any(|call| call.span.to(own.span) == call.span && call.effects.contains(EffectKind::Exec))
+    }
+
+    /// Only code that runs in this shell can change its variables unseen.
+    fn may_change_variables(&self, finding: &Finding<'a>) -> bool {
+        let is_sourced =
+            self.recorder.call_of(finding).is_some_and(|call| matches!(call.word, "source" | "."));
+        finding.kind == EffectKind::Opaque || (finding.kind == EffectKind::Exec && is_sourced)
     }
 
     fn may_change_settings(&self, finding: &Finding<'a>, consulted: &[&str]) -> bool {
