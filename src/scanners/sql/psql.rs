@@ -96,6 +96,10 @@ impl<'a> Lexer<'a, '_> {
         }
         let arguments = self.arguments(line);
         let file = |index: usize| arguments.get(index).cloned();
+        // With this variable, a line feed ends a statement.
+        if arguments.first().is_some_and(|variable| variable == "SINGLELINE") {
+            self.doubt();
+        }
         match name {
             "i" | "include" | "ir" | "include_relative" | "lo_import" | "cd" => {
                 self.find(Finding::Read(file(0)));
@@ -116,10 +120,24 @@ impl<'a> Lexer<'a, '_> {
                     self.find(Finding::Network);
                     self.doubt();
                 }
+                // Without a terminal, psql may take the next line of its input for a password.
+                let is_last = self.origin == Origin::Input && line.peek().is_none();
+                if !is_last || !self.next_line_stands_alone() {
+                    self.doubt();
+                }
             }
             _ if self.tables.has("PSQL_HARMLESS_COMMANDS", name) => {}
             _ => self.doubt(),
         }
+    }
+
+    /// Whether the lines after the next one read the same without it.
+    fn next_line_stands_alone(&self) -> bool {
+        let mut ahead = self.cursor;
+        ahead.bump();
+        let line = ahead.take_line();
+        line.is_empty()
+            || Lexer::new(line, self.script.reading, Origin::Input, self.tables).run().findings.is_empty()
     }
 
     /// The rest of `\g (format=csv) FILE` or `\o |COMMAND`.

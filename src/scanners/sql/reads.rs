@@ -24,9 +24,8 @@ pub(super) fn is_read(statement: &[Token], calls: Calls<'_>) -> bool {
             rest.iter().all(is_known)
         }
         _ if first.is_any(&EXPLAINS) => match explained(rest) {
-            Some(inner) if is_only_planned(statement) => {
-                !names_any(inner, tables) && calls.are_harmless(inner)
-            }
+            // A planner may work out a part of the statement, but writes no rows.
+            Some(inner) if is_only_planned(statement) => is_inert(inner, calls),
             Some(inner) => is_query(inner, calls),
             None => is_name(rest),
         },
@@ -79,10 +78,18 @@ fn is_query(tokens: &[Token], calls: Calls<'_>) -> bool {
 
 /// Whether nothing in these clauses writes, locks or runs unknown code.
 fn only_reads(tokens: &[Token], calls: Calls<'_>) -> bool {
-    let phrases = calls.tables.entries("SQL_ACTING_PHRASES");
-    let acts =
-        |place: Place<'_>| place.token.word().is_some() && phrases.iter().any(|phrase| place.begins(phrase));
-    !token::places(tokens).any(acts) && !names_any(tokens, calls.tables) && calls.are_harmless(tokens)
+    !has_phrase(tokens, calls.tables.entries("SQL_WRITING_PHRASES")) && is_inert(tokens, calls)
+}
+
+/// Whether working out these clauses' expressions does nothing.
+fn is_inert(tokens: &[Token], calls: Calls<'_>) -> bool {
+    !has_phrase(tokens, calls.tables.entries("SQL_ACTING_PHRASES"))
+        && !names_any(tokens, calls.tables)
+        && calls.are_harmless(tokens)
+}
+
+fn has_phrase(tokens: &[Token], phrases: &[String]) -> bool {
+    token::places(tokens).any(|place| phrases.iter().any(|phrase| place.begins(phrase)))
 }
 
 /// Whether something is named that acts without parentheses. SQLite takes even a string for a table's name.
