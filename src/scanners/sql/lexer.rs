@@ -185,8 +185,9 @@ impl<'a, 't> Lexer<'a, 't> {
         self.cursor.bump();
         let name = self.cursor.take_while(|byte| is_word_byte(byte) || byte == b':');
         if !name.is_empty() && self.cursor.eat("(") {
-            let index = self.cursor.take_while(|byte| is_name_byte(byte) || byte == b',');
-            if index.is_empty() || !self.cursor.eat(")") {
+            let index = self.cursor.take_while(|byte| byte != b')' && !byte.is_ascii_whitespace());
+            let is_closed = self.cursor.eat(")");
+            if !is_closed || !index.bytes().all(|byte| is_name_byte(byte) || byte == b',') {
                 self.doubt();
             }
         }

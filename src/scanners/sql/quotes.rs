@@ -1,7 +1,7 @@
 //! Strings, quoted names and comments.
 
 use super::lexer::{Lexer, is_word_byte};
-use super::reading::{Dialect, Origin};
+use super::reading::{Dialect, Origin, hides_its_end};
 use super::token::Token;
 use crate::model::encoding::UNKNOWN;
 
@@ -169,11 +169,14 @@ impl<'a> Lexer<'a, '_> {
                 return;
             }
         }
-        let body = self.rest_of_comment();
+        let mut body = self.rest_of_comment();
         // The client sees quotes and commands in a hint, and loses track of a comment in which another opens.
         let is_odd_hint = body.starts_with('+') && body.contains(['\'', '"', '`', '\\', ';', '#', '-']);
         if is_odd_hint || body.contains("/*") || body.ends_with('/') {
             self.doubt();
+        }
+        while self.script.reading.strips_comments && hides_its_end(body) {
+            body = self.rest_of_comment();
         }
     }
 

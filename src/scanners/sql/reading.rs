@@ -30,6 +30,8 @@ pub(super) struct Reading {
     pub escaping_quotes: &'static [u8],
     /// The server is recent enough to run what is in `/*!50000 … */`.
     pub runs_comments: bool,
+    /// The `mysql` client takes comments out, and misses the end of one in which another seems to open.
+    pub strips_comments: bool,
 }
 
 impl Reading {
@@ -47,13 +49,27 @@ impl Reading {
                 Dialect::Sqlite => &[b""],
             };
             let has_versions = one == Dialect::Mysql && (text.contains("/*!") || text.contains("/*M!"));
+            let has_odd_comment = one == Dialect::Mysql
+                && text
+                    .split("*/")
+                    .any(|piece| piece.split_once("/*").is_some_and(|(_, body)| hides_its_end(body)));
             for &escaping_quotes in choices {
-                readings.push(Self { dialect: one, escaping_quotes, runs_comments: false });
-                if has_versions {
-                    readings.push(Self { dialect: one, escaping_quotes, runs_comments: true });
+                for &runs_comments in settings(has_versions) {
+                    for &strips_comments in settings(has_odd_comment) {
+                        readings.push(Self { dialect: one, escaping_quotes, runs_comments, strips_comments });
+                    }
                 }
             }
         }
         readings.into_iter()
     }
+}
+
+fn settings(matters: bool) -> &'static [bool] {
+    if matters { &[false, true] } else { &[false] }
+}
+
+/// Whether the `mysql` client reads past the `*/` that follows this body of a comment.
+pub(super) fn hides_its_end(body: &str) -> bool {
+    body.contains("/*!") || body.contains("/*M!") || body.ends_with('/')
 }
