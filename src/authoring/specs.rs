@@ -97,6 +97,7 @@ fn effects(clause: &Clause) -> KindSet {
         Action::Does { kind: Delete, .. } => &[Delete, Destroy],
         Action::Does { kind, destination: None, .. } | Action::Irreversible { kind, .. } => &[*kind],
         Action::Does { .. } | Action::Runs(_) | Action::Scans { .. } => &EffectKind::ALL,
+        Action::MayRun(_) => &[Destroy, EffectKind::Publish],
         Action::Filter { .. }
         | Action::Follows
         | Action::Prunes

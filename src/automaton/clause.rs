@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{OptionId, SlotId};
-use crate::model::EffectKind;
+use crate::model::{EffectKind, Truth};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Clause {
@@ -81,6 +81,8 @@ pub enum Action {
         slots: Vec<SlotId>,
         from: Value,
     },
+    /// `may run`: the words may be a command, of which only what cannot be undone counts.
+    MayRun(Value),
 }
 
 impl Action {
@@ -91,6 +93,7 @@ impl Action {
             | Self::Irreversible { .. }
             | Self::Scans { .. }
             | Self::Runs(_)
+            | Self::MayRun(_)
             | Self::MeansCommand(_) => true,
             Self::Enters(_) | Self::Expands(_) | Self::Stops | Self::Recoverable | Self::NeverShown => false,
             Self::Filter { .. } | Self::Follows | Self::Prunes | Self::Joins(_) | Self::Prints { .. } => {
@@ -105,7 +108,7 @@ impl Action {
     pub fn value(&self) -> Option<&Value> {
         match self {
             Self::Does { value, .. } | Self::Prints { value, .. } => value.as_ref(),
-            Self::Enters(value) | Self::Means(value) => Some(value),
+            Self::Enters(value) | Self::Means(value) | Self::MayRun(value) => Some(value),
             Self::Credential(value) | Self::MeansCommand(value) => Some(value),
             Self::Scans { value, .. } | Self::Filter { value, .. } => Some(value),
             Self::Irreversible { paths, .. } => paths.as_ref(),
@@ -262,6 +265,24 @@ pub struct Guard {
     pub conditions: Vec<Condition>,
 }
 
+impl Guard {
+    #[inline]
+    pub fn needs_certainty(&self) -> bool {
+        matches!(self.conditions.first(), Some(Condition::Certainly))
+    }
+
+    /// Whether it lets its clause apply. `weigh` answers for one condition, and is told whether every value
+    /// must match or one is enough.
+    #[inline]
+    pub fn passes<'g>(&'g self, mut weigh: impl FnMut(&'g Condition, bool) -> Truth) -> Truth {
+        let needs_certainty = self.needs_certainty();
+        let every = self.unless && !needs_certainty;
+        let holds = Truth::all(self.conditions.iter().map(|condition| weigh(condition, every)));
+        let holds = if needs_certainty { holds.is_certain().into() } else { holds };
+        if self.unless { !holds } else { holds }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Condition {
     /// An option is named by its id, even if it takes a value; a slot name gives slots.
@@ -293,6 +314,9 @@ pub enum Condition {
         texts: Value,
         patterns: Value,
     },
+    /// The word `certainly`, which is about the whole guard. It stands first among the conditions, since a
+    /// stored [`Guard`] can gain no field.
+    Certainly,
 }
 
 impl Condition {
@@ -302,7 +326,8 @@ impl Condition {
             Self::Is { slots, .. } | Self::IsIgnoringCase { slots, .. } | Self::Mentions { slots, .. } => {
                 Some(slots)
             }
-            Self::Given { .. }
+            Self::Certainly
+            | Self::Given { .. }
             | Self::Subcommand
             | Self::Piped
             | Self::Exists(_)

@@ -226,10 +226,11 @@ impl<'a> Reading<'a> {
 
     fn guards_hold(&self, guards: &[Guard], scope: Scope) -> Truth {
         let guards = guards.iter().map(|guard| {
-            let holds = Truth::all(
-                guard.conditions.iter().map(|condition| self.condition(condition, guard.unless, scope)),
-            );
-            if guard.unless { !holds } else { holds }
+            // Only the disk can say whether a guard about files is certain.
+            if guard.needs_certainty() && guard.conditions.iter().any(Condition::is_about_files) {
+                return Truth::Maybe;
+            }
+            guard.passes(|condition, every| self.condition(condition, every, scope))
         });
         Truth::all(guards).and(Truth::yes_or_maybe(scope.certain))
     }
@@ -277,6 +278,7 @@ impl<'a> Reading<'a> {
                     Truth::No
                 }
             }
+            Condition::Certainly => Truth::Yes,
             Condition::Piped => self.piped.into(),
             Condition::Exists(_) | Condition::Holds { .. } | Condition::Shows { .. } => Truth::Maybe,
         }

@@ -305,6 +305,7 @@ impl State {
                 | Action::Stops
                 | Action::Means(_)
                 | Action::MeansCommand(_)
+                | Action::MayRun(_)
                 | Action::Ambient { .. }
                 | Action::AmbientFrom { .. }
                 | Action::Credential(_)

@@ -93,6 +93,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
             Written::Stops => Action::Stops,
             Written::Means(value) => Action::Means(self.value(value)?),
             Written::MeansCommand(value) => Action::MeansCommand(self.value(value)?),
+            Written::MayRun(value) => Action::MayRun(self.value(value)?),
             Written::Credential(value) => Action::Credential(self.value(value)?),
             Written::Expands(expansion) => Action::Expands(*expansion),
             Written::Ambient { omitted, from } => self.ambient(omitted, self.optional(from)?)?,
@@ -214,7 +215,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
         let mut pairs = guards.iter().zip(written);
         match pairs.find(|(guard, _)| guard.conditions.iter().any(Condition::is_about_files)) {
             Some((_, guard)) => Err(Problem::new(guard.at(), "this cannot depend on a file").help(
-                "`exists`, `holds` and `shows` guard only `does`, `runs`, `scans` and `means command`",
+                "`exists`, `holds` and `shows` guard only `does`, `runs`, `may run`, `scans` and `means command`",
             )),
             None => Ok(guards),
         }
@@ -255,6 +256,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
             }
             syntax::Condition::Subcommand => Condition::Subcommand,
             syntax::Condition::Piped => Condition::Piped,
+            syntax::Condition::Certainly => Condition::Certainly,
             syntax::Condition::Exists(files) => Condition::Exists(self.value(files)?),
             syntax::Condition::Holds(files, patterns) => {
                 Condition::Holds { files: self.value(files)?, patterns: self.value(patterns)? }

@@ -118,7 +118,8 @@ impl<'a> Specs<'a> {
             programs.iter().flat_map(|words| words.iter().zip(words.first().into_iter().cycle()))
         {
             let (at, shown) = (word.at, || quote(word.text));
-            if word.text.contains(['/', '*']) {
+            let scoped = word.text.strip_prefix('@').and_then(|package| package.split_once('/'));
+            if word.text.contains('*') || scoped.map_or(word.text, |(_, name)| name).contains('/') {
                 return Err(Problem::new(at, format!("{} cannot name a program", shown()))
                     .help("a spec is for a bare name, without `/` or `*`"));
             }

@@ -173,7 +173,7 @@ impl<'a> Losses<'a> {
             _ => {
                 first.starts_with('.')
                     && repositories.any(|name| glob::may_match_name(&first.to_ascii_lowercase(), name))
-                    && !self.is_listed("REPOSITORY_LEFTOVERS", &format!("/{relative}"))
+                    && self.holds_history(rest)
                     && (!matches!(reach, Reach::Tree(_)) || takes_everything(reach))
                     && (rest.is_empty() || !removal.finding.recoverable)
             }
@@ -187,6 +187,13 @@ impl<'a> Losses<'a> {
         let is_every_entry = !relative.is_empty() && lexical::names(relative).all(is_every_name);
         let is_filtered = matches!(reach, Reach::Tree(_) | Reach::Listed(_)) && !takes_everything(reach);
         (is_every_entry && !is_filtered && !removal.finding.recoverable).then_some(Loss::Described(WORKSPACE))
+    }
+
+    /// Whether this path, which starts from the repository's own folder, may be a part of its history.
+    fn holds_history(&self, path: &str) -> bool {
+        let first = lexical::names(path).next().unwrap_or_default().to_ascii_lowercase();
+        let is_part = |name: &String| first.is_empty() || glob::may_match_name(&first, name);
+        self.table("REPOSITORY_HISTORY").iter().any(is_part) && !self.is_listed("LOCK_FILES", path)
     }
 
     /// Whether the path lies in a temporary folder or a cache.

@@ -129,6 +129,77 @@ fn they_hold_through_wrappers_known_or_not_and_on_other_machines() {
 }
 
 #[test]
+fn a_command_that_may_be_run_counts_for_its_losses_alone() {
+    let spec = format!("{TOOL}command via {{ operands <command>... may run command }}\n");
+    Home::new(&spec)
+        .asks("bypass", &["via depot drop", "via via depot ship", "via rm -r ~/notes", "via 'depot drop'"])
+        .allows("plan", &["via depot list", "via touch a"]);
+    for broad in ["via", "via depot", "via depot remove", "via depot list"] {
+        Home::new(&format!("{spec}allow run {broad}"))
+            .asks("bypass", &["via depot remove volume a", "via depot list --purge", "via depot drop"]);
+    }
+    Home::new("allow run php artisan db:wipe")
+        .allows("default", &["php artisan db:wipe --force"])
+        .asks("default", &["php artisan migrate:fresh"]);
+}
+
+#[test]
+fn the_value_of_an_unknown_option_does_not_hide_a_loss() {
+    Home::new(TOOL)
+        .asks(
+            "bypass",
+            &["depot --site a drop", "depot --site a --rack b remove volume c", "depot -x a ship"],
+        )
+        .allows("bypass", &["depot --site a list", "depot --site a remove label drop", "depot a drop"]);
+}
+
+#[test]
+fn a_guard_can_ask_for_certainty() {
+    let spec = "command stop {\noperands <name>...\n\
+                does destroy because \"stops all\" when certainly name is all unless certainly name is help\n}";
+    Home::new(spec)
+        .asks("bypass", &["stop a all", "stop all \"$X\"", "for n in a all; do stop $n; done"])
+        .allows("bypass", &["stop \"$X\"", "stop a", "stop all help"]);
+    Home::new("command tool {\noperands <certainly>\ndoes change when certainly\n}")
+        .denies("plan", &["tool a"]);
+}
+
+#[test]
+fn restoring_a_folder_is_a_loss_and_restoring_a_file_is_not() {
+    let home = Home::new("");
+    home.file("project/lib.js/index.js").file("project/Makefile");
+    home.asks(
+        "bypass",
+        &[
+            "git restore src",
+            "git checkout lib.js",
+            "touch a && git checkout -- src",
+            "cd docs; git restore ../src",
+        ],
+    );
+    home.allows(
+        "bypass",
+        &["git restore Makefile", "git stash && git checkout main", "git checkout \"$(whoami)\""],
+    );
+}
+
+#[test]
+fn a_push_is_forced_only_by_settings_that_are_there() {
+    let home = Home::new("");
+    home.commit_all_but("").allows("bypass", &["git push", "cargo fmt && git push"]);
+    home.run_git("config remote.origin.mirror true");
+    home.asks("bypass", &["git push"]);
+}
+
+#[test]
+fn a_guessed_command_leaves_the_input_to_the_real_one() {
+    Home::new("fence \"~/notes\"").denies(
+        "bypass",
+        &["python3 - <<< \"open('~/notes/todo.txt')\"", "some-tool sort -u <<< '~/notes/todo.txt'"],
+    );
+}
+
+#[test]
 fn each_mode_asks_or_denies() {
     let home = Home::new(&format!("{TOOL}mode open {{ otherwise allow }}"));
     for mode in ["default", "accept_edits", "yolo", "bypass", "open"] {

@@ -51,6 +51,10 @@ impl<'a> Recorder<'a> {
         &self.analysis.findings
     }
 
+    pub fn finding_mut(&mut self, index: usize) -> Option<&mut Finding<'a>> {
+        self.analysis.findings.get_mut(index)
+    }
+
     /// Adds a finding whatever the scope and the limits. [`Analyzer::record`] is the usual way.
     pub fn add(&mut self, finding: Finding<'a>) {
         self.analysis.findings.push(finding);

@@ -22,6 +22,14 @@ fn is_restricted(layers: &[Arc<Layer>], name: &str) -> bool {
     layers.iter().any(|layer| layer.restricts_program(name))
 }
 
+/// The word without its folder, if that is one of programs such as `node_modules/.bin`.
+fn installed_name(word: &str) -> &str {
+    match word.rsplit_once('/') {
+        Some((folder, name)) if folder.ends_with("bin") => name,
+        _ => word,
+    }
+}
+
 impl<'a> Analyzer<'a> {
     /// The spec of the program spelled `word`, then its extensions.
     fn spec_of(&mut self, word: &str) -> Specs<'a> {
@@ -120,6 +128,17 @@ impl<'a> Analyzer<'a> {
                 (word, trusted) = (lower, false);
             }
         }
+        // Many scoped packages are called `cli`, so a spec may name one with its scope: `@changesets/cli`.
+        if let Some(scope) =
+            folder.and_then(Partial::known).filter(|it| units.is_empty() && it.starts_with('@'))
+        {
+            let name = word.split('@').next().unwrap_or(word);
+            let package = &*self.arena.alloc_str(&format!("{scope}/{name}"));
+            units = self.spec_of(package);
+            if !units.is_empty() {
+                word = package;
+            }
+        }
         let index = self.push_call(args, word, trusted);
         let effect = Finding {
             call: Some(index),
@@ -151,6 +170,9 @@ impl<'a> Analyzer<'a> {
             output = self.apply_spec(&mut invocation);
             wrapped_from = invocation.wrapped_from.filter(|_| reading.lacking.is_none());
             self.doubt_words(reading, effect);
+            if reading.lost {
+                self.guess_hidden_subcommand(args, reading);
+            }
         }
         if !trusted {
             self.record(effect.noting("is not in a system folder, so it may be any program"));
@@ -298,7 +320,7 @@ impl<'a> Analyzer<'a> {
                 }
             } else if tries_left > 0
                 && rest.len() > 1
-                && arg.text.known().is_some_and(|word| !self.spec_of(word).is_empty())
+                && arg.text.known().is_some_and(|word| !self.spec_of(installed_name(word)).is_empty())
             {
                 tries_left -= 1;
                 self.guess(rest);
@@ -351,11 +373,14 @@ impl<'a> Analyzer<'a> {
             if !self.names_restricted_program(interpreter.into()) {
                 continue;
             }
-            let first = self.recorder.next_call();
+            let (first, start) = (self.recorder.next_call(), self.recorder.findings().len());
             self.guess(
                 self.list([script.with_text(interpreter)].into_iter().chain(args.iter().copied()))
                     .into_bump_slice(),
             );
+            // The script's own spec has already said what it loses.
+            self.recorder.forget_since(start, EffectKind::Destroy);
+            self.recorder.forget_since(start, EffectKind::Publish);
             if let Some(guessed) = self.recorder.call_mut(first) {
                 guessed.is_by_script = true;
             }
@@ -388,6 +413,9 @@ impl<'a> Analyzer<'a> {
                 this.ended(output)
             }
         };
+        // The call that really runs has yet to be given the standard input.
+        let stdin = self.state.stdin;
         self.within(Construct::Guess, |this| this.subshell(run));
+        self.state.stdin = stdin;
     }
 }

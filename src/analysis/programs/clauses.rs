@@ -96,6 +96,7 @@ impl<'a> Analyzer<'a> {
                 effect.cause = Cause::Lacking;
             }
             match &clause.action {
+                Action::MayRun(words) => self.may_run(call, words, scope),
                 Action::MeansCommand(words) => self.mean_command(call, effect, words, scope),
                 Action::Does { kind, manner, value, destination } => {
                     self.does(
@@ -324,6 +325,11 @@ impl<'a> Analyzer<'a> {
             {
                 self.recorder.forget_since(start, kind);
             }
+        }
+        // A doubtful loss of a call that is itself doubtful is too remote to ask about.
+        if !effect.certain {
+            self.recorder.forget_since(start, EffectKind::Destroy);
+            self.recorder.forget_since(start, EffectKind::Publish);
         }
         if let Some(meant) = self.recorder.call_mut(first) {
             meant.certain = effect.certain;

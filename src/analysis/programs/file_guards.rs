@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use super::clauses::Invocation;
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, CallIndex, List, Target};
-use crate::automaton::{Clause, Condition, Scope, Value};
+use crate::automaton::{Clause, Condition, Guard, Scope, Value};
 use crate::model::{EffectKind, Partial, Truth, encoding, wildcard};
-use crate::paths::{Disk, Extent, Place, Reach, Watcher, glob, lexical, survey};
+use crate::paths::{Disk, Extent, FileKind, Place, Reach, Watcher, glob, lexical, survey};
 
 /// Whether a clause applies, and the file that makes it so.
 pub struct Applies<'a> {
@@ -31,6 +31,9 @@ impl Question<'_> {
             return Truth::Maybe.and(matches.passes.into());
         };
         let answer = match self {
+            Self::Exists if known.ends_with('/') => {
+                disk.resolve(known).map(|real| (real.kind == Some(FileKind::Folder)).into())
+            }
             Self::Exists => disk.resolve(known).map(|real| real.kind.is_some().into()),
             Self::Holds(patterns) => {
                 disk.read_text(known).map(|text| text.map_or(Truth::No, |text| has_line(&text, patterns)))
@@ -49,24 +52,24 @@ impl<'a> Analyzer<'a> {
         }
         applies.truth = Truth::yes_or_maybe(scope.certain);
         for guard in &clause.guards {
-            let holds = Truth::all(guard.conditions.iter().map(|condition| {
+            let passes = guard.passes(|condition, every| {
                 let (truth, file) = match condition {
-                    Condition::Exists(files) => self.any_file(call, files, scope, Question::Exists),
+                    Condition::Exists(files) => self.any_file(call, guard, files, scope, Question::Exists),
                     Condition::Holds { files, patterns } => {
                         let patterns = self.values(call.reading, patterns, scope);
                         let patterns: Vec<_> =
                             patterns.iter().map(|value| line_pattern(value.arg.text)).collect();
-                        self.any_file(call, files, scope, Question::Holds(&patterns))
+                        self.any_file(call, guard, files, scope, Question::Holds(&patterns))
                     }
                     Condition::Shows { texts, patterns } => (self.shows(call, texts, patterns, scope), None),
-                    _ => (call.reading.condition(condition, guard.unless, scope), None),
+                    _ => (call.reading.condition(condition, every, scope), None),
                 };
                 if !guard.unless {
                     applies.file = applies.file.or(file);
                 }
                 truth
-            }));
-            applies.truth = applies.truth.and(if guard.unless { !holds } else { holds });
+            });
+            applies.truth = applies.truth.and(passes);
             if applies.truth == Truth::No {
                 break;
             }
@@ -92,6 +95,7 @@ impl<'a> Analyzer<'a> {
     fn any_file(
         &mut self,
         call: &Invocation<'a>,
+        guard: &Guard,
         files: &'a Value,
         scope: Scope,
         question: Question<'_>,
@@ -116,6 +120,11 @@ impl<'a> Analyzer<'a> {
                     (Truth::Yes, _) if is_stale(EffectKind::Delete) => Truth::Maybe,
                     _ => on_disk,
                 };
+                // Each `cd` may fail, so `certainly` would otherwise never hold after one.
+                let is_written = value.certain && value.arg.text.is_known();
+                if guard.needs_certainty() && is_written && truth.is_certain() {
+                    return (Truth::Yes, Some(path));
+                }
                 for_all &= truth.is_certain();
                 if truth.is_certain() || (truth.is_possible() && best.1.is_none()) {
                     best = (Truth::Maybe, Some(path));

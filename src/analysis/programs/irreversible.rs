@@ -1,8 +1,9 @@
-//! The clauses `does destroy` and `does publish`.
+//! The clauses `does destroy` and `does publish`, and the commands that are followed for those effects alone.
 
 use super::clauses::Invocation;
 use crate::analysis::{Analyzer, Cause, Finding, Words};
-use crate::automaton::{Clause, Condition, Reading, Scope, Value};
+use crate::automaton::{Arg, Clause, Condition, Reading, Scope, Value};
+use crate::model::Span;
 use crate::paths::{Place, Reach};
 
 impl<'a> Analyzer<'a> {
@@ -18,13 +19,80 @@ impl<'a> Analyzer<'a> {
     ) {
         let finding = Finding { cause: self.causing_words(call.reading, finding, clause, scope), ..finding };
         let Some(paths) = paths else { return self.record(finding) };
-        for value in &self.values(call.reading, paths, scope) {
+        let values = self.values(call.reading, paths, scope);
+        for value in &self.with_own_expansions(call.reading, values) {
             let reach = Reach::Tree(self.arena.alloc(self.tree_at(call, value.arg.text)));
             for path in self.absolute(value.arg.text) {
                 let finding = Finding { span: value.arg.span, ..finding }.certain_if(value.certain);
                 self.record_removal(finding, Place { path, reach });
             }
         }
+    }
+
+    /// The clause `may run`.
+    pub(super) fn may_run(&mut self, call: &Invocation<'a>, command: &'a Value, scope: Scope) {
+        let words = self.values(call.reading, command, scope);
+        if words.is_empty() {
+            return;
+        }
+        let words = words
+            .iter()
+            .map(|word| if word.is_literal { Arg { span: call.effect.span, ..word.arg } } else { word.arg });
+        let start = self.recorder.findings().len();
+        self.guess(self.list(words).into_bump_slice());
+        // The rule that grants such a loss names the words as they were typed: `allow run php artisan db:wipe`.
+        for index in start..self.recorder.findings().len() {
+            if let Some(cause) = self.cause_in_wrapper(call.reading, index)
+                && let Some(loss) = self.recorder.finding_mut(index)
+            {
+                (loss.call, loss.cause) = (call.effect.call, cause);
+            }
+        }
+    }
+
+    /// The wrapper's words that bring about the finding at `index`: all but those that do not matter to the
+    /// wrapped command. `None` if that command is not among the wrapper's operands.
+    fn cause_in_wrapper(&self, wrapper: &Reading<'a>, index: usize) -> Option<Cause<'a>> {
+        let loss = self.recorder.findings().get(index)?;
+        let (Cause::Words(words), Some(wrapped)) = (loss.cause, self.recorder.call_of(loss)?.reading) else {
+            return None;
+        };
+        let operands = wrapped.operands.iter().filter(|(_, position)| !words.operands.contains(position));
+        let options = wrapped.options.iter().enumerate();
+        let options = options.filter(|(index, seen)| !seen.implied && !words.options.contains(index));
+        let others: Vec<Span> =
+            operands.map(|(operand, _)| operand.span).chain(options.map(|(_, seen)| seen.span)).collect();
+        let is_undeclared = |word: &Arg<'_>| {
+            wrapped.undeclared.iter().any(|name| word.text.known_prefix().split('=').next() == Some(name))
+        };
+        let matters =
+            |word: &Arg<'_>| !is_undeclared(word) && others.iter().all(|other| other.to(word.span) != *other);
+        let operands =
+            wrapper.operands.iter().filter(|(word, _)| matters(word)).map(|(_, position)| *position);
+        let operands = self.list(operands).into_bump_slice();
+        let words = Words { commands: wrapper.commands.len(), options: &[], operands };
+        (!operands.is_empty()).then(|| Cause::Words(self.arena.alloc(words)))
+    }
+
+    /// The value of an option that the spec lacks passes for an operand, and hides the subcommand after it. So
+    /// the call may also be what is left without the operands before a subcommand's name.
+    pub(super) fn guess_hidden_subcommand(&mut self, args: &'a [Arg<'a>], reading: &Reading<'a>) {
+        let names_subcommand = |word: &str| {
+            reading.frames.iter().filter(|frame| frame.depth == reading.depth()).any(|frame| {
+                let state = frame.state;
+                state.edge(word).or_else(|| state.edge_by_pattern(word)).is_some()
+                    || state.groups.iter().any(|group| group == word)
+            })
+        };
+        let mut later = reading.operands.iter().skip(1);
+        let Some(count) = later.position(|(word, _)| word.exact().is_some_and(names_subcommand)) else {
+            return;
+        };
+        let hiding = reading.operands.get(..=count).unwrap_or_default();
+        // Operands are in the order of their positions.
+        let is_kept = |index: &usize| hiding.binary_search_by_key(index, |(_, position)| *position).is_err();
+        let words = args.iter().enumerate().filter(|(index, _)| is_kept(index)).map(|(_, word)| *word);
+        self.guess(self.list(words).into_bump_slice());
     }
 
     /// The subcommands that lead to the clause, and the options and operands that its `when` guards test.

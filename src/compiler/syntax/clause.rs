@@ -102,6 +102,7 @@ fn action(node: &Node) -> Fallible<Action> {
             value: value(&parts.required()?)?,
         },
         Kind::runs => Action::Runs(Box::new(runs(node)?)),
+        Kind::may_run => Action::MayRun(value(&parts.required()?)?),
         Kind::keeps | Kind::skips | Kind::depth => filter(node)?,
         Kind::follows => Action::Follows,
         Kind::prunes => Action::Prunes,
@@ -226,6 +227,9 @@ pub fn guard(node: &Node) -> Fallible<Guard> {
 }
 
 fn condition(node: &Node) -> Fallible<Condition> {
+    if node.kind() == Kind::certainly {
+        return Ok(Condition::Certainly);
+    }
     let mut parts = node.children();
     let first = parts.required()?;
     let source = match first.kind() {

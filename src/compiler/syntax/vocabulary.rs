@@ -11,9 +11,10 @@ const SETTINGS: &str = "allow, ask, deny, fence, guard, secret, otherwise, read 
 pub const RULE_PARTS: &str = "except, because, when, unless";
 const DECLARATIONS: &str = "command, flag, option, operands, use, style, groups";
 pub const CLAUSES: &str = "does, enters, scans, runs, keeps, skips, depth, follows, prunes, joins, prints, \
-    implies, cancels, stops, means, ambient, credential, expands, recoverable, never shown";
+    implies, cancels, stops, means, ambient, credential, expands, may run, recoverable, never shown";
 pub const CLAUSE_PARTS: &str = "when, unless, and, is, mentions, or, split, matching, except, as, under, into, onto, \
-    with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, setting, exists, holds, shows";
+    with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, setting, certainly, \
+    exists, holds, shows";
 
 /// What messages call the parts that are not keywords. The first that was tried counts.
 pub const PARTS: &[(Kind, &str)] = &[
