@@ -25,7 +25,7 @@ fn truth(condition: &[Token]) -> Truth {
     {
         return Truth::Yes;
     }
-    let all = |part: &[Token]| Truth::all(part.split(|token| token.is("and")).map(|test| negated(test)));
+    let all = |part: &[Token]| Truth::all(part.split(|token| token.is("and")).map(negated));
     Truth::any(alternatives.into_iter().map(all))
 }
 

@@ -2,7 +2,7 @@
 
 use super::calls::Calls;
 use super::tables::Tables;
-use super::token::{self, Place, Token};
+use super::token::{self, Token};
 
 const QUERIES: [&str; 4] = ["select", "with", "values", "table"];
 const CHANGES: [&str; 4] = ["insert", "update", "delete", "replace"];
