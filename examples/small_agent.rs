@@ -1,15 +1,15 @@
 //! A small agent with create, edit, delete and run tools, in a temporary folder. It walks through normal
-//! mode, yolo, an allowlist and delete protection.
+//! mode, yolo, an allowlist, delete protection and confinement.
 //!
-//! `cargo run --example small_agent` plays a scripted owner; add `-- --ask` to answer on the terminal.
+//! `cargo run --example small_agent` plays a scripted owner; add `-- --ask` to answer on the terminal. It confines
+//! commands with the binary that `cargo build` makes. Without that, they are asked.
 
 use std::error::Error;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::Command;
 use std::{env, fs};
 
-use tollgate::{Answer, Approver, Context, Gate, Operation, PermissionOptions, Request};
+use tollgate::{Answer, Approver, Context, Gate, Operation, Outcome, PermissionOptions, Policy, Request};
 
 enum Tool {
     Create(&'static str, &'static str),
@@ -28,15 +28,17 @@ impl Tool {
         }
     }
 
-    fn perform(&self, folder: &Path) -> io::Result<()> {
+    fn perform(&self, gate: &Gate, outcome: &Outcome) -> io::Result<()> {
+        let folder = gate.context().workspace().to_owned();
         match *self {
             Self::Create(path, text) => fs::write(folder.join(path), text),
             Self::Edit(path, text) => {
                 fs::File::options().append(true).open(folder.join(path))?.write_all(text.as_bytes())
             }
             Self::Delete(path) => fs::remove_file(folder.join(path)),
-            Self::Run(command) => {
-                Command::new("sh").args(["-c", command]).current_dir(folder).output().map(drop)
+            // The gate gives the command, which runs confined if its verdict says so.
+            Self::Run(_) => {
+                gate.command(&self.request(), outcome).map_err(io::Error::other)?.output().map(drop)
             }
         }
     }
@@ -46,7 +48,7 @@ impl Tool {
 fn call(gate: &Gate, tool: &Tool, out: &mut impl Write) -> io::Result<()> {
     let outcome = gate.request(tool.request());
     if outcome.is_allowed() {
-        tool.perform(gate.context().workspace())?;
+        tool.perform(gate, &outcome)?;
     }
     let asked = if outcome.answer().is_some() { "asked" } else { "unasked" };
     writeln!(out, "  {} {asked} `{}`: {}", outcome.decision(), tool.request().text(), outcome.reason())
@@ -94,7 +96,28 @@ pub fn run(folder: &Path, owner: Approver, out: &mut impl Write) -> Result<(), B
     Ok(())
 }
 
+/// Lets a script that nobody has read run unasked. The `tollgate` binary has the kernel hold it to the policy.
+pub fn run_confined(
+    folder: &Path,
+    tollgate: &Path,
+    owner: Approver,
+    out: &mut impl Write,
+) -> Result<(), Box<dyn Error>> {
+    fs::write(folder.join("key"), "private\n")?;
+    let policy = Policy::builder().starter().text("example", "fence \"./key\"").build()?;
+    let context = Context::new(folder).with_mode("confined");
+    let gate = Gate::builder(policy, context).approver(owner).confining(tollgate).build()?;
+    writeln!(out, "confinement")?;
+    let script = Tool::Create("build.sh", "echo built > result\ncat key >> result\n");
+    for tool in [script, Tool::Run("sh build.sh"), Tool::Run("sh build.sh; git push")] {
+        call(&gate, &tool, out)?;
+    }
+    Ok(())
+}
+
 fn main() -> Result<(), Box<dyn Error>> {
     let owner = if env::args().any(|word| word == "--ask") { Approver::terminal() } else { scripted_owner() };
-    run(tempfile::tempdir()?.path(), owner, &mut io::stdout())
+    run(tempfile::tempdir()?.path(), owner.clone(), &mut io::stdout())?;
+    let tollgate = env::current_exe()?.with_file_name("../tollgate");
+    run_confined(tempfile::tempdir()?.path(), &tollgate, owner, &mut io::stdout())
 }

@@ -23,6 +23,7 @@ impl Coverage {
             .rulings()
             .filter(|ruling| ruling.ground() == Ground::Rule && ruling.decision() == expected);
         self.reached.extend(deciding.filter_map(|ruling| ruling.rule_id()));
+        self.reached.extend(verdict.outside_rule());
     }
 
     pub fn unreached(&self, draft: &Draft) -> Vec<Notice> {

@@ -96,6 +96,8 @@ pub fn targets(policy: &Policy, rule: &Rule) -> Vec<Target<Touches>> {
         Subject::Run(patterns) => {
             patterns.iter().map(|pattern| Target::Run(normal_run(policy, pattern))).collect()
         }
+        // These say where a line runs, so no other rule includes or repeats them.
+        Subject::Confined | Subject::Placed(..) => Vec::new(),
     }
 }
 
@@ -114,7 +116,7 @@ fn touches(access: Access, grants: bool) -> Touches {
 }
 
 /// The pattern with one spelling for each option, and its lists in order.
-fn normal_run(policy: &Policy, pattern: &RunPattern) -> RunPattern {
+pub fn normal_run(policy: &Policy, pattern: &RunPattern) -> RunPattern {
     let tidy = |words: &RunWords| {
         let mut tidied = words.clone();
         let position = Position::find(policy, &pattern.program, &words.commands);

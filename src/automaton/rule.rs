@@ -40,6 +40,18 @@ pub enum Subject {
     Named { kind: EffectKind, names: Vec<String>, except: Vec<String> },
     /// Any of these.
     Run(Vec<RunPattern>),
+    /// All that a command does within its plan, if it runs confined.
+    Confined,
+    /// Where the calls that match any of these can run.
+    Placed(Side, Vec<RunPattern>),
+}
+
+/// A side of confinement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Side {
+    /// The call's `query` and `change` need nothing from outside.
+    Inside,
+    Outside,
 }
 
 /// A [`Subject`] in an artifact, where a variant never gains a field.
@@ -49,6 +61,8 @@ enum StoredSubject {
     Named { kind: EffectKind, names: Vec<String>, except: Vec<String> },
     Run(Vec<RunPattern>),
     LoadedPaths { access: Access, paths: Vec<PathPattern>, except: Vec<PathPattern>, loaded_by: Vec<String> },
+    Confined,
+    Placed(Side, Vec<RunPattern>),
 }
 
 impl From<Subject> for StoredSubject {
@@ -62,6 +76,8 @@ impl From<Subject> for StoredSubject {
             }
             Subject::Named { kind, names, except } => Self::Named { kind, names, except },
             Subject::Run(patterns) => Self::Run(patterns),
+            Subject::Confined => Self::Confined,
+            Subject::Placed(side, patterns) => Self::Placed(side, patterns),
         }
     }
 }
@@ -77,6 +93,8 @@ impl From<StoredSubject> for Subject {
             }
             StoredSubject::Named { kind, names, except } => Self::Named { kind, names, except },
             StoredSubject::Run(patterns) => Self::Run(patterns),
+            StoredSubject::Confined => Self::Confined,
+            StoredSubject::Placed(side, patterns) => Self::Placed(side, patterns),
         }
     }
 }
@@ -85,6 +103,19 @@ impl Subject {
     /// These paths, with no exception.
     pub fn paths(access: Access, paths: Vec<PathPattern>) -> Self {
         Self::Paths { access, paths, except: Vec::new(), loaded_by: Vec::new() }
+    }
+
+    /// Whether the kernel holds a confined command to all of a restriction on this.
+    pub fn is_enforced(&self) -> bool {
+        match self {
+            Self::Paths { access: Access::Edit | Access::Secret, .. } => false,
+            // A mount stops deleting only by stopping all changes, which is too much for a whole anchor.
+            Self::Paths { access: Access::Delete, paths, .. } => {
+                !paths.is_empty() && paths.iter().all(|path| !path.components.is_empty())
+            }
+            Self::Paths { .. } | Self::Named { kind: EffectKind::Network, .. } => true,
+            Self::Named { .. } | Self::Run(_) | Self::Confined | Self::Placed(..) => false,
+        }
     }
 }
 

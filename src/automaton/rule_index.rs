@@ -39,6 +39,11 @@ impl Group {
     pub const RUN_RESTRICTIONS: Self = Self(RUN);
     pub const RUN_GRANTS: Self = Self(RUN | GRANTS);
 
+    /// `allow confined`. Nothing grants a secret or a name in code, so this and the next take those numbers.
+    pub const CONFINED: Self = Self(SECRETS | GRANTS);
+    /// `inside` and `outside`.
+    pub const PLACED: Self = Self(NAMED_IN_CODE | GRANTS);
+
     /// The fences, guards, `deny` and `ask` rules about an effect.
     pub fn restrictions(kind: EffectKind) -> Self {
         Self(kind.number())
@@ -188,6 +193,8 @@ impl Rule {
             Subject::Named { kind, .. } => groups(&[*kind]),
             Subject::Run(_) if grants => vec![Group::RUN_GRANTS],
             Subject::Run(_) => vec![Group::RUN_RESTRICTIONS],
+            Subject::Confined => vec![Group::CONFINED],
+            Subject::Placed(..) => vec![Group::PLACED],
         }
     }
 }
@@ -223,7 +230,7 @@ pub(super) fn entries(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
                 Subject::Named { names, .. } if !names.is_empty() => {
                     keys.extend(names.iter().map(|name| name_key(group, name, &mut summary)));
                 }
-                Subject::Run(patterns) => {
+                Subject::Run(patterns) | Subject::Placed(_, patterns) => {
                     patterns.iter().for_each(|pattern| run_keys(group, pattern, &mut keys))
                 }
                 _ => keys.push(group.general()),

@@ -28,7 +28,7 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Exit {
-        let setup = self.policy.load(self.cwd.as_deref())?;
+        let setup = self.policy.load_confining(self.cwd.as_deref())?;
         let Some(command) = self.command else { return batch::run(&setup) };
         let verdict = judge(&setup, &command);
         let mut line = Vec::new();

@@ -27,7 +27,7 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(self) -> Exit {
-        let setup = self.policy.load(self.cwd.as_deref())?;
+        let setup = self.policy.load_confining(self.cwd.as_deref())?;
         let verdict = check::judge(&setup, &self.command);
         output::print(explain(&self.command.to_string_lossy(), &verdict, output::has_colour(&io::stdout())))?;
         Ok(exit_code(verdict.decision()))

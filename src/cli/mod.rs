@@ -19,6 +19,7 @@ mod init;
 mod install;
 mod lint;
 mod output;
+mod outside;
 mod plan_text;
 mod proxy;
 mod replay;
@@ -55,6 +56,8 @@ enum Command {
     Explain(explain::Explain),
     /// Run a command with the kernel holding it to the policy. Exits as the command does
     Run(run::Run),
+    /// Ask for a command to run outside confinement. The line that holds this is put to the owner
+    Outside(outside::Outside),
     /// Write the starter policy into your configuration folder, for editing
     Init,
     /// Let this project's policy grant as well as tighten, until its files change
@@ -124,6 +127,7 @@ pub fn main() -> ExitCode {
         Command::Check(check) => check.run(),
         Command::Explain(explain) => explain.run(),
         Command::Run(run) => run.run(),
+        Command::Outside(outside) => outside.run(),
         Command::Init => init::run(),
         Command::Trust(trust) => trust.run(),
         Command::Specs(specs) => specs.run(),

@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use super::setup::{PolicyArgs, Setup};
-use super::{Exit, Failure, output, plan_text};
+use super::{Exit, Failure, output, outside, plan_text};
 use crate::confine::{ConfineError, enforce};
 use crate::{Decision, Request};
 
-const DEFAULT_MODE: &str = "accept_edits";
+const DEFAULT_MODE: &str = "confined";
 
 #[derive(clap::Args)]
 #[command(mut_arg("mode", |mode| mode.help(format!("The mode to judge in [default: {DEFAULT_MODE}]"))))]
@@ -34,10 +34,25 @@ impl Run {
         self.policy.mode.get_or_insert_with(|| DEFAULT_MODE.to_owned());
         let Setup { gate, context, .. } = self.policy.load(None)?;
         let request = self.request()?;
-        let verdict = gate.check(&request);
+        let verdict = gate.check_in(&request, &context.clone().with_confinement());
         if verdict.decision() == Decision::Deny {
             output::warn(&format!("deny: {}", verdict.reason()));
             return Ok(ExitCode::FAILURE);
+        }
+        let command = match self.line {
+            Some(line) => vec!["bash".into(), "-c".into(), "--".into(), line],
+            None => self.program,
+        };
+        if verdict.needs_outside() {
+            let why = verdict.reason();
+            if verdict.decision() != Decision::Allow {
+                output::warn(&format!("{why}. Nobody has approved that, so it stays confined"));
+            } else if self.explain {
+                output::warn(&format!("{why}. So this plan does not apply"));
+            } else {
+                output::warn(&why);
+                return outside::become_program(&command);
+            }
         }
         let plan = gate.plan(&request, &verdict, &context).map_err(not_started)?;
         if self.explain {
@@ -50,10 +65,6 @@ impl Run {
             output::print(text)?;
             return Ok(ExitCode::SUCCESS);
         }
-        let command = match self.line {
-            Some(line) => vec!["bash".into(), "-c".into(), "--".into(), line],
-            None => self.program,
-        };
         enforce::run(plan, command).map_err(not_started)
     }
 
@@ -69,6 +80,6 @@ impl Run {
     }
 }
 
-fn not_started(error: ConfineError) -> Failure {
+pub fn not_started(error: ConfineError) -> Failure {
     Failure::new(format_args!("cannot confine the command: {error}"))
 }

@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::output::write_json;
-use super::setup::{PolicyArgs, request_context};
+use super::setup::{PolicyArgs, own_program, request_context};
 use super::{Exit, Failure};
 use crate::model::RequestLine;
-use crate::{Answer, Approver, Gate, GateBuilder, Pending, Request};
+use crate::{Answer, Approver, Gate, GateBuilder, Outcome, Pending, Request};
 
 const VERSION: u32 = 1;
 
@@ -27,6 +27,9 @@ pub struct Serve {
     /// Deny a request whose card has had no answer for this long, such as 90s or 5min
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     timeout: Option<Duration>,
+    /// Declare that you run each allowed command as its outcome gives it, so that a mode can confine it
+    #[arg(long)]
+    confine: bool,
 }
 
 /// A misspelt `mode` or `cwd` must not be taken for none, so unknown keys are errors.
@@ -81,7 +84,9 @@ fn send(id: &Value, r#type: &str, body: impl Serialize) -> Result<(), Failure> {
 
 impl Serve {
     pub fn run(self) -> Exit {
+        let confiner = self.confine.then(own_program).transpose()?;
         let by_messages = |gate: GateBuilder| {
+            let gate = confiner.into_iter().fold(gate, GateBuilder::confining);
             self.timeout.into_iter().fold(gate, GateBuilder::timeout).approver(Approver::deferred(|_| Ok(())))
         };
         let gate = self.policy.load_with(None, by_messages)?.gate;
@@ -123,11 +128,8 @@ fn handle<'s>(gate: &Gate, id: &Value, message: Message, scope: &'s Scope<'s, '_
                 (None, Some(requests)) => requests,
                 _ => return Err(Failure::new("decide takes exactly one of request and requests")),
             };
-            return settle(
-                id.clone(),
-                gate.request_all_async(requests, &request_context(gate, cwd, mode)),
-                scope,
-            );
+            let pending = gate.request_all_async(requests.clone(), &request_context(gate, cwd, mode));
+            return settle(Deciding { id: id.clone(), gate: gate.clone(), requests }, pending, scope);
         }
         Message::Waiting {} => return send(id, "waiting", json!({"cards": gate.waiting()})),
         Message::Answer { card, answer, message } => {
@@ -145,10 +147,50 @@ fn handle<'s>(gate: &Gate, id: &Value, message: Message, scope: &'s Scope<'s, '_
     send(id, "ok", json!({}))
 }
 
-fn settle<'s>(id: Value, pending: Pending, scope: &'s Scope<'s, '_>) -> Result<(), Failure> {
-    let Some(card) = pending.card() else { return send(&id, "outcome", pending.wait()) };
-    send(&id, "card", json!({"card": card}))?;
+fn settle<'s>(deciding: Deciding, pending: Pending, scope: &'s Scope<'s, '_>) -> Result<(), Failure> {
+    let Some(card) = pending.card() else { return deciding.send_outcome(&pending.wait()) };
+    send(&deciding.id, "card", json!({"card": card}))?;
     // If the output has closed, the main loop meets that too.
-    thread::Builder::new().spawn_scoped(scope, move || drop(send(&id, "outcome", pending.wait())))?;
+    thread::Builder::new().spawn_scoped(scope, move || drop(deciding.send_outcome(&pending.wait())))?;
     Ok(())
+}
+
+/// A `decide` that has no outcome yet.
+struct Deciding {
+    id: Value,
+    gate: Gate,
+    requests: Vec<Request>,
+}
+
+#[derive(Serialize)]
+struct WithCommands<'a> {
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    commands: Vec<Value>,
+}
+
+impl Deciding {
+    fn send_outcome(&self, outcome: &Outcome) -> Result<(), Failure> {
+        if !self.gate.is_confining() || !outcome.is_allowed() {
+            return send(&self.id, "outcome", outcome);
+        }
+        match self.requests.iter().map(|request| self.command(request, outcome)).collect() {
+            Ok(commands) => send(&self.id, "outcome", WithCommands { outcome, commands }),
+            Err(failure) => {
+                send(&self.id, "error", json!({"decision": "deny", "reason": failure.to_string()}))
+            }
+        }
+    }
+
+    /// What the client spawns for the request, or `null` if that is no command.
+    fn command(&self, request: &Request, outcome: &Outcome) -> Result<Value, Failure> {
+        if !matches!(request, Request::Command(_) | Request::Argv(_)) {
+            return Ok(Value::Null);
+        }
+        let command = self.gate.command(request, outcome).map_err(super::run::not_started)?;
+        let words = [command.get_program()].into_iter().chain(command.get_args());
+        let argv: Option<Vec<_>> = words.map(|word| word.to_str()).collect();
+        let argv = argv.ok_or_else(|| Failure::new("tollgate's own path is not UTF-8"))?;
+        Ok(json!({"argv": argv, "cwd": command.get_current_dir().and_then(|folder| folder.to_str())}))
+    }
 }

@@ -50,6 +50,10 @@ pub fn request_context(gate: &Gate, cwd: Option<PathBuf>, mode: Option<String>) 
     mode.iter().fold(context, |context, mode| context.with_mode(mode))
 }
 
+pub fn own_program() -> Result<PathBuf, Failure> {
+    env::current_exe().map_err(|cause| Failure::new(format_args!("cannot find this program's path: {cause}")))
+}
+
 impl PolicyArgs {
     /// The workspace and working directory alone, for which no policy is read.
     pub fn context(&self, cwd: Option<&Path>) -> Result<Context, Failure> {
@@ -67,6 +71,12 @@ impl PolicyArgs {
     /// The policy in force for requests made in `cwd`, which defaults to this process's own.
     pub fn load(&self, cwd: Option<&Path>) -> Result<Setup, Failure> {
         self.load_with(cwd, |gate| gate)
+    }
+
+    /// The same where commands are confined by this binary, if their verdict says so.
+    pub fn load_confining(&self, cwd: Option<&Path>) -> Result<Setup, Failure> {
+        let program = own_program()?;
+        self.load_with(cwd, |gate| gate.confining(program))
     }
 
     /// What a hook with these arguments would load, or why it would block every call. Nothing is logged.

@@ -8,8 +8,8 @@ use super::specs::Specs;
 use super::syntax::{self, Set, Word};
 use super::tables::{Member, Tables};
 use crate::automaton::{Origin, Rule, Subject};
-use crate::model::EffectKind;
 use crate::model::endpoint::{Endpoint, parse_port};
+use crate::model::{Decision, EffectKind};
 use crate::paths::{PathPattern, PatternError};
 
 pub struct Rules<'r, 'a> {
@@ -35,6 +35,11 @@ impl<'a> Rules<'_, 'a> {
             }
             syntax::Subject::Run(run) => {
                 (Subject::Run(self.run_patterns(run, rule.decision, origin.into())?), false)
+            }
+            syntax::Subject::Confined => (Subject::Confined, false),
+            // Its words match as a restriction's do.
+            syntax::Subject::Placed(side, run) => {
+                (Subject::Placed(*side, self.run_patterns(run, Decision::Ask, origin.into())?), false)
             }
         };
         let source = self.input.loaded.sources.get(origin.file as usize);

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use super::handover::PLAN_ARGUMENT;
 #[cfg(target_os = "linux")]
 pub use super::linux::run;
 #[cfg(target_os = "linux")]
@@ -29,6 +30,14 @@ fn init(_: impl Iterator<Item = OsString>) -> ExitCode {
 pub fn run_as_helper(mut arguments: impl Iterator<Item = OsString>) -> Option<ExitCode> {
     match arguments.next()?.to_str()? {
         INIT_ARGUMENT => Some(init(arguments)),
+        PLAN_ARGUMENT => {
+            let plan = super::Plan::from_arguments(&mut arguments);
+            Some(plan.and_then(|plan| run(plan, arguments.collect())).unwrap_or_else(|error| {
+                // A closed error stream must not change the exit status.
+                let _ = writeln!(io::stderr(), "tollgate: cannot confine the command: {error}");
+                ExitCode::from(2)
+            }))
+        }
         TRIAL_ARGUMENT => {
             let result = trial();
             let answer = result.as_ref().map_or_else(ToString::to_string, |()| TRIAL_PASSED.to_owned());

@@ -20,6 +20,7 @@
 #[cfg(feature = "cli")]
 pub(crate) mod enforce;
 mod error;
+mod handover;
 mod hosts;
 mod line;
 #[cfg(all(feature = "cli", target_os = "linux"))]

@@ -5,6 +5,7 @@ use std::time::Duration;
 use std::{fmt, path};
 
 use super::audit::Audit;
+use super::confiner::Confiner;
 use super::memory::Memory;
 use super::{Approver, Gate, GateError, Notify, Shared};
 use crate::{Context, Policy};
@@ -18,6 +19,7 @@ pub struct GateBuilder {
     timeout: Option<Duration>,
     memory: Option<MemoryLocation>,
     audit: Option<PathBuf>,
+    confiner: Option<Confiner>,
     notify: Notify,
     pub(super) yolo_prompt: Option<String>,
 }
@@ -39,6 +41,7 @@ impl GateBuilder {
             timeout: None,
             memory: None,
             audit: None,
+            confiner: None,
             notify,
             yolo_prompt: None,
         }
@@ -71,6 +74,15 @@ impl GateBuilder {
         Self { audit: Some(path.as_ref().to_owned()), ..self }
     }
 
+    /// Declares that you run every command as [`Gate::command`] gives it, with the `tollgate` binary at this
+    /// path. Where that cannot confine, a line that only confinement would allow is asked.
+    pub fn confining(self, tollgate: impl AsRef<Path>) -> Self {
+        let program = tollgate.as_ref();
+        // The command starts in another folder, and a bare name would be sought on a `PATH` that may hold it.
+        let program = path::absolute(program).unwrap_or_else(|_| program.to_owned());
+        Self { confiner: Some(Confiner::new(program)), ..self }
+    }
+
     /// Sets what becomes of a notice for the owner, such as that the memory is damaged. The default writes
     /// it to the standard error stream.
     pub fn notices(self, notify: impl Fn(&str) + Send + Sync + 'static) -> Self {
@@ -79,7 +91,7 @@ impl GateBuilder {
 
     /// The gate. It fails for a mode that the policy lacks, or a memory inside the workspace.
     pub fn build(self) -> Result<Gate, GateError> {
-        let Self { policy, context, approver, timeout, memory, audit, notify, yolo_prompt } = self;
+        let Self { policy, context, approver, timeout, memory, audit, confiner, notify, yolo_prompt } = self;
         let mode = policy.mode_named(context.mode());
         let mode = mode.ok_or_else(|| GateError::unknown_mode(context.mode(), &policy))?;
         let absolute =
@@ -103,6 +115,7 @@ impl GateBuilder {
             memory,
             session: Mutex::default(),
             audit: audit.map(Audit::new),
+            confiner,
             notify,
             yolo_prompt: Mutex::new(yolo_prompt),
             waiting: Mutex::default(),

@@ -18,7 +18,7 @@ pub(crate) fn is_left_to_owner(verdict: &Verdict) -> bool {
 
 impl Shared {
     pub(super) fn judge(&self, request: &Request, context: &Context) -> Verdict {
-        let verdict = self.policy.decide(request, context);
+        let verdict = self.policy.decide(request, &self.confining(request, context));
         if !is_left_to_owner(&verdict) {
             return verdict;
         }
@@ -27,6 +27,7 @@ impl Shared {
     }
 
     fn judge_granting(&self, request: &Request, context: &Context, grants: &[Grant]) -> Verdict {
+        let context = &*self.confining(request, context);
         let decide = |rules: &[_], whole_request| {
             self.policy.decide_remembering(request, context, Remembered { rules, whole_request })
         };

@@ -11,6 +11,7 @@ mod approver;
 mod audit;
 mod builder;
 mod card;
+mod confiner;
 mod error;
 mod judging;
 mod mask;
@@ -77,6 +78,7 @@ struct Shared {
     memory: Option<memory::Memory>,
     session: Mutex<Vec<approval::Approval>>,
     audit: Option<audit::Audit>,
+    confiner: Option<confiner::Confiner>,
     notify: Notify,
     /// The warning for yolo mode, until it has been shown.
     yolo_prompt: Mutex<Option<String>>,

@@ -1,8 +1,8 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::Answer;
+use super::{Answer, CardItem};
 use crate::model::printable;
-use crate::{Decision, Verdict};
+use crate::{Context, Decision, Request, Verdict};
 
 /// How a request ended: allowed or denied, never left open.
 #[derive(Clone, Debug)]
@@ -12,11 +12,22 @@ pub struct Outcome {
     reason: String,
     pub(super) answer: Option<Answer>,
     verdicts: Vec<Verdict>,
+    requests: Vec<Request>,
+    pub(super) context: Context,
 }
 
 impl Outcome {
-    pub(super) fn new(is_allowed: bool, reason: &str, verdicts: Vec<Verdict>) -> Self {
-        Self { is_allowed, reason: printable(reason).into_owned(), answer: None, verdicts }
+    pub(super) fn new(is_allowed: bool, reason: &str, items: &[CardItem], context: &Context) -> Self {
+        let (requests, verdicts) =
+            items.iter().map(|item| (item.request.clone(), item.verdict.clone())).unzip();
+        let reason = printable(reason).into_owned();
+        Self { is_allowed, reason, answer: None, verdicts, requests, context: context.clone() }
+    }
+
+    /// The verdict on a request that this outcome allows.
+    pub(super) fn allowing(&self, request: &Request) -> Option<&Verdict> {
+        let index = self.requests.iter().position(|own| own == request)?;
+        self.verdicts.get(index).filter(|_| self.is_allowed)
     }
 
     /// Whether the agent may go ahead.

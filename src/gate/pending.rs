@@ -143,10 +143,9 @@ fn conclude(gate: &Shared, items: &[CardItem], context: &Context, ending: Option
     };
     let settled = Some(Settled { is_allowed, ending });
     let logged = gate.log(items.iter().map(|item| (&item.request, &item.verdict)), context, settled);
-    let verdicts = items.iter().map(|item| item.verdict.clone()).collect();
     match logged {
-        Ok(()) => Outcome::new(is_allowed, &reason, verdicts),
-        Err(error) => Outcome::new(false, &error.to_string(), verdicts),
+        Ok(()) => Outcome::new(is_allowed, &reason, items, context),
+        Err(error) => Outcome::new(false, &error.to_string(), items, context),
     }
 }
 

@@ -20,6 +20,10 @@ impl<'a> Judge<'a, '_> {
         if !self.marks_defaults || !matches!(finding.kind, EffectKind::Read | EffectKind::Query) {
             return false;
         }
+        // A confined line may run any code, and that can read the same.
+        if self.rules.confinement.is_some() {
+            return false;
+        }
         let grants = |rules| effect.grant(rules).is_some();
         !(self.remembered.whole_request
             || self.stays_in_workspace(finding)

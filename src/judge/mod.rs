@@ -17,6 +17,7 @@ mod order;
 mod path_grant;
 mod path_restriction;
 mod paths;
+mod placement;
 mod reason;
 mod roots;
 mod rules;
@@ -32,6 +33,7 @@ pub use losses::Losses;
 pub use mode::{ActiveMode, Modes};
 pub use moved::{Move, Variables};
 pub use order::{Judge, Remembered};
+pub use placement::Placement;
 #[cfg(feature = "cli")]
 pub use rules::RuleId;
 pub use rules::{Layers, Rules};

@@ -1,7 +1,8 @@
+use std::ops::ControlFlow;
 use std::sync::{Arc, OnceLock};
 
-use super::rules::RuleId;
-use crate::automaton::Layer;
+use super::rules::{RuleId, stop_if};
+use crate::automaton::{Group, Layer, Subject};
 use crate::model::Decision;
 
 /// A mode with what it inherits and what later layers added to it.
@@ -14,6 +15,8 @@ pub struct ActiveMode {
     pub denied_since: Option<usize>,
     pub read_only: bool,
     pub never_ask: bool,
+    /// The `allow confined` that holds in it.
+    pub confinement: Option<RuleId>,
     /// For each kind of effect, the rule that allows every one of them in this mode.
     pub(super) blanket_grants: [OnceLock<Option<RuleId>>; 16],
 }
@@ -38,6 +41,7 @@ impl ActiveMode {
             denied_since: None,
             read_only: false,
             never_ask: false,
+            confinement: None,
         };
         let (mut next, mut settled) = (Some(name), false);
         while let Some(name) = next.filter(|name| !active.chain.contains(name)) {
@@ -63,7 +67,25 @@ impl ActiveMode {
         if !settled {
             active.otherwise = active.otherwise.max(Decision::Ask);
         }
+        active.confinement = layers
+            .iter()
+            .enumerate()
+            .find_map(|(index, layer)| Some(RuleId { layer: index, rule: active.confining_rule(layer)? }));
         next.is_none().then_some(active)
+    }
+
+    fn confining_rule(&self, layer: &Layer) -> Option<u32> {
+        let mut found = None;
+        let _: ControlFlow<()> = layer.rules_in(Group::CONFINED)?.unlimited(&mut |id| {
+            let holds = layer.rule(id).is_some_and(|rule| {
+                matches!(rule.subject, Subject::Confined)
+                    && rule.decision == Decision::Allow
+                    && rule.mode.as_deref().is_none_or(|name| self.includes(name))
+            });
+            found = holds.then_some(id);
+            stop_if(holds)
+        });
+        found
     }
 }
 

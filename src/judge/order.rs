@@ -30,12 +30,14 @@ pub struct Judge<'a, 'v> {
 
 impl<'a> Judge<'a, '_> {
     pub fn judge(&mut self, analysis: &'a Analysis<'a>) {
-        for call in &analysis.calls {
-            if let Some(hit) = self.rules.run_restriction(call).0 {
+        for (index, call) in analysis.calls.iter().enumerate() {
+            self.place_call(call);
+            let skips_built_in = self.is_let_outside(call, analysis.calls.get(index + 1));
+            if let Some(hit) = (Rules { skips_built_in, ..self.rules }).run_restriction(call).0 {
                 self.add(Entry::of_call(call.span).restricted_by(hit), call.name);
             }
         }
-        for finding in &analysis.findings {
+        for finding in analysis.findings.iter().chain(&self.planted_programs(&analysis.calls)) {
             match finding.target {
                 Target::Code { text, folders } => self.judge_code(finding, text, folders),
                 Target::Handed(place) => self.judge_named(finding, place),
@@ -52,6 +54,7 @@ impl<'a> Judge<'a, '_> {
 
     /// The first line that applies decides.
     fn judge_effect(&mut self, effect: &Effect<'a, '_>) {
+        self.place_effect(effect);
         let entry = self
             .denied_by_rule(effect)
             .or_else(|| self.denied_as_read_only(effect))
@@ -100,7 +103,8 @@ impl<'a> Judge<'a, '_> {
         let id = if effect.needs_a_rule() {
             effect.grant(Rules { skips_built_in: true, ..self.rules })?
         } else {
-            self.rules.blanket_grant(effect.finding.kind).or_else(|| effect.grant(self.rules))?
+            let blanket = self.rules.blanket_grant(effect.finding.kind);
+            blanket.or_else(|| effect.grant(self.rules)).or_else(|| self.confined_grant(effect))?
         };
         let by_default = id.layer == 0 && self.is_ungranted_look_outside(effect);
         Some(Entry { rule: Some(id), by_default, ..effect.entry() }.decided(Decision::Allow, Ground::Rule))

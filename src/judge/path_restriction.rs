@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 
 use super::paths::{Scope, known_folder, paths_of, respelled};
+use super::placement::settles_doubt;
 use super::rules::{RuleId, Rules, Strictest, stop_if};
 use super::surroundings::Aliases;
 use crate::automaton::Group;
@@ -45,6 +46,22 @@ pub enum Touch<'t> {
 impl Rules<'_> {
     /// The strictest fence, guard, `deny` or `ask` rule on anything that `place` touches.
     pub fn restriction(&self, touch: Touch<'_>, place: Place<'_>) -> Restriction {
+        let found = self.restriction_besides(touch, place, &|_| false);
+        if self.confinement.is_none() || found.strictest.0.is_none_or(|hit| hit.certain) {
+            return found;
+        }
+        let is_past_budget = found.doubt == Some(Doubt::Budget);
+        self.restriction_besides(touch, place, &|rule| {
+            settles_doubt(&rule.subject, touch, place, is_past_budget)
+        })
+    }
+
+    fn restriction_besides(
+        &self,
+        touch: Touch<'_>,
+        place: Place<'_>,
+        is_left_out: &dyn Fn(&Rule) -> bool,
+    ) -> Restriction {
         let group = match touch {
             Touch::Effect { kind, .. } => Group::restrictions(kind),
             Touch::LoadedBy(_) => Group::restrictions(EffectKind::Read),
@@ -56,6 +73,7 @@ impl Rules<'_> {
         let mut watcher = Restricting {
             rules: self,
             group,
+            is_left_out,
             by_tool: matches!(touch, Touch::Effect { by_tool: true, .. }),
             loader: if let Touch::LoadedBy(program) = touch { Some(program) } else { None },
             named_only: touch == Touch::NamedInCode,
@@ -107,6 +125,7 @@ enum Spelling {
 struct Restricting<'r, 'a> {
     rules: &'r Rules<'a>,
     group: Group,
+    is_left_out: &'r dyn Fn(&Rule) -> bool,
     by_tool: bool,
     loader: Option<&'r str>,
     named_only: bool,
@@ -132,7 +151,7 @@ impl Restricting<'_, '_> {
             let Some((paths, except)) = paths_of(rule, self.by_tool) else {
                 return ControlFlow::Continue(());
             };
-            if self.loader.is_some_and(|program| lets_load(rule, program)) {
+            if self.loader.is_some_and(|program| lets_load(rule, program)) || (self.is_left_out)(rule) {
                 return ControlFlow::Continue(());
             }
             if (beneath || has_holes)

@@ -1,6 +1,7 @@
 //! A ruling in words. Nothing here runs unless a reason is asked for.
 
-use super::verdict::{Ground, RuleSource, Ruling};
+use super::placement::{Need, NeedCause, Placement};
+use super::verdict::{Ground, RuleSource, Ruling, Verdict};
 use crate::automaton::{Access, Subject};
 use crate::model::endpoint::Endpoint;
 use crate::model::{Decision, EffectKind, printable};
@@ -10,6 +11,35 @@ fn shortened(text: &str, most: usize) -> String {
     match text.char_indices().nth(most).and_then(|(end, _)| text.get(..end)) {
         Some(start) => format!("{start}…"),
         None => text.to_owned(),
+    }
+}
+
+impl Verdict {
+    /// Why the command does not run confined in a mode that confines, as a further clause.
+    pub(super) fn placement_clause(&self) -> Option<String> {
+        let is_refused_anyway =
+            |ruling: Ruling<'_>| ruling.decision() == Decision::Deny && !ruling.entry.unasked;
+        if self.deciding().is_some_and(is_refused_anyway) {
+            return None;
+        }
+        let runs = if self.decision() == Decision::Allow { "runs" } else { "would run" };
+        let why = match &self.placement {
+            Placement::Unplaced | Placement::Confined => return None,
+            Placement::Unconfinable(why) => why.to_string(),
+            Placement::Outside(Need { span, cause }) => {
+                let word = shortened(self.word_at(*span), 40);
+                match cause {
+                    NeedCause::Effect(what) => format!("`{word}` {what}"),
+                    NeedCause::Rule(id) => {
+                        let source = self.source_of(*id)?;
+                        let because =
+                            source.because().map(|because| format!(": {because}")).unwrap_or_default();
+                        format!("`{word}` needs that{because} ({}:{})", source.file(), source.line())
+                    }
+                }
+            }
+        };
+        Some(printable(&format!("; the line {runs} outside confinement, since {why}")).into_owned())
     }
 }
 
@@ -143,6 +173,7 @@ impl Ruling<'_> {
             (Subject::Paths { access: Access::Secret, .. }, true) => {
                 "that is a secret, which programs may load but not show".to_owned()
             }
+            (Subject::Confined | Subject::Placed(..), _) => "the line runs confined".to_owned(),
             (_, true) if source.rule.decision == Decision::Allow => format!("`{statement}` allows that"),
             (_, true) => format!("{subject}matches `{statement}`"),
             (_, false) => format!("{subject}may match `{statement}`"),

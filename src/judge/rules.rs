@@ -85,6 +85,8 @@ pub struct Rules<'a> {
     pub own_only: bool,
     /// The built-in layer's rules do not count.
     pub skips_built_in: bool,
+    /// The `allow confined` that counts, because the line is taken to run confined.
+    pub confinement: Option<RuleId>,
     /// Set when a rule could not be decoded.
     pub damaged: &'a Cell<bool>,
     pub effort: &'a Effort,
@@ -111,7 +113,7 @@ impl<'a> Rules<'a> {
                 *access != Access::Edit && paths.is_empty() && except.is_empty()
             }
             Subject::Named { names, except, .. } => names.is_empty() && except.is_empty(),
-            Subject::Run(_) => false,
+            Subject::Run(_) | Subject::Confined | Subject::Placed(..) => false,
         };
         let known = self.mode.blanket_grants.get(usize::from(kind.number()))?;
         *known.get_or_init(|| self.find(Group::grants(kind), RuleSet::unlimited, is_blanket))

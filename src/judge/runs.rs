@@ -9,8 +9,8 @@ use super::rules::{RuleId, Rules, Strictest, stop_if};
 use super::run_words::{is_named, names_words};
 use crate::analysis::{Call, Cause, Finding};
 use crate::automaton::Group;
-use crate::automaton::{CallQuery, Rule, RunPattern, Sought, Subject};
-use crate::model::{EffectKind, Truth, wildcard};
+use crate::automaton::{CallQuery, Rule, RunPattern, Side, Sought, Subject};
+use crate::model::{Decision, EffectKind, Truth, wildcard};
 use crate::paths::{Anchor, Case, FileKind, lexical};
 
 fn is_open(call: &Call<'_>) -> bool {
@@ -32,7 +32,11 @@ impl<'a> Rules<'a> {
         let mut programs = SmallVec::from_buf([call.name, call.word, typed]);
         programs.dedup();
         let mut visit = |id: RuleId, rule: &'a Rule| {
-            let Subject::Run(patterns) = &rule.subject else { return ControlFlow::Continue(()) };
+            let patterns = match &rule.subject {
+                Subject::Run(patterns) => patterns,
+                Subject::Placed(_, patterns) if group == Group::PLACED => patterns,
+                _ => return ControlFlow::Continue(()),
+            };
             let is_about_it =
                 |pattern: &&RunPattern| programs.iter().any(|name| wildcard::matches(&pattern.program, name));
             let is_affordable = |pattern: &&RunPattern| {
@@ -88,6 +92,25 @@ impl<'a> Rules<'a> {
                 })
             },
         )
+    }
+
+    /// An `inside` or `outside` rule that certainly matches the call.
+    pub fn placing_rule(&self, call: &Call<'a>, wanted: Side) -> Option<RuleId> {
+        let mut found = None;
+        let _: ControlFlow<()> =
+            self.patterns_for(Group::PLACED, call, Sought::Named, |id, rule, pattern| {
+                let matches = matches!(rule.subject, Subject::Placed(side, _) if side == wanted)
+                    && rule.decision == Decision::Allow
+                    && call.certain
+                    && self
+                        .may_match(&pattern.words, pattern.raw, call)
+                        .and(has_effect(pattern, call))
+                        .is_certain()
+                    && !pattern.except.iter().any(|except| self.lifts(except, pattern, call));
+                found = matches.then_some(id);
+                stop_if(matches)
+            });
+        found
     }
 
     /// An `allow run` rule that grants this effect of the call.

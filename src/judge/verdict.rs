@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::placement::Placement;
 use super::rules::{Hit, Layers, RuleId};
 use crate::analysis::{Cause, Finding, Target};
 use crate::automaton::Rule;
@@ -183,13 +184,21 @@ pub struct Verdict {
     mode: Range<usize>,
     entries: Vec<Entry>,
     deciding: usize,
+    pub(crate) placement: Placement,
 }
 
 impl Verdict {
     pub(crate) fn new(layers: Layers, request: &str, mode: &str) -> Self {
         let mut text = String::with_capacity(request.len() + 256);
         text.extend([request, mode]);
-        Self { layers, mode: request.len()..text.len(), text, entries: Vec::with_capacity(8), deciding: 0 }
+        Self {
+            layers,
+            mode: request.len()..text.len(),
+            text,
+            entries: Vec::with_capacity(8),
+            deciding: 0,
+            placement: Placement::Unplaced,
+        }
     }
 
     /// Whether the request is asked only because a look-up ran out of budget.
@@ -197,6 +206,19 @@ impl Verdict {
     pub(crate) fn is_asked_for_budget(&self) -> bool {
         let mut refused = self.entries.iter().filter(|entry| entry.decision != Decision::Allow);
         self.decision() == Decision::Ask && refused.all(|entry| entry.doubt == Some(Doubt::Budget))
+    }
+
+    /// Drops the rulings, so that the request can be judged again.
+    pub(crate) fn clear(&mut self) {
+        self.text.truncate(self.mode.end);
+        self.entries.clear();
+        self.deciding = 0;
+    }
+
+    /// Whether some part of the command cannot work confined.
+    #[cfg(feature = "cli")]
+    pub(crate) fn needs_outside(&self) -> bool {
+        matches!(self.placement, Placement::Outside(_))
     }
 
     /// Denies the request because it could not be judged.
@@ -231,6 +253,11 @@ impl Verdict {
         self.entries.get(self.deciding).map_or(Decision::Allow, |entry| entry.decision)
     }
 
+    /// Whether the command must run confined. If so, an allow or an approval holds only for that.
+    pub fn is_confined(&self) -> bool {
+        matches!(self.placement, Placement::Confined) && self.decision() != Decision::Deny
+    }
+
     /// The name of the mode in which the request was judged.
     pub fn mode(&self) -> &str {
         self.text.get(self.mode.clone()).unwrap_or_default()
@@ -238,7 +265,27 @@ impl Verdict {
 
     /// One line that says why, safe to print.
     pub fn reason(&self) -> String {
-        self.deciding().map_or_else(|| "nothing in it has an effect".to_owned(), |ruling| ruling.reason())
+        let reason =
+            self.deciding().map_or_else(|| "nothing in it has an effect".to_owned(), |it| it.reason());
+        reason + &self.placement_clause().unwrap_or_default()
+    }
+
+    /// The request's text at `span`.
+    pub(super) fn word_at(&self, span: Span) -> &str {
+        self.text.get(..self.mode.start).and_then(|request| request.get(span.range())).unwrap_or_default()
+    }
+
+    pub(super) fn source_of(&self, id: RuleId) -> Option<RuleSource<'_>> {
+        let layer = self.layers.get(id.layer)?;
+        layer.rule(id.rule).map(|rule| RuleSource { file: layer.file(rule.origin), rule })
+    }
+
+    /// The `outside` rule that sends the command there.
+    #[cfg(feature = "cli")]
+    pub(crate) fn outside_rule(&self) -> Option<RuleId> {
+        use super::placement::{Need, NeedCause};
+        let Placement::Outside(Need { cause: NeedCause::Rule(id), .. }) = self.placement else { return None };
+        Some(id)
     }
 
     /// The ruling that decided; `None` if the request has no effect. For an allow, it is on the gravest effect.
@@ -291,11 +338,7 @@ impl<'v> Ruling<'v> {
 
     /// The text at [`span`](Self::span).
     pub fn word(&self) -> &'v str {
-        self.verdict
-            .text
-            .get(..self.verdict.mode.start)
-            .and_then(|request| request.get(self.entry.span.range()))
-            .unwrap_or_default()
+        self.verdict.word_at(self.entry.span)
     }
 
     /// The decision on this part alone.
@@ -310,9 +353,7 @@ impl<'v> Ruling<'v> {
 
     /// The fence or rule that decided.
     pub fn rule(&self) -> Option<RuleSource<'v>> {
-        let id = self.entry.rule?;
-        let layer = self.verdict.layers.get(id.layer)?;
-        layer.rule(id.rule).map(|rule| RuleSource { file: layer.file(rule.origin), rule })
+        self.verdict.source_of(self.entry.rule?)
     }
 
     /// Which rule that is, among the policy's layers.
@@ -387,6 +428,7 @@ impl Serialize for Verdict {
         map.serialize_entry("decision", &self.decision())?;
         map.serialize_entry("reason", &self.reason())?;
         map.serialize_entry("mode", self.mode())?;
+        map.serialize_entry("confined", &self.is_confined())?;
         map.serialize_entry("ground", &self.deciding().map(|ruling| ruling.ground()))?;
         map.serialize_entry("rule", &self.deciding().and_then(|ruling| ruling.rule()))?;
         map.serialize_entry("effects", &self.rulings().collect::<Vec<_>>())?;

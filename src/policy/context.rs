@@ -33,6 +33,18 @@ pub struct Context {
     pub(super) marks_defaults: bool,
     /// What a test says of the surroundings.
     pub(super) stated: Option<Arc<[(String, String)]>>,
+    pub(super) confinement: Confinement,
+    /// Commands are placed even in a mode that does not confine.
+    pub(super) places_every_line: bool,
+}
+
+/// Whether a command will be confined if its verdict says so.
+#[derive(Clone)]
+pub(super) enum Confinement {
+    Undeclared,
+    Declared,
+    /// It was declared, and cannot be done for this reason.
+    Impossible(Arc<str>),
 }
 
 /// An absolute path, and the same as normalised text if it is usable.
@@ -84,6 +96,8 @@ impl Context {
             looked_up: Arc::default(),
             marks_defaults: false,
             stated: None,
+            confinement: Confinement::Undeclared,
+            places_every_line: false,
         }
     }
 
@@ -103,6 +117,17 @@ impl Context {
     #[cfg(feature = "cli")]
     pub(crate) fn marking_defaults(self) -> Self {
         Self { marks_defaults: true, ..self }
+    }
+
+    /// Declares that you run a command under its [plan](crate::confine::Plan::for_line) whenever its verdict
+    /// [says so](crate::Verdict::is_confined), or else not at all. Without this, `allow confined` grants nothing.
+    #[must_use]
+    pub fn with_confinement(self) -> Self {
+        Self { confinement: Confinement::Declared, ..self }
+    }
+
+    pub(crate) fn unable_to_confine(self, why: &str) -> Self {
+        Self { confinement: Confinement::Impossible(why.into()), ..self }
     }
 
     /// Sets the folder that `~` stands for.

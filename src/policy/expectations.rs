@@ -14,7 +14,11 @@ const WORKSPACE: &str = "/home/user/project";
 impl Context {
     /// The machine that expectations are judged on: it has no disk.
     pub(crate) fn imaginary() -> Self {
-        Self::new(WORKSPACE).with_home(HOME).with_variables([("HOME", HOME)]).without_file_system()
+        Self::new(WORKSPACE)
+            .with_home(HOME)
+            .with_variables([("HOME", HOME)])
+            .without_file_system()
+            .with_confinement()
     }
 }
 

@@ -27,10 +27,11 @@ pub(crate) use outline::Outline;
 pub(crate) use real_file_system::RealFileSystem;
 
 use self::arena::Arena;
+use self::context::Confinement;
 use crate::analysis::{self, Analysis, Setting};
 use crate::automaton::{Layer, Names};
 use crate::judge::{
-    ActiveMode, Effort, Judge, Layers, Losses, Modes, Remembered, Rules, Surroundings, Verdict,
+    ActiveMode, Effort, Judge, Layers, Losses, Modes, Placement, Remembered, Rules, Surroundings, Verdict,
 };
 use crate::model::Request;
 use crate::paths::Disk;
@@ -118,13 +119,35 @@ impl Policy {
         };
         // An embedder's file system may panic.
         let judged = catch_unwind(AssertUnwindSafe(|| {
-            let mut modes = std::iter::once(modes.mode).chain(modes.tightened);
-            modes.try_for_each(|mode| self.judge(request, &text, context, mode, remembered, &mut verdict))
+            let judge = |verdict: &mut Verdict| {
+                let mut modes = std::iter::once(modes.mode).chain(modes.tightened);
+                modes.try_for_each(|mode| self.judge(request, &text, context, mode, remembered, verdict))
+            };
+            if is_placed(request, context, modes.mode) {
+                verdict.placement = Placement::Confined;
+                judge(&mut verdict)?;
+                if matches!(verdict.placement, Placement::Confined) {
+                    verdict.placement = match &context.confinement {
+                        Confinement::Declared => return Ok(()),
+                        Confinement::Undeclared => {
+                            Placement::Unconfinable("nothing here confines commands".into())
+                        }
+                        Confinement::Impossible(why) => Placement::Unconfinable(why.clone()),
+                    };
+                }
+                verdict.clear();
+            }
+            judge(&mut verdict)
         }));
         if let Err(why) = judged.unwrap_or(Err("judging the request panicked")) {
             verdict.fail(why);
         }
         verdict
+    }
+
+    /// Whether the verdict on the request will say where it runs.
+    pub(crate) fn places(&self, request: &Request, context: &Context) -> bool {
+        self.command_mode(context.mode()).is_some_and(|mode| is_placed(request, context, mode))
     }
 
     /// Denies what is not even a request.
@@ -148,6 +171,7 @@ impl Policy {
         let surroundings = context.surroundings(&self.layers, &folders);
         let disk = Disk::new(context.file_system(), &surroundings.settled);
         let (arena, damaged) = (Arena::take(), Cell::new(false));
+        let confinement = mode.confinement.filter(|_| matches!(verdict.placement, Placement::Confined));
         let mut judge_with = |layers: &[Arc<Layer>], restrictions_only| {
             let setting =
                 Setting { spec_layers: layers.len(), ..self.setting(context, &folders, &disk, &arena) };
@@ -159,6 +183,7 @@ impl Policy {
                 disk: &disk,
                 own_only: false,
                 skips_built_in: false,
+                confinement,
                 damaged: &damaged,
                 effort: &Effort::default(),
             };
@@ -261,6 +286,11 @@ impl Policy {
     pub(crate) fn builder_on(folder: &std::path::Path) -> PolicyBuilder {
         PolicyBuilder::empty().compiled(crate::compiler::compile_built_in(folder))
     }
+}
+
+fn is_placed(request: &Request, context: &Context, mode: &ActiveMode) -> bool {
+    (mode.confinement.is_some() || context.places_every_line)
+        && matches!(request, Request::Command(_) | Request::Argv(_))
 }
 
 /// What the request does, with the losses among its deletions.

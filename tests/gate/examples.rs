@@ -37,6 +37,25 @@ fn the_small_agent_changes_only_what_is_allowed() {
 }
 
 #[test]
+fn the_small_agents_script_runs_unasked_only_where_it_is_confined() {
+    let run = |tollgate: &str| {
+        let (scratch, mut output) = (Scratch::new(), Vec::new());
+        let folder = scratch.path("other");
+        small_agent::run_confined(&folder, tollgate.as_ref(), small_agent::scripted_owner(), &mut output)
+            .unwrap();
+        (fs::read_to_string(folder.join("result")).ok(), output)
+    };
+    let (result, output) = run(env!("CARGO_BIN_EXE_tollgate"));
+    assert_eq!(heads(&output)[2..], ["allow unasked `sh build.sh`", "deny asked `sh build.sh; git push`"]);
+    assert_eq!(result.as_deref(), Some("built\n"));
+
+    let (result, output) = run("/absent/tollgate");
+    assert_eq!((result, heads(&output)[2]), (None, "deny asked `sh build.sh`"));
+    let said = String::from_utf8(output).unwrap();
+    assert!(said.contains("would run outside confinement, since cannot start /absent/tollgate"), "{said}");
+}
+
+#[test]
 fn the_async_host_ends_requests_in_reverse() {
     let mut output = Vec::new();
     async_host::run(&mut output).unwrap();

@@ -31,6 +31,27 @@ fn the_mode_is_set_for_all_or_for_one() {
 }
 
 #[test]
+fn a_client_that_confines_gets_the_command_to_spawn() {
+    let scratch = Scratch::new();
+    std::fs::write(scratch.path("project/x.sh"), "touch made ~/escaped").unwrap();
+    let check = json!({"type": "check", "request": {"command": "sh x.sh"}});
+    assert_eq!(scratch.serve(&["--mode", "confined"]).call(&check)["decision"], "ask");
+
+    let mut server = scratch.serve(&["--mode", "confined", "--confine"]);
+    let outcome =
+        server.call(json!({"type": "decide", "requests": [{"read": "sh x.sh"}, {"command": "sh x.sh"}]}));
+    assert_eq!((&outcome["commands"][0], &outcome["verdicts"][1]["confined"]), (&json!(null), &json!(true)));
+    let argv: Vec<String> = serde_json::from_value(outcome["commands"][1]["argv"].clone()).unwrap();
+    let folder = outcome["commands"][1]["cwd"].as_str().unwrap();
+    let output = scratch.program(&argv[0]).args(&argv[1..]).current_dir(folder).output().unwrap();
+    assert!(scratch.path("project/made").exists() && !scratch.path("home/escaped").exists(), "{output:?}");
+
+    let card = server.ask("a", "git push");
+    server.send(json!({"type": "answer", "card": card, "answer": "once"}));
+    assert_eq!(server.outcome()["commands"][0]["argv"], json!(["bash", "-c", "--", "git push"]));
+}
+
+#[test]
 fn a_bad_line_is_denied_and_serving_goes_on() {
     let scratch = Scratch::new();
     let mut server = scratch.serve(&[]);

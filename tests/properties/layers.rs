@@ -31,6 +31,7 @@ const ATTEMPTS: &[&str] = &[
     "mode § { otherwise deny }",
     "mode § { ask read\n ask exec }",
     "mode § { never ask }",
+    "inside run tool\noutside run other",
 ];
 
 /// The compiler must refuse these, or they must change nothing.

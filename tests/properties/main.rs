@@ -6,6 +6,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
 
 mod commands;
+mod confined;
 mod dice;
 mod fences;
 mod layers;

@@ -172,7 +172,7 @@ fn the_text_names_the_rule_and_joins_modes() {
     diff(&scratch, "", "allow network a.org");
     let expected = "Looser
   `allow network a.org` (new.policy:1) is new or covers more
-      ask -> allow  fetch `https://a.org/`  in default, accept_edits
+      ask -> allow  fetch `https://a.org/`  in default, accept_edits, confined
      deny -> allow  fetch `https://a.org/`  in dont_ask
 
 The new policy is looser.

@@ -103,8 +103,9 @@ const SETTINGS: &[&str] = &[
     "extends default { otherwise deny",
     "extends default { read only",
     "extends bypass { never ask",
+    "extends confined {",
 ];
-const MODES: &[&str] = &["m", "m", "m", "default", "plan", "yolo", "bypass"];
+const MODES: &[&str] = &["m", "m", "m", "default", "plan", "yolo", "bypass", "confined"];
 
 #[derive(Clone, Debug)]
 struct Draft {

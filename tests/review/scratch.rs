@@ -43,6 +43,11 @@ impl Scratch {
             "tool" => Request::tool(text, Value::Null),
             _ => panic!("`{key}` is no key of the batch form"),
         };
-        policy.decide(&request, &Context::new(&self.project).with_home(&self.home).with_mode(mode)).decision()
+        policy
+            .decide(
+                &request,
+                &Context::new(&self.project).with_home(&self.home).with_mode(mode).with_confinement(),
+            )
+            .decision()
     }
 }

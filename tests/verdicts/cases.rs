@@ -75,12 +75,23 @@ fn run(set: &str) {
             }
         }
     }
-    assert!(judged >= 100 && misses.is_empty(), "{} of {judged} miss:\n{}", misses.len(), misses.join("\n"));
+    let least = if set == "confined" { 22 } else { 100 };
+    assert!(
+        judged >= least && misses.is_empty(),
+        "{} of {judged} miss:\n{}",
+        misses.len(),
+        misses.join("\n")
+    );
 }
 
 #[test]
 fn each_kind_of_request_in_each_mode() {
     run("modes");
+}
+
+#[test]
+fn the_mode_confined() {
+    run("confined");
 }
 
 #[test]

@@ -32,7 +32,7 @@ impl Home {
     pub fn with(policy: Policy) -> Self {
         let scratch = tempfile::tempdir().unwrap();
         let path = scratch.path().canonicalize().unwrap().join("dev");
-        let context = Context::new(path.join("project")).with_home(&path);
+        let context = Context::new(path.join("project")).with_home(&path).with_confinement();
         let home = Self { _scratch: scratch, path, policy, context };
         FILES.split_whitespace().for_each(|file| _ = home.file(file));
         home.link("project/docs/keys", "../../.ssh").link("project/build/token", "../secrets/token.txt");

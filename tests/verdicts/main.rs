@@ -4,6 +4,7 @@
 
 mod ambient;
 mod cases;
+mod confined;
 mod credentials;
 mod fences;
 mod git;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Damaged;
 use crate::Policy;
 use crate::authoring::normal_form::{self, Target};
-use crate::automaton::{Rule, RunPattern, RunWords};
+use crate::automaton::{Rule, RunPattern, RunWords, Subject};
 use crate::judge::ActiveMode;
 use crate::model::Decision;
 
@@ -38,19 +38,26 @@ pub struct Location {
 pub struct Side {
     pub policy: Policy,
     pub atoms: Vec<Atom>,
+    /// Those of the `inside` and `outside` rules.
+    placements: Vec<Atom>,
 }
 
 impl Side {
     pub fn of(policy: &Policy) -> Result<Self, Damaged> {
-        let (layers, mut atoms) = (policy.layers(), Vec::new());
+        let layers = policy.layers();
+        let (mut atoms, mut placements) = (Vec::new(), Vec::new());
         for (index, layer) in layers.iter().enumerate() {
             let later = layers.iter().skip(index + 1).filter(|layer| layer.has_programs()).count();
             for (number, id) in (0..layer.rule_count()).enumerate() {
                 let rule = layer.rule(id).ok_or(Damaged)?;
                 let source = format!("`{}` ({}:{})", rule.text, layer.file(rule.origin), rule.origin.line);
-                atoms.extend(targets(policy, rule).into_iter().map(|(part, target)| Atom {
+                let (list, word) = match &rule.subject {
+                    Subject::Placed(side, _) => (&mut placements, format!("{side:?}")),
+                    _ => (&mut atoms, rule.decision.to_string()),
+                };
+                list.extend(targets(policy, rule).into_iter().map(|(part, target)| Atom {
                     decision: rule.decision,
-                    key: format!("{} {target:?}", rule.decision),
+                    key: format!("{word} {target:?}"),
                     target,
                     mode: rule.mode.clone(),
                     later_specs: if index == 0 { usize::MAX } else { later },
@@ -62,7 +69,7 @@ impl Side {
         if layers.iter().skip(1).any(|layer| layer.to_data().is_none()) {
             return Err(Damaged);
         }
-        Ok(Self { policy: policy.without_guard(), atoms })
+        Ok(Self { policy: policy.without_guard(), atoms, placements })
     }
 
     /// The modes' names, then their aliases.
@@ -78,17 +85,25 @@ pub struct View<'s> {
     pub mode: ActiveMode,
     pub grants: Vec<&'s Atom>,
     pub restrictions: Vec<&'s Atom>,
+    /// None if the mode does not confine.
+    pub placements: Vec<&'s Atom>,
     by_key: HashMap<&'s str, Vec<&'s Atom>>,
 }
 
 impl<'s> View<'s> {
     pub fn of(side: &'s Side, mode: &str) -> Option<Self> {
         let mode = ActiveMode::find(side.policy.layers(), mode)?;
-        let atoms = side.atoms.iter().filter(|atom| atom.mode.as_deref().is_none_or(|it| mode.includes(it)));
+        let holds = |atom: &&Atom| atom.mode.as_deref().is_none_or(|it| mode.includes(it));
+        let atoms = side.atoms.iter().filter(holds);
+        let placements: Vec<_> =
+            side.placements.iter().filter(|it| mode.confinement.is_some() && holds(it)).collect();
         let mut by_key: HashMap<_, Vec<_>> = HashMap::new();
-        atoms.clone().for_each(|atom| by_key.entry(atom.key.as_str()).or_default().push(atom));
+        atoms
+            .clone()
+            .chain(placements.iter().copied())
+            .for_each(|atom| by_key.entry(atom.key.as_str()).or_default().push(atom));
         let (grants, restrictions) = atoms.partition(|atom| atom.decision == Decision::Allow);
-        Some(Self { policy: &side.policy, mode, grants, restrictions, by_key })
+        Some(Self { policy: &side.policy, mode, grants, restrictions, placements, by_key })
     }
 
     pub fn own_grants(&self) -> impl Iterator<Item = &'s Atom> {
@@ -108,6 +123,13 @@ impl<'s> View<'s> {
 
 /// The rule's targets, each after the index of the pattern that it comes from.
 fn targets(policy: &Policy, rule: &Rule) -> Vec<(usize, Target)> {
+    if let Subject::Placed(_, patterns) = &rule.subject {
+        return patterns
+            .iter()
+            .map(|it| Target::Run(normal_form::normal_run(policy, it)))
+            .enumerate()
+            .collect();
+    }
     let mut patterns: Vec<Vec<Target>> = Vec::new();
     for target in normal_form::targets(policy, rule) {
         match target {

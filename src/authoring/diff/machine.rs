@@ -26,7 +26,7 @@ impl Machine {
     /// Without any disk, every tree might hold a fence, which would hide what a rule on a tree does.
     fn with_empty_disk(context: Context) -> Self {
         let folders = context.home().into_iter().chain([context.workspace()]).map(Path::to_owned).collect();
-        Self(context.with_file_system(Arc::new(EmptyDisk(folders))))
+        Self(context.with_file_system(Arc::new(EmptyDisk(folders))).with_confinement())
     }
 
     pub fn decide(&self, policy: &Policy, probe: &Request, mode: &str) -> Decision {

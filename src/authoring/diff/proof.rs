@@ -22,7 +22,7 @@ pub enum Change {
 pub enum Suspect<'s> {
     Rule(&'s Atom, Change),
     Mode(&'s str, Change),
-    /// `never ask`, `read only` or `otherwise`.
+    /// `never ask`, `read only`, `otherwise` or `allow confined`.
     Setting(&'static str),
     Spec(SpecChange),
 }
@@ -68,6 +68,8 @@ pub fn unproven<'s>(old: &View<'s>, new: &View<'s>) -> Vec<Suspect<'s>> {
         ("never ask", old.mode.never_ask && !new.mode.never_ask),
         ("read only", old.mode.read_only && !new.mode.read_only),
         ("otherwise", proof.is_otherwise_looser()),
+        // Without it, what other rules allow runs outside.
+        ("allow confined", old.mode.confinement.is_some() != new.mode.confinement.is_some()),
     ];
     let settings =
         settings.into_iter().filter(|(_, is_looser)| *is_looser).map(|(name, _)| Suspect::Setting(name));
@@ -78,7 +80,15 @@ pub fn unproven<'s>(old: &View<'s>, new: &View<'s>) -> Vec<Suspect<'s>> {
     settings
         .chain(removed)
         .chain(granted.chain(asked).map(|atom| Suspect::Rule(atom, Change::Added)))
+        .chain(moved_lines(old, new, Change::Removed))
+        .chain(moved_lines(new, old, Change::Added))
         .collect()
+}
+
+/// The `inside` and `outside` rules that only `one` has. Either way a line is allowed more, or confined less.
+fn moved_lines<'s>(one: &View<'s>, other: &View<'s>, change: Change) -> Vec<Suspect<'s>> {
+    let is_alone = |atom: &&&Atom| other.mode.confinement.is_some() && other.twins(atom).is_empty();
+    one.placements.iter().filter(is_alone).map(|atom| Suspect::Rule(atom, change)).collect()
 }
 
 struct Proof<'v, 's> {
@@ -135,10 +145,14 @@ impl Proof<'_, '_> {
             Target::Run(pattern) => !is_by_tool && specs::grantable(new.policy, pattern).contains(&kind),
             target => !are_apart(target, &atom.target),
         };
+        let may_be_confined = new.mode.confinement.is_some()
+            && !is_by_tool
+            && !kind.is_irreversible()
+            && !matches!(kind, EffectKind::Tool | EffectKind::Opaque);
         // Under `otherwise deny`, another restriction that may match would only ask.
         let floor = new.settle(new.mode.otherwise.min(Decision::Ask));
         (is_barred(new, kind) && !new.own_grants().any(may_grant))
-            || (floor >= atom.decision && !new.grants.iter().copied().any(may_grant))
+            || (floor >= atom.decision && !may_be_confined && !new.grants.iter().copied().any(may_grant))
     }
 
     fn grants_nothing_new(&self, atom: &Atom) -> bool {
@@ -191,7 +205,9 @@ impl Proof<'_, '_> {
         let needs_own = target.effect().is_none_or(|kind| is_barred(old, kind));
         let grants = old.grants.iter().filter(|grant| grant.mode.is_some() || !needs_own);
         let mut grants = grants.filter(|grant| grant.location.layer > 0 || !may_need_a_rule(target));
-        (old.mode.otherwise == Decision::Allow && !needs_own && !may_need_a_rule(target))
+        // In a mode that confines, a grant also widens the plan.
+        let is_open = old.mode.otherwise == Decision::Allow && old.mode.confinement.is_none();
+        (is_open && !needs_own && !may_need_a_rule(target))
             || grants.any(|grant| includes(&grant.target, target, Case::Exact, Case::Folded))
     }
 

@@ -3,7 +3,7 @@
 use super::{Finding, Lint};
 use crate::analysis::{Analysis, Cause, Finding as Effect};
 use crate::authoring::Draft;
-use crate::automaton::{Rule, RunPattern, RunWords};
+use crate::automaton::{Rule, RunPattern, RunWords, Subject};
 use crate::compiler::quote;
 use crate::model::{EffectKind, wildcard};
 use crate::{Context, Decision, Request};
@@ -14,7 +14,8 @@ const RUNS_ANY_CODE: &str = "RUNS_ANY_CODE";
 pub(super) fn check(draft: &Draft, rule: &Rule, pattern: &RunPattern) -> Option<Finding> {
     let grants_exec = pattern.when.is_empty() || pattern.when.contains(&EffectKind::Exec);
     let table = draft.policy.names().built_in_table(RUNS_ANY_CODE);
-    let entries = table.filter(|_| rule.decision == Decision::Allow && grants_exec)?;
+    let is_grant = rule.decision == Decision::Allow && matches!(rule.subject, Subject::Run(_));
+    let entries = table.filter(|_| is_grant && grants_exec)?;
     let mut commands = entries.iter().filter_map(|entry| left_open(pattern, entry));
     let command = commands.find(|command| pattern.raw || runs_its_operand(draft, command, pattern))?;
     let message = format!("this rule grants any code, since {} runs what it is given", quote(&command));

@@ -13,7 +13,9 @@ pub(super) fn check(draft: &Draft, files: &[Written]) -> Vec<Finding> {
     let programs: HashMap<_, _> = text::rules(files)
         .into_iter()
         .filter_map(|(origin, rule)| match &rule.subject.node {
-            syntax::Subject::Run(run) => Some(((origin.file, origin.span), &run.program)),
+            syntax::Subject::Run(run) | syntax::Subject::Placed(_, run) => {
+                Some(((origin.file, origin.span), &run.program))
+            }
             _ => None,
         })
         .collect();
@@ -21,7 +23,7 @@ pub(super) fn check(draft: &Draft, files: &[Written]) -> Vec<Finding> {
     let known: Vec<_> = specs.flat_map(|spec| &spec.names).map(|name| name.word.as_str()).collect();
     let mut findings = Vec::new();
     for (_, rule) in draft.rules() {
-        let (Subject::Run(patterns), Some(written)) =
+        let (Subject::Run(patterns) | Subject::Placed(_, patterns), Some(written)) =
             (&rule.subject, programs.get(&(rule.origin.file, rule.origin.span)))
         else {
             continue;

@@ -59,6 +59,6 @@ impl<'d> Judge<'d> {
             Some(workspace) => Context::new(workspace),
             None => Context::new(base.workspace()).with_cwd(base.cwd()),
         };
-        self.last.insert((key, context.with_mode(base.mode()))).1.clone()
+        self.last.insert((key, context.with_mode(base.mode()).with_confinement())).1.clone()
     }
 }

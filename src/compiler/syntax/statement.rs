@@ -5,7 +5,7 @@ use super::fault::block;
 use super::node::{Kind, Node};
 use super::word::{set, sets, word};
 use super::{Expect, Expected, Located, Mode, Rule, Run, Setting, Statement, Subject};
-use crate::automaton::{Access, Origin};
+use crate::automaton::{Access, Origin, Side};
 use crate::compiler::expectation::ExpectedRequest;
 use crate::compiler::problem::{Fallible, Problem, Report, quote};
 use crate::model::{Decision, EffectKind};
@@ -22,6 +22,8 @@ const ACCESSES: [(&str, Access); 7] = [
     ("guard", Access::Guard),
     ("secret", Access::Secret),
 ];
+
+const SIDES: [(&str, Side); 2] = [("inside", Side::Inside), ("outside", Side::Outside)];
 
 pub const REQUESTS: [(&str, ExpectedRequest); 5] = [
     ("read", ExpectedRequest::Read),
@@ -77,8 +79,14 @@ fn rule(node: &Node) -> Fallible<Rule> {
     let (decision, written) = match first.kind() {
         Kind::fence => (Decision::Deny, first),
         Kind::guard | Kind::secret => (Decision::Ask, first),
+        // Either side can loosen a policy, so both count only where an `allow` would.
+        Kind::placed => (Decision::Allow, first),
         _ => (first.meaning(&DECISIONS)?, parts.required()?),
     };
+    if decision != Decision::Allow && written.kind() == Kind::confined {
+        return Err(Problem::new(written.at(), "`confined` can only be allowed")
+            .help("restrict what a confined command does, as in `ask exec`"));
+    }
     if decision == Decision::Allow && written.text() == EffectKind::Opaque.as_str() {
         return Err(Problem::new(written.at(), "`opaque` cannot be allowed")
             .help("a line that hides what it runs could do anything, so it is always asked or denied"));
@@ -90,8 +98,15 @@ fn rule(node: &Node) -> Fallible<Rule> {
 }
 
 fn subject(node: &Node) -> Fallible<Subject> {
-    if node.kind() == Kind::run {
-        return run(node).map(Subject::Run);
+    match node.kind() {
+        Kind::run => return run(node).map(Subject::Run),
+        Kind::confined => return Ok(Subject::Confined),
+        Kind::placed => {
+            let mut parts = node.children();
+            let side = parts.required()?.meaning(&SIDES)?;
+            return Ok(Subject::Placed(side, run(&parts.required()?.child()?)?));
+        }
+        _ => {}
     }
     let (mut targets, mut except, mut loaded_by) = (Vec::new(), Vec::new(), Vec::new());
     for part in node.children() {

@@ -121,6 +121,8 @@ pub enum Subject {
     Paths { access: Access, paths: Vec<Set>, except: Vec<Set>, loaded_by: Vec<Set> },
     Named { kind: EffectKind, names: Vec<Set>, except: Vec<Set> },
     Run(Run),
+    Confined,
+    Placed(crate::automaton::Side, Run),
 }
 
 #[derive(Debug, PartialEq)]

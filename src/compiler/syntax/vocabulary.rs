@@ -5,9 +5,9 @@ use super::node::Kind;
 use super::statement::{DECISIONS, REQUESTS};
 use crate::model::EffectKind;
 
-const STATEMENTS: &str =
-    "allow, ask, deny, fence, guard, secret, import, table, mode, expect, command, extend, template";
-const SETTINGS: &str = "allow, ask, deny, fence, guard, secret, otherwise, read only, never ask";
+const STATEMENTS: &str = "allow, ask, deny, fence, guard, secret, inside, outside, import, table, mode, expect, command, extend, template";
+const SETTINGS: &str =
+    "allow, ask, deny, fence, guard, secret, inside, outside, otherwise, read only, never ask";
 pub const RULE_PARTS: &str = "except, because, when, unless";
 const DECLARATIONS: &str = "command, flag, option, operands, use, style, groups";
 pub const CLAUSES: &str = "does, enters, scans, runs, keeps, skips, depth, follows, prunes, joins, prints, \
@@ -66,7 +66,8 @@ pub fn choice(kind: Kind) -> Option<(&'static str, String)> {
         Kind::setting => ("a rule or a mode's setting", SETTINGS.into()),
         Kind::declaration => ("a declaration or clause", format!("{DECLARATIONS}, {CLAUSES}")),
         Kind::clause_line => ("a clause", CLAUSES.into()),
-        Kind::run => ("an effect or `run`", format!("run, edit, {}", effects())),
+        Kind::run => ("an effect or `run`", format!("run, edit, {}, confined", effects())),
+        Kind::side_run => ("`run`", "run".into()),
         Kind::path_effect | Kind::does_read => ("an effect", effects()),
         Kind::expected_effect => ("an outcome", format!("{}, does", listed(&DECISIONS))),
         Kind::decision => ("a decision", listed(&DECISIONS)),

@@ -16,7 +16,7 @@ use crate::model::printable;
 use crate::policy::RealFileSystem;
 
 /// The last line of a report of refusals.
-const WAY_OUTSIDE: &str = "the command ran confined; if it needs more, its owner can run it outside";
+const WAY_OUTSIDE: &str = "the command ran confined; to ask the owner to run it outside, write `tollgate outside -- PROGRAM ARG...`";
 const MOST_LINES: usize = 8;
 
 /// All that is known of one run.
