@@ -145,7 +145,7 @@ def compare(tollgate: str, home: Path) -> bool:
     }
     costs |= measure(others, rounds=10)
     build = ["make", "-sB"]
-    costs |= measure({"build": Job(build, small), "build, confined": Job([*confined, *build], small)}, rounds=9)
+    costs |= measure({"build": Job(build, small), "build, confined": Job([*confined, *build], small)}, rounds=13)
 
     print("\n| Ratio | Wall time | Processor time | At most | Target |\n|---|--:|--:|--:|---|")
     all_met = True

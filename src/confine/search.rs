@@ -54,13 +54,14 @@ impl<'a> Search<'a> {
         Self { file_system, budget: Some((MOST_ENTRIES, Instant::now() + MOST_WAITING)) }
     }
 
+    #[cfg(target_os = "linux")]
     pub fn unbounded(file_system: &'a dyn FileSystem) -> Self {
         Self { file_system, budget: None }
     }
 
     /// Fills in what the plan's walls cover on this disk.
     pub fn fill_walls(&mut self, plan: &mut Plan) -> Result<(), ConfineError> {
-        let matches = self.matches(plan, |_| true)?;
+        let matches = self.matches(plan)?;
         let mut walls: Vec<_> = plan.hidden.iter_mut().chain(&mut plan.read_only).collect();
         for found in matches {
             let Some(wall) = walls.get_mut(found.wall) else { continue };
@@ -83,18 +84,14 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// What the plan's patterns match from those of their folders that are `wanted`.
-    pub fn matches(
-        &mut self,
-        plan: &Plan,
-        wanted: impl Fn(&Path) -> bool,
-    ) -> Result<Vec<Match>, ConfineError> {
+    /// What the plan's patterns match.
+    pub fn matches(&mut self, plan: &Plan) -> Result<Vec<Match>, ConfineError> {
         let walls: Vec<&Wall> = plan.hidden.iter().chain(&plan.read_only).collect();
         let skipped: HashSet<&str> = plan.search.skipped_names.iter().map(String::as_str).collect();
         let (matcher, starts) = compile(plan);
         let mut matches = Vec::new();
         let mut pending = Vec::new();
-        for (folder, states) in starts.into_iter().filter(|(folder, _)| wanted(folder)) {
+        for (folder, states) in starts {
             let visit =
                 Visit { named: folder.into(), real: folder.into(), links: Vec::new(), kind: None, states };
             pending.push(self.followed(visit, &plan.workspace, &matcher, &mut matches));

@@ -154,6 +154,13 @@ class ReadOnly(Case):
                 self.assertEqual(f"{name} was created" in result.stderr, confined, result)
             self.assertEqual(world.read("src/a"), "old\n")
 
+    def test_so_is_one_that_a_rule_reaches_from_outside_the_workspace(self):
+        world = self.world('guard "~/Project/named"\n')
+        world.outside("ln -s project/linked ~/.bashrc")
+        self.passes(world.call(world.script("touch named linked")))
+        self.assertEqual({"named", "linked", "named.tollgate-aside", "linked.tollgate-aside"} & set(world.files()),
+                         {"named.tollgate-aside", "linked.tollgate-aside"})
+
     def test_a_new_fenced_file_stays_fenced(self):
         world = self.world()
         self.passes(world.call(world.script("echo x > new.pem")))

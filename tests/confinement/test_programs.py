@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import pty
+import select
 import signal
 import subprocess
 import termios
@@ -76,6 +77,7 @@ class Process(Case):
     def read_until(self, terminal, words):
         text = ""
         while words not in text:
+            self.assertTrue(select.select([terminal], [], [], 30)[0], text)
             text += os.read(terminal, 1000).decode()
         return text
 
@@ -102,6 +104,19 @@ class Process(Case):
         self.read_until(terminal, "ready")
         os.write(terminal, b"\x03")
         self.assertEqual(process.wait(30), -signal.SIGINT)
+
+    def test_an_interactive_shell_has_job_control_and_gives_the_terminal_back(self):
+        world = self.world()
+        caller = ["sh", "-c", 'tollgate run -- bash --norc -i; echo back$?; read word; echo "read $word"']
+        process, terminal = self.on_terminal(world, caller)
+        os.write(terminal, b"sh -c 'echo $((6 * 7)); exec sleep 60'\n")
+        self.read_until(terminal, "42")
+        os.write(terminal, b"\x03")
+        os.write(terminal, b"exit 0\n")
+        self.read_until(terminal, "back0")
+        os.write(terminal, b"this\n")
+        self.read_until(terminal, "read this")
+        self.assertEqual(process.wait(30), 0)
 
     def test_it_cannot_type_into_the_terminal(self):
         # Many kernels refuse this themselves, with EIO. The filter comes first, with EPERM.

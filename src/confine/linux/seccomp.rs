@@ -10,8 +10,8 @@ use seccompiler::{
 use super::landlock_rules::FIRST_ABI_WITH_SIGNALS;
 
 /// On x86-64, the x32 calls have the same numbers with this bit, but for a few such as `ioctl`.
-const X32_BIT: i64 = 0x4000_0000;
-const X32_IOCTL: i64 = 514;
+const X32_BIT: libc::c_long = 0x4000_0000;
+const X32_IOCTL: libc::c_long = 514;
 
 /// Applies the filter to the calling thread and what it starts. A program of another architecture is killed.
 pub fn apply(landlock_abi: i32) -> Result<(), seccompiler::Error> {
@@ -44,6 +44,7 @@ pub fn apply(landlock_abi: i32) -> Result<(), seccompiler::Error> {
             refused.insert(X32_BIT | if call == libc::SYS_ioctl { X32_IOCTL } else { call }, rules);
         }
     }
+    let refused = refused.into_iter().map(|(call, rules)| (call as _, rules)).collect();
     let refusal = SeccompAction::Errno(libc::EPERM as u32);
     let filter =
         SeccompFilter::new(refused, SeccompAction::Allow, refusal, std::env::consts::ARCH.try_into()?)?;

@@ -1,13 +1,15 @@
 //! Moving aside the restricted files that a command created, since no mount can cover what does not exist.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::placeholders::is_placeholder;
+use crate::confine::plan::is_within;
 use crate::confine::search::{Match, MatchKind, Search};
-use crate::confine::{Permission, Plan, Wall};
+use crate::confine::{Folder, Pattern, Permission, Plan, Wall};
 use crate::model::printable;
 use crate::policy::RealFileSystem;
 
@@ -15,18 +17,13 @@ const SUFFIX: &str = ".tollgate-aside";
 
 /// No confined process may be left.
 pub fn move_new_aside(mut plan: Plan, notices: &mut Vec<String>) {
-    let searched = std::mem::take(&mut plan.search.folders_for_hidden);
-    plan.search.folders_for_hidden = searched.into_iter().filter(|folder| plan.opens(folder)).collect();
+    drop_unreachable(&mut plan);
     let plan = &plan;
     let walls: Vec<&Wall> = plan.hidden.iter().chain(&plan.read_only).collect();
     let known: HashSet<&PathBuf> =
         walls.iter().flat_map(|wall| wall.found.iter().chain(&wall.pinned)).collect();
-    let may_have_changed = |folder: &Path| {
-        plan.permission(folder) == Permission::Write
-            || plan.writable.iter().any(|it| it.path.starts_with(folder))
-    };
     // Without a budget there is no error.
-    let matches = Search::unbounded(&RealFileSystem).matches(plan, may_have_changed).unwrap_or_default();
+    let matches = Search::unbounded(&RealFileSystem).matches(plan).unwrap_or_default();
     let mut created = BTreeMap::new();
     for found in matches.iter().filter(|found| walls[found.wall].moves_new_aside) {
         if let Some(path) = culprit(found, &known).filter(|path| plan.permission(path) == Permission::Write) {
@@ -51,6 +48,26 @@ pub fn move_new_aside(mut plan: Plan, notices: &mut Vec<String>) {
                 printable(&result)
             ));
         }
+    }
+}
+
+/// Takes out what cannot lead to anything writable, such as most patterns in the home folder.
+fn drop_unreachable(plan: &mut Plan) {
+    let searched = std::mem::take(&mut plan.search.folders_for_hidden);
+    plan.search.folders_for_hidden = searched.into_iter().filter(|folder| plan.opens(folder)).collect();
+    let may_lead_in = |pattern: &Pattern| {
+        let first = pattern.names.first().filter(|name| name.is_ascii() && !name.contains('*'));
+        plan.writable.iter().any(|Folder { path, .. }| {
+            let takes_way =
+                |way: &OsStr| first.is_none_or(|name| !way.is_ascii() || way.eq_ignore_ascii_case(name));
+            is_within(&pattern.folder, path)
+                || (is_within(path, &pattern.folder)
+                    && path.iter().nth(pattern.folder.iter().count()).is_none_or(takes_way))
+        })
+    };
+    // A link on the way can lead anywhere.
+    for wall in plan.hidden.iter_mut().chain(&mut plan.read_only).filter(|wall| wall.pinned.is_empty()) {
+        wall.patterns.retain(may_lead_in);
     }
 }
 
