@@ -18,6 +18,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 PEERS = ["@openai/codex@0.177.3", "@anthropic-ai/sandbox-runtime@0.0.78"]
 PEERS_FOLDER = Path(__file__).resolve().parent.parent / "target" / "confinement-peers"
@@ -40,7 +41,9 @@ class Cost:
 
 def run_once(job: Job) -> Cost:
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    result = subprocess.run(job.words, cwd=job.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    result = subprocess.run(
+        job.words, cwd=job.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+    )
     wall = time.perf_counter() - start
     if result.returncode:
         sys.exit(f"{job.words[0]} failed:\n{result.stderr}")
@@ -90,7 +93,7 @@ def fill_node_modules(project: Path) -> None:
             os.link(folder / "0.js", folder / f"{file}.js")
 
 
-def bubblewrap(plan: dict) -> list[str]:
+def bubblewrap(plan: dict[str, Any]) -> list[str]:
     """The plan's mounts and namespaces, without its placeholders and pins. A cache is a plain bind."""
     words = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     writable = [folder["path"] for folder in plan["writable"]]
@@ -104,7 +107,7 @@ def bubblewrap(plan: dict) -> list[str]:
     return words
 
 
-def hidden_paths(plan: dict) -> list[str]:
+def hidden_paths(plan: dict[str, Any]) -> list[str]:
     return sorted({path for wall in plan["hidden"] for path in wall["found"]})
 
 
@@ -175,7 +178,7 @@ def main() -> int:
         install = ["npm", "install", "--silent", "--no-audit", "--ignore-scripts", "--prefix", str(PEERS_FOLDER)]
         subprocess.run([*install, *PEERS], check=True)
         offline = ["unshare", "--net"] + (["--map-root-user"] if os.geteuid() else [])
-        return subprocess.run([*offline, sys.executable, __file__, "--offline", arguments.tollgate]).returncode
+        return subprocess.call([*offline, sys.executable, __file__, "--offline", arguments.tollgate])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     # A real home folder is not in /tmp, which every sandbox treats specially.

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 from world import SECRET, Case, World, finish, wait_until
 
@@ -120,8 +121,8 @@ class Hidden(Case):
 
 
 def mounts_of(process):
-    children = "".join(open(f"/proc/{process.pid}/task/{task}/children").read() for task in os.listdir(f"/proc/{process.pid}/task"))
-    return open(f"/proc/{children.split()[0]}/mountinfo").read()
+    children = "".join(path.read_text() for path in Path(f"/proc/{process.pid}/task").glob("*/children"))
+    return Path(f"/proc/{children.split()[0]}/mountinfo").read_text()
 
 
 class ReadOnly(Case):

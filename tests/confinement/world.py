@@ -57,8 +57,8 @@ class World:
         return sorted(str(path.relative_to(self.project)) for path in self.project.rglob("*"))
 
     def start(self, words, **options):
-        pipes = dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        identity = dict(user=USER.pw_uid, group=USER.pw_gid, extra_groups=[])
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        identity = {"user": USER.pw_uid, "group": USER.pw_gid, "extra_groups": []}
         return subprocess.Popen(words, **{"cwd": self.project, "env": self.variables, **pipes, **identity, **options})
 
     def call(self, words, **options):

@@ -21,7 +21,8 @@ def judge(server: Server, cases: list[tuple[str, bool]]) -> list[str]:
         command = words if as_argument else f"{words} <<< {shlex.quote(text)}"
         requests.append(json.dumps({"command": command, "mode": "plan"}) + "\n")
     done = subprocess.run(
-        ["tollgate", "check", "--batch"], input="".join(requests), cwd=server.folder, capture_output=True, text=True
+        ["tollgate", "check", "--batch"],
+        input="".join(requests), cwd=server.folder, capture_output=True, text=True, check=False,
     )
     verdicts = [json.loads(line) for line in done.stdout.split("\n") if line]
     assert len(verdicts) == len(cases), done.stderr

@@ -46,10 +46,11 @@ class Server:
     def start(self) -> None:
         pass
 
-    def send(self, text: str, words: list[str] = []) -> subprocess.CompletedProcess[str]:
-        command = self.client + words
+    def send(self, text: str, words: list[str] | None = None) -> subprocess.CompletedProcess[str]:
+        command = self.client + (words or [])
         return subprocess.run(
-            command, input=text, cwd=self.folder, capture_output=True, text=True, errors="replace", timeout=60
+            command, input=text, cwd=self.folder, capture_output=True, text=True, errors="replace", timeout=60,
+            check=False,
         )
 
     def files(self) -> list[Path]:
