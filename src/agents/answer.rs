@@ -152,18 +152,27 @@ fn is_left_to_agent(ruling: Ruling<'_>, request: &Request, call: &ToolCall, sour
         // The agent refuses whatever its own allow rules do not cover.
         "dont_ask" => is_otherwise && ruling.is_unasked(),
         // Only the agent knows which of its tools change nothing.
-        "plan" => is_read_only && matches!(request, Request::Tool { .. } | Request::Fetch(_)),
+        "plan" => {
+            is_read_only
+                && matches!(request, Request::Tool { .. } | Request::Fetch(_))
+                && matches!(ruling.effect(), Some(EffectKind::Tool | EffectKind::Network))
+        }
         _ => is_otherwise && ruling.decision() == Decision::Ask,
     }
 }
 
 /// Whether allowing this would skip a prompt of the agent's on the word of a built-in mode alone.
 fn would_loosen(ruling: Ruling<'_>, call: &ToolCall, source: ModeSource) -> bool {
-    // The workspace may be more than the folder in which the agent accepts edits.
+    // The agent accepts edits only from its own tools, and in a folder that may be less than the workspace.
+    let is_by_named_tool = || call.requests.iter().any(|request| matches!(request, Request::Tool { .. }));
     let is_edit_elsewhere = || {
         ruling.effect() == Some(EffectKind::Write)
             && ruling.rule_id().is_some_and(|rule| rule.layer == 0)
-            && !call.project.to_str().is_some_and(|project| ruling.raw_target().is_surely_within(project))
+            && (is_by_named_tool()
+                || !call
+                    .project
+                    .to_str()
+                    .is_some_and(|project| ruling.raw_target().is_surely_within(project)))
     };
     ruling.is_allowed_by_default() || (source == ModeSource::Agent && is_edit_elsewhere())
 }

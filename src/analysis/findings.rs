@@ -9,10 +9,23 @@ pub struct Analysis<'a> {
     pub findings: List<'a, Finding<'a>>,
     pub calls: List<'a, Call<'a>>,
     pub removals: List<'a, Removal<'a>>,
+    /// The request, if it calls a named tool.
+    pub tool: Option<ToolCall<'a>>,
     /// One of the findings is `network`.
     pub reaches_host: bool,
     /// One bit for each layer whose specs were used. Layers past the 64th share the last.
     pub layers_used: u64,
+}
+
+/// What the judge needs to know of a named tool's call, besides its effects.
+#[derive(Clone, Copy, Debug)]
+pub struct ToolCall<'a> {
+    pub input: &'a serde_json::Value,
+    /// Where the paths in it start from.
+    pub folders: &'a [Partial<'a>],
+    pub span: Span,
+    /// No spec says all that it does, so it may open any path that its input names.
+    pub is_unseen: bool,
 }
 
 /// A deletion, a write or a `does destroy` on a path. Whether it is a loss depends on where that lies.
@@ -63,6 +76,8 @@ pub struct Finding<'a> {
     pub recoverable: bool,
     /// What it reads is loaded, and not printed, copied or sent.
     pub never_shown: bool,
+    /// Other effects are judged in its place, so only a `deny` or `ask` rule has a say about it.
+    pub needs_no_grant: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -178,6 +193,7 @@ impl<'a> Finding<'a> {
             note: "",
             recoverable: false,
             never_shown: false,
+            needs_no_grant: false,
         }
     }
 

@@ -7,7 +7,7 @@
 //!
 //! A request enters at [`requests`]. [`shell`] runs its commands, with [`builtins`] and with [`zsh`] for
 //! what that shell does otherwise. [`words`] expands their words, [`programs`] applies the specs, and
-//! [`targets`] finds the files and hosts.
+//! [`targets`] finds the files and hosts. [`tools`] applies the specs of named tools.
 
 mod analyzer;
 mod builtins;
@@ -17,12 +17,13 @@ mod programs;
 mod requests;
 mod shell;
 mod targets;
+mod tools;
 mod words;
 mod zsh;
 
 pub use analyzer::Setting;
 pub use credentials::credentials;
-pub use findings::{Ambient, Analysis, Call, CallIndex, Cause, Finding, Removal, Target, Words};
+pub use findings::{Ambient, Analysis, Call, CallIndex, Cause, Finding, Removal, Target, ToolCall, Words};
 pub use requests::analyze;
 
 use analyzer::Analyzer;

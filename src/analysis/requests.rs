@@ -2,16 +2,14 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use super::targets::disk_changes::DiskChanges;
 use super::targets::files::Transfer;
-use super::{Analysis, Analyzer, Cause, Finding, Setting, Target};
+use super::{Analysis, Analyzer, Cause, Finding, Setting};
 use crate::automaton::Arg;
 use crate::model::{EffectKind, Partial, Request, Span};
 use crate::paths::{Filter, Reach, Tree, lexical};
 
-const LONGEST_REQUEST: usize = 1 << 20;
+pub(super) const LONGEST_REQUEST: usize = 1 << 20;
 
 /// Works out what the request does. Spans lie in `text`, which is [`Request::text`].
 pub fn analyze<'a>(request: &'a Request, text: &'a str, setting: Setting<'a>) -> Analysis<'a> {
@@ -89,27 +87,7 @@ impl<'a> Analyzer<'a> {
                 self.touch_file(by_tool(EffectKind::Write), from, whole_tree);
             }
             Request::Fetch(url) => self.fetch(Finding::new(EffectKind::Network, whole), url.trim().into()),
-            Request::Tool { name, input } => {
-                let effect = Finding::new(EffectKind::Tool, whole);
-                self.record(effect.on(Target::Name(name.into())));
-                let mut pending = vec![input];
-                while let Some(value) = pending.pop().filter(|_| self.spend(1, whole)) {
-                    match value {
-                        Value::String(text) if self.spend(text.len() / 32, whole) => {
-                            self.mention(effect, text.into())
-                        }
-                        Value::Array(items) => pending.extend(items),
-                        Value::Object(fields) => {
-                            fields
-                                .keys()
-                                .filter(|key| key.contains(['/', '.']))
-                                .for_each(|key| self.mention(effect, key.into()));
-                            pending.extend(fields.values());
-                        }
-                        _ => {}
-                    }
-                }
-            }
+            Request::Tool { name, input } => self.call_tool(name, input, whole),
         }
     }
 

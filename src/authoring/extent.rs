@@ -1,9 +1,11 @@
 //! Whether one pattern of words or paths includes another, or has nothing in common with it, wherever home
 //! and the workspace lie. In doubt, neither.
 
+use crate::automaton::ArgumentTest;
+use crate::model::address::AddressRange;
 use crate::model::encoding::{LITERAL_STAR, UNKNOWN};
 use crate::model::endpoint::Endpoint;
-use crate::model::{EffectKind, wildcard};
+use crate::model::{EffectKind, Truth, wildcard};
 use crate::paths::{Anchor, Case, PathPattern};
 
 pub fn word_includes(wide: &str, narrow: &str) -> bool {
@@ -32,7 +34,13 @@ pub fn name_includes(kind: EffectKind, wide: &str, narrow: &str) -> bool {
         return word_includes(wide, narrow);
     }
     let (wide, narrow) = (Endpoint::parse(wide), Endpoint::parse(narrow));
-    word_includes(wide.host, narrow.host) && (wide.port.is_none() || wide.port == narrow.port)
+    let has_host = match (wide.range(), narrow.range()) {
+        (Some(wide), Some(narrow)) => wide.contains(narrow.first()) && wide.contains(narrow.last()),
+        (Some(wide), None) => wildcard::is_literal(narrow.host) && wide.compare(narrow.host).is_certain(),
+        (None, Some(_)) => wide.host == "*",
+        (None, None) => word_includes(wide.host, narrow.host),
+    };
+    has_host && (wide.port.is_none() || wide.port == narrow.port)
 }
 
 pub fn names_are_apart(kind: EffectKind, one: &str, other: &str) -> bool {
@@ -40,7 +48,31 @@ pub fn names_are_apart(kind: EffectKind, one: &str, other: &str) -> bool {
         return words_are_apart(one, other);
     }
     let (one, other) = (Endpoint::parse(one), Endpoint::parse(other));
-    words_are_apart(one.host, other.host) || one.port.zip(other.port).is_some_and(|(one, other)| one != other)
+    let misses =
+        |range: AddressRange, host: &str| wildcard::is_literal(host) && range.compare(host) == Truth::No;
+    let hosts_are_apart = match (one.range(), other.range()) {
+        // Some hosts may lie in a range of each family, and `0.0.0.0` in any that holds the loopback address.
+        (Some(one), Some(other)) => {
+            one.first().is_ipv4() == other.first().is_ipv4()
+                && misses(one, &other.first().to_string())
+                && misses(other, &one.first().to_string())
+        }
+        (Some(range), None) => misses(range, other.host),
+        (None, Some(range)) => misses(range, one.host),
+        (None, None) => words_are_apart(one.host, other.host),
+    };
+    hosts_are_apart || one.port.zip(other.port).is_some_and(|(one, other)| one != other)
+}
+
+/// Whether a tool's input passes the `wide` tests at least as surely as it passes the `narrow` ones.
+pub fn tests_include(wide: &[ArgumentTest], narrow: &[ArgumentTest]) -> bool {
+    let includes = |wide: &ArgumentTest, narrow: &ArgumentTest| {
+        let (more, fewer) = if wide.negated { (narrow, wide) } else { (wide, narrow) };
+        (&wide.path, wide.negated, wide.ignore_case) == (&narrow.path, narrow.negated, narrow.ignore_case)
+            && wide.expected_type() == narrow.expected_type()
+            && any_of_includes(&more.patterns, &fewer.patterns)
+    };
+    wide.iter().all(|wide| narrow.iter().any(|narrow| includes(wide, narrow)))
 }
 
 fn components(path: &PathPattern, case: Case) -> impl Iterator<Item = &str> + Clone {

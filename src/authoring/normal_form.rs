@@ -3,7 +3,7 @@
 
 use super::specs::Position;
 use crate::Policy;
-use crate::automaton::{Access, Rule, RunPattern, RunWords, Subject};
+use crate::automaton::{Access, ArgumentTest, Rule, RunPattern, RunWords, Subject};
 use crate::model::{Decision, EffectKind};
 use crate::paths::{Anchor, PathPattern};
 
@@ -43,6 +43,8 @@ pub enum Target<T = Touch> {
         kind: EffectKind,
         pattern: String,
         except: Vec<String>,
+        /// For a tool, the tests of its arguments, in order.
+        when: Vec<ArgumentTest>,
     },
     Run(RunPattern),
 }
@@ -65,7 +67,7 @@ impl Target {
             EffectKind::Read => Touch::Read,
             EffectKind::Write => Touch::WriteByCommand,
             EffectKind::Delete => Touch::Delete,
-            _ => return Self::Name { kind, pattern: "*".to_owned(), except: Vec::new() },
+            _ => return Self::Name { kind, pattern: "*".to_owned(), except: Vec::new(), when: Vec::new() },
         };
         Self::Path { touch, pattern: None, except: Vec::new(), loaded_by: Vec::new() }
     }
@@ -89,16 +91,28 @@ pub fn targets(policy: &Policy, rule: &Rule) -> Vec<Target<Touches>> {
                 })
                 .collect()
         }
-        Subject::Named { kind, names, except } => {
-            let patterns = names.iter().cloned().chain(names.is_empty().then(|| "*".to_owned()));
-            patterns.map(|pattern| Target::Name { kind: *kind, pattern, except: except.clone() }).collect()
-        }
+        Subject::Named { kind, names, except } => named(*kind, names, except, Vec::new()),
+        Subject::ToolCalls { names, except, when } => named(EffectKind::Tool, names, except, when.clone()),
         Subject::Run(patterns) => {
             patterns.iter().map(|pattern| Target::Run(normal_run(policy, pattern))).collect()
         }
         // These say where a line runs, so no other rule includes or repeats them.
         Subject::Confined | Subject::Placed(..) => Vec::new(),
     }
+}
+
+fn named(
+    kind: EffectKind,
+    names: &[String],
+    except: &[String],
+    mut when: Vec<ArgumentTest>,
+) -> Vec<Target<Touches>> {
+    when.iter_mut().for_each(|test| test.patterns.sort());
+    when.sort();
+    let patterns = names.iter().cloned().chain(names.is_empty().then(|| "*".to_owned()));
+    patterns
+        .map(|pattern| Target::Name { kind, pattern, except: except.to_vec(), when: when.clone() })
+        .collect()
 }
 
 fn touches(access: Access, grants: bool) -> Touches {

@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Command, Layer, Mode, Names, Program};
+use super::{Command, Layer, Mode, Names, Program, SpecName};
 use crate::model::Decision;
 
 /// How deep modes and subcommands may be nested.
@@ -68,12 +68,13 @@ fn has_grants(layer: &Layer, mode: &str) -> bool {
 }
 
 fn check_specs(layer: &Layer, earlier: &[&Layer]) -> Result<(), String> {
-    if layer.programs().count() != layer.program_count() as usize {
+    if layer.all_specs().count() != layer.program_count() as usize {
         return Err(DAMAGED.to_owned());
     }
     let mut defined = HashSet::new();
-    for program in layer.programs() {
-        for known in &program.names {
+    for program in layer.all_specs() {
+        // A tool's spec only adds to earlier ones, and a server's does nothing until it is bound.
+        for known in program.names.iter().filter(|name| SpecName::from_stored(&name.word).is_program()) {
             let word = known.word.as_str();
             let existing = Names::new(earlier).command(word);
             if !program.extends {

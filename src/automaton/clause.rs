@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{OptionId, SlotId};
+use super::{ArgumentTest, OptionId, SlotId};
 use crate::model::{EffectKind, Truth};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -317,6 +317,10 @@ pub enum Condition {
     /// The word `certainly`, which is about the whole guard. It stands first among the conditions, since a
     /// stored [`Guard`] can gain no field.
     Certainly,
+    /// `is`, in a tool's spec.
+    Argument(ArgumentTest),
+    /// A tool's argument by its path alone.
+    ArgumentGiven(String),
 }
 
 impl Condition {
@@ -326,6 +330,7 @@ impl Condition {
             Self::Is { slots, .. } | Self::IsIgnoringCase { slots, .. } | Self::Mentions { slots, .. } => {
                 Some(slots)
             }
+            Self::Argument(_) | Self::ArgumentGiven(_) => None,
             Self::Certainly
             | Self::Given { .. }
             | Self::Subcommand

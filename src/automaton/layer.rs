@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::index::{Index, Key};
 use super::lazy_list::{LazyList, pack, unpack};
 use super::spec::newer_names;
-use super::{Mode, Origin, Program, ProgramData, Rule, rule_index};
+use super::{Mode, Origin, Program, ProgramData, Rule, SpecName, rule_index};
 use crate::model::Decision;
 
 const PROGRAM: Key = Key::new(b'p');
@@ -217,7 +217,14 @@ impl Layer {
         self.programs_seen_by(word, usize::MAX).map(|(_, program)| program)
     }
 
+    /// The specs of programs and their extensions.
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        self.all_specs()
+            .filter(|spec| spec.names.iter().all(|name| SpecName::from_stored(&name.word).is_program()))
+    }
+
+    /// Those, and the specs of tools and servers.
+    pub fn all_specs(&self) -> impl Iterator<Item = &Program> {
         (0..self.programs.count()).filter_map(|id| self.program(id))
     }
 

@@ -4,6 +4,7 @@
 //! its subcommands. Everything is decoded on first use, so a request pays only for what it names.
 
 mod admission;
+mod argument;
 mod clause;
 mod command;
 mod give_way;
@@ -18,9 +19,11 @@ mod reading;
 mod rule;
 mod rule_index;
 mod spec;
+mod spec_name;
 mod stepper;
 
 pub use admission::admit;
+pub use argument::*;
 pub use clause::*;
 pub use command::Command;
 #[cfg_attr(
@@ -38,4 +41,5 @@ pub use reading::{Arg, Bound, Reading, Scope, Seen};
 pub use rule::*;
 pub use rule_index::Group;
 pub use spec::*;
+pub use spec_name::SpecName;
 pub use stepper::read;

@@ -1,8 +1,12 @@
 //! What one pass over a call's arguments yields, and the guards that ask about it.
 
+use bumpalo::Bump;
 use bumpalo::collections::Vec;
+use serde_json::Value;
 
-use super::{Action, Clause, Condition, Guard, Operands, Opt, OptionId, Slot, SlotId, State};
+use super::{
+    Action, Clause, Condition, Guard, Operands, Opt, OptionId, Slot, SlotId, State, is_argument_given,
+};
 use crate::model::{EffectKind, Partial, Span, Truth, wildcard};
 
 /// One word of a call, after expansion.
@@ -112,9 +116,35 @@ pub struct Reading<'a> {
     pub piped: bool,
     /// A `--` stands among the last command's words.
     pub has_dashes: bool,
+    /// The arguments, if the call is a tool's.
+    pub input: Option<&'a Value>,
 }
 
 impl<'a> Reading<'a> {
+    /// A call of the tool whose spec is `state`, with the `values` of its slots.
+    pub fn of_tool(state: &'a State, input: &'a Value, values: Vec<'a, Bound<'a>>, arena: &'a Bump) -> Self {
+        let mut reading = Self {
+            frames: bumpalo::vec![in arena; Frame { state, unit: 0, depth: 0 }],
+            commands: Vec::new_in(arena),
+            newer_commands: Vec::new_in(arena),
+            options: Vec::new_in(arena),
+            option_bits: 0,
+            values,
+            operands: Vec::new_in(arena),
+            lines: Vec::new_in(arena),
+            clauses: Vec::new_in(arena),
+            undeclared: Vec::new_in(arena),
+            lacking: None,
+            hidden: None,
+            lost: false,
+            piped: false,
+            has_dashes: false,
+            input: Some(input),
+        };
+        reading.gather_clauses();
+        reading
+    }
+
     pub fn depth(&self) -> usize {
         self.frames.last().map_or(0, |frame| frame.depth)
     }
@@ -280,6 +310,11 @@ impl<'a> Reading<'a> {
             }
             Condition::Certainly => Truth::Yes,
             Condition::Piped => self.piped.into(),
+            Condition::Argument(test) if every => self.input.map_or(Truth::Maybe, |input| test.every(input)),
+            Condition::Argument(test) => self.input.map_or(Truth::Maybe, |input| test.some(input)),
+            Condition::ArgumentGiven(path) => {
+                self.input.map_or(Truth::Maybe, |input| is_argument_given(input, path))
+            }
             Condition::Exists(_) | Condition::Holds { .. } | Condition::Shows { .. } => Truth::Maybe,
         }
     }

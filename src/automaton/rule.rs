@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ArgumentTest;
 use crate::model::{Decision, EffectKind, Span};
 use crate::paths::PathPattern;
 
@@ -44,6 +45,8 @@ pub enum Subject {
     Confined,
     /// Where the calls that match any of these can run.
     Placed(Side, Vec<RunPattern>),
+    /// The calls of these tools that pass every test. With no `names`, of every tool.
+    ToolCalls { names: Vec<String>, except: Vec<String>, when: Vec<ArgumentTest> },
 }
 
 /// A side of confinement.
@@ -63,6 +66,7 @@ enum StoredSubject {
     LoadedPaths { access: Access, paths: Vec<PathPattern>, except: Vec<PathPattern>, loaded_by: Vec<String> },
     Confined,
     Placed(Side, Vec<RunPattern>),
+    ToolCalls { names: Vec<String>, except: Vec<String>, when: Vec<ArgumentTest> },
 }
 
 impl From<Subject> for StoredSubject {
@@ -78,6 +82,7 @@ impl From<Subject> for StoredSubject {
             Subject::Run(patterns) => Self::Run(patterns),
             Subject::Confined => Self::Confined,
             Subject::Placed(side, patterns) => Self::Placed(side, patterns),
+            Subject::ToolCalls { names, except, when } => Self::ToolCalls { names, except, when },
         }
     }
 }
@@ -95,6 +100,7 @@ impl From<StoredSubject> for Subject {
             StoredSubject::Run(patterns) => Self::Run(patterns),
             StoredSubject::Confined => Self::Confined,
             StoredSubject::Placed(side, patterns) => Self::Placed(side, patterns),
+            StoredSubject::ToolCalls { names, except, when } => Self::ToolCalls { names, except, when },
         }
     }
 }
@@ -114,7 +120,11 @@ impl Subject {
                 !paths.is_empty() && paths.iter().all(|path| !path.components.is_empty())
             }
             Self::Paths { .. } | Self::Named { kind: EffectKind::Network, .. } => true,
-            Self::Named { .. } | Self::Run(_) | Self::Confined | Self::Placed(..) => false,
+            Self::Named { .. }
+            | Self::ToolCalls { .. }
+            | Self::Run(_)
+            | Self::Confined
+            | Self::Placed(..) => false,
         }
     }
 }

@@ -191,6 +191,7 @@ impl Rule {
                 Access::Guard => [groups(&[Write, Delete]), vec![Group::NAMED_IN_CODE]].concat(),
             },
             Subject::Named { kind, .. } => groups(&[*kind]),
+            Subject::ToolCalls { .. } => groups(&[EffectKind::Tool]),
             Subject::Run(_) if grants => vec![Group::RUN_GRANTS],
             Subject::Run(_) => vec![Group::RUN_RESTRICTIONS],
             Subject::Confined => vec![Group::CONFINED],
@@ -208,7 +209,7 @@ pub(super) fn entries(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
             summary.groups |= 1 << group.0;
             let is_path_grant =
                 rule.decision == Decision::Allow && matches!(rule.subject, Subject::Paths { .. });
-            if is_path_grant || matches!(rule.subject, Subject::Named { .. }) {
+            if is_path_grant || matches!(rule.subject, Subject::Named { .. } | Subject::ToolCalls { .. }) {
                 keys.push(group.all());
             }
             match &rule.subject {
@@ -224,10 +225,12 @@ pub(super) fn entries(rules: &[Rule]) -> (Vec<(Key, u32)>, Summary) {
                     }
                 }
                 Subject::Named { kind: EffectKind::Network, names, .. } if !names.is_empty() => {
-                    let hosts = names.iter().map(|name| Endpoint::parse(name).host);
-                    keys.extend(hosts.map(|host| name_key(group, host, &mut summary)));
+                    keys.extend(names.iter().map(|name| match Endpoint::parse(name) {
+                        endpoint if endpoint.range().is_some() => group.general(),
+                        endpoint => name_key(group, endpoint.host, &mut summary),
+                    }));
                 }
-                Subject::Named { names, .. } if !names.is_empty() => {
+                Subject::Named { names, .. } | Subject::ToolCalls { names, .. } if !names.is_empty() => {
                     keys.extend(names.iter().map(|name| name_key(group, name, &mut summary)));
                 }
                 Subject::Run(patterns) | Subject::Placed(_, patterns) => {

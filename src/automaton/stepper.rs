@@ -50,6 +50,7 @@ pub fn read<'a>(
         lost: false,
         piped,
         has_dashes: false,
+        input: None,
     });
     let mut stepper = Stepper {
         reading,

@@ -10,6 +10,7 @@ use clap::builder::styling::{AnsiColor, Style};
 
 use super::output::{has_colour, write_json};
 use super::{Exit, Failure, discovery};
+use crate::Request;
 use crate::authoring::diff::{self, Difference, Report};
 use crate::model::{RequestLine, printable};
 use crate::{Policy, PolicyBuilder};
@@ -106,7 +107,11 @@ fn print_differences(output: &mut impl Write, heading: &str, differences: &[Diff
                 writeln!(output, "  {}", printable(change))?;
             }
             let (key, text) = (request.batch_key(), request.text());
-            let row = format!("{before:>5} -> {after:<5}  {key} `{text}`");
+            let input = match request {
+                Request::Tool { input, .. } if !input.is_null() => format!(" with `{input}`"),
+                _ => String::new(),
+            };
+            let row = format!("{before:>5} -> {after:<5}  {key} `{text}`{input}");
             match rows.iter_mut().rev().take(16).find(|(known, _)| *known == row) {
                 Some((_, modes)) => modes.push(mode),
                 None => rows.push((row, vec![mode])),

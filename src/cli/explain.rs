@@ -9,9 +9,9 @@ use clap::builder::styling::{AnsiColor, Style};
 
 use super::setup::PolicyArgs;
 use super::underline::{Mark, underline};
-use super::{Exit, check, exit_code, output};
+use super::{Exit, Failure, check, exit_code, output};
 use crate::model::printable;
-use crate::{Decision, Ground, Ruling, Span, Verdict};
+use crate::{Decision, Ground, Request, Ruling, Span, Verdict};
 
 #[derive(clap::Args)]
 pub struct Explain {
@@ -20,6 +20,9 @@ pub struct Explain {
     /// The command's working directory
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
+    /// Explain a call of this tool; COMMAND is then its input, as JSON
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
     /// A line of bash, as one argument
     #[arg(allow_hyphen_values = true)]
     command: OsString,
@@ -28,8 +31,17 @@ pub struct Explain {
 impl Explain {
     pub fn run(self) -> Exit {
         let setup = self.policy.load_confining(self.cwd.as_deref())?;
-        let verdict = check::judge(&setup, &self.command);
-        output::print(explain(&self.command.to_string_lossy(), &verdict, output::has_colour(&io::stdout())))?;
+        let verdict = match &self.tool {
+            Some(name) => {
+                let input = serde_json::from_slice(self.command.as_encoded_bytes()).map_err(|cause| {
+                    Failure::new(format!("the tool's input is not a JSON object: {cause}"))
+                })?;
+                setup.gate.check(&Request::tool(name, serde_json::Value::Object(input)))
+            }
+            None => check::judge(&setup, &self.command),
+        };
+        let text = self.tool.as_deref().map_or_else(|| self.command.to_string_lossy(), Into::into);
+        output::print(explain(&text, &verdict, output::has_colour(&io::stdout())))?;
         Ok(exit_code(verdict.decision()))
     }
 }

@@ -19,6 +19,7 @@ use crate::agents::AGENTS;
 use crate::agents::answer::{self, Answer, ModeSource, Prompt};
 use crate::agents::hook::{Agent, ToolCall};
 use crate::gate::once::{JudgedCall, Sighting, Standing, Tickets};
+use crate::model::replace_lone_surrogates;
 use crate::paths::own;
 
 /// Far more than a model writes in one call.
@@ -140,6 +141,7 @@ fn read_message() -> Result<Value, Failure> {
     if bytes.len() > LONGEST_MESSAGE {
         return Err(unreadable(format_args!("it is longer than {} MiB", LONGEST_MESSAGE >> 20)));
     }
+    replace_lone_surrogates(&mut bytes);
     serde_json::from_slice(&bytes).map_err(unreadable)
 }
 

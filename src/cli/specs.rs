@@ -1,4 +1,4 @@
-//! `specs`: the programs that have a spec, or the text of one.
+//! `specs`: the programs, tools and servers that have a spec, or the text of one.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use super::setup::PolicyArgs;
 use super::{Exit, Failure, built_in_text, output};
 use crate::Policy;
-use crate::automaton::Program;
+use crate::automaton::{Program, SpecName};
 use crate::compiler::{self, Excerpt, Source};
 use crate::model::printable;
 
@@ -15,6 +15,9 @@ use crate::model::printable;
 pub struct Specs {
     #[command(flatten)]
     layers: LayerArgs,
+    /// List or print the specs of tools and their servers, instead of programs
+    #[arg(long)]
+    tools: bool,
     /// Print this program's spec, with the templates and tables that it uses
     program: Option<String>,
 }
@@ -44,7 +47,14 @@ impl Specs {
     pub fn run(self) -> Exit {
         let policy = self.layers.load()?;
         output::print(match &self.program {
-            Some(word) => output::printable_lines(&text_of(&policy, word)?),
+            Some(name) if self.tools => {
+                output::printable_lines(&text_of(&policy, tool_spec_of(&policy, name)?))
+            }
+            Some(word) => output::printable_lines(&text_of(&policy, spec_of(&policy, word)?)),
+            None if self.tools => known_tools(&policy)
+                .into_iter()
+                .map(|(kind, name)| format!("{kind} {}\n", printable(name)))
+                .collect(),
             None => {
                 known_programs(&policy).into_iter().map(|word| format!("{}\n", printable(word))).collect()
             }
@@ -58,6 +68,29 @@ fn known_programs(policy: &Policy) -> BTreeSet<&str> {
     programs.flat_map(|program| &program.names).map(|name| name.word.as_str()).collect()
 }
 
+/// The servers and tools, each after the keyword that defines it.
+fn known_tools(policy: &Policy) -> BTreeSet<(&'static str, &str)> {
+    let names = policy.layers().iter().flat_map(|layer| layer.all_specs()).flat_map(|spec| &spec.names);
+    let known = names.filter_map(|name| match SpecName::from_stored(&name.word) {
+        SpecName::Server(name) => Some(("server", name)),
+        SpecName::Tool(name) => Some(("tool", name)),
+        SpecName::Program(_) => None,
+    });
+    known.collect()
+}
+
+/// The specs of the tool or server, each with the place of its layer.
+fn tool_spec_of<'p>(policy: &'p Policy, name: &str) -> Result<Vec<(usize, &'p Program)>, Failure> {
+    let mut units: Vec<_> = policy.names().specs_by_layer(&SpecName::Tool(name).stored()).collect();
+    units.extend(policy.names().specs_by_layer(&SpecName::Server(name).stored()).last());
+    if !units.is_empty() {
+        return Ok(units);
+    }
+    let nearest = compiler::nearest(name, known_tools(policy).into_iter().map(|(_, name)| name));
+    let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+    Err(Failure::new(format!("`{name}` has no spec, so calling it is `tool`{hint}")))
+}
+
 /// The program's spec and its extensions, each with the place of its layer.
 pub fn spec_of<'p>(policy: &'p Policy, word: &str) -> Result<Vec<(usize, &'p Program)>, Failure> {
     let units: Vec<_> = policy.names().specs_by_layer(word).collect();
@@ -69,10 +102,10 @@ pub fn spec_of<'p>(policy: &'p Policy, word: &str) -> Result<Vec<(usize, &'p Pro
     Err(Failure::new(format!("`{word}` has no spec, so running it is `exec`{hint}")))
 }
 
-fn text_of(policy: &Policy, word: &str) -> Result<String, Failure> {
+fn text_of(policy: &Policy, specs: Vec<(usize, &Program)>) -> String {
     let built_in: Vec<_> = built_in_text::files().map(|(name, text)| Source::new(name, text)).collect();
     let mut pieces = Vec::new();
-    for (index, program) in spec_of(policy, word)? {
+    for (index, program) in specs {
         if index > 0 && policy.texts().iter().all(|text| text.layer != index) {
             let file = policy.layers().get(index).map_or("?", |layer| layer.file(program.origin));
             pieces.push(format!(
@@ -88,5 +121,5 @@ fn text_of(policy: &Policy, word: &str) -> Result<String, Failure> {
             pieces.push(format!("# {}:{line}\n{text}", printable(&source.name)));
         }
     }
-    Ok(pieces.join("\n\n"))
+    pieces.join("\n\n")
 }

@@ -1,5 +1,6 @@
 //! Lowers clauses: the names in them become the numbers of options and slots.
 
+use super::arguments::{self, Arguments};
 use super::limits::cost;
 use super::problem::{Fallible, Problem, Report, quote};
 use super::scope::{Declared, Held, Ids, Scope};
@@ -17,6 +18,8 @@ pub struct Clauses<'c, 'a> {
     pub own: &'c [(&'a str, Slot)],
     /// The option that holds `own`.
     pub holder: Option<OptionId>,
+    /// In a tool's spec, the slots of its arguments, which are all that it has.
+    pub arguments: Option<&'c Arguments>,
 }
 
 /// What a word in a clause names.
@@ -150,6 +153,9 @@ impl<'c, 'a> Clauses<'c, 'a> {
 
     /// The slots that hold the values of these options and slots.
     fn slots(&self, words: Vec<Member>) -> Fallible<Vec<SlotId>> {
+        if let Some(arguments) = self.arguments {
+            return words.into_iter().map(|word| arguments.slot(word, false)).collect();
+        }
         let mut slots = Vec::new();
         for word in words {
             match self.named(word)? {
@@ -176,6 +182,17 @@ impl<'c, 'a> Clauses<'c, 'a> {
         }
     }
 
+    /// The same, before the `later` steps. An `or` among them is the default of a tool's argument.
+    fn source_before(&self, set: &'a Set, later: &[syntax::Step]) -> Fallible<Source> {
+        let has_default = later.iter().any(|step| matches!(step, syntax::Step::Or(_)));
+        match (self.arguments, set.single()) {
+            (Some(arguments), Some(word)) if has_default && word.form == Form::Bare => {
+                Ok(Source::Slots(vec![arguments.slot(word.into(), true)?]))
+            }
+            _ => self.source(set),
+        }
+    }
+
     fn text(&self, word: &Word) -> Fallible<String> {
         self.scope.tables.budget.spend(cost(&word.text), word.at)?;
         if word.text.is_empty() {
@@ -186,8 +203,10 @@ impl<'c, 'a> Clauses<'c, 'a> {
     }
 
     fn value(&self, value: &'a syntax::Value) -> Fallible<Value> {
-        let step = |step: &'a syntax::Step| match step {
-            syntax::Step::Or(set) => self.source(set).map(Step::Or),
+        let step = |(index, step): (usize, &'a syntax::Step)| match step {
+            syntax::Step::Or(set) => {
+                self.source_before(set, value.steps.get(index + 1..).unwrap_or_default()).map(Step::Or)
+            }
             syntax::Step::Split(word) => self.text(word).map(|_| Step::Split(word.plain())),
             syntax::Step::Matching(set) => self.scope.tables.texts(set).map(Step::Matching),
             syntax::Step::Except(set) => self.scope.tables.texts(set).map(Step::Except),
@@ -200,8 +219,8 @@ impl<'c, 'a> Clauses<'c, 'a> {
             syntax::Step::Objects => Ok(Step::Objects),
         };
         Ok(Value {
-            source: self.source(&value.source)?,
-            steps: value.steps.iter().map(step).collect::<Fallible<_>>()?,
+            source: self.source_before(&value.source, &value.steps)?,
+            steps: value.steps.iter().enumerate().map(step).collect::<Fallible<_>>()?,
         })
     }
 
@@ -232,7 +251,17 @@ impl<'c, 'a> Clauses<'c, 'a> {
 
     fn condition(&self, condition: &'a syntax::Condition) -> Fallible<Condition> {
         let tables = self.scope.tables;
+        let is_tool = self.arguments.is_some();
         Ok(match condition {
+            syntax::Condition::Given(name) if is_tool => {
+                Condition::ArgumentGiven(arguments::sole_path(name)?)
+            }
+            syntax::Condition::Is(name, patterns) if is_tool => {
+                Condition::Argument(arguments::is(tables, name, patterns, false)?)
+            }
+            syntax::Condition::IsIgnoringCase(name, patterns) if is_tool => {
+                Condition::Argument(arguments::is(tables, name, patterns, true)?)
+            }
             syntax::Condition::Given(names) => {
                 let (mut options, mut slots) = (Vec::new(), Vec::new());
                 for word in tables.expand(names)? {

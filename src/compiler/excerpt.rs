@@ -13,6 +13,7 @@ enum Wanted {
     At(u32, usize),
     Template(String),
     Table(String),
+    Server(String),
 }
 
 /// One statement, with the comment above it.
@@ -39,6 +40,7 @@ pub fn excerpts<'s>(sources: &[&'s Source], origins: &[Origin]) -> Vec<Excerpt<'
                     templates_in(&command.body, &mut needed);
                 }
                 Statement::Template { body, .. } => templates_in(body, &mut needed),
+                Statement::Binding { server, .. } => needed.push(Wanted::Server(server.text.clone())),
                 _ => {}
             }
             queue.extend(needed.into_iter().filter(|wanted| seen.insert(wanted.clone())));
@@ -55,11 +57,13 @@ impl Wanted {
     fn may_be_in(&self, file: u32, source: &Source) -> bool {
         match self {
             Self::At(wanted, _) => *wanted == file,
-            Self::Template(name) | Self::Table(name) => source.text.match_indices(name).any(|(start, _)| {
-                let before =
-                    source.text.get(..start).unwrap_or_default().trim_end_matches(['"', '\'']).trim_end();
-                before.ends_with("template") || before.ends_with("table")
-            }),
+            Self::Template(name) | Self::Table(name) | Self::Server(name) => {
+                source.text.match_indices(name).any(|(start, _)| {
+                    let before =
+                        source.text.get(..start).unwrap_or_default().trim_end_matches(['"', '\'']).trim_end();
+                    ["template", "table", "server"].iter().any(|keyword| before.ends_with(keyword))
+                })
+            }
         }
     }
 
@@ -69,6 +73,7 @@ impl Wanted {
         }
         statements.iter().find(|statement| match (self, &statement.node) {
             (Self::Template(wanted), Statement::Template { name, .. })
+            | (Self::Server(wanted), Statement::Server { name, .. })
             | (Self::Table(wanted), Statement::Table { name, .. }) => *wanted == name.text,
             _ => false,
         })

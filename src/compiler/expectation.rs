@@ -13,6 +13,8 @@ pub struct Expectation {
     pub subject: ExpectedRequest,
     /// The command, path, URL or tool.
     pub text: String,
+    /// A tool's arguments; null if none are stated.
+    pub input: serde_json::Value,
     /// A name, never an alias.
     pub mode: Option<String>,
     pub outcome: Outcome,
@@ -50,8 +52,10 @@ impl Expectation {
                 Outcome::Does { kind: *kind, target: target.as_ref().map(Word::plain) }
             }
         };
+        let input = expect.input.as_ref().map(|input| tool_input(input, expect.request)).transpose()?;
+        let (text, input) = (expect.text.plain(), input.unwrap_or_default());
         let given = expect.given.iter().map(fact).collect::<Fallible<_>>()?;
-        Ok(Some(Self { origin, subject: expect.request, text: expect.text.plain(), mode, outcome, given }))
+        Ok(Some(Self { origin, subject: expect.request, text, input, mode, outcome, given }))
     }
 }
 
@@ -61,4 +65,16 @@ fn fact(word: &Word) -> Fallible<(String, String)> {
         _ => Err(Problem::new(word.at, "expected `NAME=value`")
             .help("write `given AWS_PROFILE=dev, git-branch=topic`")),
     }
+}
+
+fn tool_input(written: &Word, request: ExpectedRequest) -> Fallible<serde_json::Value> {
+    if request != ExpectedRequest::Tool {
+        return Err(
+            Problem::new(written.at, "only a tool takes an input").help("write `tool \"NAME\" with '{…}'`")
+        );
+    }
+    serde_json::from_str(&written.plain()).map(serde_json::Value::Object).map_err(|cause| {
+        Problem::new(written.at, format!("the input is not a JSON object: {cause}"))
+            .help(r#"put it in single quotes, as in '{"path": "a"}'"#)
+    })
 }

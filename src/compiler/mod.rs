@@ -1,11 +1,12 @@
 //! Policy text to automaton.
 //!
 //! `load` parses a layer's files into [`syntax`] trees. Names are global in a layer, so the passes
-//! then go by kind: `tables`, `specs`, `modes`, `rules` and `expectation`. Each notes its problems in
+//! then go by kind: `tables`, `specs`, `tools`, `modes`, `rules` and `expectation`. Each notes its problems in
 //! one report and goes on, so that a run finds as many as it can.
 //!
 //! The build script includes this module, so it may use only `model`, `paths` and `automaton`.
 
+mod arguments;
 mod body;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "the build script uses it"))]
 mod built_in;
@@ -33,6 +34,7 @@ pub mod syntax;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod tools;
 #[cfg(feature = "cli")]
 mod written;
 
@@ -144,6 +146,7 @@ fn lower(input: &Input, report: &mut Report) -> Option<Compiled> {
     let mut left_out = Vec::new();
     let tables = Tables::new(input, report);
     let specs = Specs::new(input, &tables, &mut left_out, report);
+    let tools = tools::lower(input, &tables, &mut left_out, report);
     let modes = Modes::new(input, &mut left_out, report);
     let left_out_modes = left_out.clone();
     let lowering = Rules { input, tables: &tables, specs: &specs };
@@ -180,7 +183,7 @@ fn lower(input: &Input, report: &mut Report) -> Option<Compiled> {
     }
     left_out.sort_by_key(|origin| (origin.file, origin.span));
     let files = input.loaded.sources.iter().map(|source| source.name.clone()).collect();
-    let (programs, modes) = (specs.into_programs(), modes.into_modes());
+    let (programs, modes) = (specs.into_programs().into_iter().chain(tools).collect(), modes.into_modes());
     let data =
         LayerData { files, tables: tables.into_tables(), modes, rules, programs, newer_modes: Vec::new() };
     Some(Compiled { data, expectations, sources: Vec::new(), left_out, built_in: None, taken: Vec::new() })

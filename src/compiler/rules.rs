@@ -1,13 +1,14 @@
 //! Lowers rules and fences.
 
-use std::net::Ipv6Addr;
+use std::net::{IpAddr, Ipv6Addr};
 
-use super::Input;
 use super::problem::{Fallible, Problem, quote};
 use super::specs::Specs;
 use super::syntax::{self, Set, Word};
 use super::tables::{Member, Tables};
+use super::{Input, arguments};
 use crate::automaton::{Origin, Rule, Subject};
+use crate::model::address::parse_ipv4;
 use crate::model::endpoint::{Endpoint, parse_port};
 use crate::model::{Decision, EffectKind};
 use crate::paths::{PathPattern, PatternError};
@@ -32,6 +33,15 @@ impl<'a> Rules<'_, 'a> {
                 let names = self.names(*kind, written)?;
                 let is_void = names.is_empty() && !written.is_empty();
                 (Subject::Named { kind: *kind, names, except: self.names(*kind, except)? }, is_void)
+            }
+            syntax::Subject::ToolCalls { names: written, except, when } => {
+                let (names, except) =
+                    (self.names(EffectKind::Tool, written)?, self.names(EffectKind::Tool, except)?);
+                let when: Vec<_> =
+                    when.iter().map(|test| arguments::test(self.tables, test)).collect::<Fallible<_>>()?;
+                let is_void = (names.is_empty() && !written.is_empty())
+                    || when.iter().any(|test| test.patterns.is_empty() && !test.negated);
+                (Subject::ToolCalls { names, except, when }, is_void)
             }
             syntax::Subject::Run(run) => {
                 (Subject::Run(self.run_patterns(run, rule.decision, origin.into())?), false)
@@ -82,7 +92,7 @@ impl<'a> Rules<'_, 'a> {
             _ if name.text.is_empty() => {
                 Err(Problem::new(name.at, "a name cannot be empty").help("`*` matches any"))
             }
-            EffectKind::Network => host(name),
+            EffectKind::Network => range(name).unwrap_or_else(|| host(name)),
             EffectKind::Env if name.text.contains('=') => {
                 Err(Problem::new(name.at, "`env` takes a variable's name, without a value")
                     .help(format!("write {}", quote(name.text.split('=').next().unwrap_or_default()))))
@@ -115,6 +125,28 @@ fn bad_path(path: Member, error: PatternError) -> Problem {
     }
 }
 
+/// The range of addresses, with its port if it has one. `None` unless an address and a slash start the word.
+fn range(written: Member) -> Option<Fallible<String>> {
+    let endpoint = Endpoint::parse(written.text);
+    let address: IpAddr = endpoint.host.split_once('/')?.0.trim_start_matches('[').parse().ok()?;
+    let Some(range) = endpoint.range() else {
+        return Some(Err(Problem::new(
+            written.at,
+            format!("{} is not a range of addresses", quote(written.text)),
+        )
+        .help("write one such as `10.0.0.0/8`, `10.0.0.0/8:22`, `fd00::/8` or `[fd00::/8]:22`")));
+    };
+    let text = Endpoint { host: &range.to_string(), ..endpoint }.to_string();
+    if range.first() != address.to_canonical() {
+        return Some(Err(Problem::new(
+            written.at,
+            format!("{} is not where its range starts", quote(written.text)),
+        )
+        .help(format!("write {} for the whole range, or the address alone", quote(&text)))));
+    }
+    Some(Ok(text))
+}
+
 /// The host in lower case and without a final dot, and its port if it has one.
 fn host(written: Member) -> Fallible<String> {
     let after_scheme = written.text.split_once("://").map_or(written.text, |(_, rest)| rest);
@@ -131,6 +163,7 @@ fn host(written: Member) -> Fallible<String> {
     let address = host.parse::<Ipv6Addr>().map(|address| address.to_canonical().to_string());
     let is_bad_address = address.is_err() && host.contains(':') && !host.contains('*');
     let host = address.unwrap_or_else(|_| host.trim_end_matches('.').to_lowercase());
+    let host = parse_ipv4(&host).map_or(host, |address| address.to_string());
     let endpoint = Endpoint { host: &host, port: parse_port(port) };
     let not_a_host = || Problem::new(written.at, format!("{} is not a host", quote(written.text)));
     if host.is_empty() || is_bad_address || host.contains(|c: char| c.is_whitespace() || ",[]".contains(c)) {

@@ -132,7 +132,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// A state with the body's options, operands and clauses.
     pub fn lower(&self, body: &Body<'a>, ids: &Ids<'a>, report: &mut Report) -> State {
         let (mut state, mut options) = (State::default(), Vec::new());
-        let lowering = |own, holder| Clauses { scope: self, ids, own, holder };
+        let lowering = |own, holder| Clauses { scope: self, ids, own, holder, arguments: None };
         for (option, Declared { id, slots }) in body.options.iter().zip(&self.options) {
             if option.spellings.is_empty() {
                 continue;

@@ -9,7 +9,7 @@ use super::problem::{Fallible, Problem, Report, quote};
 use super::states::{Builder, new_spelling};
 use super::syntax::{self, Statement};
 use super::tables::{Member, Tables};
-use crate::automaton::{Command, Names, Origin, Program, ProgramData, ProgramName, in_order};
+use crate::automaton::{Command, Names, Origin, Program, ProgramData, ProgramName, SpecName, in_order};
 
 /// The programs of this layer and the earlier ones.
 pub struct Specs<'a> {
@@ -75,6 +75,9 @@ impl<'a> Specs<'a> {
 
     /// The name of the program spelled `word`, and its start.
     pub fn find(&self, word: &str) -> Option<(&str, Command<'_>)> {
+        if !SpecName::from_stored(word).is_program() {
+            return None;
+        }
         let earlier = Names::new(self.input.earlier).specs(word);
         let own = self.indices.get(word).into_iter().flatten().filter_map(|index| self.programs.get(*index));
         let start = Command::start(in_order(earlier.into_iter().chain(own)))?;

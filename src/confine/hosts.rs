@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Origin;
+use crate::model::address::AddressRange;
 use crate::model::encoding::LITERAL_STAR;
 use crate::model::endpoint::Endpoint;
 use crate::model::{Truth, wildcard};
@@ -53,10 +54,12 @@ impl Hosts {
         self.allowed.iter().filter(move |rule| rule.covers(Endpoint { host, port }).is_possible())
     }
 
-    /// Whether the host is allowed by a rule that spells it out, and not only through a `*`.
+    /// Whether the host is allowed by a rule that spells it out, and not only through a `*` or a vast range.
     pub fn names(&self, host: &str, port: u16) -> bool {
         let named = self.allowing(host, Some(port)).flat_map(HostRule::endpoints);
-        let mut spelled = named.filter(|named| wildcard::is_literal(named.host));
+        let mut spelled = named.filter(|named| {
+            wildcard::is_literal(named.host) && !named.range().is_some_and(AddressRange::is_vast)
+        });
         self.refusing(host, Some(port)).is_none()
             && spelled.any(|named| named.compare(Endpoint { host, port: Some(port) }).is_certain())
     }

@@ -23,8 +23,8 @@ fn slashed_tokens(mut rest: &str) -> impl Iterator<Item = &str> {
 
 /// Gives `visit` each piece of `text` that could be a path, until it returns false: the whole text, an
 /// `=` value, a quoted string, or a token with a slash.
-pub fn named_paths(text: &str, mut visit: impl FnMut(&str) -> bool) {
-    let mut offer = |piece: &str| {
+pub fn named_paths<'t>(text: &'t str, mut visit: impl FnMut(&'t str) -> bool) {
+    let mut offer = |piece: &'t str| {
         if !search::has_any_of(piece, [0, b'\n', encoding::LEAD_BYTE]) {
             return piece.is_empty() || piece.len() > LONGEST_PATH || visit(piece);
         }

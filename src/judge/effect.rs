@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::names::Named;
 use super::path_restriction::{Restriction, Touch};
 use super::rules::{Hit, RuleId, Rules};
 use super::verdict::Entry;
@@ -12,6 +13,8 @@ use crate::paths::{Place, lexical};
 pub struct Effect<'a, 'f> {
     pub finding: &'f Finding<'a>,
     pub call: Option<&'a Call<'a>>,
+    /// What rules ask about, if it has no path.
+    named: Named<'a>,
     /// The path, host or name, as a ruling shows it.
     target: Cow<'a, str>,
     restriction: Restriction,
@@ -24,13 +27,18 @@ impl<'a, 'f> Effect<'a, 'f> {
     pub fn new(rules: Rules<'a>, finding: &'f Finding<'a>, analysis: &'a Analysis<'a>) -> Self {
         let kind = finding.kind;
         let call = analysis.call_of(finding);
+        let named = Named {
+            name: if let Target::Name(name) = finding.target { name } else { Partial::EMPTY },
+            port: finding.port,
+            // A program that calls a tool gives it arguments of its own.
+            input: analysis.tool.filter(|_| call.is_none()).map(|tool| tool.input),
+        };
         let restriction = match finding.target {
             Target::Place(place) if kind == EffectKind::Read => read_restriction(rules, finding, call, place),
             Target::Place(place) if kind.has_path() => {
                 rules.restriction(Touch::Effect { kind, by_tool: is_by_tool(finding) }, place)
             }
-            Target::Name(name) => rules.name_restriction(kind, name, finding.port).into(),
-            _ => rules.name_restriction(kind, Partial::EMPTY, finding.port).into(),
+            _ => rules.name_restriction(kind, named).into(),
         };
         let target = match finding.target {
             Target::Place(place) if place.path.surely_starts_with('/') && !place.path.has_any() => {
@@ -42,7 +50,7 @@ impl<'a, 'f> Effect<'a, 'f> {
             Target::None | Target::Code { .. } | Target::Handed(_) => "".into(),
         };
         let may_leak = kind == EffectKind::Reveal && analysis.reaches_host && is_printed_by_command(finding);
-        Self { finding, call, target, restriction, may_leak }
+        Self { finding, call, named, target, restriction, may_leak }
     }
 
     /// The strictest restriction. It is certain only if the effect is too.
@@ -87,11 +95,10 @@ impl<'a, 'f> Effect<'a, 'f> {
             (EffectKind::Opaque, _) => return None,
             // A rule that names where files outside the workspace may be deleted has named that loss.
             (EffectKind::Destroy, Target::Place(place)) => rules
-                .name_grant(EffectKind::Destroy, Partial::EMPTY, None)
+                .name_grant(EffectKind::Destroy, self.named)
                 .or_else(|| rules.named_path_grant(EffectKind::Delete, place)),
             (kind, Target::Place(place)) => rules.path_grant(kind, place, is_by_tool(finding)),
-            (kind, Target::Name(name)) => rules.name_grant(kind, name, finding.port),
-            (kind, _) => rules.name_grant(kind, Partial::EMPTY, None),
+            (kind, _) => rules.name_grant(kind, self.named),
         };
         // An artifact's index may hold a restriction among the grants.
         let allows = |id: &RuleId| rules.get(*id).is_some_and(|rule| rule.decision == Decision::Allow);

@@ -5,6 +5,8 @@ use std::cell::Cell;
 const MOST_COMPARISONS: usize = 500_000;
 /// A long path counts as several.
 const MOST_NAMED_PATHS: usize = 5000;
+/// A tool's input is data, which may well be a long list of names, and each different one counts once.
+const MOST_PATHS_IN_INPUT: usize = 200_000;
 
 /// What one request has spent.
 #[derive(Default)]
@@ -12,6 +14,7 @@ pub struct Effort {
     /// By layer, so that a later layer's rules cannot crowd out an earlier one's.
     comparisons: [Cell<usize>; 8],
     named_paths: Cell<usize>,
+    paths_in_input: Cell<usize>,
 }
 
 fn spend(spent: &Cell<usize>, cost: usize, most: usize) -> bool {
@@ -31,8 +34,16 @@ impl Effort {
         spend(&self.named_paths, 1 + path.len() / 128, MOST_NAMED_PATHS)
     }
 
+    /// The same for a path in a tool's input.
+    pub fn name_in_input(&self, path: &str) -> bool {
+        spend(&self.paths_in_input, 1 + path.len() / 128, MOST_PATHS_IN_INPUT)
+    }
+
     /// The limit that was passed. Work was left undone then, so the request is `opaque`.
     pub fn passed_limit(&self) -> Option<&'static str> {
+        if self.paths_in_input.get() > MOST_PATHS_IN_INPUT {
+            return Some("is past the limit of 200,000 different names in a tool's input");
+        }
         if self.named_paths.get() > MOST_NAMED_PATHS {
             return Some("is past the limit of 5,000 paths named to unseen code");
         }

@@ -41,14 +41,27 @@ impl<'a> Judge<'a, '_> {
             match finding.target {
                 Target::Code { text, folders } => self.judge_code(finding, text, folders),
                 Target::Handed(place) => self.judge_named(finding, place),
+                _ if finding.needs_no_grant => self.restrict(&Effect::new(self.rules, finding, analysis)),
                 _ => self.judge_effect(&Effect::new(self.rules, finding, analysis)),
             }
+        }
+        if let Some(tool) = analysis.tool.filter(|tool| tool.is_unseen) {
+            self.judge_input(&tool);
         }
         if let Some(note) = self.rules.effort.passed_limit() {
             let spans = analysis.calls.iter().map(|call| call.span);
             let span = spans.chain(analysis.findings.iter().map(|finding| finding.span)).next();
             let finding = Finding::new(EffectKind::Opaque, span.unwrap_or_default()).noting(note);
             self.judge_effect(&Effect::new(self.rules, &finding, analysis));
+        }
+    }
+
+    /// Like a call, an effect that needs no grant meets only the rules of lines 1 and 3.
+    fn restrict(&mut self, effect: &Effect<'a, '_>) {
+        if let Some(hit) = effect.hit() {
+            let entry = effect.entry().restricted_by(hit);
+            let target = effect.target_of(&entry);
+            self.add(entry, target);
         }
     }
 

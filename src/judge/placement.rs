@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::effect::Effect;
+use super::names::Named;
 use super::order::Judge;
 use super::path_restriction::Touch;
 use super::paths::{Scope, known_folder};
@@ -124,7 +125,11 @@ impl<'a> Judge<'a, '_> {
 
     fn is_reachable(&self, finding: &Finding<'a>) -> bool {
         let host = if let Target::Name(host) = finding.target { host } else { Partial::EMPTY };
-        let grants = |rules: Rules<'a>| rules.name_grant(EffectKind::Network, host, finding.port).is_some();
+        let grants = |rules: Rules<'a>| {
+            rules
+                .name_grant(EffectKind::Network, Named { name: host, port: finding.port, input: None })
+                .is_some()
+        };
         grants(self.rules) || grants(Rules { layers: self.remembered.rules, ..self.rules })
     }
 

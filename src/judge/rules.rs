@@ -113,7 +113,7 @@ impl<'a> Rules<'a> {
                 *access != Access::Edit && paths.is_empty() && except.is_empty()
             }
             Subject::Named { names, except, .. } => names.is_empty() && except.is_empty(),
-            Subject::Run(_) | Subject::Confined | Subject::Placed(..) => false,
+            Subject::Run(_) | Subject::Confined | Subject::Placed(..) | Subject::ToolCalls { .. } => false,
         };
         let known = self.mode.blanket_grants.get(usize::from(kind.number()))?;
         *known.get_or_init(|| self.find(Group::grants(kind), RuleSet::unlimited, is_blanket))

@@ -3,9 +3,10 @@
 
 use std::fmt;
 
+use super::address::AddressRange;
 use super::{Truth, wildcard};
 
-/// In a rule, the host may hold `*`, and no port is every port. In a request, no port is one that is not known.
+/// In a rule, the host may hold `*` or be a range of addresses, and no port is every port. In a request, no port is one that is not known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Endpoint<'a> {
     pub host: &'a str,
@@ -33,7 +34,14 @@ impl<'a> Endpoint<'a> {
             (Some(_), None) => Truth::Maybe,
             (Some(wanted), Some(port)) => (wanted == port).into(),
         };
-        port.and(wildcard::compare(self.host, reached.host))
+        port.and(match self.range() {
+            Some(range) => range.compare(reached.host),
+            None => wildcard::compare(self.host, reached.host),
+        })
+    }
+
+    pub fn range(self) -> Option<AddressRange> {
+        AddressRange::parse(self.host)
     }
 
     /// The same without a port that a web address leaves out.

@@ -1,5 +1,6 @@
 //! The vocabulary that every other module shares.
 
+pub(crate) mod address;
 mod decision;
 mod effect_kind;
 pub(crate) mod endpoint;
@@ -11,6 +12,8 @@ mod request;
 mod request_line;
 pub(crate) mod search;
 mod span;
+#[cfg(feature = "cli")]
+mod surrogates;
 mod truth;
 pub(crate) mod wildcard;
 
@@ -28,4 +31,6 @@ pub use request::Request;
 #[cfg(feature = "cli")]
 pub(crate) use request_line::RequestLine;
 pub use span::Span;
+#[cfg(feature = "cli")]
+pub(crate) use surrogates::replace_lone_surrogates;
 pub(crate) use truth::Truth;

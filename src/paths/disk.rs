@@ -93,6 +93,11 @@ impl<'a> Disk<'a> {
         self.budget.get() == 0
     }
 
+    /// Gives the whole budget of entries anew. The time that is left stays as it is.
+    pub fn renew_budget(&self) {
+        self.budget.set(BUDGET);
+    }
+
     pub fn spend(&self, cost: u32) -> Result<(), Doubt> {
         let left = self.budget.get().checked_sub(cost);
         self.budget.set(left.unwrap_or(0));

@@ -44,7 +44,7 @@ impl Policy {
             ExpectedRequest::Write => Request::Edit(text.into()),
             ExpectedRequest::Delete => Request::Delete(text.into()),
             ExpectedRequest::Fetch => Request::Fetch(text),
-            ExpectedRequest::Tool => Request::tool(text, serde_json::Value::Null),
+            ExpectedRequest::Tool => Request::tool(text, expectation.input.clone()),
         };
         let context = Context::imaginary().with_mode(expectation.mode.as_deref().unwrap_or("default"));
         let context = context.stating(&expectation.given);
@@ -70,6 +70,7 @@ fn compare(analysis: &Analysis<'_>, kind: EffectKind, target: Option<&str>) -> O
             .findings
             .iter()
             .filter(|finding| !matches!(finding.target, Target::Code { .. } | Target::Handed(_)))
+            .filter(|finding| !(finding.kind == EffectKind::Tool && finding.needs_no_grant))
     };
     let wanted = target.map(|target| {
         if !kind.has_path() {

@@ -164,3 +164,32 @@ fn a_remembered_approval_allows() {
     assert!(gate.build().unwrap().request(tollgate::Request::command("cargo test")).is_allowed());
     assert_eq!(scratch.shell("claude", "cargo test").decision(), "allow");
 }
+
+#[test]
+fn a_lone_surrogate_blocks_nothing_and_hides_nothing() {
+    let scratch = Scratch::new("fence './secrets'\ndeny run git push\nallow tool mcp__a__b");
+    for (tool, input, expected) in [
+        ("TodoWrite", json!({"todos": [{"content": "cut HALF"}]}), "silent"),
+        ("mcp__a__b", json!({"text": "cut HALF"}), "allow"),
+        ("Bash", json!({"command": "echo HALF"}), "allow"),
+        ("Bash", json!({"command": "echo HALF; git push"}), "deny"),
+        ("Bash", json!({"command": "cat sub/readmeHALF.txt"}), "ask"),
+        ("Read", json!({"file_path": "sub/readmeHALF.txt"}), "ask"),
+        ("Read", json!({"file_path": "secrets/HALF"}), "deny"),
+    ] {
+        let message = json!({"tool_name": tool, "tool_input": input, "cwd": scratch.project});
+        for half in [r"\ud83d", r"\uDC80"] {
+            let run = scratch.pipe("hook claude", message.to_string().replace("HALF", half));
+            assert_eq!(run.decision(), expected, "{tool} {input}");
+        }
+    }
+}
+
+#[test]
+fn a_tool_s_write_is_denied_in_plan_and_is_no_edit_that_the_agent_accepts() {
+    let scratch = Scratch::new("tool mcp__a__save { does write path }");
+    for (mode, expected) in [("plan", "deny"), ("acceptEdits", "silent")] {
+        let call = json!({"tool_name": "mcp__a__save", "tool_input": {"path": "a"}, "permission_mode": mode});
+        assert_eq!(scratch.hook("claude", call).decision(), expected, "{mode}");
+    }
+}

@@ -59,3 +59,10 @@ fn long_lists_wrap_at_110_columns() {
 fn the_first_line_ending_is_kept() {
     formats("deny  exec # a\r\ndeny reveal\n", "deny exec # a\r\ndeny reveal\r\n");
 }
+
+#[test]
+fn tools_and_servers() {
+    formats("tool a,b{does  read o.path}", "tool a, b { does read o.path }\n");
+    formats("server s{tool a{}\n}\nserver  x  is  s", "server s {\n    tool a {}\n}\nserver x is s\n");
+    formats("deny tool a when  x is [ b,c ]", "deny tool a when x is [b, c]\n");
+}

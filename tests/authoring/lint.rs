@@ -214,3 +214,29 @@ fn a_finding_marks_its_text_and_cites_the_other_rule() {
         assert!(ran.stdout.contains(piece), "{piece} in {ran:?}");
     }
 }
+
+#[test]
+fn tools_and_ranges() {
+    flags(
+        "beaten",
+        &[
+            "deny tool 'a*' when x is 'p*'; allow tool ab when y is z and x is prod",
+            "deny tool when x is not [p, q]; allow tool a when x is not [p, q, r]",
+            "deny network '10.0.0.0/8'; allow network '10.1.0.0/16'",
+            "deny network '10.0.0.0/8'; allow network '10.1.2.3:80'",
+        ],
+    );
+    flags(
+        "never-matches",
+        &["tool a { does write path }; allow tool a", "table T = []; deny tool when x is $T"],
+    );
+    flags("unused", &["server mine { tool a {} }"]);
+    passes(&[
+        "deny tool a when x is p; allow tool a",
+        "deny tool a when x is p; allow tool a when y is p",
+        "server gh is github; allow tool mcp__gh__create_issue",
+        "server mine { tool a {} }; server b is mine",
+        "deny network '10.1.0.0/16'; allow network '10.0.0.0/8'",
+        "expect ask tool a with '{\"x\": 1}'; expect ask tool a with '{\"x\": 2}'",
+    ]);
+}

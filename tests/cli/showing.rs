@@ -79,3 +79,20 @@ fn completions_know_the_subcommands() {
         Scratch::new().run(&["completions", shell]).exits(0).prints("explain").prints("revoke");
     }
 }
+
+#[test]
+fn explain_and_specs_know_tools() {
+    let scratch = Scratch::new();
+    scratch.write("a.policy", "server files is filesystem\ndeny write '/out'");
+    let run = |words: &[&str]| scratch.run(&[words, &["--policy", "a.policy"]].concat());
+    run(&["explain", "--tool", "mcp__files__write_file", r#"{"path": "/out"}"#])
+        .exits(DENY)
+        .prints("deny   writes /out");
+    run(&["explain", "--tool", "a", "ls"]).fails("not a JSON object");
+    run(&["specs", "--tools"]).prints("server github\n").prints("tool mcp__files__write_file\n");
+    run(&["specs", "--tools", "mcp__files__edit_file"])
+        .prints("server files is filesystem")
+        .prints("tool edit_file");
+    run(&["specs", "--tools", "githb"]).fails("did you mean `github`");
+    assert!(!run(&["specs"]).stdout.contains('/'));
+}

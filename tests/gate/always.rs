@@ -130,3 +130,21 @@ fn nothing_is_offered_for_an_ask_rule_a_maybe_or_opaque() {
         assert_eq!((decide(&gate, command), decide(&gate, "cargo test")), (Ask, Ask));
     }
 }
+
+#[test]
+fn the_effects_of_a_tool_with_a_spec() {
+    let scratch = Scratch::new();
+    let gate =
+        scratch.gate("tool save { does write a }\ntool sh { runs shell a }\ntool send { does change }");
+    let call = |name, value| Request::tool(name, json!({"a": value}));
+    for (name, value, rule, other) in [
+        ("save", "src/a", r#"allow edit "./src""#, "docs/a"),
+        ("sh", "cargo test", "allow run cargo test", "cargo run"),
+        ("send", "one", "allow exactly", "two"),
+    ] {
+        let offered = gate.request_async(call(name, value)).card().unwrap().always().join("; ");
+        assert!(offered.starts_with(rule), "{offered}");
+        assert!(answer(&gate, call(name, value), Answer::Always).is_allowed());
+        assert_eq!([value, other].map(|value| gate.check(&call(name, value)).decision()), [Allow, Ask]);
+    }
+}

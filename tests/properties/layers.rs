@@ -28,6 +28,8 @@ const ATTEMPTS: &[&str] = &[
     "extend command tool { option --extra <text> }",
     "extend command tool { flag --extra stops }",
     "extend command timeout { option --extra <text> <pattern> <message> }",
+    "tool APP_MODE, APP_LEVEL, RUN_MODE, OTHER {}",
+    "tool APP_MODE, APP_LEVEL { does tool\n does change }",
     "mode § { otherwise deny }",
     "mode § { ask read\n ask exec }",
     "mode § { never ask }",

@@ -3,7 +3,7 @@
 
 use tollgate::{Decision, Request};
 
-use crate::policies::{Mode, Model, Rule, Run, Subject, Switch};
+use crate::policies::{Mode, Model, Rule, Run, Subject, Switch, TOOL_WITH_SPEC};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Cause {
@@ -60,7 +60,8 @@ fn names_match(pattern: &[&str], path: &[&str], beneath: bool) -> bool {
 
 fn covers(pattern: &str, effect: &Effect, ignore_case: bool, beneath: bool) -> bool {
     if !matches!(effect.kind, "read" | "write" | "delete" | "named") {
-        return word_matches(pattern, &effect.target);
+        let range = pattern.strip_suffix("0.0/16").map(|start| format!("{start}*"));
+        return word_matches(range.as_deref().unwrap_or(pattern), &effect.target);
     }
     let absolute = |path: &str| {
         let path = if path.starts_with(['/', '~', '*']) {
@@ -175,7 +176,16 @@ fn read_request(model: &Model, request: &Request) -> (Option<ParsedCommand>, Vec
         Request::Edit(_) => ("write", &*text),
         Request::Delete(_) => ("delete", &*text),
         Request::Fetch(url) => ("network", url.split('/').nth(2).unwrap()),
-        Request::Tool { .. } => ("tool", &*text),
+        Request::Tool { name, input, .. } => {
+            let effect =
+                |kind, target: &str| Effect { kind, target: target.to_owned(), cause: Cause::FileTool };
+            let paths = input["files"].as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap());
+            let effects = match name == TOOL_WITH_SPEC {
+                true => paths.map(|path| effect("write", path)).collect(),
+                false => paths.map(|path| effect("named", path)).chain([effect("tool", name)]).collect(),
+            };
+            return (None, effects);
+        }
         _ => {
             let (line, output) =
                 text.split_once(" > ").map_or((&*text, None), |(line, path)| (line, Some(path)));
@@ -211,6 +221,16 @@ pub fn decide(model: &Model, request: &Request, mode: &str) -> Decision {
         (Subject::Run(run), Some(call)) => run_matches(run, rule.decision != Decision::Allow, call, &effects),
         _ => false,
     };
+    let names_tool = |rule: &Rule| {
+        let Request::Tool { name: called, input, .. } = request else { return false };
+        let Subject::ToolCalls { name, stage } = &rule.subject else {
+            return is_about(rule, &Effect { kind: "tool", target: called.clone(), cause: Cause::Line });
+        };
+        let mut fits =
+            input["stage"].as_array().unwrap().iter().map(|it| word_matches(stage, it.as_str().unwrap()));
+        word_matches(name, called)
+            && if rule.decision == Decision::Allow { fits.all(|it| it) } else { fits.any(|it| it) }
+    };
     let grants = |rule: &Rule, effect: &Effect| {
         let reaches = match (&rule.subject, effect.cause) {
             (Subject::Run(run), Cause::Option(long)) => {
@@ -224,7 +244,10 @@ pub fn decide(model: &Model, request: &Request, mode: &str) -> Decision {
         let cause = if call.is_none() { Cause::FileTool } else { Cause::Command };
         let deleting = Effect { kind: "delete", target: effect.target.clone(), cause };
         let names_loss = effect.cause == Cause::Path && names_path && is_about(rule, &deleting);
-        is_about(rule, effect) || names_loss || (reaches && names_call(rule))
+        is_about(rule, effect)
+            || names_loss
+            || (reaches && names_call(rule))
+            || (effect.kind == "tool" && names_tool(rule))
     };
     let judge = |effect: &Effect| {
         if rules(Decision::Deny).any(|rule| is_about(rule, effect)) {
@@ -248,8 +271,9 @@ pub fn decide(model: &Model, request: &Request, mode: &str) -> Decision {
             lineage.iter().find_map(|mode| mode.otherwise).unwrap_or(Decision::Ask).max(least)
         }
     };
-    let on_call =
-        [Decision::Ask, Decision::Deny].into_iter().filter(|decision| rules(*decision).any(names_call));
+    let on_call = [Decision::Ask, Decision::Deny]
+        .into_iter()
+        .filter(|decision| rules(*decision).any(|rule| names_call(rule) || names_tool(rule)));
     match effects.iter().map(judge).chain(on_call).max().unwrap_or(Decision::Allow) {
         Decision::Ask if lineage.iter().any(|mode| mode.never_ask) => Decision::Deny,
         decision => decision,

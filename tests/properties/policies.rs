@@ -1,5 +1,6 @@
 //! Makes policies as plain data, with their text, and requests for them.
 
+use serde_json::json;
 use tollgate::{Decision, Request};
 
 use crate::dice::Dice;
@@ -36,11 +37,19 @@ const PATHS: &[Word] = &[
     "/etc/hosts",
     "docs/../src/lib",
 ];
-const HOST_PATTERNS: &[Word] = &["example.org", "*.example.org", "pkg.*", "*ample*"];
-const HOSTS: &[Word] =
-    &["example.org", "pkg.example.org", "a.b.example.org", "pkg.example.com", "other.test"];
+const HOST_PATTERNS: &[Word] = &["example.org", "*.example.org", "pkg.*", "*ample*", "10.1.0.0/16"];
+const HOSTS: &[Word] = &[
+    "example.org",
+    "pkg.example.org",
+    "a.b.example.org",
+    "pkg.example.com",
+    "other.test",
+    "10.1.2.3",
+    "10.2.2.3",
+];
 const NAME_PATTERNS: &[Word] = &["APP_*", "APP_MODE", "*_MODE", "A*L"];
 const NAMES: &[Word] = &["APP_MODE", "APP_LEVEL", "RUN_MODE", "OTHER"];
+pub const TOOL_WITH_SPEC: Word = "APP_LEVEL";
 const VALUE_PATTERNS: &[Word] = &["prod", "prod*", "*-eu", "dev"];
 const VALUES: &[Word] = &["prod", "prod-eu", "dev", "test"];
 
@@ -84,6 +93,11 @@ pub enum Subject {
         except: Vec<Word>,
     },
     Run(Run),
+    /// `tool NAME when stage is PATTERN`.
+    ToolCalls {
+        name: Word,
+        stage: Word,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -179,6 +193,7 @@ impl Model {
         let kind = if kind == "fence" && decision != Decision::Deny { "read" } else { kind };
         let kind = if kind == "secret" && decision != Decision::Ask { "read" } else { kind };
         let is_statement = matches!(kind, "fence" | "secret");
+        let tests_argument = kind == "tool" && dice.one_in(2);
         let mut limited = |pool: &[Word]| Subject::Effect {
             kind,
             targets: dice.several(usize::from(is_statement), 2, |dice| dice.pick(pool)),
@@ -187,6 +202,9 @@ impl Model {
         let subject = match kind {
             "read" | "write" | "delete" | "edit" | "fence" | "secret" => limited(PATTERNS),
             "network" => limited(HOST_PATTERNS),
+            "tool" if tests_argument => {
+                Subject::ToolCalls { name: dice.pick(NAME_PATTERNS), stage: dice.pick(VALUE_PATTERNS) }
+            }
             "env" | "tool" => limited(NAME_PATTERNS),
             "run" => Subject::Run(self.run(dice)),
             _ => Subject::Effect { kind, targets: Vec::new(), except: Vec::new() },
@@ -254,7 +272,11 @@ impl Model {
             declared(None),
             self.commands.iter().map(command).collect::<String>()
         );
-        [spec].into_iter().chain(self.modes.iter().map(mode)).chain(rules(None)).collect()
+        [spec, format!("tool {TOOL_WITH_SPEC} {{ does write files.path }}")]
+            .into_iter()
+            .chain(self.modes.iter().map(mode))
+            .chain(rules(None))
+            .collect()
     }
 
     pub fn text(&self) -> String {
@@ -269,7 +291,11 @@ impl Model {
             1 => return Request::Edit(dice.pick(PATHS).into()),
             2 => return Request::Delete(dice.pick(PATHS).into()),
             3 => return Request::Fetch(format!("https://{}/", dice.pick(HOSTS))),
-            4 => return Request::tool(dice.pick(NAMES), serde_json::Value::Null),
+            4 => {
+                let files = dice.several(1, 2, |dice| json!({"path": dice.pick(PATHS)}));
+                let input = json!({"stage": dice.several(1, 2, |dice| dice.pick(VALUES)), "files": files});
+                return Request::tool(dice.pick(NAMES), input);
+            }
             5 | 6 => {
                 words.push("other".to_owned());
                 words.extend(dice.several(0, 3, |dice| {
@@ -351,6 +377,9 @@ impl Rule {
                     format!("{} {kind}", self.decision)
                 };
                 (format!("{start} {}", list(targets).join(", ")), list(except).join(", "))
+            }
+            Subject::ToolCalls { name, stage } => {
+                (format!("{} tool {name:?} when stage is {stage:?}", self.decision), String::new())
             }
             Subject::Run(run) => {
                 let mut words =

@@ -11,10 +11,12 @@ pub fn diff(scratch: &Scratch, old: &str, new: &str) -> Run {
     let policies = [("before", Policy::compile(old).unwrap()), ("after", Policy::compile(new).unwrap())];
     let lines = run.json_lines();
     for line in &lines {
-        let (key, text) = line["request"].as_object().unwrap().iter().next().unwrap();
+        let request = line["request"].as_object().unwrap();
+        let (key, text) = request.iter().find(|(key, _)| *key != "input").unwrap();
+        let input = request.get("input").map(|input| format!(" {input}")).unwrap_or_default();
+        let text = format!("{}{input}", text.as_str().unwrap());
         for (side, policy) in &policies {
-            let decision =
-                scratch.decide(policy, line["mode"].as_str().unwrap(), (key, text.as_str().unwrap()));
+            let decision = scratch.decide(policy, line["mode"].as_str().unwrap(), (key, &text));
             assert_eq!(line[side], decision.as_str(), "{line}\n{old}\n---\n{new}");
         }
         assert_ne!(line["before"], line["after"]);
@@ -56,6 +58,15 @@ fn a_loosening_is_shown_and_its_reverse_is_a_tightening() {
         ("allow write './' except '**/*.lock'", "allow write './'", "example.lock"),
         ("fence '**/.env'", "fence '**/.env'\nallow delete './target'", "./target"),
         ("table H = [a.org]\nallow network $H", "table H = [a.org, '*.b.org']\nallow network $H", ".b.org"),
+        ("deny network '10.0.0.0/8'", "deny network '10.0.0.0/9'", "10.255.255.255"),
+        ("allow network '10.0.0.1'", "allow network '10.0.0.0/24'", "10.0.0."),
+        ("allow tool a when x is b", "allow tool a when x is [b, c]", "\"c\""),
+        ("deny tool a when x is b", "deny tool a when x is b and y.z is true", "false"),
+        (
+            "deny write './a'\ntool t { does write p }",
+            "deny write './a'\ntool t { does write p when q }",
+            "./a",
+        ),
         ("deny network except a.org", "deny network except a.org, b.org", "b.org"),
         ("deny tool 'mcp__*__delete_*'", "deny tool 'mcp__db__delete_*'", "__delete_"),
         ("", "allow env 'MY_*'", "MY_"),
@@ -200,4 +211,26 @@ fn a_policy_that_is_missing_or_broken_exits_2() {
         let run = scratch.run(&["diff", "good.policy", file]);
         assert!(run.code == 2 && run.stderr.contains(cause), "{}", run.stderr);
     }
+}
+
+#[test]
+fn an_ask_run_rule_loosens_otherwise_deny() {
+    let run = diff(&Scratch::new(), "mode m { otherwise deny }", "mode m {\notherwise deny\nask run rm\n}");
+    assert!(run.json_lines().iter().any(|line| line["looser"] == true && line["after"] == "ask"));
+}
+
+#[test]
+fn a_tool_s_new_spec_and_a_lifted_restriction_on_its_name_are_loosenings() {
+    let scratch = Scratch::new();
+    for (old, new) in [
+        ("", "tool t { does read path }"),
+        ("", "server db is sqlite"),
+        ("tool t { does query }\nmode default { ask tool t }", "tool t { does query }"),
+        ("allow tool t\ntool t { does change }", "allow tool t\ntool t {\ndoes change\ndoes tool\n}"),
+    ] {
+        assert!(diff(&scratch, old, new).json_lines().iter().any(|line| line["looser"] == true), "{new}");
+    }
+    let same =
+        diff(&scratch, "deny tool t when a is [b, c] and d is e", "deny tool t when d is e and a is [c, b]");
+    assert_eq!((same.code, same.stdout.as_str()), (0, ""));
 }

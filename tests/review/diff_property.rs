@@ -15,8 +15,18 @@ const PATTERNS: &[&str] =
     &["./", "./a", "./A", "./a/b", "./a/*.rs", "./*/b", "**/b", "**/*.rs", "~/c", "~/c/b"];
 const PATHS: &[&str] =
     &["./a", "./A", "./a/b", "./a/b/x.rs", "./a/x.rs", "./d/b", "./d", "x.rs", "~/c", "~/c/b", "/e/b"];
-const HOST_PATTERNS: &[&str] = &["a.org", "*.a.org", "x.*", "*.org", "x.a.org"];
-const HOSTS: &[&str] = &["a.org", "x.a.org", "y.a.org", "x.net", "b.org", "b.net"];
+const HOST_PATTERNS: &[&str] = &["a.org", "*.a.org", "x.*", "*.org", "x.a.org", "10.0.0.0/8", "10.1.0.0/16"];
+const HOSTS: &[&str] = &["a.org", "x.a.org", "y.a.org", "x.net", "b.org", "b.net", "10.1.0.1", "10.2.0.1"];
+const TOOLS: &[&str] =
+    &["", "save", "post", "post when to is a", "post when to is not [a, b]", "when to is 'a*'"];
+const CALLS: &[&str] = &[
+    r#"save {"path": "PATH", "to": "a"}"#,
+    r#"post {"to": "a"}"#,
+    r#"post {"to": ["ab", "b"]}"#,
+    r#"post {"to": "c"}"#,
+    "other {}",
+];
+const TOOL_SPECS: &str = "tool save { does write path }\ntool post {\ndoes tool\ndoes change\n}\n";
 const RUNS: &[&str] = &[
     "git",
     "git push",
@@ -125,7 +135,7 @@ impl Draft {
                 .collect::<String>()
         };
         format!(
-            "command tool {{\n{}\n}}\n{}mode m {}\n{}}}\n",
+            "{TOOL_SPECS}command tool {{\n{}\n}}\n{}mode m {}\n{}}}\n",
             self.spec,
             rules(false),
             self.settings,
@@ -148,6 +158,7 @@ fn rule() -> impl Strategy<Value = (String, bool)> {
         4 => (select(&["read", "write", "write", "edit", "delete"][..]), limited(PATTERNS)).prop_map(|(kind, paths)| format!("{kind} {paths}")),
         2 => limited(HOST_PATTERNS).prop_map(|hosts| format!("network {hosts}")),
         1 => select(&["exec", "change", "query", "reveal"][..]).prop_map(str::to_owned),
+        2 => select(TOOLS).prop_map(|calls| format!("tool {calls}")),
         4 => select(RUNS).prop_map(|words| format!("run {words}")),
     ];
     let rule = (select(&["allow", "ask", "deny"][..]), subject)
@@ -179,11 +190,13 @@ fn pair() -> impl Strategy<Value = (Draft, Draft)> {
 }
 
 fn request() -> impl Strategy<Value = (&'static str, &'static str, String)> {
-    let key = select(&["command", "command", "command", "command", "read", "write", "delete", "fetch"][..]);
-    (select(MODES), key, select(COMMANDS), select(PATHS), select(HOSTS)).prop_map(
-        |(mode, key, command, path, host)| {
+    let key =
+        select(&["command", "command", "command", "command", "read", "write", "delete", "fetch", "tool"][..]);
+    (select(MODES), key, select(COMMANDS), select(PATHS), select(HOSTS), select(CALLS)).prop_map(
+        |(mode, key, command, path, host, call)| {
             let form = match key {
                 "command" => command,
+                "tool" => call,
                 "fetch" => "https://HOST/",
                 _ => "PATH",
             };

@@ -182,3 +182,16 @@ fn the_text_has_shares_and_is_safe_to_print() {
     assert!(text.contains(r"x\u{1b}c") && !text.contains("hunter2"), "{text}");
     assert_eq!(scratch.run(&["replay", "missing"]).code, 2);
 }
+
+#[test]
+fn a_tool_with_a_spec_is_given_a_rule_for_its_effects() {
+    let scratch = Scratch::new();
+    scratch.write("p.policy", "tool mcp__sh__run { runs shell command }");
+    let call = json!({"type": "tool_use", "name": "mcp__sh__run", "input": {"command": "cargo test # HALF"}});
+    let record =
+        json!({"type": "assistant", "sessionId": "s", "cwd": "/srv/a", "message": {"content": [call]}});
+    scratch.write("log.jsonl", lines([record]).replace("HALF", r"\ud83d"));
+    let summary = replay(&scratch, &["--policy", "p.policy", "log.jsonl"]);
+    assert_eq!(counts(&summary), [0, 1, 0, 0]);
+    assert!(summary.to_string().contains("allow run cargo test"), "{summary}");
+}

@@ -32,7 +32,7 @@ impl Scratch {
         Run::of(&mut self.command(args))
     }
 
-    /// The decision on a request in the batch form, given as its key and text.
+    /// The decision on a request in the batch form, given as its key and text. A tool's input follows its name.
     pub fn decide(&self, policy: &Policy, mode: &str, (key, text): (&str, &str)) -> Decision {
         let request = match key {
             "command" => Request::command(text),
@@ -40,7 +40,10 @@ impl Scratch {
             "write" => Request::Edit(text.into()),
             "delete" => Request::Delete(text.into()),
             "fetch" => Request::Fetch(text.into()),
-            "tool" => Request::tool(text, Value::Null),
+            "tool" => {
+                let (name, input) = text.split_once(' ').unwrap_or((text, "null"));
+                Request::tool(name, input.parse().unwrap())
+            }
             _ => panic!("`{key}` is no key of the batch form"),
         };
         policy

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 
 use super::{Analyzer, Execution};
-use crate::analysis::{Analysis, Call, CallIndex, Finding, List, Removal, Target};
+use crate::analysis::{Analysis, Call, CallIndex, Finding, List, Removal, Target, ToolCall};
 use crate::model::{EffectKind, Partial, Span};
 use crate::paths::Place;
 
@@ -34,6 +34,7 @@ impl<'a> Recorder<'a> {
                 findings,
                 calls,
                 removals: List::new_in(arena),
+                tool: None,
                 reaches_host: false,
                 layers_used: 0,
             },
@@ -53,6 +54,19 @@ impl<'a> Recorder<'a> {
 
     pub fn finding_mut(&mut self, index: usize) -> Option<&mut Finding<'a>> {
         self.analysis.findings.get_mut(index)
+    }
+
+    pub fn findings_since_mut(&mut self, start: usize) -> &mut [Finding<'a>] {
+        self.analysis.findings.get_mut(start..).unwrap_or_default()
+    }
+
+    /// The request, if it calls a named tool.
+    pub fn tool_mut(&mut self) -> Option<&mut ToolCall<'a>> {
+        self.analysis.tool.as_mut()
+    }
+
+    pub fn set_tool(&mut self, call: ToolCall<'a>) {
+        self.analysis.tool = Some(call);
     }
 
     /// Adds a finding whatever the scope and the limits. [`Analyzer::record`] is the usual way.

@@ -123,7 +123,8 @@ impl<'a> Analyzer<'a> {
         let variables = self.list(self.look_ups.sources.variables.iter().copied().chain([name]));
         self.look_ups.sources.variables = variables.into_bump_slice();
         let inherited = match self.stated(name) {
-            None if self.setting.disk.is_present() => {
+            // A tool's server is started with variables of its own.
+            None if self.setting.disk.is_present() && self.recorder.tool_mut().is_none() => {
                 (self.setting.variable)(name).map(|value| Partial::new_in(&value, self.arena))
             }
             stated => stated.or(Some(Partial::UNKNOWN)),

@@ -187,6 +187,9 @@ impl<'a> Analyzer<'a> {
 
     fn enter_folder(&mut self, call: &Invocation<'a>, clause: &'a Clause, value: &'a Value, scope: Scope) {
         let holds = call.reading.holds(&clause.guards, scope);
+        if call.reading.input.is_some() {
+            return self.enter_any(call, holds, value, scope);
+        }
         for value in self
             .values(call.reading, value, scope)
             .iter()

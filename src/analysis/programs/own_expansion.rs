@@ -17,6 +17,14 @@ impl<'a> Analyzer<'a> {
         reading: &Reading<'a>,
         mut values: List<'a, ClauseValue<'a>>,
     ) -> List<'a, ClauseValue<'a>> {
+        if reading.input.is_some() {
+            for value in values.clone().iter().filter(|value| !value.is_literal) {
+                let paths = self.tidied_paths(value.arg.text);
+                values.extend(
+                    paths.iter().map(|path| ClauseValue { arg: value.arg.with_text(*path), ..*value }),
+                );
+            }
+        }
         for index in 0..values.len() {
             let Some(value) = values.get(index).copied().filter(|value| !value.is_literal) else { continue };
             let paths = self.own_expansions(reading, value.arg.text);

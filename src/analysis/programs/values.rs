@@ -192,7 +192,14 @@ impl<'a> Analyzer<'a> {
             Step::Under(source) => {
                 let folders = self.source_values(reading, source, scope);
                 let mut joined = self.list([]);
-                values.iter().for_each(|value| self.put_under(*value, &folders, &mut joined));
+                // A command's folders count one from the other, and those in a tool's list each alone.
+                if reading.input.is_some() && folders.len() > 1 {
+                    for folder in folders.chunks(1) {
+                        values.iter().for_each(|value| self.put_under(*value, folder, &mut joined));
+                    }
+                } else {
+                    values.iter().for_each(|value| self.put_under(*value, &folders, &mut joined));
+                }
                 joined
             }
         }

@@ -64,7 +64,13 @@ impl<'a> Analyzer<'a> {
             }
             let mut output = None::<Stream<'a>>;
             let start = this.state;
-            for words in this.command_lines(words, inputs, &markers, effect.span) {
+            let lines = match words {
+                Some(values) if runs.shell && call.reading.input.is_some() && inputs.is_none() => {
+                    this.shell_texts(values.into_bump_slice())
+                }
+                words => this.command_lines(words, inputs, &markers, effect.span),
+            };
+            for words in lines {
                 this.state = start;
                 let printed = this.run_words(words, runs, arguments, effect);
                 output = Some(output.map_or(printed, |other| other.or(printed, this.arena)));

@@ -156,7 +156,9 @@ impl<'a> Analyzer<'a> {
             if socket.is_possible() {
                 let name =
                     text.split('/').nth(3).filter(|_| socket.is_certain()).map_or(Partial::UNKNOWN, |name| {
-                        self.keep(host::normalize(name.known().unwrap_or_default()))
+                        self.keep(host::normalize(
+                            name.known().filter(|name| !host::is_doubtful(name)).unwrap_or_default(),
+                        ))
                     });
                 let port = text.splitn(5, '/').nth(4).and_then(|port| endpoint::parse_port(port.known()?));
                 self.record(

@@ -103,6 +103,12 @@ impl<'a> Analyzer<'a> {
             if path.len() > LONGEST_PATH && !matches!(effect.target, Target::Handed(_)) {
                 return self.opaque(effect.span, "is past the limit of 16 KiB for a path");
             }
+            // U+FFFD stands for what could not be decoded, which may be any other name to whoever opens it.
+            if path.surely_contains(char::REPLACEMENT_CHARACTER)
+                && !matches!(effect.target, Target::Handed(_))
+            {
+                self.record(effect.on(Target::Place(Place { path: Partial::UNKNOWN, reach: Reach::Itself })));
+            }
             let place = Place { path, reach };
             match effect.target {
                 Target::Handed(_) => self.record(effect.on(Target::Handed(place))),

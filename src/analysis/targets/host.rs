@@ -1,15 +1,18 @@
 //! The host and port that a URL or `[user@]host[:…]` names. Where programs could disagree, they are unknown.
 
 use std::borrow::Cow;
-use std::net::{Ipv4Addr, Ipv6Addr};
+use std::net::Ipv6Addr;
 
 use crate::model::Partial;
+use crate::model::address::{has_octal, parse_ipv4};
 use crate::model::encoding::{self, UNKNOWN};
 use crate::model::endpoint::parse_port;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Address<'a> {
     Host(Cow<'a, str>, Port),
+    /// An address that [may mean another host](is_doubtful) too.
+    Doubtful(Cow<'a, str>, Port),
     /// The path of a `file:` URL.
     File(&'a str),
 }
@@ -50,8 +53,10 @@ pub fn parse(text: &str) -> Address<'_> {
         Some(rest) => rest.split_once(']').map(|(address, _)| address),
         None => endpoint.split([':', '?', '#']).next(),
     };
+    let is_doubtful = host.is_some_and(is_doubtful);
     match host.map_or(Cow::Borrowed(UNKNOWN), normalize) {
         host if host == UNKNOWN => Address::Host(host, Port::Unknown),
+        host if is_doubtful => Address::Doubtful(host, port(scheme, endpoint, text)),
         host => Address::Host(host, port(scheme, endpoint, text)),
     }
 }
@@ -90,7 +95,17 @@ fn default_port(scheme: &str) -> Option<u16> {
     }
 }
 
-/// In lower case and without a final dot.
+/// Whether the host is an oddly spelled address that is not all it may be. Programs disagree on a leading zero, and
+/// this machine has several names, of which a rule may have only one.
+pub fn is_doubtful(host: &str) -> bool {
+    let host = host.trim_end_matches('.');
+    parse_ipv4(host).is_some_and(|address| {
+        has_octal(host)
+            || ((address.is_loopback() || address.is_unspecified()) && address.to_string() != host)
+    })
+}
+
+/// In lower case and without a final dot. An address is in its usual spelling.
 pub fn normalize(host: &str) -> Cow<'_, str> {
     if let Ok(address) = host.parse::<Ipv6Addr>() {
         return Cow::Owned(
@@ -104,8 +119,10 @@ pub fn normalize(host: &str) -> Cow<'_, str> {
     // `2130706433` and `0x7f.1` are other spellings of an address.
     let is_numeric =
         host.rsplit('.').next().is_some_and(|label| label.starts_with(|c: char| c.is_ascii_digit()));
-    if !is_name || (is_numeric && host.parse::<Ipv4Addr>().is_err()) {
+    if !is_name {
         Cow::Borrowed(UNKNOWN)
+    } else if is_numeric {
+        parse_ipv4(host).map_or(Cow::Borrowed(UNKNOWN), |address| Cow::Owned(address.to_string()))
     } else if host.bytes().any(|byte| byte.is_ascii_uppercase()) {
         Cow::Owned(host.to_ascii_lowercase())
     } else {
@@ -131,7 +148,8 @@ mod tests {
             ("https://good.org#@example.com/", UNKNOWN),
             ("good.org:x@example.com", UNKNOWN),
             ("https://{good.org,example.com}/", UNKNOWN),
-            ("http://0x7f.1/", UNKNOWN),
+            ("http://0xa.1/", "10.0.0.1"),
+            ("http://1.2.3.4.5/", UNKNOWN),
             ("https:/example.com", UNKNOWN),
             ("https://ex%61mple.com", UNKNOWN),
             ("postgres://good.org:5432,example.com:5432/db", UNKNOWN),

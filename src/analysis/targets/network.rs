@@ -12,6 +12,10 @@ impl<'a> Analyzer<'a> {
     pub fn reach_host(&mut self, effect: Finding<'a>, address: Partial<'a>, ports: &[ClauseValue<'a>]) {
         let (name, written) = match host::parse(address.encoded()) {
             Address::Host(name, port) => (self.keep(name), port),
+            Address::Doubtful(address, port) => {
+                self.record(effect.on(Target::Name(Partial::UNKNOWN)));
+                (self.keep(address), port)
+            }
             Address::File(path) => {
                 self.touch(Finding { kind: EffectKind::Read, ..effect }, path.into(), Reach::Itself);
                 // What uploads to it writes there, so it counts as named to unseen code too.

@@ -142,8 +142,8 @@ fn targets(policy: &Policy, rule: &Rule) -> Vec<(usize, Target)> {
                 };
                 patterns.push(touches.iter().map(target).collect());
             }
-            Target::Name { kind, pattern, except } => {
-                patterns.push(vec![Target::Name { kind, pattern, except }])
+            Target::Name { kind, pattern, except, when } => {
+                patterns.push(vec![Target::Name { kind, pattern, except, when }])
             }
             Target::Run(pattern) => {
                 let choices = choices(pattern, rule.decision == Decision::Allow);

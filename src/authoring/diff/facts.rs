@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::atom::Side;
 use crate::authoring::normal_form::Target;
-use crate::automaton::{Action, Clause, Opt, Program, State};
-use crate::{Decision, Policy};
+use crate::automaton::{Action, Clause, Opt, Program, SpecName, State};
+use crate::{Decision, EffectKind, Policy};
 
 /// A spec with more paths of subcommands than this is taken to have changed.
 const MOST_COMMANDS: usize = 50_000;
@@ -21,7 +21,15 @@ pub struct SpecChange {
 }
 
 impl SpecChange {
+    /// The tool that it is about, if it is not about a program.
+    pub fn tool(&self) -> Option<&str> {
+        if let SpecName::Tool(name) = SpecName::from_stored(&self.program) { Some(name) } else { None }
+    }
+
     pub fn subject(&self) -> String {
+        if let Some(tool) = self.tool() {
+            return tool.to_owned();
+        }
         let words: Vec<_> =
             [&self.program].into_iter().chain(&self.commands).chain(&self.option).cloned().collect();
         words.join(" ")
@@ -59,8 +67,12 @@ fn facts(policy: &Policy) -> Facts {
     // The first layer is built in, and so the same in both.
     let layers = policy.layers().iter().skip(1).filter(|layer| layer.has_programs()).rev();
     for (later, layer) in layers.enumerate() {
-        for (unit, name) in layer.programs().flat_map(|unit| unit.names.iter().map(move |name| (unit, name)))
+        for (unit, name) in layer.all_specs().flat_map(|unit| unit.names.iter().map(move |name| (unit, name)))
         {
+            // A server counts through the tools that it is bound to.
+            if matches!(SpecName::from_stored(&name.word), SpecName::Server(_)) {
+                continue;
+            }
             let start = SpecChange { program: name.word.clone(), commands: Vec::new(), option: None };
             facts.insert((start.clone(), Fact::Shape(json!([name.name, unit.extends, later]).to_string())));
             collect(unit, start, &mut facts);
@@ -101,6 +113,11 @@ struct Names {
     slots: BTreeMap<u64, String>,
 }
 
+/// In a tool's spec, `does tool` also takes the place of other effects.
+fn only_adds(clause: &Clause) -> bool {
+    matches!(clause.action, Action::Does { kind, .. } if kind != EffectKind::Tool)
+}
+
 fn name_of(option: &Opt) -> String {
     option.spellings.iter().max_by_key(|spelling| (spelling.len(), *spelling)).cloned().unwrap_or_default()
 }
@@ -128,8 +145,7 @@ impl Names {
     fn describe(&self, at: &SpecChange, state: &State, facts: &mut Facts) {
         let mut declare = |at: SpecChange, shape: Value, clauses: &[Clause]| {
             let shape = self.text(shape);
-            let (effects, others): (Vec<_>, Vec<_>) =
-                clauses.iter().partition(|clause| matches!(clause.action, Action::Does { .. }));
+            let (effects, others): (Vec<_>, Vec<_>) = clauses.iter().partition(|clause| only_adds(clause));
             let effects =
                 effects.into_iter().map(|clause| Fact::Effect(shape.clone() + &self.text(json!(clause))));
             let others = Fact::Shape(shape.clone() + &self.text(json!(others)));

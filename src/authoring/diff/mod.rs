@@ -13,6 +13,7 @@ mod paths;
 mod probes;
 mod proof;
 mod runs;
+mod tool_probes;
 mod words;
 
 use std::cell::OnceCell;

@@ -6,9 +6,10 @@ use super::atom::{Atom, Side};
 use super::command_probes::CommandProbes;
 use super::paths;
 use super::proof::Suspect;
+use super::tool_probes::ToolProbes;
 use super::words::{self, FILLER, quoted};
 use crate::Request;
-use crate::authoring::extent::{path_includes, paths_are_apart};
+use crate::authoring::extent::{name_includes, path_includes, paths_are_apart};
 use crate::authoring::normal_form::{Target, Touch};
 use crate::model::EffectKind;
 use crate::model::endpoint::Endpoint;
@@ -19,7 +20,8 @@ pub const MOST_PROBES: usize = 3000;
 
 /// What tells probes apart. As paths, `./a/` and `./a` would be equal.
 pub fn identity(probe: &Request) -> (&'static str, String) {
-    (probe.batch_key(), probe.text().into_owned())
+    let input = if let Request::Tool { input, .. } = probe { input.to_string() } else { String::new() };
+    (probe.batch_key(), probe.text().into_owned() + &input)
 }
 
 /// The requests to try for a change, the simplest first.
@@ -30,6 +32,7 @@ pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Request> {
         from.atoms.iter().chain(&to.atoms).filter(|atom| keys.insert(&atom.key)).collect();
     atoms.sort_by_key(|atom| atom.location.layer == 0);
     let calls = CommandProbes { policies: [&to.policy, &from.policy], atoms: &atoms };
+    let tools = ToolProbes { policies: [&to.policy, &from.policy], atoms: &atoms };
     let commands = |lines: Vec<String>| lines.into_iter().map(Request::Command).collect::<Vec<_>>();
     let mut probes = match suspect {
         Suspect::Rule(Atom { target: Target::Run(pattern), .. }, _) => {
@@ -38,6 +41,7 @@ pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Request> {
         Suspect::Rule(atom, _) => {
             let mut probes = of_effect(&atom.target, &atoms);
             probes.extend(commands(calls.granted_with(&operands(&atom.target))));
+            probes.extend(tools.around_rule(&atom.target, &probes));
             probes
         }
         Suspect::Spec(change) => {
@@ -47,7 +51,10 @@ pub fn around(suspect: &Suspect<'_>, from: &Side, to: &Side) -> Vec<Request> {
             let others = ["~/.bashrc", "./.tollgate", "https://example.org/"].map(str::to_owned);
             let values: Vec<_> =
                 targets.filter(|it| seen.insert(it.clone())).take(24).chain(others).collect();
-            commands(calls.around_spec(change, &values))
+            match change.tool() {
+                Some(name) => tools.calls(name, &values),
+                None => commands(calls.around_spec(change, &values)),
+            }
         }
         Suspect::Mode(..) | Suspect::Setting(_) => {
             let general = ["ls", "touch example", "eval \"$CODE\"", "true"].map(str::to_owned);
@@ -74,8 +81,9 @@ fn operands(target: &Target) -> Vec<String> {
         Target::Path { pattern, except, .. } => {
             pattern.iter().chain(except).map(|pattern| paths::instance(pattern, FILLER, false)).collect()
         }
-        Target::Name { kind: EffectKind::Network, pattern, except } => {
-            [pattern].into_iter().chain(except).map(|host| url(&words::instance(host, FILLER))).collect()
+        Target::Name { kind: EffectKind::Network, pattern, except, .. } => {
+            let hosts = [pattern].into_iter().chain(except).flat_map(|host| range_ends(host));
+            hosts.map(|host| url(&words::instance(&host, FILLER))).collect()
         }
         _ => Vec::new(),
     }
@@ -99,11 +107,14 @@ fn of_effect(target: &Target, others: &[&Atom]) -> Vec<Request> {
         Target::Name { kind, pattern, .. } => {
             let mut patterns = vec![pattern.clone()];
             for atom in others {
-                let Target::Name { kind: other_kind, pattern: other, except } = &atom.target else {
+                let Target::Name { kind: other_kind, pattern: other, except, .. } = &atom.target else {
                     continue;
                 };
                 let names = [other].into_iter().chain(except).filter(|_| other_kind == kind);
                 patterns.extend(names.filter_map(|other| name_overlap(*kind, pattern, other)));
+            }
+            if *kind == EffectKind::Network {
+                patterns = patterns.iter().flat_map(|pattern| range_ends(pattern)).collect();
             }
             let fillers = [FILLER, "other.example", "x", ""];
             let names =
@@ -168,7 +179,23 @@ fn name_overlap(kind: EffectKind, one: &str, other: &str) -> Option<String> {
         return words::overlap(one, other);
     }
     let (one, other) = (Endpoint::parse(one), Endpoint::parse(other));
-    Some(Endpoint { host: &words::overlap(one.host, other.host)?, port: one.port.or(other.port) }.to_string())
+    let host = if one.range().is_none() && other.range().is_none() {
+        words::overlap(one.host, other.host)?
+    } else if name_includes(kind, one.host, other.host) {
+        other.host.to_owned()
+    } else {
+        one.host.to_owned()
+    };
+    Some(Endpoint { host: &host, port: one.port.or(other.port) }.to_string())
+}
+
+/// The first and last address of a range, or else the host itself.
+fn range_ends(name: &str) -> Vec<String> {
+    let endpoint = Endpoint::parse(name);
+    let Some(range) = endpoint.range() else { return vec![name.to_owned()] };
+    [range.last(), range.first()]
+        .map(|end| Endpoint { host: &end.to_string(), ..endpoint }.to_string())
+        .into()
 }
 
 fn url(name: &str) -> String {

@@ -5,8 +5,10 @@
 
 use super::atom::{Atom, Location, View};
 use super::facts::SpecChange;
-use super::runs;
-use crate::authoring::extent::{name_includes, names_are_apart, path_includes, paths_are_apart};
+use super::{runs, tool_probes};
+use crate::authoring::extent::{
+    name_includes, names_are_apart, path_includes, paths_are_apart, tests_include,
+};
 use crate::authoring::normal_form::{Target, Touch};
 use crate::authoring::specs;
 use crate::model::{Decision, EffectKind};
@@ -140,6 +142,12 @@ impl Proof<'_, '_> {
     /// Whether nothing grants what the restriction covered, and the mode is as strict without it.
     fn is_left_to_the_mode(&self, atom: &Atom) -> bool {
         let (new, Some(kind)) = (self.new, atom.target.effect()) else { return false };
+        // A tool's spec can leave these to `deny` and `ask` rules alone.
+        if matches!(kind, EffectKind::Tool | EffectKind::Change | EffectKind::Exec)
+            && !tool_probes::specs(new.policy).is_empty()
+        {
+            return false;
+        }
         let is_by_tool = matches!(atom.target, Target::Path { touch: Touch::WriteByTool, .. });
         let may_grant = |grant: &Atom| match &grant.target {
             Target::Run(pattern) => !is_by_tool && specs::grantable(new.policy, pattern).contains(&kind),
@@ -212,7 +220,7 @@ impl Proof<'_, '_> {
     }
 
     fn may_ask_instead_of_denying(&self, atom: &Atom) -> bool {
-        let (Self { old, new }, Some(kind)) = (self, atom.target.effect()) else { return false };
+        let Self { old, new } = self;
         // An `ask` from a later layer than the `otherwise deny` does not lift it.
         let counts = |view: &View<'_>, it: &Atom| {
             view.mode.denied_since.is_none_or(|since| it.location.layer <= since)
@@ -228,8 +236,11 @@ impl Proof<'_, '_> {
             && old.mode.otherwise == Decision::Deny
             && !new.mode.never_ask
             && counts(new, atom)
-            && !is_barred(new, kind)
-            && !self.was_granted(&Target::all_of(kind))
+            && match atom.target.effect() {
+                Some(kind) => !is_barred(new, kind) && !self.was_granted(&Target::all_of(kind)),
+                // An `ask run` rule lifts the denial of its call's effects.
+                None => matches!(atom.target, Target::Run(_)),
+            }
             && !old.restrictions.iter().any(was_met)
     }
 }
@@ -257,16 +268,16 @@ fn includes(outer: &Target, inner: &Target, case: Case, except_case: Case) -> bo
                 && except.iter().all(is_left_out)
         }
         (
-            Target::Name { kind, pattern, except },
-            Target::Name { kind: inner_kind, pattern: inner, except: inner_except },
+            Target::Name { kind, pattern, except, when },
+            Target::Name { kind: inner_kind, pattern: inner, except: inner_except, when: inner_when },
         ) => {
             let is_left_out = |hole: &String| {
                 names_are_apart(*kind, hole, inner)
                     || inner_except.iter().any(|own| name_includes(*kind, own, hole))
             };
             let is_void = || inner_except.iter().any(|own| name_includes(*kind, own, inner));
-            kind == inner_kind
-                && ((name_includes(*kind, pattern, inner) && except.iter().all(is_left_out)) || is_void())
+            let covers = name_includes(*kind, pattern, inner) && tests_include(when, inner_when);
+            kind == inner_kind && ((covers && except.iter().all(is_left_out)) || is_void())
         }
         _ => false,
     }

@@ -10,6 +10,7 @@ mod programs;
 mod runs;
 mod spec;
 mod text;
+mod tools;
 
 use std::collections::{HashMap, HashSet};
 
@@ -73,6 +74,7 @@ pub fn lint(draft: &Draft) -> Result<Vec<Notice>, CompileError> {
     let mut findings = text::check(draft, &files);
     findings.extend(programs::check(draft, &files));
     findings.extend(programs::hidden_names(draft));
+    findings.extend(tools::check(draft));
     findings.extend(overlap::check(draft));
     findings.sort_by_key(|finding| (finding.statement.file, finding.mark.start()));
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::runs::{run_includes, runs_are_apart};
 use super::spec::Spec;
 use crate::authoring::extent::{
-    name_includes, names_are_apart, path_includes, paths_are_apart, word_includes,
+    name_includes, names_are_apart, path_includes, paths_are_apart, tests_include, word_includes,
 };
 use crate::authoring::normal_form::{self, Target, Touches};
 use crate::automaton::{Rule, RunPattern};
@@ -62,7 +62,8 @@ impl<'p> Part<'p> {
                 anchor.into_iter().chain(path.folded.iter().map(String::as_str)).collect()
             }
             Target::Name { kind: EffectKind::Network, pattern: name, .. } => {
-                Endpoint::parse(name).host.rsplit('.').collect()
+                let endpoint = Endpoint::parse(name);
+                if endpoint.range().is_some() { Vec::new() } else { endpoint.host.rsplit('.').collect() }
             }
             Target::Name { pattern: name, .. } => name.split_inclusive(|_| true).collect(),
             Target::Run(pattern) => [file_name(&pattern.program)]
@@ -133,7 +134,7 @@ impl<'p> Part<'p> {
                 let path = or_everywhere(pattern);
                 except.iter().any(|except| path_includes(except, path, case))
             }
-            Target::Name { kind, pattern: name, except } => {
+            Target::Name { kind, pattern: name, except, .. } => {
                 except.iter().any(|except| name_includes(*kind, except, name))
             }
             // On a restriction, an exception with operands or values does not lift a call that has others too.
@@ -175,17 +176,21 @@ impl<'p> Part<'p> {
                     && except.iter().all(spares)
             }
             (
-                Target::Name { kind, pattern: name, except },
-                Target::Name { kind: its_kind, pattern: its_name, except: its_except },
+                Target::Name { kind, pattern: name, except, when },
+                Target::Name { kind: its_kind, pattern: its_name, except: its_except, when: its_when },
             ) => {
                 let spares = |except: &String| {
                     names_are_apart(*kind, except, its_name)
                         || its_except.iter().any(|its| name_includes(*kind, its, except))
                 };
-                kind == its_kind && name_includes(*kind, name, its_name) && except.iter().all(spares)
+                kind == its_kind
+                    && name_includes(*kind, name, its_name)
+                    && except.iter().all(spares)
+                    && tests_include(when, its_when)
             }
-            (Target::Name { kind, pattern: name, except }, Target::Run(pattern)) => {
+            (Target::Name { kind, pattern: name, except, when }, Target::Run(pattern)) => {
                 name == "*"
+                    && when.is_empty()
                     && except.is_empty()
                     && !alike
                     && (other.certain.contains(*kind) || pattern.when == [*kind])

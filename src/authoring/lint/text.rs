@@ -75,6 +75,11 @@ fn unused(draft: &Draft, files: &[Written]) -> Vec<Finding> {
             }
         }
     }
+    for (_, statement) in statements(files) {
+        if let Statement::Binding { server, .. } = statement {
+            used.insert(("server", server.text.as_str()));
+        }
+    }
     // The tables that the built-in layer keeps are there for policies and for tollgate itself.
     let built_in = draft.policy.layers().first().filter(|_| draft.layer == 0);
     used.extend(
@@ -87,6 +92,9 @@ fn unused(draft: &Draft, files: &[Written]) -> Vec<Finding> {
             }
             Statement::Template { name, .. } => {
                 ("template", name, "remove it, or `use` it in a command".to_owned())
+            }
+            Statement::Server { name, .. } if draft.layer > 0 => {
+                ("server", name, format!("bind it with {}", quote(&format!("server NAME is {}", name.text))))
             }
             _ => return None,
         };
@@ -122,6 +130,7 @@ fn repeated_words(files: &[Written]) -> Vec<Finding> {
     }
     for (origin, rule) in rules(files) {
         if let syntax::Subject::Paths { paths: targets, except, .. }
+        | syntax::Subject::ToolCalls { names: targets, except, .. }
         | syntax::Subject::Named { names: targets, except, .. } = &rule.subject.node
         {
             check(origin, targets);
@@ -136,7 +145,7 @@ fn repeated_tests(draft: &Draft) -> Vec<Finding> {
     let mut findings = Vec::new();
     for test in draft.expectations {
         let alike = earlier
-            .entry((test.origin.file, &test.text, test.mode.as_deref().unwrap_or("default")))
+            .entry((test.origin.file, &test.text, &test.input, test.mode.as_deref().unwrap_or("default")))
             .or_default();
         match alike.iter().find(|(request, outcome, _)| (*request, *outcome) == (test.subject, &test.outcome))
         {

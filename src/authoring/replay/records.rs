@@ -11,7 +11,7 @@ use super::codex::Session;
 use super::log::Found;
 use crate::Request;
 use crate::agents::claude;
-use crate::model::RequestLine;
+use crate::model::{RequestLine, replace_lone_surrogates};
 
 /// The latest version of the audit log that is known.
 const AUDIT_VERSION: u64 = 1;
@@ -32,6 +32,9 @@ impl Records {
         if line.trim_ascii().is_empty() {
             return;
         }
+        let mut line = line.to_vec();
+        replace_lone_surrogates(&mut line);
+        let line = line.as_slice();
         let in_batch_form = || {
             let RequestLine { request, mode, cwd } = RequestLine::parse(line)?;
             Ok(RecordedCall { cwd, mode, ..RecordedCall::of(request) })

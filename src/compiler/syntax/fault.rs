@@ -167,11 +167,18 @@ impl Stop<'_> {
                     .help(format!("to limit it to a program, write `{decision} run PROGRAM when {subject}`"));
                 return self.miscased(RULE_PARTS).or(Some(problem));
             }
+            "unless" if subject == "tool" => "write `when ARGUMENT is not PATTERN`",
+            "when" | "except" if subject == "tool" => {
+                "a `tool` rule has `except`, then one `when`, with `and` between its tests"
+            }
+            _ if self.tried(Kind::ignoring_case) => {
+                "put `and` between tests, and alternatives in a list, as in `x is [a, b]`"
+            }
             "unless" => "a rule's exception starts with `except`",
             _ if self.tried(Kind::except_run) => {
                 "alternatives in a `run` rule go in a list, as in `git [add, commit]`"
             }
-            "when" => "only a `run` rule takes `when`",
+            "when" => "only a `run` or `tool` rule takes `when`",
             _ => "put commas between paths or names",
         };
         let surplus = || self.expected("the end of the rule").suggest(self.found(), ["except", "because"]);

@@ -1,6 +1,6 @@
 //! Policy text to a syntax tree. It knows the forms of the language, and no names.
 //!
-//! `grammar/policy.pest` defines the forms. `statement`, `declaration`, `clause` and `word` build the
+//! `grammar/policy.pest` defines the forms. `statement`, `declaration`, `tool`, `clause` and `word` build the
 //! typed `tree` from the `node`s that pest matched. A line that fits no form is left out of the tree,
 //! and `fault` says what is wrong with it from its `outline`, in the words of `vocabulary`. `text` has
 //! the checks that precede parsing.
@@ -12,6 +12,7 @@ mod node;
 mod outline;
 mod statement;
 mod text;
+mod tool;
 mod tree;
 mod vocabulary;
 mod word;

@@ -3,6 +3,7 @@
 use super::declaration::{command, spec_block};
 use super::fault::block;
 use super::node::{Kind, Node};
+use super::tool::{argument_test, server, tool};
 use super::word::{set, sets, word};
 use super::{Expect, Expected, Located, Mode, Rule, Run, Setting, Statement, Subject};
 use crate::automaton::{Access, Origin, Side};
@@ -42,6 +43,8 @@ pub fn statement(node: &Node, report: &mut Report) -> Fallible<Statement> {
         Kind::expect => Statement::Expect(expect(node)?),
         Kind::command => Statement::Command(command(node, report)?),
         Kind::extension => Statement::Extend(command(&node.child()?, report)?),
+        Kind::tool => Statement::Tool(tool(node, report)?),
+        Kind::server => server(node, report)?,
         Kind::template => {
             let mut parts = node.children();
             Statement::Template {
@@ -109,8 +112,10 @@ fn subject(node: &Node) -> Fallible<Subject> {
         _ => {}
     }
     let (mut targets, mut except, mut loaded_by) = (Vec::new(), Vec::new(), Vec::new());
+    let mut when = Vec::new();
     for part in node.children() {
         match part.kind() {
+            Kind::argument_test => when.push(argument_test(&part)?),
             Kind::path_effect | Kind::edit | Kind::name_effect => {}
             Kind::path | Kind::name => targets.push(set(&part)?),
             Kind::loaded_by => {
@@ -122,6 +127,7 @@ fn subject(node: &Node) -> Fallible<Subject> {
         }
     }
     Ok(match node.kind() {
+        Kind::name_subject if !when.is_empty() => Subject::ToolCalls { names: targets, except, when },
         Kind::name_subject | Kind::plain_effect | Kind::irreversible_effect => {
             Subject::Named { kind: effect(node)?, names: targets, except }
         }
@@ -181,9 +187,10 @@ fn expect(node: &Node) -> Fallible<Expect> {
         Kind::request_kind => (next.meaning(&REQUESTS)?, word(&parts.required()?)?),
         _ => (ExpectedRequest::Command, word(&next)?),
     };
-    let (mut mode, mut given) = (None, Vec::new());
+    let (mut input, mut mode, mut given) = (None, None, Vec::new());
     for part in parts {
         match part.kind() {
+            Kind::with_input => input = Some(word(&part.child()?)?),
             Kind::in_mode => mode = Some(word(&part.child()?)?),
             Kind::given => {
                 let facts = part.children().filter(|fact| fact.kind() == Kind::fact);
@@ -192,7 +199,7 @@ fn expect(node: &Node) -> Fallible<Expect> {
             _ => return Err(part.unhandled()),
         }
     }
-    Ok(Expect { outcome, request, text, mode, given })
+    Ok(Expect { outcome, request, text, input, mode, given })
 }
 
 fn outcome(node: &Node) -> Fallible<Expected> {

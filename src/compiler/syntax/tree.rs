@@ -106,6 +106,23 @@ pub enum Statement {
     Command(Command),
     Extend(Command),
     Template { name: Word, body: Vec<Located<Declaration>> },
+    Tool(Tool),
+    Server { name: Word, tools: Vec<Located<Tool>> },
+    Binding { names: Vec<Set>, server: Word },
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Tool {
+    pub names: Vec<Set>,
+    pub clauses: Vec<Located<Clause>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct ArgumentTest {
+    pub argument: Set,
+    pub negated: bool,
+    pub patterns: Set,
+    pub ignore_case: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -120,6 +137,7 @@ pub struct Rule {
 pub enum Subject {
     Paths { access: Access, paths: Vec<Set>, except: Vec<Set>, loaded_by: Vec<Set> },
     Named { kind: EffectKind, names: Vec<Set>, except: Vec<Set> },
+    ToolCalls { names: Vec<Set>, except: Vec<Set>, when: Vec<ArgumentTest> },
     Run(Run),
     Confined,
     Placed(crate::automaton::Side, Run),
@@ -154,6 +172,7 @@ pub struct Expect {
     pub outcome: Expected,
     pub request: ExpectedRequest,
     pub text: Word,
+    pub input: Option<Word>,
     pub mode: Option<Word>,
     /// Each is `NAME=value`.
     pub given: Vec<Word>,

@@ -5,7 +5,7 @@ use super::node::Kind;
 use super::statement::{DECISIONS, REQUESTS};
 use crate::model::EffectKind;
 
-const STATEMENTS: &str = "allow, ask, deny, fence, guard, secret, inside, outside, import, table, mode, expect, command, extend, template";
+const STATEMENTS: &str = "allow, ask, deny, fence, guard, secret, inside, outside, import, table, mode, expect, command, extend, template, tool, server";
 const SETTINGS: &str =
     "allow, ask, deny, fence, guard, secret, inside, outside, otherwise, read only, never ask";
 pub const RULE_PARTS: &str = "except, because, when, unless";
@@ -34,6 +34,14 @@ pub const PARTS: &[(Kind, &str)] = &[
     (Kind::fact, "`NAME=value`"),
     (Kind::setting_key, "the setting's name"),
     (Kind::template_name, "the template's name"),
+    (Kind::tool_input, "the tool's input as JSON in single quotes"),
+    (Kind::tool_name, "the tool's name"),
+    (Kind::server_name, "the server's name"),
+    (Kind::known_server, "a server's spec"),
+    (Kind::bound_to, "`is` or `{`"),
+    (Kind::tool_argument, "an argument of the tool"),
+    (Kind::argument_pattern, "a pattern"),
+    (Kind::tool_block, "`{`"),
     (Kind::mode_block, "`{`"),
     (Kind::spec_block, "`{`"),
     (Kind::command_names, "the command's name"),
@@ -78,6 +86,8 @@ pub fn choice(kind: Kind) -> Option<(&'static str, String)> {
         Kind::request_kind => ("a kind of request", listed(&REQUESTS)),
         Kind::with_stdin => ("what the command runs with", "arguments, assignments, stdin, tree".into()),
         Kind::command => ("`command`", "command".into()),
+        Kind::server_line => ("`tool`", "tool".into()),
+        Kind::copula => ("`is`", "is".into()),
         Kind::by => ("`by`", "by".into()),
         Kind::shown => ("`shown`", "shown".into()),
         Kind::only => ("`only`", "only".into()),

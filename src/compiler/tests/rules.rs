@@ -94,7 +94,7 @@ fn faulty_subjects() {
         ("allow opaque", "`opaque` cannot be allowed"),
         ("deny wirte ./x", "did you mean `write`?"),
         ("deny exec python", "`exec` has no path, host or name"),
-        ("deny write ./x when change", "only a `run` rule takes `when`"),
+        ("deny write ./x when change", "only a `run` or `tool` rule takes `when`"),
         (r#"allow network "https://me@X.org:8/a""#, "write `x.org:8`"),
         ("allow network .x.org", "write `*.x.org`"),
         (r#"allow network "a b""#, "is not a host"),
