@@ -146,6 +146,13 @@ pub struct Call<'a> {
     pub name: &'a str,
     /// Named bare or in a system folder, so that an `allow` can apply.
     pub trusted: bool,
+    /// For a program that is run by a path, each way in which a rule may write that very path.
+    pub paths: &'a [&'a str],
+    /// It is the workspace's own copy of one of the `PROJECT_TOOLS`, so that an `allow` can apply.
+    pub is_project_tool: bool,
+    /// The call whose last words are this one's, and that runs it once on this machine.
+    pub wrapper: Option<CallIndex>,
+    pub same_as: Option<SameAs<'a>>,
     /// A `deny` or `ask` rule could be about the program.
     pub restricted: bool,
     /// It certainly runs in the workspace's own folder.
@@ -178,6 +185,15 @@ impl<'a> Call<'a> {
         };
         self.ambient.iter().filter(is_for).filter_map(|ambient| ambient.value.as_ref())
     }
+}
+
+/// The command that a call is another way to start, as `python3 -m pytest` is for `pytest`.
+#[derive(Clone, Copy)]
+pub struct SameAs<'a> {
+    /// Only rules see it: it has no findings, and lacks the options of the real call.
+    pub call: &'a Call<'a>,
+    /// An `allow` that names it grants the real call's `exec`.
+    pub is_grantable: bool,
 }
 
 impl<'a> Finding<'a> {

@@ -23,7 +23,9 @@ mod zsh;
 
 pub use analyzer::Setting;
 pub use credentials::credentials;
-pub use findings::{Ambient, Analysis, Call, CallIndex, Cause, Finding, Removal, Target, ToolCall, Words};
+pub use findings::{
+    Ambient, Analysis, Call, CallIndex, Cause, Finding, Removal, SameAs, Target, ToolCall, Words,
+};
 pub use requests::analyze;
 
 use analyzer::Analyzer;

@@ -46,6 +46,12 @@ impl<'p> Position<'p> {
             .map_or(spelling, String::as_str)
     }
 
+    /// The indexes of the operands at which a command that this one runs may start.
+    pub fn starts_of_wrapped(&self) -> Vec<usize> {
+        let lines = self.0.states().flat_map(|state| &state.operands);
+        lines.filter_map(|line| line.slots.iter().position(|slot| slot.runs)).collect()
+    }
+
     /// Whether some value may come from the surroundings.
     pub fn has_ambient_values(&self) -> bool {
         let mut clauses = self.0.reachable().into_iter().flat_map(all_clauses);
@@ -59,7 +65,7 @@ impl<'p> Position<'p> {
         options.all(|option| {
             let clauses = states.iter().copied().flat_map(all_clauses);
             let mut brought = clauses.filter(|clause| depends_on(clause, option)).chain(&option.clauses);
-            brought.all(|clause| effects(clause).iter().all(comes_with_any_option))
+            brought.all(|clause| effects(clause).iter().all(EffectKind::comes_with_any_option))
         })
     }
 }
@@ -70,10 +76,6 @@ fn own_clauses(state: &State) -> impl Iterator<Item = &Clause> {
 
 pub fn all_clauses(state: &State) -> impl Iterator<Item = &Clause> {
     own_clauses(state).chain(state.options.iter().flat_map(|option| &option.clauses))
-}
-
-fn comes_with_any_option(kind: EffectKind) -> bool {
-    matches!(kind, EffectKind::Read | EffectKind::Query | EffectKind::Change)
 }
 
 fn depends_on(clause: &Clause, option: &Opt) -> bool {
@@ -113,12 +115,30 @@ fn effects(clause: &Clause) -> KindSet {
         | Action::Credential(_)
         | Action::Recoverable
         | Action::NeverShown
+        | Action::SameAs { .. }
         | Action::Expands(_) => &[],
     };
     kinds.iter().fold(KindSet::default(), |mut all, kind| {
         all.insert(*kind);
         all
     })
+}
+
+/// Whether the pattern may name a command that its program runs. An `allow` then grants more for each word.
+pub fn may_name_wrapped(policy: &Policy, pattern: &RunPattern) -> bool {
+    let commands = &pattern.words.commands;
+    let wraps = |position: Position<'_>| {
+        let states = if pattern.raw || pattern.words.commands.iter().any(|word| !wildcard::is_literal(word)) {
+            position.0.reachable()
+        } else {
+            position.0.states().collect()
+        };
+        let mut lines = states.into_iter().flat_map(|state| &state.operands);
+        lines.any(|line| line.slots.iter().chain(&line.after_dashes).any(|slot| slot.runs))
+    };
+    let program = pattern.program.rsplit('/').next().unwrap_or_default();
+    !pattern.words.operands.is_empty()
+        && (!wildcard::is_literal(program) || Position::find(policy, program, commands).is_some_and(wraps))
 }
 
 /// Every effect that an `allow run` with this pattern can grant.
@@ -135,7 +155,7 @@ pub fn grantable(policy: &Policy, pattern: &RunPattern) -> Vec<EffectKind> {
                 let attached = state.options.iter().flat_map(|option| &option.clauses).map(|it| (it, false));
                 for (clause, is_own) in own.chain(attached) {
                     let is_granted =
-                        |kind: &EffectKind| is_own || names_options || comes_with_any_option(*kind);
+                        |kind: &EffectKind| is_own || names_options || kind.comes_with_any_option();
                     effects(clause).iter().filter(is_granted).for_each(|kind| kinds.insert(kind));
                 }
             }

@@ -83,6 +83,11 @@ pub enum Action {
     },
     /// `may run`: the words may be a command, of which only what cannot be undone counts.
     MayRun(Value),
+    /// The call is another way to start this command.
+    SameAs {
+        command: Value,
+        arguments: Option<Box<Value>>,
+    },
 }
 
 impl Action {
@@ -112,6 +117,7 @@ impl Action {
             Self::Credential(value) | Self::MeansCommand(value) => Some(value),
             Self::Scans { value, .. } | Self::Filter { value, .. } => Some(value),
             Self::Irreversible { paths, .. } => paths.as_ref(),
+            Self::SameAs { command, .. } => Some(command),
             Self::Runs(runs) => runs.command.as_ref(),
             Self::Follows | Self::Prunes | Self::Joins(_) | Self::Stops | Self::Expands(_) => None,
             Self::Implies(_)

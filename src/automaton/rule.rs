@@ -67,6 +67,7 @@ enum StoredSubject {
     Confined,
     Placed(Side, Vec<RunPattern>),
     ToolCalls { names: Vec<String>, except: Vec<String>, when: Vec<ArgumentTest> },
+    ExactRun(Vec<RunPattern>),
 }
 
 impl From<Subject> for StoredSubject {
@@ -79,6 +80,9 @@ impl From<Subject> for StoredSubject {
                 Self::LoadedPaths { access, paths, except, loaded_by }
             }
             Subject::Named { kind, names, except } => Self::Named { kind, names, except },
+            Subject::Run(patterns) if patterns.iter().any(|pattern| pattern.exact) => {
+                Self::ExactRun(patterns)
+            }
             Subject::Run(patterns) => Self::Run(patterns),
             Subject::Confined => Self::Confined,
             Subject::Placed(side, patterns) => Self::Placed(side, patterns),
@@ -101,6 +105,9 @@ impl From<StoredSubject> for Subject {
             StoredSubject::Confined => Self::Confined,
             StoredSubject::Placed(side, patterns) => Self::Placed(side, patterns),
             StoredSubject::ToolCalls { names, except, when } => Self::ToolCalls { names, except, when },
+            StoredSubject::ExactRun(patterns) => {
+                Self::Run(patterns.into_iter().map(|pattern| RunPattern { exact: true, ..pattern }).collect())
+            }
         }
     }
 }
@@ -152,6 +159,9 @@ pub struct RunPattern {
     pub when: Vec<EffectKind>,
     /// Any of these. Each has the whole path of subcommands, but only its own options and operands.
     pub except: Vec<RunWords>,
+    /// The call has no further words. It holds for all of a rule's patterns, so the subject stores it.
+    #[serde(skip)]
+    pub exact: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -172,6 +182,18 @@ pub struct OptionPattern {
     pub local: bool,
     /// Any of these; none for any value.
     pub values: Vec<String>,
+}
+
+impl OptionPattern {
+    /// The `--` that ends a call's options, which a pattern can require like one of them.
+    #[cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "the build script's compiler uses it"))]
+    pub fn dashes() -> Self {
+        Self { spelling: "--".to_owned(), local: false, values: Vec::new() }
+    }
+
+    pub fn is_dashes(&self) -> bool {
+        self.spelling == "--"
+    }
 }
 
 /// One `mode` block. A later layer reopens a mode with another of the same name and no parent.

@@ -311,6 +311,7 @@ impl State {
                 | Action::Credential(_)
                 | Action::Recoverable
                 | Action::NeverShown
+                | Action::SameAs { .. }
                 | Action::Expands(_) => {}
             }
         }

@@ -11,8 +11,10 @@ use super::{CompileError, Compiled, Source, Trust, compile_within};
 const PUBLIC_TABLES: [&str; 3] =
     ["GIT_MUTATING_CAPABLE_COMMANDS", "FIND_MUTATING_PREDICATES", "TOLLGATE_MOVED_PLACES"];
 const RELEASED: &str = include_str!("released.names");
-const SHARED: [&str; 5] = [
+const SHARED: [&str; 7] = [
     "rules/shared.policy",
+    "rules/runners.policy",
+    "rules/import.policy",
     "rules/losses.policy",
     "rules/confinement.policy",
     "rules/sql.policy",

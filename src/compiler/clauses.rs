@@ -69,6 +69,10 @@ impl<'c, 'a> Clauses<'c, 'a> {
             },
             Written::Recoverable => Action::Recoverable,
             Written::NeverShown => Action::NeverShown,
+            Written::SameAs { command, arguments } => Action::SameAs {
+                command: self.value(command)?,
+                arguments: self.optional(arguments)?.map(Box::new),
+            },
             Written::Enters(value) => Action::Enters(self.value(value)?),
             Written::Scans { language, value } => {
                 Action::Scans { language: *language, value: self.value(value)? }

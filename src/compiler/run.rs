@@ -24,7 +24,7 @@ impl<'a> Rules<'_, 'a> {
             check_program(program, decision)?;
             let missing = self.specs.missing(program.text);
             let checked = self.specs.find(program.text).map(|(name, start)| {
-                Matcher { program: name, budget: &self.tables.budget, at }
+                Matcher { program: name, exact: run.exact, budget: &self.tables.budget, at }
                     .patterns(start, &words, &except, &when)
             });
             let was_plain_text = || {
@@ -52,6 +52,7 @@ impl<'a> Rules<'_, 'a> {
                             words,
                             when: when.clone(),
                             except,
+                            exact: run.exact,
                         });
                     }
                 }

@@ -8,7 +8,7 @@ use super::problem::{Fallible, Problem, Site, quote};
 use super::run_option::{self, Reading, looks_like_option};
 use super::syntax::Form;
 use super::tables::{Member, texts};
-use crate::automaton::{Command, RunPattern, RunWords};
+use crate::automaton::{Command, Operands, OptionPattern, RunPattern, RunWords};
 use crate::model::{EffectKind, wildcard};
 
 /// One word of a pattern, which is any of its members.
@@ -16,6 +16,12 @@ pub struct Term<'a> {
     pub members: Vec<Member<'a>>,
     /// Neither a list nor a table.
     pub is_single: bool,
+}
+
+impl Term<'_> {
+    fn is_word(&self, text: &str) -> bool {
+        matches!(self.members.as_slice(), [only] if only.text == text)
+    }
 }
 
 #[derive(Clone)]
@@ -26,10 +32,26 @@ struct Branch<'s, 't> {
     rest: Vec<&'t Term<'t>>,
     has_operand: bool,
     after_dashes: bool,
+    /// How many operands have been read. For an exception, its pattern's count too.
+    operand_count: usize,
+    tail: Tail,
+}
+
+/// What words with a dash are once a call's own options have ended, as in `uv run pytest -q`.
+#[derive(Clone, Copy, PartialEq)]
+enum Tail {
+    /// There has been no such word.
+    Undecided,
+    /// What they are in a call with the words in this order.
+    Operands,
+    /// The command's own options, since a pattern may name those in any order. This reading counts only if the
+    /// spec has them all.
+    Options,
 }
 
 pub struct Matcher<'m> {
     pub program: &'m str,
+    pub exact: bool,
     pub budget: &'m Budget,
     pub at: Site,
 }
@@ -62,8 +84,15 @@ impl Matcher<'_> {
         when: &[EffectKind],
     ) -> Fallible<Vec<RunPattern>> {
         let rest = words.iter().rev().collect();
-        let start =
-            Branch { command, words: RunWords::default(), rest, has_operand: false, after_dashes: false };
+        let start = Branch {
+            command,
+            words: RunWords::default(),
+            rest,
+            has_operand: false,
+            after_dashes: false,
+            operand_count: 0,
+            tail: Tail::Undecided,
+        };
         let mut patterns = Vec::new();
         for end in self.read(start)? {
             let mut exceptions = Vec::new();
@@ -71,11 +100,18 @@ impl Matcher<'_> {
                 let words = RunWords { commands: end.words.commands.clone(), ..RunWords::default() };
                 let (command, rest) = (end.command.clone(), terms.iter().rev().collect());
                 let start =
-                    Branch { command, words, rest, has_operand: end.has_operand, after_dashes: false };
+                    Branch { command, words, rest, after_dashes: false, tail: Tail::Undecided, ..end };
                 exceptions.extend(self.read(start)?.into_iter().map(|end| end.words));
             }
             let (program, when) = (self.program.to_owned(), when.to_vec());
-            patterns.push(RunPattern { program, raw: false, words: end.words, when, except: exceptions });
+            patterns.push(RunPattern {
+                program,
+                raw: false,
+                words: end.words,
+                when,
+                except: exceptions,
+                exact: self.exact,
+            });
         }
         Ok(patterns)
     }
@@ -89,7 +125,11 @@ impl Matcher<'_> {
                 continue;
             };
             let first = open.len();
-            self.step(branch, term, &mut open)?;
+            let may_fail = branch.tail == Tail::Options;
+            match self.step(branch, term, &mut open) {
+                Err(problem) if may_fail && !problem.is_limit() => open.truncate(first),
+                stepped => stepped?,
+            }
             open.get_mut(first..).unwrap_or_default().reverse();
             check_count(open.len() + ended.len(), self.at)?;
         }
@@ -109,7 +149,20 @@ impl Matcher<'_> {
         term: &'t Term<'t>,
         open: &mut Vec<Branch<'s, 't>>,
     ) -> Fallible<()> {
-        if !branch.after_dashes && matches!(term.members.as_slice(), [only] if only.text == "--") {
+        let has_dash = term.members.iter().any(|word| word.text.starts_with('-'));
+        if has_dash && branch.tail == Tail::Undecided && !branch.after_dashes && branch.have_options_ended() {
+            branch.rest.push(term);
+            open.push(Branch { tail: Tail::Operands, after_dashes: true, ..self.fork(&branch, open)? });
+            if !self.exact {
+                open.push(Branch { tail: Tail::Options, ..branch });
+            }
+            return Ok(());
+        }
+        if !branch.after_dashes && term.is_word("--") {
+            // Before other words it only makes operands of them.
+            if self.exact || branch.rest.iter().all(|term| term.is_word("*")) {
+                branch.words.options.push(vec![OptionPattern::dashes()]);
+            }
             open.push(Branch { after_dashes: true, has_operand: true, ..branch });
             return Ok(());
         }
@@ -166,6 +219,7 @@ impl Matcher<'_> {
         }
         if !operands.is_empty() {
             branch.words.operands.push(operands);
+            branch.operand_count += 1;
             open.push(Branch { has_operand: true, ..branch });
         }
         Ok(())
@@ -249,6 +303,14 @@ impl Matcher<'_> {
 }
 
 impl<'t> Branch<'_, 't> {
+    /// Whether a call with the operands so far takes all further words for operands.
+    fn have_options_ended(&self) -> bool {
+        let starts_command =
+            |line: &Operands| line.slots.iter().take(self.operand_count).any(|slot| slot.runs);
+        (self.operand_count > 0 && self.command.style().ordered)
+            || self.command.states().flat_map(|state| &state.operands).any(starts_command)
+    }
+
     /// The next term, unless it is an option. A quoted word with a dash is one only if it is declared.
     fn take_value(&mut self) -> Option<&'t Term<'t>> {
         let is_option = |word: &Member| {

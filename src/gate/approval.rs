@@ -52,6 +52,11 @@ pub(crate) enum Grant {
         request: Request,
         cwd: PathBuf,
     },
+    /// A runner with its subcommands, and the script or program that it is given.
+    Task {
+        runner: Vec<String>,
+        operands: Vec<String>,
+    },
 }
 
 impl Grant {
@@ -66,7 +71,8 @@ impl Grant {
     fn subject(&self) -> Option<Subject> {
         let named = |kind, name| Subject::Named { kind, names: vec![literal(name)], except: Vec::new() };
         match self {
-            Self::Run(words) => run(words),
+            Self::Run(words) => run(words, &[]),
+            Self::Task { runner, operands } => run(runner, operands),
             Self::Read(path) => beneath(Access::Read, path),
             Self::Edit(path) => beneath(Access::Edit, path),
             Self::Write(path) => beneath(Access::Write, path),
@@ -88,17 +94,19 @@ fn beneath(access: Access, path: &str) -> Option<Subject> {
     Some(Subject::paths(access, paths))
 }
 
-fn run(words: &[String]) -> Option<Subject> {
+fn run(words: &[String], operands: &[String]) -> Option<Subject> {
     let (program, commands) = words.split_first()?;
     let commands: Vec<_> = commands.iter().map(|command| literal(command)).collect();
     // `git stash` is not `git stash drop`.
     let deeper = RunWords { commands: [&commands[..], &["*".to_owned()]].concat(), ..RunWords::default() };
+    let operands = operands.iter().map(|operand| vec![literal(operand)]).collect();
     Some(Subject::Run(vec![RunPattern {
         program: literal(program),
         raw: false,
-        words: RunWords { commands, ..RunWords::default() },
+        words: RunWords { commands, operands, options: Vec::new() },
         when: Vec::new(),
         except: vec![deeper],
+        exact: false,
     }]))
 }
 
@@ -121,7 +129,10 @@ pub(super) fn layer(grants: &[Grant]) -> Arc<Layer> {
 /// The most that the grants may allow: a command reaches only approved hosts, and changes only files in the
 /// workspace.
 pub(super) fn bounds(grants: &[Grant]) -> Arc<Layer> {
-    let others = grants.iter().filter(|grant| !matches!(grant, Grant::Run(_))).filter_map(Grant::subject);
+    let others = grants
+        .iter()
+        .filter(|grant| !matches!(grant, Grant::Run(_) | Grant::Task { .. }))
+        .filter_map(Grant::subject);
     let kinds =
         [EffectKind::Query, EffectKind::Change, EffectKind::Exec, EffectKind::Env, EffectKind::Reveal];
     let named = kinds.map(|kind| Subject::Named { kind, names: Vec::new(), except: Vec::new() });
@@ -149,6 +160,7 @@ impl fmt::Display for Grant {
                 f.write_str("allow run")?;
                 return words.iter().try_for_each(|word| write!(f, " {}", bare_or_quoted(&literal(word))));
             }
+            Self::Task { runner, operands } => return Self::Run([&runner[..], operands].concat()).fmt(f),
             Self::Exact { request, cwd } => {
                 let (operation, details) = (super::Operation::of(request), describe(request));
                 let text = format!("allow exactly {operation} `{details}` in {}", cwd.display());

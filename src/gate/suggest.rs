@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::approval::Grant;
 use super::mask;
+use crate::judge::is_runner;
 use crate::model::endpoint::Endpoint;
 use crate::model::wildcard;
 use crate::{Context, Decision, EffectKind, Policy, Request, Ruling, Verdict};
@@ -20,7 +21,7 @@ pub(crate) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Op
     let mut grants = Vec::new();
     for ruling in asked() {
         let command = ruling.grantable_command();
-        if command.is_some_and(|command| runs_any_code(policy, command)) {
+        if command.is_some_and(|command| is_too_wide(policy, &run_grant(policy, command))) {
             return None;
         }
         let name = || ruling.raw_target().known().filter(|name| !name.is_empty());
@@ -32,7 +33,7 @@ pub(crate) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Op
                 Grant::Network(endpoint.without_web_port().to_string())
             }
             (EffectKind::Tool, _) => Grant::Tool(name()?.to_owned()),
-            (_, Some(command)) => Grant::Run(command.to_vec()),
+            (_, Some(command)) => run_grant(policy, command),
             (EffectKind::Delete, _) => Grant::Delete(in_workspace(Path::new(name()?), context)?),
             (EffectKind::Read, _) => Grant::Read(folder_of(name()?, context)?),
             (EffectKind::Write, _) if ruling.is_by_file_tool() => Grant::Edit(folder_of(name()?, context)?),
@@ -52,6 +53,33 @@ pub(super) fn exact(policy: &Policy, request: &Request, context: &Context) -> Op
         Grant::Exact { request: mask::sealed(policy, request, context)?, cwd: context.cwd().to_owned() };
     let reads_back = ron::to_string(&grant).is_ok_and(|text| ron::from_str(&text).as_ref() == Ok(&grant));
     reads_back.then(|| vec![grant])
+}
+
+/// The grant for a program's words, of which only a runner's go on past its subcommands.
+fn run_grant(policy: &Policy, words: &[String]) -> Grant {
+    let names = policy.names();
+    let mut command = words.first().and_then(|program| names.command(program));
+    let mut depth = 1;
+    while let Some(next) = command.as_ref().and_then(|at| Some(at.follow(at.edge(words.get(depth)?)?))) {
+        (command, depth) = (Some(next), depth + 1);
+    }
+    match words.split_at_checked(depth) {
+        Some((runner, operands @ [_, ..])) if is_runner(&names, runner) => {
+            Grant::Task { runner: runner.to_vec(), operands: operands.to_vec() }
+        }
+        _ => Grant::Run(words.to_vec()),
+    }
+}
+
+fn is_too_wide(policy: &Policy, grant: &Grant) -> bool {
+    match grant {
+        Grant::Run(words) => is_runner(&policy.names(), words) || runs_any_code(policy, words),
+        Grant::Task { operands, .. } => {
+            operands.get(..1).is_some_and(|program| is_runner(&policy.names(), program))
+                || runs_any_code(policy, operands)
+        }
+        _ => false,
+    }
 }
 
 fn runs_any_code(policy: &Policy, command: &[String]) -> bool {

@@ -15,6 +15,8 @@ pub struct Effect<'a, 'f> {
     pub call: Option<&'a Call<'a>>,
     /// What rules ask about, if it has no path.
     named: Named<'a>,
+    /// All of the request's.
+    pub calls: &'a [Call<'a>],
     /// The path, host or name, as a ruling shows it.
     target: Cow<'a, str>,
     restriction: Restriction,
@@ -50,7 +52,7 @@ impl<'a, 'f> Effect<'a, 'f> {
             Target::None | Target::Code { .. } | Target::Handed(_) => "".into(),
         };
         let may_leak = kind == EffectKind::Reveal && analysis.reaches_host && is_printed_by_command(finding);
-        Self { finding, call, named, target, restriction, may_leak }
+        Self { finding, call, calls: &analysis.calls, named, target, restriction, may_leak }
     }
 
     /// The strictest restriction. It is certain only if the effect is too.
@@ -102,22 +104,7 @@ impl<'a, 'f> Effect<'a, 'f> {
         };
         // An artifact's index may hold a restriction among the grants.
         let allows = |id: &RuleId| rules.get(*id).is_some_and(|rule| rule.decision == Decision::Allow);
-        by_effect.or_else(|| rules.run_grant(self.call?, finding)).filter(allows)
-    }
-
-    /// The program and subcommands that an `allow run` would have to name to grant it.
-    pub fn grantable_command(&self) -> Option<Box<[String]>> {
-        let call = self.call?;
-        let reading = call.reading.filter(|reading| call.trusted && !reading.lost)?;
-        let is_granted = match self.finding.cause {
-            Cause::Command => !self.finding.kind.is_irreversible(),
-            Cause::Options(_) => {
-                matches!(self.finding.kind, EffectKind::Read | EffectKind::Query | EffectKind::Change)
-            }
-            Cause::Line | Cause::FileTool | Cause::Lacking | Cause::Words(_) => false,
-        };
-        let words = [call.name].into_iter().chain(reading.commands.iter().copied());
-        is_granted.then(|| words.map(str::to_owned).collect())
+        by_effect.or_else(|| rules.run_grant(self.calls, self.call?, finding)).filter(allows)
     }
 }
 

@@ -21,9 +21,11 @@ mod placement;
 mod reason;
 mod roots;
 mod rules;
+mod run_grant;
 mod run_words;
 mod runs;
 mod secrets;
+mod suggestion;
 mod surroundings;
 mod verdict;
 pub mod yolo;
@@ -37,5 +39,6 @@ pub use placement::Placement;
 #[cfg(feature = "cli")]
 pub use rules::RuleId;
 pub use rules::{Layers, Rules};
+pub use suggestion::is_runner;
 pub use surroundings::Surroundings;
 pub use verdict::{Ground, RuleSource, Ruling, Verdict};

@@ -142,7 +142,7 @@ impl<'a> Judge<'a, '_> {
             Decision::Ask if self.is_remembered(effect) => {
                 return Some(entry.decided(Decision::Allow, Ground::Remembered));
             }
-            Decision::Ask => entry.command = effect.grantable_command(),
+            Decision::Ask => entry.command = effect.grantable_command(self.rules),
             Decision::Allow => {
                 entry.by_default = mode.includes("bypass") && self.is_ungranted_look_outside(effect)
             }

@@ -119,6 +119,11 @@ impl<'a> Rules<'a> {
     }
 
     fn may_have(&self, pattern: &OptionPattern, reading: &Reading<'a>, call: &Call<'a>) -> Truth {
+        if pattern.is_dashes() {
+            // Where options have ended before it, it is an operand.
+            let given = reading.has_dashes || reading.operands.iter().any(|(arg, _)| arg.text == "--");
+            return Truth::from(given).or(if reading.hidden.is_some() { Truth::Maybe } else { Truth::No });
+        }
         let given = occurrences(pattern, reading).map(|seen| {
             let values = reading.values.get(seen.values.clone()).unwrap_or_default();
             let matches = Truth::any(values.iter().map(|bound| self.loosely(&pattern.values, &bound.arg)))
@@ -148,6 +153,7 @@ impl<'a> Rules<'a> {
                 || first.is_some_and(|bound| self.strictly(&pattern.values, bound.arg.text))
         };
         (occurrences(pattern, reading).any(|seen| seen.certain) && occurrences(pattern, reading).all(matches))
+            || (pattern.is_dashes() && reading.has_dashes)
             || (pattern.values.is_empty() && reading.undeclared.contains(&pattern.spelling.as_str()))
     }
 
@@ -221,6 +227,45 @@ impl<'a> Rules<'a> {
     }
 }
 
+/// For `exactly run`, whether the call has only words that the pattern accounts for. Any other pattern says yes.
+pub fn has_no_further_words(pattern: &RunPattern, call: &Call<'_>) -> Truth {
+    if !pattern.exact {
+        return Truth::Yes;
+    }
+    let words = &pattern.words;
+    let Some(reading) = call.reading.filter(|_| !pattern.raw) else {
+        return are_at_most(words.operands.len(), call.args.iter().skip(1));
+    };
+    let named = || words.options.iter().flatten();
+    let unnamed =
+        reading.options.iter().filter(|seen| !seen.implied && !named().any(|it| is_named(it, seen)));
+    let has_option = Truth::any(unnamed.map(|seen| Truth::yes_or_maybe(seen.certain)));
+    let has_other_word = reading.commands.len() > words.commands.len()
+        || (reading.has_dashes && !named().any(OptionPattern::is_dashes))
+        || reading.undeclared.iter().any(|word| !named().any(|option| option.spelling == *word))
+        || reading.lacking.is_some_and(|word| word.exact().is_some());
+    are_at_most(words.operands.len(), reading.operands.iter().map(|(arg, _)| arg))
+        .and(!has_option)
+        .and((!has_other_word).into())
+        .and(Truth::yes_or_maybe(reading.hidden.is_none() && reading.lacking.is_none()))
+}
+
+/// Whether the arguments expand to no more than `most` words.
+fn are_at_most<'w>(most: usize, args: impl Iterator<Item = &'w Arg<'w>> + Clone) -> Truth {
+    if args.clone().filter(|arg| !arg.optional).count() > most {
+        return Truth::No;
+    }
+    Truth::yes_or_maybe(args.clone().count() <= most && args.clone().all(|arg| !arg.many))
+}
+
+/// Where the last operand of an `allow` pattern that matches the call stands among the call's words.
+pub fn last_named_word(pattern: &RunPattern, call: &Call<'_>) -> Option<usize> {
+    let count = pattern.words.operands.len();
+    let Some(reading) = call.reading.filter(|_| !pattern.raw) else { return Some(count) };
+    let last = count.checked_sub(1 + once_operands(&pattern.words, reading).count())?;
+    reading.operands.get(last).map(|(_, position)| *position)
+}
+
 /// Whether an `allow` pattern that matches the call spells out each of these words. A bare `*` names none.
 pub fn names_words(pattern: &RunPattern, call: &Call<'_>, reading: &Reading<'_>, words: &Words<'_>) -> bool {
     let is_spelled = |any_of: &Vec<String>| any_of.iter().all(|word| word != "*");
@@ -231,7 +276,9 @@ pub fn names_words(pattern: &RunPattern, call: &Call<'_>, reading: &Reading<'_>,
         let first = call.args.get(1..=spelled).unwrap_or_default();
         let is_among = |span| first.iter().any(|arg| arg.span.to(span) == arg.span);
         let operands = reading.operands.iter().filter(|(_, position)| words.operands.contains(position));
-        return spelled >= words.commands
+        let is_option =
+            |arg: &&Arg<'_>| reading.options.iter().any(|seen| seen.span.to(arg.span) == seen.span);
+        return spelled - first.iter().filter(is_option).count() >= words.commands
             && options.all(|seen| seen.is_some_and(|seen| is_among(seen.span)))
             && operands.into_iter().all(|(operand, _)| is_among(operand.span));
     }

@@ -1,4 +1,4 @@
-//! The `run` rules that restrict a call, or grant its effects.
+//! Finding the `run` rules about a call, and the strictest that restricts it.
 
 use std::borrow::Cow;
 use std::ops::ControlFlow;
@@ -6,12 +6,11 @@ use std::ops::ControlFlow;
 use smallvec::SmallVec;
 
 use super::rules::{RuleId, Rules, Strictest, stop_if};
-use super::run_words::{is_named, names_words};
-use crate::analysis::{Call, Cause, Finding};
+use super::run_words::has_no_further_words;
+use crate::analysis::Call;
 use crate::automaton::Group;
 use crate::automaton::{CallQuery, Rule, RunPattern, Side, Sought, Subject};
 use crate::model::{Decision, EffectKind, Truth, wildcard};
-use crate::paths::{Anchor, Case, FileKind, lexical};
 
 fn is_open(call: &Call<'_>) -> bool {
     call.reading.is_some_and(|reading| reading.lost || reading.hidden.is_some())
@@ -21,7 +20,7 @@ fn is_open(call: &Call<'_>) -> bool {
 
 impl<'a> Rules<'a> {
     /// Gives `visit` the patterns of `group` that could match the call, until it breaks.
-    fn patterns_for(
+    pub(super) fn patterns_for(
         &self,
         group: Group,
         call: &Call<'a>,
@@ -31,6 +30,9 @@ impl<'a> Rules<'a> {
         let typed = call.args.first().map_or("", |program| program.text.encoded());
         let mut programs = SmallVec::from_buf([call.name, call.word, typed]);
         programs.dedup();
+        if group == Group::RUN_GRANTS {
+            programs.extend(call.paths.iter().copied().filter(|path| *path != typed));
+        }
         let mut visit = |id: RuleId, rule: &'a Rule| {
             let patterns = match &rule.subject {
                 Subject::Run(patterns) => patterns,
@@ -69,7 +71,14 @@ impl<'a> Rules<'a> {
         })
     }
 
+    /// The strictest rule about the call, or about the command that it is the same as.
     pub fn run_restriction(&self, call: &Call<'a>) -> Strictest {
+        let own = self.own_restriction(call).0;
+        let other = call.same_as.and_then(|same| self.own_restriction(same.call).0);
+        Strictest(other.into_iter().chain(own).max_by_key(|hit| (hit.certain, hit.decision)))
+    }
+
+    fn own_restriction(&self, call: &Call<'a>) -> Strictest {
         if !call.restricted {
             return Strictest::default();
         }
@@ -81,7 +90,9 @@ impl<'a> Rules<'a> {
                     if call.is_by_script && pattern.words.operands.is_empty() {
                         return ControlFlow::Continue(());
                     }
-                    let matches = self.may_match(&pattern.words, pattern.raw, call);
+                    let matches = self
+                        .may_match(&pattern.words, pattern.raw, call)
+                        .and(has_no_further_words(pattern, call));
                     if matches.is_possible()
                         && !pattern.except.iter().any(|except| self.lifts(except, pattern, call))
                     {
@@ -112,59 +123,10 @@ impl<'a> Rules<'a> {
             });
         found
     }
-
-    /// An `allow run` rule that grants this effect of the call.
-    pub fn run_grant(&self, call: &Call<'a>, finding: &Finding<'a>) -> Option<RuleId> {
-        let mut granted = None;
-        let _: ControlFlow<()> =
-            self.patterns_for(Group::RUN_GRANTS, call, Sought::Named, |id, _, pattern| {
-                // A path in the rule names that very file, from the workspace.
-                let is_program = call.trusted
-                    || (pattern.program.contains('/')
-                        && (call.in_workspace || pattern.program.starts_with('/')));
-                let is_withheld = || {
-                    pattern
-                        .except
-                        .iter()
-                        .any(|except| self.may_match(except, pattern.raw, call).is_possible())
-                };
-                if is_program
-                    && self.names_call(pattern, call)
-                    && covers_cause(pattern, call, finding)
-                    && (call.in_workspace || !self.names_workspace_file(pattern, finding.kind))
-                    && !is_withheld()
-                {
-                    granted = has_effect(pattern, call).is_certain().then_some(id);
-                }
-                stop_if(granted.is_some())
-            });
-        granted
-    }
-
-    /// Whether one of the pattern's words is a relative path, which in another folder is another file.
-    fn names_workspace_file(&self, pattern: &RunPattern, effect: EffectKind) -> bool {
-        let is_there = |word: &str| {
-            let mut workspaces = self.surroundings.folders(Anchor::Workspace, Case::Exact);
-            workspaces.any(|workspace| match self.disk.kind(&lexical::join(workspace, word)) {
-                // To a program that runs code, a word such as `build` is a task even if it is a folder too.
-                Ok(Some(FileKind::Folder)) => effect != EffectKind::Exec,
-                kind => kind != Ok(None),
-            })
-        };
-        let is_path = |word: &&String| {
-            // `.` and `./...` mean wherever the command runs.
-            let is_relative = !word.starts_with(['/', '~', '-']) && !word.contains("://");
-            let is_named = !word.chars().all(|c| "./*".contains(c));
-            is_relative && is_named && (word.contains(['/', '.']) || is_there(word))
-        };
-        let values = pattern.words.options.iter().flatten().flat_map(|option| &option.values);
-        matches!(effect, EffectKind::Exec | EffectKind::Write | EffectKind::Delete)
-            && pattern.words.operands.iter().flatten().chain(values).any(|word| is_path(&word))
-    }
 }
 
 /// Whether the call has an effect that the pattern's `when` asks for.
-fn has_effect(pattern: &RunPattern, call: &Call<'_>) -> Truth {
+pub(super) fn has_effect(pattern: &RunPattern, call: &Call<'_>) -> Truth {
     let is_covered =
         call.trusted && call.reading.is_some_and(|reading| reading.lacking.is_none() && !reading.lost);
     let has = |kind| match (call.effects.contains(kind), call.possible_effects.contains(kind) || !is_covered)
@@ -179,29 +141,4 @@ fn has_effect(pattern: &RunPattern, call: &Call<'_>) -> Truth {
         .copied()
         .chain(pattern.when.contains(&EffectKind::Write).then_some(EffectKind::Delete));
     Truth::any(kinds.map(has)).or(pattern.when.is_empty().into())
-}
-
-/// Whether an `allow` with this pattern reaches as far as the effect's cause.
-fn covers_cause(pattern: &RunPattern, call: &Call<'_>, finding: &Finding<'_>) -> bool {
-    match (finding.cause, call.reading) {
-        (Cause::Words(words), Some(reading)) => names_words(pattern, call, reading, words),
-        (Cause::Command | Cause::Lacking, _) if finding.kind.is_irreversible() => false,
-        (Cause::Options(_), _) if finding.kind.is_irreversible() && pattern.raw => false,
-        (Cause::Command, _) => true,
-        // Without the spec, all of it was the one effect of running the program.
-        (Cause::Options(_) | Cause::Lacking, Some(reading)) if pattern.raw => {
-            call.has_newer_spec || !reading.newer_commands.is_empty()
-        }
-        (Cause::Options(_), _)
-            if matches!(finding.kind, EffectKind::Read | EffectKind::Query | EffectKind::Change) =>
-        {
-            true
-        }
-        (Cause::Options(indexes), Some(reading)) => indexes.iter().all(|index| {
-            reading.options.get(*index).is_some_and(|seen| {
-                pattern.words.options.iter().flatten().any(|option| is_named(option, seen))
-            })
-        }),
-        _ => false,
-    }
 }

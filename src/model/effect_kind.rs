@@ -37,6 +37,11 @@ pub enum EffectKind {
 }
 
 impl EffectKind {
+    /// Whether an `allow run` grants it even when it comes from an option that the rule does not name.
+    pub(crate) fn comes_with_any_option(self) -> bool {
+        matches!(self, Self::Read | Self::Query | Self::Change)
+    }
+
     pub(crate) const ALL: [Self; 13] = [
         Self::Read,
         Self::Write,

@@ -240,3 +240,22 @@ fn tools_and_ranges() {
         "expect ask tool a with '{\"x\": 1}'; expect ask tool a with '{\"x\": 2}'",
     ]);
 }
+
+#[test]
+fn exact_rules_dashes_and_runners() {
+    flags(
+        "beaten",
+        &["deny run git push; allow exactly run git push", "deny run git checkout; ask run git checkout --"],
+    );
+    flags(
+        "any-code",
+        &["allow run uv run python", "allow run npx [vitest, node]", "allow run timeout 5 bash"],
+    );
+    passes(&[
+        "deny exactly run git push; allow run git push",
+        "deny run git checkout --; allow run git checkout",
+        "allow run timeout; allow run timeout 5 cargo test",
+        "allow run uv run python tools/check.py",
+        "allow exactly run python3",
+    ]);
+}

@@ -75,8 +75,29 @@ fn one_host_or_tool() {
 
 #[test]
 fn the_exact_command_for_what_runs_anything() {
-    for program in ["python3", "bash", "sudo", "npx", "uv run", "npm run", "make", "no-such-program"] {
+    for program in ["python3", "bash", "sudo", "npx", "uv run", "pnpm", "make", "no-such-program"] {
         saves(run(&format!("{program} one")), "allow exactly", &[], &[run(&format!("{program} two"))]);
+    }
+}
+
+#[test]
+fn a_runner_with_what_it_runs() {
+    let asked = ["npm run deploy", "npm run deploy build", "npm run build --script-shell x"].map(run);
+    saves(run("npm run build"), "allow run npm run build", &[run("npm run build -- --watch")], &asked);
+    saves(
+        run("pnpm lint"),
+        "allow run pnpm lint",
+        &[run("pnpm run lint")],
+        &[run("pnpm build"), run("pnpm x")],
+    );
+    let asked = ["uv run python x.py", "uv run --with x pytest", "pytest", "uv run pytest -p x"].map(run);
+    saves(run("uv run pytest -q"), "allow run uv run pytest", &[run("uv run pytest tests")], &asked);
+    saves(run("uv run git commit -m x"), "allow run uv run git commit", &[], &[run("uv run git push")]);
+    saves(run("bundle exec rspec"), "allow run bundle exec rspec", &[run("bundle exec rspec a")], &[]);
+    for command in
+        ["uv run python x.py", "npx tsx a.ts", "uv run --with x pytest", "yarn run node", "bun run a.ts"]
+    {
+        saves(run(command), "allow exactly", &[], &[run(&format!("{command} more"))]);
     }
 }
 

@@ -27,6 +27,7 @@ struct ParsedCommand {
     command: String,
     options: Vec<(Switch, String)>,
     operands: Vec<String>,
+    dashes: bool,
 }
 
 fn word_matches(pattern: &str, text: &str) -> bool {
@@ -103,7 +104,7 @@ fn read_call(model: &Model, words: &[&str]) -> ParsedCommand {
                 call.operands.push(word.to_string());
             }
         } else if *word == "--" {
-            ended = true;
+            (ended, call.dashes) = (true, true);
         } else if let Some(long) = word.strip_prefix("--") {
             let (long, attached) = long.split_once('=').unwrap_or((long, ""));
             let switch = *model.switches.iter().find(|switch| switch.long == long).unwrap();
@@ -161,7 +162,14 @@ fn run_matches(run: &Run, restricts: bool, call: &ParsedCommand, effects: &[Effe
         let own = effects.iter().filter(|effect| effect.cause != Cause::Line);
         own.map(|effect| effect.kind).any(|own| own == kind || (kind, own) == ("write", "delete"))
     };
+    let is_named = |(switch, _): &(Switch, String)| run.options.iter().any(|(long, _)| *long == switch.long);
+    let has_further_words = (call.has_spec && run.commands.is_empty())
+        || !call.options.iter().all(is_named)
+        || call.operands.len() > run.operands.len()
+        || (call.dashes && !run.dashes);
     run.has_spec == call.has_spec
+        && (call.dashes || !run.dashes)
+        && !(run.exact && has_further_words)
         && (run.commands.is_empty() || run.commands.contains(&call.command.as_str()))
         && run.options.iter().all(|option| has_option(option, restricts))
         && run.operands.iter().enumerate().all(has_operand)

@@ -80,6 +80,9 @@ pub struct Run {
     pub commands: Vec<Word>,
     pub options: Vec<(Word, Option<Word>)>,
     pub operands: Vec<Word>,
+    /// It ends in `--`.
+    pub dashes: bool,
+    pub exact: bool,
     pub when: Option<Word>,
     pub except: Option<(Word, Option<Word>)>,
 }
@@ -214,7 +217,8 @@ impl Model {
 
     fn run(&self, dice: &mut Dice) -> Run {
         if dice.one_in(4) {
-            return Run { operands: dice.several(0, 2, |dice| dice.pick(VALUE_PATTERNS)), ..Run::default() };
+            let operands = dice.several(0, 2, |dice| dice.pick(VALUE_PATTERNS));
+            return Run { operands, exact: dice.one_in(4), ..Run::default() };
         }
         let commands = dice.several(0, 2, |dice| dice.pick(&COMMANDS));
         let switches = self.switches_of(commands.first().copied().filter(|_| commands.len() == 1));
@@ -227,6 +231,8 @@ impl Model {
         };
         Run {
             has_spec: true,
+            dashes: dice.one_in(10),
+            exact: dice.one_in(6),
             options: dice.several(0, 1, option),
             operands: sometimes(dice, 3, &["src/*", "*.md", "target/out"])
                 .into_iter()
@@ -382,10 +388,12 @@ impl Rule {
                 (format!("{} tool {name:?} when stage is {stage:?}", self.decision), String::new())
             }
             Subject::Run(run) => {
-                let mut words =
-                    vec![format!("{} run {}", self.decision, if run.has_spec { "tool" } else { "other" })];
+                let keyword = if run.exact { "exactly run" } else { "run" };
+                let program = if run.has_spec { "tool" } else { "other" };
+                let mut words = vec![format!("{} {keyword} {program}", self.decision)];
                 words.extend((!run.commands.is_empty()).then(|| format!("[{}]", run.commands.join(", "))));
                 words.extend(run.options.iter().map(option).chain(list(&run.operands)));
+                words.extend(run.dashes.then(|| "--".to_owned()));
                 words.extend(run.when.map(|effect| format!("when {effect}")));
                 (words.join(" "), run.except.iter().map(option).collect())
             }

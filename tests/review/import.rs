@@ -51,23 +51,36 @@ impl Imported {
 }
 
 #[test]
-fn only_a_prefix_becomes_an_allow() {
+fn an_allow_admits_no_more_than_its_source() {
     let left_out = [
-        "Bash(cargo publish)",
         "Bash(git * main)",
         "Bash(docker * --rm *)",
         "Bash(git frob:*)",
         "Bash(A=1 make *)",
         "Bash(make && rm *)",
+    ];
+    let carried = [
+        "Bash(cargo test:*)",
+        "Bash(git commit *)",
+        "Bash(mine a*)",
+        "Bash(./run.sh:*)",
+        "Bash(cargo publish)",
         "Bash(git checkout -- *)",
     ];
-    let carried = ["Bash(cargo test:*)", "Bash(git commit *)", "Bash(mine a*)", "Bash(./run.sh:*)"];
     claude(json!({"allow": ([&carried[..], &left_out].concat())}))
         .decides(
             "default",
             "command",
             Allow,
-            &["cargo test", "cargo test --lib", "git commit -m x", "mine ab c", "./run.sh x"],
+            &[
+                "cargo test",
+                "cargo test --lib",
+                "git commit -m x",
+                "mine ab c",
+                "./run.sh x",
+                "cargo publish",
+                "git checkout -- a",
+            ],
         )
         .decides(
             "default",
@@ -95,7 +108,8 @@ fn a_restriction_holds_for_all_that_its_source_matches() {
         ("rm -rf /*", &["rm -rf /", "rm -rf /etc x"]),
         ("sudo rm -rf *", &["sudo rm -rf x"]),
         ("/usr/bin/curl *", &["/usr/bin/curl x", "curl x"]),
-        ("curl * | sh", &["curl x | sh"]),
+        ("git checkout -- *", &["git checkout -- a"]),
+        ("git push * :*", &["git push origin :topic"]),
         ("A=1 mine *", &["A=1 mine"]),
         ("mine a*b", &["mine ab", "mine a x b"]),
         ("*secret*", &["echo my-secret", "secrets"]),
@@ -154,11 +168,48 @@ fn hosts_and_tools_are_no_wider() {
 }
 
 #[test]
-fn a_lost_restriction_takes_the_allows_that_it_may_overlap() {
-    claude(json!({"deny": ["Bash(run_in_background:true)"], "allow": ["Bash(cargo test:*)", "mcp__docs"]}))
-        .decides("default", "command", Ask, &["cargo test"])
-        .decides("default", "tool", Allow, &["mcp__docs__find"])
-        .leaves_out(&["run_in_background", "cargo test"]);
+fn a_restriction_is_not_widened_to_where_it_stops_work() {
+    let left_out = [
+        "Bash(* | *)",
+        "Bash(curl * | sh)",
+        "Bash(> /dev/*)",
+        "Bash(.venv/bin/*)",
+        "Bash(/bin/rm *)",
+        "Bash(git * *)",
+        "Bash(MODE=live mine *)",
+        "Bash(run_in_background:true)",
+        "PowerShell(git push *)",
+        "Read(../**)",
+        "Read(?*)",
+        "Grep",
+        "NotebookEdit",
+    ];
+    let carried = ["Bash(python3)", "Bash(git checkout -- *)", "Read(**/*.{pem,key})", "Edit(gen.[ch])"];
+    claude(json!({"deny": ([&left_out[..], &carried].concat()), "allow": ["Bash(mine:*)"]}))
+        .decides("default", "command", Allow, &["ls src", "mine x"])
+        .decides("bypass", "command", Allow, &["rm a", "curl a.org", "python3 x.py", "git checkout main"])
+        .decides("bypass", "command", Deny, &["python3", "cat a.pem", "cat b/a.key", "touch gen.h"])
+        .decides("bypass", "write", Allow, &["src/a.rs", "gen.rs"])
+        .leaves_out(&left_out);
+}
+
+#[test]
+fn an_allow_counts_only_if_its_command_passes() {
+    let imported = claude(json!({"allow": [
+        "Bash(pnpm lint)", "Bash(npx tsc --noEmit)", "Bash(node:*)", "Bash(python3 x.py -i:*)",
+        "Bash(git commit -m ':*)", "Bash(uv run:*)", "Bash(rm -rf /srv/data)",
+    ]}));
+    let passing = ["pnpm lint", "npx tsc --noEmit", "node -e 1", "python3 x.py -i a", "git commit -m 'a b'"];
+    let asked = ["pnpm lint --fix", "npx tsc", "npx tsc --noEmit -w", "python3 -i x.py", "uv run mine"];
+    imported.decides("default", "command", Allow, &passing).decides("default", "command", Ask, &asked);
+    let notes = &imported.run.stderr;
+    assert!(notes.contains("only in part: allow Bash(uv run:*)"), "{notes}");
+    assert!(notes.contains("only in part: allow Bash(rm -rf /srv/data)"), "{notes}");
+    assert!(notes.contains("carried over 5 of 7"), "{notes}");
+}
+
+#[test]
+fn a_statement_that_is_not_understood_takes_the_allows_with_it() {
     let rules = "prefix_rule(pattern=['git'])\nfor word in ['push']:\n    prefix_rule(pattern=['git', word], decision='forbidden')\n";
     import("codex", "a.rules", rules).decides("default", "command", Ask, &["git push"]).leaves_out(&[
         "line 2",

@@ -135,6 +135,10 @@ fn suggested_rules_are_narrow_and_save_what_they_say() {
         "git stash",
         "git stash",
         "git stash drop",
+        "git stash pop",
+        "npm run build",
+        "uv run pytest -q",
+        "uv run python x.py",
         "cargo test && git stash",
         "cargo test && python3 x.py",
         "python3 x.py",
@@ -158,7 +162,9 @@ fn suggested_rules_are_narrow_and_save_what_they_say() {
         "allow write \"./src\"",
         "allow run git stash except \"*\"",
         "allow network \"a.example.org\"",
-        "allow run git stash drop",
+        "allow run git stash pop",
+        "allow run npm run build",
+        "allow run uv run pytest",
         r#"allow write "./st\*r\"""#,
     ];
     assert_eq!(rules, expected);

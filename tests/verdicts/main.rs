@@ -15,6 +15,7 @@ mod names;
 mod ranges;
 mod requests;
 mod rules;
+mod runners;
 mod secrets;
 mod settings;
 mod shell;

@@ -32,7 +32,7 @@ fn installed_name(word: &str) -> &str {
 
 impl<'a> Analyzer<'a> {
     /// The spec of the program spelled `word`, then its extensions.
-    fn spec_of(&mut self, word: &str) -> Specs<'a> {
+    pub(super) fn spec_of(&mut self, word: &str) -> Specs<'a> {
         let layers = self.setting.layers.get(..self.setting.spec_layers).unwrap_or_default();
         let mut specs = Specs::new();
         // These layers' rules about a program keep the spec that they were written for, even if it gave way later.
@@ -53,19 +53,29 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Whether a `deny` or `ask` rule could be about this program.
-    fn is_restricted(&self, name: &str) -> bool {
+    pub(super) fn is_restricted(&self, name: &str) -> bool {
         is_restricted(self.setting.layers, name)
     }
 
     fn push_call(&mut self, args: &'a [Arg<'a>], word: &'a str, trusted: bool) -> CallIndex {
+        let call = self.new_call(args, word, trusted);
+        self.recorder.add_call(call)
+    }
+
+    pub(super) fn new_call(&self, args: &'a [Arg<'a>], word: &'a str, trusted: bool) -> Call<'a> {
         let span =
             args.first().zip(args.last()).map(|(first, last)| first.span.to(last.span)).unwrap_or_default();
-        self.recorder.add_call(Call {
+        let paths = args.first().filter(|_| !trusted).map_or(&[][..], |program| self.paths_of(program.text));
+        Call {
             args,
             word,
             name: word,
             trusted,
             in_workspace: self.state.folders == [self.setting.workspace],
+            paths,
+            is_project_tool: self.is_project_tool(word, paths),
+            wrapper: None,
+            same_as: None,
             restricted: self.is_restricted(word),
             is_by_script: false,
             has_newer_spec: false,
@@ -76,7 +86,7 @@ impl<'a> Analyzer<'a> {
             effects: KindSet::default(),
             possible_effects: KindSet::default(),
             span: self.scope().span_in_request(span),
-        })
+        }
     }
 
     /// Lets rules see a builtin, by the spec of the program of its name if there is one.

@@ -129,6 +129,9 @@ impl<'a> Analyzer<'a> {
                 _ => {}
             }
         }
+        if !stops {
+            self.note_same_command(call);
+        }
         let output = if stops || !self.scope().output_is_read() {
             Stream::Unknown
         } else {

@@ -77,7 +77,11 @@ impl<'a> Analyzer<'a> {
             }
             this.ended(output.unwrap_or(Stream::EMPTY))
         };
+        let first = self.recorder.next_call();
         let output = self.within(wrapped, |this| this.subshell(run));
+        if inputs.is_none() && !runs.shell && !runs.inside && !runs.elsewhere {
+            self.note_wrapper(call, first);
+        }
         if runs.elsewhere {
             return Some(Stream::Unknown);
         }

@@ -2,7 +2,7 @@
 
 use crate::Policy;
 use crate::authoring::extent::{any_of_includes, word_includes, words_are_apart};
-use crate::authoring::specs::Position;
+use crate::authoring::specs::{Position, may_name_wrapped};
 use crate::automaton::{OptionPattern, RunPattern, RunWords};
 
 /// Whether the `deny` or `ask` pattern `outer` matches every call that `inner` does, and as surely.
@@ -47,6 +47,8 @@ pub fn grant_includes(policy: &Policy, outer: &RunPattern, inner: &RunPattern) -
     has_command_and_options(outer, inner)
         && (outer.program == inner.program || !inner.program.contains('/'))
         && own.operands.len() <= other.operands.len()
+        && (!may_name_wrapped(policy, inner)
+            || (own.operands == other.operands && own.options == other.options))
         && own.operands.iter().zip(&other.operands).all(|(own, other)| any_of_includes(own, other))
         && other.options.iter().flatten().all(is_granted_too)
         && outer.except.iter().all(|except| is_beside(except, inner) || is_excepted(except, inner))
@@ -60,6 +62,7 @@ fn has_command_and_options(outer: &RunPattern, inner: &RunPattern) -> bool {
     };
     word_includes(&outer.program, &inner.program)
         && (outer.raw == inner.raw || *own == RunWords::default())
+        && (!outer.exact || (inner.exact && own == other))
         && starts_with(&other.commands, &own.commands)
         && own.options.iter().all(is_implied)
         && (outer.when.is_empty()

@@ -5,7 +5,8 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::globs::{self, Scope};
-use super::{Carried, Entry, Family, prefix};
+use super::prefix::{self, Extent};
+use super::{Carried, Entry};
 use crate::agents::claude;
 use crate::model::policy_word::quoted;
 use crate::model::{Partial, wildcard};
@@ -43,20 +44,23 @@ pub fn entries(base: &Policy, text: &str, file: &Path) -> Result<Vec<Entry>, Str
             entries.push(Entry {
                 source: format!("{key} {value}"),
                 decision: Decision::Allow,
-                family: Family::Nothing,
+                is_unknown: false,
                 outcome,
             });
             continue;
         };
         for rule in value.as_array().ok_or_else(|| format!("`permissions.{key}` is not a list"))? {
             let text = rule.as_str().map_or_else(|| rule.to_string(), str::to_owned);
-            let (family, outcome) = match rule.as_str().and_then(split) {
+            let outcome = match rule.as_str().and_then(split) {
                 Some((tool, specifier)) => importer.rule(decision, tool, specifier),
-                None => {
-                    (Family::Anything, Err("it is not of the form `Tool` or `Tool(specifier)`".to_owned()))
-                }
+                None => Err("it is not of the form `Tool` or `Tool(specifier)`".to_owned()),
             };
-            entries.push(Entry { source: format!("{decision} {text}"), decision, family, outcome });
+            entries.push(Entry {
+                source: format!("{decision} {text}"),
+                decision,
+                is_unknown: false,
+                outcome,
+            });
         }
     }
     Ok(entries)
@@ -89,22 +93,14 @@ struct Importer<'p> {
 }
 
 impl Importer<'_> {
-    fn rule(
-        &self,
-        decision: Decision,
-        tool: &str,
-        specifier: Option<&str>,
-    ) -> (Family, Result<Carried, String>) {
+    fn rule(&self, decision: Decision, tool: &str, specifier: Option<&str>) -> Result<Carried, String> {
         let allows = decision == Decision::Allow;
-        let family = match tool {
-            "Bash" | "Monitor" | "PowerShell" => Family::Commands,
-            "WebFetch" => Family::Hosts,
-            _ if OWN_TOOLS.contains(&tool) => Family::Files,
-            _ => return self.named_tool(decision, tool, specifier),
-        };
+        if !OWN_TOOLS.contains(&tool) {
+            return self.named_tool(decision, tool, specifier);
+        }
         let parameter = specifier.and_then(|it| it.split_once(':'));
         let path = |start: &str, glob| globs::translate(start, decision, glob, self.scope);
-        let outcome = match (tool, specifier) {
+        match (tool, specifier) {
             _ if parameter.is_some_and(|(name, value)| PARAMETERS.contains(&name) && value != "*") => {
                 Err("a rule cannot look at a tool's parameters".to_owned())
             }
@@ -120,33 +116,22 @@ impl Importer<'_> {
             ("Write", Some(_)) if allows => Err("it has no effect in Claude Code either".to_owned()),
             _ if allows => Err(format!("a rule cannot tell {tool} from the tools that do the same")),
             ("Monitor", _) => Err("a rule cannot tell Monitor from Bash".to_owned()),
-            ("PowerShell", _) => Ok(Carried::widely(format!("{decision} run pwsh"))),
+            ("PowerShell", None) => Ok(Carried::widely(format!("{decision} run pwsh"))),
+            ("PowerShell", Some(_)) => Err("a rule cannot look into PowerShell's commands".to_owned()),
             (_, Some(glob)) if tool == "Write" || tool.ends_with("Edit") => {
                 path(&format!("{decision} write"), glob)
             }
             (_, Some(glob)) => {
                 path(&format!("{decision} read"), glob).map(|it| Carried { is_wider: true, ..it })
             }
-            (_, None) if tool == "Write" || tool.ends_with("Edit") => {
-                Ok(Carried::widely(format!("{decision} edit")))
-            }
-            (_, None) => Ok(Carried::widely(format!("{decision} read"))),
-        };
-        (family, outcome)
+            (_, None) => Err(format!("a rule cannot tell {tool} from the tools that do the same")),
+        }
     }
 
-    fn named_tool(
-        &self,
-        decision: Decision,
-        tool: &str,
-        specifier: Option<&str>,
-    ) -> (Family, Result<Carried, String>) {
+    fn named_tool(&self, decision: Decision, tool: &str, specifier: Option<&str>) -> Result<Carried, String> {
         if claude::tools::requests(tool, &json!({}), Path::new("/")).is_ok_and(|requests| requests.is_empty())
         {
-            return (
-                Family::Nothing,
-                Err("tollgate does not judge this tool, so keep the rule where it is".to_owned()),
-            );
+            return Err("tollgate does not judge this tool, so keep the rule where it is".to_owned());
         }
         let is_server =
             tool.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__") && !rest.ends_with('*'));
@@ -156,79 +141,110 @@ impl Importer<'_> {
             let before_star = name.strip_suffix('*').unwrap_or(&name);
             let has_server = before_star.strip_prefix("mcp__").is_some_and(|rest| rest.contains("__"));
             if specifier.is_some() {
-                return (Family::Tools, Err("a rule cannot look at a tool's parameters".to_owned()));
+                return Err("a rule cannot look at a tool's parameters".to_owned());
             } else if before_star.contains('*') || (name.contains('*') && !has_server) {
-                return (
-                    Family::Tools,
-                    Err("an allow may have a `*` only at the end of a server's tool".to_owned()),
-                );
+                return Err("an allow may have a `*` only at the end of a server's tool".to_owned());
             }
         }
         let own_tools = OWN_TOOLS.into_iter().filter(|own| wildcard::matches(tool, own));
         statements.extend(
-            own_tools.filter_map(|own| self.rule(decision, own, None).1.ok()).flat_map(|it| it.statements),
+            own_tools.filter_map(|own| self.rule(decision, own, None).ok()).flat_map(|it| it.statements),
         );
-        (Family::Tools, Ok(Carried { statements, is_wider: specifier.is_some(), still_asked: None }))
+        Ok(Carried { statements, is_wider: specifier.is_some(), ..Carried::default() })
     }
 
     fn allow_command(&self, pattern: &str) -> Result<Carried, String> {
-        let start = pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *"));
-        let Some(text) = start.or_else(|| pattern.strip_suffix('*')) else {
-            let what = if pattern.contains('*') { "ends with given words" } else { "is exact" };
-            return Err(format!("it {what}, and `allow run` would admit further arguments"));
-        };
+        let start = prefix_of(pattern);
+        let open_word = pattern.strip_suffix('*').filter(|_| start.is_none());
+        let text = start.or(open_word).unwrap_or(pattern);
         if text.contains('*') {
             return Err("`allow run` has no `*` that spans words".to_owned());
         }
-        let words = shlex::split(text).filter(|_| !text.contains(SHELL_SYNTAX) && !text.contains(['?', '[']));
-        let mut words = words
-            .filter(|words| words.first().is_some_and(|first| !first.contains('=')))
+        let mut words = plain_words(text)
+            .filter(|words| {
+                !text.contains(['?', '[']) && words.first().is_some_and(|first| !first.contains('='))
+            })
             .ok_or("it is not one plain command")?;
-        if let Some(last) = words.last_mut().filter(|_| start.is_none()) {
-            last.push('*');
+        if let Some(last) = words.last_mut() {
+            match (last.ends_with('*'), extent_of(pattern)) {
+                (true, Extent::Exact) => return Err("a quote is not closed".to_owned()),
+                (false, _) if open_word.is_some() => last.push('*'),
+                _ => {}
+            }
         }
-        prefix::allow(self.base, &words)
+        prefix::allow(self.base, &words, extent_of(pattern))
+    }
+}
+
+/// The whole words before a final `:*` or ` *`. In `git push :*`, the colon starts a word.
+fn prefix_of(pattern: &str) -> Option<&str> {
+    pattern.strip_suffix(":*").filter(|start| !start.ends_with(' ')).or_else(|| pattern.strip_suffix(" *"))
+}
+
+fn extent_of(pattern: &str) -> Extent {
+    if pattern.contains('*') { Extent::Prefix } else { Extent::Exact }
+}
+
+/// The words of one command with nothing to expand. A quote that is left open, as in `git commit -m "*`,
+/// goes on with any text.
+fn plain_words(text: &str) -> Option<Vec<String>> {
+    let mut quote = None;
+    for c in text.chars() {
+        match (quote, c) {
+            (None, '\'' | '"') => quote = Some(c),
+            (Some(open), _) if open == c => quote = None,
+            (Some('"'), '$' | '`') | (Some(_), '\n') => return None,
+            (None, _) if SHELL_SYNTAX.contains(&c) => return None,
+            _ => {}
+        }
+    }
+    match quote {
+        Some(quote) => shlex::split(&format!("{}*{quote}", text.trim_end_matches('*'))),
+        None => shlex::split(text),
     }
 }
 
 fn restrict_command(decision: Decision, pattern: &str) -> Result<Carried, String> {
-    let start = pattern.strip_suffix(":*").or_else(|| pattern.strip_suffix(" *"));
+    let start = prefix_of(pattern);
     let text = start.unwrap_or(pattern);
-    // Only the whole words before any syntax are sure to be one command's.
-    let mut plain = text;
-    let words = loop {
-        match shlex::split(plain).filter(|_| !plain.contains(SHELL_SYNTAX)) {
-            Some(words) => break words,
-            None => plain = plain.rsplit_once(char::is_whitespace).map_or("", |(before, _)| before),
-        }
-    };
+    let words = plain_words(text).ok_or("it is about the shell's syntax, and a rule is about one command")?;
     let count = words.len();
     let mut words = words.into_iter().skip_while(|word| word.contains('='));
     let program = words.next().ok_or("it names no command")?;
+    let name = program.rsplit('/').next().unwrap_or_default();
+    if program.contains('/') && name.chars().all(|c| c == '*') {
+        return Err("it names a folder, and `deny` and `ask` match a program in any folder".to_owned());
+    }
     // A `*` spans words, so each side of one is sought in a word of its own.
     let rest: Vec<_> = words.flat_map(|word| pieces(&word)).collect();
-    let first = pieces(&program).into_iter().next();
+    let first =
+        if program.contains('/') { Some(program.clone()) } else { pieces(&program).into_iter().next() };
     let mut readings = vec![[vec![first.clone().unwrap_or_else(|| "*".to_owned())], rest.clone()].concat()];
     if let Some(first) = first.filter(|first| first.starts_with('*')) {
         readings.push([vec!["*".to_owned(), first], rest.clone()].concat());
     }
-    let is_prefix = pattern.ends_with('*') && !text.trim_end_matches('*').contains('*');
-    let mut all =
-        Carried { is_wider: !is_prefix || plain != text || rest.len() + 1 != count, ..Carried::default() };
+    let mut all = Carried {
+        is_wider: text.trim_end_matches('*').contains('*') || rest.len() + 1 != count,
+        lines: match start {
+            Some(start) if start.contains('*') => vec![format!("{start} *")],
+            Some(start) => vec![start.to_owned(), format!("{start} *")],
+            None => vec![pattern.to_owned()],
+        },
+        ..Carried::default()
+    };
     for reading in readings {
-        let carried = prefix::restrict(decision, &reading)?;
+        let carried = prefix::restrict(decision, &reading, extent_of(pattern))?;
         all.statements.extend(carried.statements);
         all.is_wider |= carried.is_wider;
     }
     Ok(all)
 }
 
-/// `a*b` as `a*` and `*b`. A word that the shell may turn into others has no pieces.
+/// `a*b` as `a*` and `*b`.
 fn pieces(word: &str) -> Vec<String> {
     let last = word.matches('*').count();
     let star = |is_there| if is_there { "*" } else { "" };
-    let parts =
-        word.split('*').enumerate().filter(|(_, part)| !part.is_empty() && !part.contains(['?', '[']));
+    let parts = word.split('*').enumerate().filter(|(_, part)| !part.is_empty());
     parts.map(|(index, part)| format!("{}{part}{}", star(index > 0), star(index < last))).collect()
 }
 

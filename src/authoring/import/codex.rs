@@ -1,6 +1,7 @@
 //! The `prefix_rule`s in Codex's rules files.
 
-use super::{Carried, Entry, Family, prefix};
+use super::prefix::Extent;
+use super::{Carried, Entry, prefix};
 use crate::agents::codex::rules::{decision_of, pattern_of};
 use crate::agents::codex::starlark::{self, FunctionCall, Literal};
 use crate::model::Partial;
@@ -21,7 +22,7 @@ pub fn entries(base: &Policy, text: &str) -> Result<Vec<Entry>, String> {
                 statement.text.lines().next().unwrap_or_default()
             ),
             decision,
-            family: Family::Anything,
+            is_unknown: decision != Decision::Allow,
             outcome: Err(why.to_owned()),
         };
         match &statement.call {
@@ -65,8 +66,8 @@ fn rule(base: &Policy, call: &FunctionCall, decision: Decision, pattern: &[Vec<&
             Decision::Allow if is_cut => {
                 Err("it has too many alternatives, or a reserved character".to_owned())
             }
-            Decision::Allow => prefix::allow(base, &words),
-            _ => prefix::restrict(decision, &words),
+            Decision::Allow => prefix::allow(base, &words, Extent::Prefix),
+            _ => prefix::restrict(decision, &words, Extent::Prefix),
         };
         let explained = |carried: Carried| Carried {
             statements: carried
@@ -75,10 +76,16 @@ fn rule(base: &Policy, call: &FunctionCall, decision: Decision, pattern: &[Vec<&
                 .map(|it| it + because.as_deref().unwrap_or_default())
                 .collect(),
             is_wider: carried.is_wider || is_cut,
+            lines: vec![words.join(" "), format!("{} *", words.join(" "))],
             ..carried
         };
         let source = format!("{decision} {}", serde_json::json!(prefix));
-        Entry { source, decision, family: Family::Commands, outcome: outcome.map(explained) }
+        Entry {
+            source,
+            decision,
+            is_unknown: decision != Decision::Allow && outcome.is_err(),
+            outcome: outcome.map(explained),
+        }
     };
     prefixes.into_iter().map(entry).collect()
 }

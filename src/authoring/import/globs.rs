@@ -15,8 +15,47 @@ pub enum Scope {
 /// What a glob may hold and a pattern cannot.
 const SPECIAL: [char; 4] = ['?', '[', '{', '\\'];
 
+/// How many patterns one glob's lists and classes may stand for.
+const MOST_ALTERNATIVES: usize = 64;
+
 /// `start` is the statement up to its paths.
 pub fn translate(start: &str, decision: Decision, glob: &str, scope: Scope) -> Result<Carried, String> {
+    let globs = if decision == Decision::Allow { Some(vec![glob.to_owned()]) } else { alternatives(glob) };
+    let mut all = Carried::default();
+    for glob in globs.ok_or("its lists and classes are too long, or not closed")? {
+        let carried = translate_one(start, decision, &glob, scope)?;
+        all.statements.extend(carried.statements);
+        all.is_wider |= carried.is_wider;
+    }
+    Ok(all)
+}
+
+/// The glob once for each choice from its `{a,b}` and `[ab]`. A class with a range or negation becomes `?`.
+fn alternatives(glob: &str) -> Option<Vec<String>> {
+    let (mut open, mut ended) = (vec![glob.to_owned()], Vec::new());
+    while let Some(glob) = open.pop() {
+        // The last list to open holds no other.
+        let Some(at) = glob.rfind(['{', '[']) else {
+            ended.push(glob);
+            continue;
+        };
+        let (before, rest) = glob.split_at_checked(at)?;
+        let (choices, after): (Vec<_>, _) = match rest.split_at_checked(1)? {
+            ("{", list) => list.split_once('}').map(|(list, after)| (list.split(',').collect(), after))?,
+            (_, class) => match class.split_once(']')? {
+                (class, after) if class.contains(['-', '!', '^', '*']) => (vec!["?"], after),
+                (class, after) => (class.split_inclusive(|_| true).collect(), after),
+            },
+        };
+        open.extend(choices.iter().rev().map(|choice| format!("{before}{choice}{after}")));
+        if choices.is_empty() || open.len() + ended.len() > MOST_ALTERNATIVES || glob.len() > 1024 {
+            return None;
+        }
+    }
+    Some(ended)
+}
+
+fn translate_one(start: &str, decision: Decision, glob: &str, scope: Scope) -> Result<Carried, String> {
     let allows = decision == Decision::Allow;
     if glob.starts_with('!') {
         return Err("a pattern cannot be negated".to_owned());
@@ -28,18 +67,15 @@ pub fn translate(start: &str, decision: Decision, glob: &str, scope: Scope) -> R
     if is_wider && allows {
         return Err("a pattern has no `..`, `?`, `[`, `{` or `\\`".to_owned());
     }
+    if rest.contains('\\') {
+        return Err("a backslash may be an escape or a path's separator".to_owned());
+    }
     if let Some(last) = names.iter().rposition(|name| name == "..") {
         names.drain(..=last);
         anchors = vec!["**"];
     }
-    // A list in braces may go on past a slash, and a backslash may be one.
-    if let Some(first) = names.iter().position(|name| name.contains(['{', '\\'])) {
-        names.truncate(first + 1);
-    }
     for name in names.iter_mut().filter(|name| *name != "**") {
-        if let Some((before, _)) = name.split_once(SPECIAL) {
-            *name = format!("{before}*");
-        }
+        *name = name.replace('?', "*");
         // Within a name, gitignore's `**` does not cross folders.
         while name.contains("**") {
             *name = name.replace("**", "*");

@@ -1,12 +1,14 @@
-//! An agent's permission rules as a policy that is never looser.
+//! An agent's permission rules as a policy.
 //!
-//! `claude` and `codex` turn each rule into an [`Entry`]. An allow that cannot be said exactly is left
-//! out. A deny or ask is widened instead, and if even that fails, the allows that it may overlap go too.
+//! `claude` and `codex` turn each rule into an [`Entry`]. An allow that cannot be said is left out. A deny or
+//! ask is widened instead, unless it would then stop ordinary work: the agent's own rule stays in force. `trial`
+//! tries the statements on requests, so that only what works counts as carried over.
 
 mod claude;
 mod codex;
 mod globs;
 mod prefix;
+mod trial;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
@@ -33,22 +35,12 @@ pub fn from_codex(text: &str) -> Result<Imported, String> {
     write(&base, "Codex", codex::entries(&base, text)?)
 }
 
-/// What a rule is about, as far as overlaps go.
-#[derive(Clone, Copy, PartialEq)]
-enum Family {
-    Commands,
-    Files,
-    Hosts,
-    Tools,
-    Anything,
-    Nothing,
-}
-
 /// One of the source's rules.
 struct Entry {
     source: String,
     decision: Decision,
-    family: Family,
+    /// It is not understood, so it may restrict what any allow admits.
+    is_unknown: bool,
     /// Or why it cannot be carried over.
     outcome: Result<Carried, String>,
 }
@@ -59,6 +51,10 @@ struct Carried {
     is_wider: bool,
     /// A program, and the rest of a pattern for calls that an allow admits and its source does not.
     still_asked: Option<(String, String)>,
+    /// For an allow of commands, calls that its source admits. It works if one of them passes.
+    examples: Vec<Vec<String>>,
+    /// For a restriction of commands, patterns for the lines that its source matches.
+    lines: Vec<String>,
 }
 
 impl Carried {
@@ -79,6 +75,7 @@ fn write(base: &Policy, agent: &str, mut entries: Vec<Entry>) -> Result<Imported
         }
     }
     drop_overlapping_allows(&mut entries);
+    trial::drop_what_stops_work(base, &mut entries);
     entries.sort_by_key(|entry| std::cmp::Reverse(entry.decision));
     let mut policy = format!("# Imported from {agent}'s rules.\n");
     let (mut notes, mut left_out, mut written) = (Vec::new(), Vec::new(), HashSet::new());
@@ -102,8 +99,18 @@ fn write(base: &Policy, agent: &str, mut entries: Vec<Entry>) -> Result<Imported
         policy.extend(left_out.iter().map(|line| format!("# - {}\n", printable(line))));
     }
     Policy::compile(&policy).map_err(|error| format!("the rules make no policy: {error}"))?;
+    let partial = trial::allows_that_fall_short(&entries);
+    if !partial.is_empty() {
+        policy += "\n# Carried over only in part:\n";
+        policy.extend(partial.iter().map(|line| format!("# - {}\n", printable(line))));
+    }
+    notes.extend(partial.iter().map(|line| format!("only in part: {line}")));
     notes.extend(left_out.iter().map(|line| format!("not carried over: {line}")));
-    notes.push(format!("carried over {} of {}", entries.len() - left_out.len(), entries.len()));
+    notes.push(format!(
+        "carried over {} of {}",
+        entries.len() - left_out.len() - partial.len(),
+        entries.len()
+    ));
     Ok(Imported { policy, notes })
 }
 
@@ -115,14 +122,11 @@ fn without_place(error: &crate::PolicyError) -> String {
 }
 
 fn drop_overlapping_allows(entries: &mut [Entry]) {
-    let is_lost = |entry: &&Entry| entry.decision != Decision::Allow && entry.outcome.is_err();
-    let lost: Vec<_> = entries.iter().filter(is_lost).map(|it| (it.family, it.source.clone())).collect();
+    let Some(source) = entries.iter().find(|entry| entry.is_unknown).map(|entry| entry.source.clone()) else {
+        return;
+    };
     for entry in entries.iter_mut().filter(|it| it.decision == Decision::Allow && it.outcome.is_ok()) {
-        if let Some((_, source)) =
-            lost.iter().find(|(family, _)| [entry.family, Family::Anything].contains(family))
-        {
-            entry.outcome = Err(format!("it may overlap {source}, which is not carried over"));
-        }
+        entry.outcome = Err(format!("it may overlap {source}, which is not understood"));
     }
 }
 

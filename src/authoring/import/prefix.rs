@@ -1,32 +1,50 @@
-//! `run` rules for the commands that start with some words.
+//! `run` rules for the commands that start with some words, or have just those.
 
-use super::{Carried, without_place};
+use super::{Carried, trial, without_place};
 use crate::authoring::specs::Position;
-use crate::automaton::Opt;
-use crate::model::encoding::LITERAL_STAR;
+use crate::automaton::{Opt, Subject};
 use crate::model::policy_word::bare_or_quoted;
+use crate::model::wildcard;
 use crate::{Context, Decision, Policy, Request};
 
-fn statement(decision: Decision, words: &[String]) -> String {
-    let words: Vec<_> = words.iter().map(|word| bare_or_quoted(word)).collect();
-    format!("{decision} run {}", words.join(" "))
+/// Whether further words may follow those of the source's rule.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Prefix,
+    Exact,
 }
 
-/// Only the last word may hold a `*`, at its end.
-pub fn allow(base: &Policy, words: &[String]) -> Result<Carried, String> {
+fn statement(decision: Decision, words: &[String], extent: Extent) -> String {
+    let words: Vec<_> = words.iter().map(|word| bare_or_quoted(word)).collect();
+    format!("{decision} {}run {}", if extent == Extent::Exact { "exactly " } else { "" }, words.join(" "))
+}
+
+/// Only the last word of a prefix may hold a `*`, at its end.
+pub fn allow(base: &Policy, words: &[String], extent: Extent) -> Result<Carried, String> {
     let Some((program, rest)) = words.split_first() else { return Err("it names no command".to_owned()) };
-    if rest.iter().any(|word| word == "--") {
-        return Err("a pattern cannot require `--`".to_owned());
+    let call = trial::instance(words, "");
+    if extent == Extent::Exact {
+        return Ok(Carried {
+            examples: vec![call],
+            ..Carried::exactly(statement(Decision::Allow, words, extent))
+        });
     }
-    let mut statement = statement(Decision::Allow, words);
-    Policy::compile(&statement).map_err(|error| without_place(&error))?;
-    // An exception cannot name an early option whose spelling the subcommand has too.
-    let command = Position::find(base, program, &[]).map(|start| {
+    let mut statement = with_one_reading(words)?;
+    let position = Position::find(base, program, &[]).map(|start| {
         rest.iter().fold(start, |at, word| if at.subcommands().is_empty() { at } else { at.step(word) })
     });
+    // A prefix that is only a wrapper stands for the commands that it runs.
+    let is_wrapper =
+        position.as_ref().is_some_and(|at| at.subcommands().is_empty()) && trial::wraps(base, &call);
+    let examples = if is_wrapper {
+        vec![trial::with_fillers(&call, 2)]
+    } else {
+        vec![call, trial::with_fillers(&trial::instance(words, trial::FILLER), 1)]
+    };
+    // An exception cannot name an early option whose spelling the subcommand has too.
     let (nameable, hidden): (Vec<_>, Vec<_>) =
         early_options(base, program, rest).into_iter().partition(|(spelling, option)| {
-            command
+            position
                 .as_ref()
                 .and_then(|command| command.option(spelling))
                 .is_some_and(|found| std::ptr::eq(found, *option))
@@ -39,7 +57,49 @@ pub fn allow(base: &Policy, words: &[String]) -> Result<Carried, String> {
     let effects = "when [change, exec, write, delete, network, reveal]";
     let still_asked =
         list(hidden).map(|options| (bare_or_quoted(program).into_owned(), format!("{options} {effects}")));
-    Ok(Carried { still_asked, ..Carried::exactly(statement) })
+    let mut statements = vec![statement];
+    // An `allow` grants the `exec` of an option only by naming it, which for `node -e` protects nothing.
+    if is_interpreter(base, words) {
+        let with_options = format!("allow run {} \"-*\"", bare_or_quoted(program));
+        statements.extend(Some(with_options).filter(|it| Policy::compile(it).is_ok()));
+    }
+    Ok(Carried { statements, still_asked, examples, ..Carried::default() })
+}
+
+/// The `allow` for a prefix. In `node x.js -e`, a pattern's `-e` is node's own too unless a `--` precedes it.
+fn with_one_reading(words: &[String]) -> Result<String, String> {
+    let takes_options = |words: &[String]| {
+        let policy = Policy::compile(&statement(Decision::Allow, words, Extent::Prefix))?;
+        let rule = policy.layers().last().and_then(|layer| layer.rule(0));
+        let Some(Subject::Run(patterns)) = rule.map(|rule| &rule.subject) else { return Ok(false) };
+        Ok(patterns
+            .windows(2)
+            .any(|pair| matches!(pair, [a, b] if a.words.options.len() != b.words.options.len())))
+    };
+    if !takes_options(words).map_err(|error| without_place(&error))? {
+        return Ok(statement(Decision::Allow, words, Extent::Prefix));
+    }
+    let is_option = |index: &usize| words.get(*index).is_some_and(|word| word.starts_with('-'));
+    let with_dashes = |index| {
+        let mut words = words.to_vec();
+        words.insert(index, "--".to_owned());
+        words
+    };
+    let candidates = (1..words.len()).rev().filter(is_option).map(with_dashes);
+    let mut clear = candidates.filter(|words| matches!(takes_options(words), Ok(false)));
+    let words = clear.next().ok_or("its options could be the program's or those of what it runs")?;
+    Ok(statement(Decision::Allow, &words, Extent::Prefix))
+}
+
+/// Whether the words are just a program that runs whatever code it is given, and no command that can be judged.
+fn is_interpreter(base: &Policy, words: &[String]) -> bool {
+    let [program] = words else { return false };
+    let name = program.trim_end_matches('*');
+    let call = [name.to_owned()];
+    let table = base.names().built_in_table("RUNS_ANY_CODE").unwrap_or_default();
+    wildcard::compare_any(table, name).is_certain()
+        && trial::runs_unseen_code(base, &trial::with_fillers(&call, 1))
+        && !trial::wraps(base, &call)
 }
 
 /// The options with a value that can stand only before the subcommand, as `git -C` does. A pattern
@@ -54,39 +114,33 @@ fn early_options<'p>(base: &'p Policy, program: &str, words: &[String]) -> Vec<(
     others.filter_map(|option| Some((option.spellings.last()?.as_str(), option))).collect()
 }
 
-/// Any word may hold a `*`. The statements are tried on calls that the source matches, and widened
-/// until they decide those as it does.
-pub fn restrict(decision: Decision, words: &[String]) -> Result<Carried, String> {
+/// Any word may hold a `*`. The statements are tried on calls that the source matches. If the spec cannot say
+/// what it means, its words are matched as plain text too.
+pub fn restrict(decision: Decision, words: &[String], extent: Extent) -> Result<Carried, String> {
     let Some((program, rest)) = words.split_first() else { return Err("it names no command".to_owned()) };
     let name = program.rsplit('/').next().unwrap_or_default();
-    let with_program = |program: String, rest: &[String]| [&[program], rest].concat();
-    let words = with_program(name.to_owned(), rest);
-    let by_meaning = Some(statement(decision, &words)).filter(|it| Policy::compile(it).is_ok());
+    let with_program = |program: &str| [&[program.to_owned()], rest].concat();
+    let words = with_program(name);
+    let by_meaning = Some(statement(decision, &words, extent)).filter(|it| Policy::compile(it).is_ok());
     // After a program that holds a `*`, words are plain text, which no spec has to know.
-    let starred = format!("{}*", name.trim_end_matches('*'));
-    let by_text = (0..=rest.len().min(32)).rev().filter_map(|kept| rest.get(..kept));
-    let by_text = by_text.map(|rest| {
-        statement(decision, &with_program(if rest.is_empty() { name } else { &starred }.to_owned(), rest))
-    });
-    let mut attempts = [None].into_iter().chain(by_text.map(Some)).map(|extra| Carried {
+    let by_text = statement(decision, &with_program(&format!("{}*", name.trim_end_matches('*'))), extent);
+    let mut attempts = [None, Some(by_text)].into_iter().map(|extra| Carried {
         is_wider: extra.is_some() || name != program,
         statements: by_meaning.iter().cloned().chain(extra).collect(),
-        still_asked: None,
+        ..Carried::default()
     });
     attempts
-        .find(|carried| holds(&carried.statements, decision, &words))
+        .find(|carried| holds(&carried.statements, decision, &words, extent))
         .ok_or_else(|| "no rule matches such a command".to_owned())
 }
 
-fn holds(statements: &[String], decision: Decision, words: &[String]) -> bool {
+fn holds(statements: &[String], decision: Decision, words: &[String], extent: Extent) -> bool {
     let Ok(policy) = Policy::compile(&statements.join("\n")) else { return false };
     let context = Context::imaginary().with_mode("bypass");
-    let call: Vec<_> =
-        words.iter().map(|word| word.replace('*', "example").replace(LITERAL_STAR, "*")).collect();
-    [call.clone(), [call, vec!["example".to_owned()]].concat()].into_iter().all(|call| {
+    let call = trial::instance(words, trial::FILLER);
+    let longer = (extent == Extent::Prefix).then(|| trial::with_fillers(&call, 1));
+    longer.into_iter().chain([call]).all(|call| {
         let verdict = policy.decide(&Request::Argv(call), &context);
-        let is_ours =
-            |rule: crate::RuleSource<'_>| statements.iter().any(|statement| statement == rule.text());
-        verdict.rulings().any(|ruling| ruling.decision() >= decision && ruling.rule().is_some_and(is_ours))
+        verdict.rulings().any(|ruling| ruling.decision() >= decision && trial::is_by(statements, &ruling))
     })
 }

@@ -3,6 +3,7 @@
 use super::{Finding, Lint};
 use crate::analysis::{Analysis, Cause, Finding as Effect};
 use crate::authoring::Draft;
+use crate::authoring::specs::Position;
 use crate::automaton::{Rule, RunPattern, RunWords, Subject};
 use crate::compiler::quote;
 use crate::model::{EffectKind, wildcard};
@@ -15,12 +16,34 @@ pub(super) fn check(draft: &Draft, rule: &Rule, pattern: &RunPattern) -> Option<
     let grants_exec = pattern.when.is_empty() || pattern.when.contains(&EffectKind::Exec);
     let table = draft.policy.names().built_in_table(RUNS_ANY_CODE);
     let is_grant = rule.decision == Decision::Allow && matches!(rule.subject, Subject::Run(_));
-    let entries = table.filter(|_| is_grant && grants_exec)?;
+    let entries = table.filter(|_| is_grant && grants_exec && !pattern.exact)?;
     let mut commands = entries.iter().filter_map(|entry| left_open(pattern, entry));
-    let command = commands.find(|command| pattern.raw || runs_its_operand(draft, command, pattern))?;
+    let own = commands.find(|command| pattern.raw || runs_its_operand(draft, command, pattern));
+    let command = own.or_else(|| {
+        let wrapped = wrapped_patterns(draft, pattern);
+        wrapped.iter().find_map(|wrapped| entries.iter().find_map(|entry| left_open(wrapped, entry)))
+    })?;
     let message = format!("this rule grants any code, since {} runs what it is given", quote(&command));
     let help = "name what it may run, or end the line with `# lint: accept any-code`";
     Some(Finding::new(Lint::AnyCode, rule.origin, message, help))
+}
+
+/// The pattern's last words as the command that its program runs, from each place where that may start.
+fn wrapped_patterns(draft: &Draft, pattern: &RunPattern) -> Vec<RunPattern> {
+    let operands = &pattern.words.operands;
+    let starts = Position::find(&draft.policy, &pattern.program, &pattern.words.commands)
+        .filter(|_| !pattern.raw)
+        .map_or_else(Vec::new, |position| position.starts_of_wrapped());
+    let commands = starts.into_iter().filter_map(|start| operands.get(start..)?.split_first());
+    let each = commands.flat_map(|(programs, rest)| programs.iter().map(move |program| (program, rest)));
+    // A bare `*` names no program, so that one is judged by itself.
+    let as_pattern = |(program, rest): (&String, &[Vec<String>])| RunPattern {
+        program: program.clone(),
+        raw: true,
+        words: RunWords { operands: rest.to_vec(), ..RunWords::default() },
+        ..pattern.clone()
+    };
+    each.filter(|(program, _)| *program != "*").map(as_pattern).collect()
 }
 
 /// The subcommands and operands in order, each any of several.

@@ -8,6 +8,7 @@ use crate::authoring::extent::{
     name_includes, names_are_apart, path_includes, paths_are_apart, tests_include, word_includes,
 };
 use crate::authoring::normal_form::{self, Target, Touches};
+use crate::authoring::specs::may_name_wrapped;
 use crate::automaton::{Rule, RunPattern};
 use crate::judge::RuleId;
 use crate::model::endpoint::Endpoint;
@@ -21,6 +22,8 @@ pub struct Part<'p> {
     target: Target<Touches>,
     /// The effects that all the calls of a `run` pattern have.
     certain: KindSet,
+    /// The `run` pattern may name a wrapped command.
+    names_wrapped: bool,
 }
 
 /// What a rule that names no path is about.
@@ -39,7 +42,8 @@ impl<'p> Part<'p> {
                 Target::Run(pattern) => certain_effects(policy, pattern),
                 Target::Path { .. } | Target::Name { .. } => KindSet::default(),
             };
-            Self { id, rule, target, certain }
+            let names_wrapped = matches!(&target, Target::Run(pattern) if may_name_wrapped(policy, pattern));
+            Self { id, rule, target, certain, names_wrapped }
         };
         normal_form::targets(policy, rule).into_iter().map(part).collect()
     }
@@ -202,10 +206,12 @@ impl<'p> Part<'p> {
                     || (!its.when.is_empty() && its.when.iter().all(|kind| pattern.when.contains(kind)));
                 // An `allow` grants more for each option that it names, and a path only by naming one.
                 let grants_as_much = pattern.words.options.len() == its.words.options.len()
-                    && pattern.program.contains('/') == its.program.contains('/');
+                    && pattern.program.contains('/') == its.program.contains('/')
+                    && (!other.names_wrapped || pattern.words == its.words);
                 word_includes(&pattern.program, program)
                     && (pattern.raw == its.raw || pattern.words == Default::default())
                     && run_includes(&pattern.words, &its.words, self.grants())
+                    && (!pattern.exact || (its.exact && pattern.words == its.words))
                     && has_effect
                     && (!self.grants() || grants_as_much)
                     && pattern.except.iter().all(|except| {

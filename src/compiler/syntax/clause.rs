@@ -95,6 +95,10 @@ fn action(node: &Node) -> Fallible<Action> {
         Kind::does_irreversibly => irreversible(node)?,
         Kind::recoverable => Action::Recoverable,
         Kind::never_shown => Action::NeverShown,
+        Kind::same_as => Action::SameAs {
+            command: value(&parts.required()?)?,
+            arguments: parts.next().map(|with| value(&with.child()?)).transpose()?,
+        },
         Kind::enters => Action::Enters(value(&parts.required()?)?),
         Kind::expands => Action::Expands(parts.required()?.meaning(&EXPANSIONS)?),
         Kind::scans => Action::Scans {

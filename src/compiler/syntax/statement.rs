@@ -137,8 +137,10 @@ fn subject(node: &Node) -> Fallible<Subject> {
 
 fn run(node: &Node) -> Fallible<Run> {
     let mut parts = node.children();
-    let mut run =
-        Run { program: set(&parts.required()?)?, words: Vec::new(), when: None, except: Vec::new() };
+    let first = parts.required()?;
+    let exact = first.kind() == Kind::exactly;
+    let program = if exact { parts.required()? } else { first };
+    let mut run = Run { exact, program: set(&program)?, words: Vec::new(), when: None, except: Vec::new() };
     for part in parts {
         match part.kind() {
             Kind::argument => run.words.push(set(&part)?),

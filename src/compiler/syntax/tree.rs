@@ -145,6 +145,8 @@ pub enum Subject {
 
 #[derive(Debug, PartialEq)]
 pub struct Run {
+    /// `exactly run`.
+    pub exact: bool,
     pub program: Set,
     pub words: Vec<Set>,
     pub when: Option<Set>,
@@ -269,6 +271,7 @@ pub enum Action {
     Irreversible { kind: EffectKind, paths: Option<Value>, consequence: Word },
     Recoverable,
     NeverShown,
+    SameAs { command: Value, arguments: Option<Value> },
 }
 
 #[derive(Debug, PartialEq)]

@@ -11,7 +11,8 @@ const SETTINGS: &str =
 pub const RULE_PARTS: &str = "except, because, when, unless";
 const DECLARATIONS: &str = "command, flag, option, operands, use, style, groups";
 pub const CLAUSES: &str = "does, enters, scans, runs, keeps, skips, depth, follows, prunes, joins, prints, \
-    implies, cancels, stops, means, ambient, credential, expands, may run, recoverable, never shown";
+    implies, cancels, stops, means, ambient, credential, expands, may run, recoverable, never shown, \
+    same as";
 pub const CLAUSE_PARTS: &str = "when, unless, and, is, mentions, or, split, matching, except, as, under, into, onto, \
     with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, setting, certainly, \
     exists, holds, shows";
@@ -74,7 +75,7 @@ pub fn choice(kind: Kind) -> Option<(&'static str, String)> {
         Kind::setting => ("a rule or a mode's setting", SETTINGS.into()),
         Kind::declaration => ("a declaration or clause", format!("{DECLARATIONS}, {CLAUSES}")),
         Kind::clause_line => ("a clause", CLAUSES.into()),
-        Kind::run => ("an effect or `run`", format!("run, edit, {}, confined", effects())),
+        Kind::run => ("an effect or `run`", format!("run, exactly run, edit, {}, confined", effects())),
         Kind::side_run => ("`run`", "run".into()),
         Kind::path_effect | Kind::does_read => ("an effect", effects()),
         Kind::expected_effect => ("an outcome", format!("{}, does", listed(&DECISIONS))),
