@@ -192,6 +192,8 @@ impl<'a> Call<'a> {
 pub struct SameAs<'a> {
     /// Only rules see it: it has no findings, and lacks the options of the real call.
     pub call: &'a Call<'a>,
+    /// The real call's options that are part of the spelling, as that `-m` is, by their indexes.
+    pub options: &'a [usize],
     /// An `allow` that names it grants the real call's `exec`.
     pub is_grantable: bool,
 }

@@ -105,7 +105,7 @@ impl Action {
                 false
             }
             Self::Implies(_) | Self::Cancels(_) | Self::Means(_) | Self::Credential(_) => false,
-            Self::Ambient { .. } | Self::AmbientFrom { .. } => false,
+            Self::Ambient { .. } | Self::AmbientFrom { .. } | Self::SameAs { .. } => false,
         }
     }
 

@@ -23,11 +23,15 @@ impl<'a> Rules<'a> {
 
     fn grant_of_same_command(&self, call: &Call<'a>, finding: &Finding<'a>) -> Option<RuleId> {
         let same = call.same_as.filter(|same| same.is_grantable && call.trusted)?;
-        if finding.kind != EffectKind::Exec || !matches!(finding.cause, Cause::Command) {
+        let is_by_spelling = match finding.cause {
+            Cause::Options(options) => options.iter().all(|option| same.options.contains(option)),
+            cause => matches!(cause, Cause::Command),
+        };
+        if finding.kind != EffectKind::Exec || !is_by_spelling {
             return None;
         }
         // The other command lacks the call's options, so it cannot show that a rule's limits hold.
-        let has_options = call.reading.is_none_or(|it| !it.options.is_empty() || !it.undeclared.is_empty());
+        let has_options = call.reading.is_none_or(|it| it.options.len() > same.options.len() || !it.undeclared.is_empty());
         let has_limits = |pattern: &RunPattern| pattern.exact || !pattern.except.is_empty();
         self.find_grant(same.call, finding.kind, |pattern| !(has_options && has_limits(pattern)))
     }

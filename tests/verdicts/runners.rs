@@ -59,8 +59,8 @@ fn an_allow_grants_the_wrapped_command_that_it_names() {
 
 #[test]
 fn a_wrapped_option_or_loss_is_granted_only_by_name() {
-    Home::new("allow run nice git reset\nallow run nice git clean -f -d\nallow run nice rm\nallow run nice sort -o out\nallow run nice sort -r")
-        .allows("default", &["nice git reset", "nice git clean -f -d", "nice rm notes.txt", "nice sort -o out in"])
+    Home::new("allow run nice git reset\nallow run nice git stash drop\nallow run nice rm\nallow run nice sort -o out\nallow run nice sort -r")
+        .allows("default", &["nice git reset", "nice git stash drop", "nice rm notes.txt", "nice sort -o out in"])
         .asks(
             "default",
             &[
@@ -161,7 +161,7 @@ fn a_project_tool_is_the_same_by_its_runners_and_in_its_folder() {
             "pnpm dlx vitest",
         ],
     );
-    Home::new("allow run python3").allows("default", &["python3 -m pytest --option-of-a-plugin"]);
+    Home::new("allow run python3 -m pytest").allows("default", &["python3 -m pytest --option-of-a-plugin"]);
 }
 
 #[test]

@@ -142,7 +142,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The call's finding, blamed on the options that bring the clause about.
-    fn finding_for(&self, call: &Invocation<'a>, clause: &'a Clause, scope: Scope) -> Finding<'a> {
+    pub(super) fn finding_for(&self, call: &Invocation<'a>, clause: &'a Clause, scope: Scope) -> Finding<'a> {
         let reading = call.reading;
         let mut options = self.list(scope.occurrence);
         for condition in

@@ -3,7 +3,7 @@
 
 use super::clauses::Invocation;
 use super::values::ClauseValue;
-use crate::analysis::{Analyzer, Call, CallIndex, SameAs};
+use crate::analysis::{Analyzer, Call, CallIndex, Cause, SameAs};
 use crate::automaton::{self, Action, Arg, Clause, Condition, Reading, Scope};
 use crate::model::{EffectKind, Partial};
 use crate::paths::lexical;
@@ -71,11 +71,11 @@ impl<'a> Analyzer<'a> {
         let reading = call.reading;
         let found = reading.clauses().find_map(|(clause, scope)| match &clause.action {
             Action::SameAs { command, arguments } if reading.holds(&clause.guards, scope).is_certain() => {
-                Some((command, arguments, scope))
+                Some((clause, command, arguments, scope))
             }
             _ => None,
         });
-        let Some((command, arguments, scope)) = found else { return };
+        let Some((clause, command, arguments, scope)) = found else { return };
         let mut values = self.values(reading, command, scope);
         if let Some(arguments) = arguments {
             values.extend(self.values(reading, arguments, scope));
@@ -86,7 +86,11 @@ impl<'a> Analyzer<'a> {
             && reading.options.iter().all(|seen| seen.values.is_empty())
             && other.reading.is_none_or(|other| is_covered(other) && !has_grave_option(other))
             && (!other.trusted || self.is_beneath_workspace());
-        let same_as = SameAs { call: self.arena.alloc(other), is_grantable };
+        let options = match self.finding_for(call, clause, scope).cause {
+            Cause::Options(options) => options,
+            _ => &[],
+        };
+        let same_as = SameAs { call: self.arena.alloc(other), options, is_grantable };
         if let Some(own) = call.effect.call.and_then(|index| self.recorder.call_mut(index)) {
             own.same_as = Some(same_as);
         }

@@ -26,7 +26,7 @@ pub fn with_fillers(call: &[String], count: usize) -> Vec<String> {
 /// Whether the call runs words that follow it as a command. One of them may be a setting, as for `timeout`.
 pub fn wraps(base: &Policy, call: &[String]) -> bool {
     analysis_shows(base, &with_fillers(call, 2), |analysis| {
-        analysis.calls.iter().any(|call| call.word == FILLER)
+        analysis.calls.iter().any(|call| call.certain && call.word == FILLER)
     })
 }
 
