@@ -9,7 +9,7 @@ use super::rules::{RuleId, Rules, stop_if};
 use super::run_words::{has_no_further_words, is_named, last_named_word, names_words};
 use super::runs::has_effect;
 use crate::analysis::{Call, Cause, Finding};
-use crate::automaton::{Group, Reading, RunPattern, RunWords, Seen, Sought};
+use crate::automaton::{Arg, Group, Reading, RunPattern, RunWords, Seen, Sought};
 use crate::model::{EffectKind, wildcard};
 use crate::paths::{Anchor, Case, FileKind, lexical};
 
@@ -31,7 +31,8 @@ impl<'a> Rules<'a> {
             return None;
         }
         // The other command lacks the call's options, so it cannot show that a rule's limits hold.
-        let has_options = call.reading.is_none_or(|it| it.options.len() > same.options.len() || !it.undeclared.is_empty());
+        let has_options =
+            call.reading.is_none_or(|it| it.options.len() > same.options.len() || !it.undeclared.is_empty());
         let has_limits = |pattern: &RunPattern| pattern.exact || !pattern.except.is_empty();
         self.find_grant(same.call, finding.kind, |pattern| !(has_options && has_limits(pattern)))
     }
@@ -118,7 +119,7 @@ fn wrapped_pattern(pattern: &RunPattern, wrapper: &Call<'_>, call: &Call<'_>) ->
     let is_settled = |seen: &Seen<'_>| {
         seen.values.is_empty() || pattern.words.options.iter().flatten().any(|option| is_named(option, seen))
     };
-    let is_named = !program.iter().any(|word| word == "*")
+    let is_named = program.iter().any(|word| is_wrapped_program(word, call))
         && (pattern.raw || reading.options.iter().all(is_settled))
         && has_effect(pattern, call).is_certain();
     is_named.then(|| RunPattern {
@@ -129,6 +130,16 @@ fn wrapped_pattern(pattern: &RunPattern, wrapper: &Call<'_>, call: &Call<'_>) ->
         except: Vec::new(),
         exact: false,
     })
+}
+
+/// As operands, `pytest` and `./pytest` are one word. As programs they are not.
+fn is_wrapped_program(word: &str, call: &Call<'_>) -> bool {
+    let Some(typed) = call.args.first().and_then(Arg::exact) else { return false };
+    let is_as_typed = word != "*"
+        && wildcard::matches(word, typed)
+        && word.contains('/') == typed.contains('/')
+        && (word == typed || !lexical::climbs(typed));
+    is_as_typed || call.paths.iter().any(|path| word.contains('/') && wildcard::matches(word, *path))
 }
 
 /// As [`covers_cause`], for a wrapped call whose first words the pattern has.

@@ -5,7 +5,7 @@ use tollgate::{Decision, Ground, Policy};
 
 use crate::dice::check;
 use crate::naive;
-use crate::policies::{MODES, Model};
+use crate::policies::{COMMANDS, MODES, Model, Rule, Run, Subject};
 use crate::world::{CONTEXT, Disk};
 
 pub fn compiled(text: &str) -> Policy {
@@ -76,6 +76,14 @@ fn adding_a_deny_or_a_fence_never_loosens() {
 fn rule_order_means_nothing() {
     check(150, &[("rules of two decisions match", 20), ("another rule is quoted", 1)], |dice| {
         let mut model = Model::new(dice);
+        // Rules that match the same calls are too rare to leave to chance.
+        if dice.one_in(4) {
+            model.rules.extend([COMMANDS.to_vec(), COMMANDS[1..].to_vec()].map(|commands| Rule {
+                decision: Decision::Deny,
+                subject: Subject::Run(Run { has_spec: true, commands, ..Run::default() }),
+                mode: None,
+            }));
+        }
         let before = compiled(&model.text());
         dice.shuffle(&mut model.rules);
         let mut statements = model.statements();

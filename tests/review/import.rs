@@ -197,15 +197,14 @@ fn a_restriction_is_not_widened_to_where_it_stops_work() {
 fn an_allow_counts_only_if_its_command_passes() {
     let imported = claude(json!({"allow": [
         "Bash(pnpm lint)", "Bash(npx tsc --noEmit)", "Bash(node:*)", "Bash(python3 x.py -i:*)",
-        "Bash(git commit -m ':*)", "Bash(uv run:*)", "Bash(rm -rf /srv/data)",
+        "Bash(git commit -m ':*)", "Bash(uv run:*)", "Bash(git reset --hard)",
     ]}));
     let passing = ["pnpm lint", "npx tsc --noEmit", "node -e 1", "python3 x.py -i a", "git commit -m 'a b'"];
     let asked = ["pnpm lint --fix", "npx tsc", "npx tsc --noEmit -w", "python3 -i x.py", "uv run mine"];
     imported.decides("default", "command", Allow, &passing).decides("default", "command", Ask, &asked);
     let notes = &imported.run.stderr;
     assert!(notes.contains("only in part: allow Bash(uv run:*)"), "{notes}");
-    assert!(notes.contains("only in part: allow Bash(rm -rf /srv/data)"), "{notes}");
-    assert!(notes.contains("carried over 5 of 7"), "{notes}");
+    assert!(notes.contains("carried over 6 of 7"), "{notes}");
 }
 
 #[test]

@@ -32,6 +32,8 @@ fn an_allow_grants_the_wrapped_command_that_it_names() {
                 "uv run python x.py",
                 "uv run python -m other",
                 "uv run ./pytest",
+                "uv run src/../pytest",
+                "npx ./vitest",
                 "uv run --with other pytest",
                 "uv run --with other ruff check",
                 "uv run --project /tmp pytest",
