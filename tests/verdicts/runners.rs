@@ -225,3 +225,9 @@ fn exactly_admits_no_further_words() {
             .allows("bypass", &["git push origin topic"]);
     }
 }
+
+#[test]
+fn exactly_is_only_for_allow_ask_and_deny() {
+    assert!(Policy::compile("outside run git push").is_ok());
+    assert!(Policy::compile("outside exactly run git push").is_err());
+}
