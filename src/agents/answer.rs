@@ -151,6 +151,8 @@ fn is_left_to_agent(ruling: Ruling<'_>, request: &Request, call: &ToolCall, sour
         "bypass" => false,
         // The agent refuses whatever its own allow rules do not cover.
         "dont_ask" => is_otherwise && ruling.is_unasked(),
+        // A line that is asked may run outside, and the agent could let it through without the owner.
+        "confined" if matches!(request, Request::Command(_)) => false,
         // Only the agent knows which of its tools change nothing.
         "plan" => {
             is_read_only
@@ -174,5 +176,7 @@ fn would_loosen(ruling: Ruling<'_>, call: &ToolCall, source: ModeSource) -> bool
                     .to_str()
                     .is_some_and(|project| ruling.raw_target().is_surely_within(project)))
     };
-    ruling.is_allowed_by_default() || (source == ModeSource::Agent && is_edit_elsewhere())
+    let is_confined_command = call.mode == "confined" && !ruling.is_by_file_tool();
+    ruling.is_allowed_by_default()
+        || (source == ModeSource::Agent && !is_confined_command && is_edit_elsewhere())
 }

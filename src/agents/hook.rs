@@ -28,6 +28,11 @@ pub trait Agent: Sync {
     /// A variable that it sets for the commands that it runs, and that the owner's terminals lack.
     fn command_variable(&self) -> &'static str;
 
+    /// The variable in its settings' `env` that has it run each command through a wrapper, if it has one.
+    fn wrapper_variable(&self) -> Option<&'static str> {
+        None
+    }
+
     /// The reply to `message`. `None` prints nothing, which leaves the call to the agent.
     fn encode(&self, message: &Value, answer: &Answer) -> Option<Value>;
 

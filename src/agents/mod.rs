@@ -25,6 +25,8 @@ pub mod inspection;
 #[cfg(feature = "cli")]
 pub mod settings;
 mod tools;
+#[cfg(feature = "cli")]
+pub mod wrapper;
 
 pub use tools::{AgentTools, ToolError, ToolRequests};
 

@@ -127,6 +127,38 @@ impl Settings {
         Ok(())
     }
 
+    /// The text that `env` gives the variable.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        Some(self.root.to_serde_value()?.get("env")?.get(name)?.as_str()?.to_owned())
+    }
+
+    pub fn set_variable(&self, name: &str, value: &str) -> Result<(), String> {
+        let misshapen = |what: &str| format!("{}: {what} is not an object", self.file.display());
+        let root = self.root.object_value_or_create().ok_or_else(|| misshapen("its content"))?;
+        self.require_single(&root, "env")?;
+        let variables = root.object_value_or_create("env").ok_or_else(|| misshapen("`env`"))?;
+        self.require_single(&variables, name)?;
+        match variables.get(name) {
+            Some(_) if self.variable(name).as_deref() == Some(value) => {}
+            Some(field) => field.set_value(value.into()),
+            None => _ = variables.append(name, value.into()),
+        }
+        Ok(())
+    }
+
+    /// Takes the variable out, and `env` too if that held nothing else.
+    pub fn remove_variable(&self, name: &str) -> Result<(), String> {
+        let Some(root) = self.root.object_value() else { return Ok(()) };
+        self.require_single(&root, "env")?;
+        let Some((field, variables)) = root.get("env").zip(root.object_value("env")) else { return Ok(()) };
+        self.require_single(&variables, name)?;
+        variables.get(name).into_iter().for_each(|variable| variable.remove());
+        if variables.properties().is_empty() {
+            field.remove();
+        }
+        Ok(())
+    }
+
     pub fn save(&self) -> Result<(), String> {
         replace_file(&self.file, &self.text())
     }

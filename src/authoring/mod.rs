@@ -7,6 +7,7 @@
 pub mod coverage;
 pub mod diff;
 mod draft;
+pub mod export;
 mod extent;
 pub mod format;
 pub mod import;

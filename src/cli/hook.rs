@@ -6,18 +6,19 @@
 use std::env;
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
 
-use super::setup::{PolicyArgs, enclosing_workspace};
-use super::{Exit, Failure, approve};
+use super::setup::{PolicyArgs, Setup, enclosing_workspace};
+use super::{Exit, Failure, approve, wrapped};
 use crate::Request;
 use crate::agents::AGENTS;
 use crate::agents::answer::{self, Answer, ModeSource, Prompt};
 use crate::agents::hook::{Agent, ToolCall};
+use crate::agents::wrapper::Wrapper;
 use crate::gate::once::{JudgedCall, Sighting, Standing, Tickets};
 use crate::model::replace_lone_surrogates;
 use crate::paths::own;
@@ -32,7 +33,7 @@ const LONGEST_MESSAGE: usize = 4 << 20;
 pub struct Hook {
     /// The agent that calls
     #[arg(value_parser = agent_parser())]
-    agent: &'static dyn Agent,
+    pub agent: &'static dyn Agent,
     #[command(flatten)]
     pub policy: PolicyArgs,
     /// The folder of your policies, whatever the agent's environment says [default: $XDG_CONFIG_HOME/tollgate]
@@ -41,6 +42,12 @@ pub struct Hook {
     /// The same for trust and approvals [default: $XDG_STATE_HOME/tollgate]
     #[arg(long, value_name = "DIR", value_parser = absolute)]
     state_dir: Option<PathBuf>,
+    /// Judge in the mode `confined` while the agent runs its commands through the wrapper that `install` wrote
+    #[arg(long, requires = "state_dir")]
+    confine: bool,
+    /// Be that wrapper, for the script that the agent gives it
+    #[arg(long, value_name = "SCRIPT", allow_hyphen_values = true, requires = "confine")]
+    shell: Option<String>,
 }
 
 pub fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
@@ -50,6 +57,9 @@ pub fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
 
 impl Hook {
     pub fn run(self) -> Exit {
+        if let Some(script) = &self.shell {
+            return self.run_script(script);
+        }
         let message = without_panic(read_message)?;
         let reply = match without_panic(|| self.reply(&message)) {
             Ok(reply) => reply,
@@ -66,17 +76,18 @@ impl Hook {
 
     fn reply(&self, message: &Value) -> Result<Option<Value>, Failure> {
         let chosen_mode = self.policy.mode.as_deref();
-        let call = self.agent.decode(message, chosen_mode).map_err(unreadable)?;
+        let mut call = self.agent.decode(message, chosen_mode).map_err(unreadable)?;
         if call.requests.is_empty() {
             return Ok(None);
         }
-        // Agents read the error stream as part of the answer.
-        let mut arguments = PolicyArgs { quiet: true, ..self.policy.clone() };
-        arguments.workspace.get_or_insert_with(|| enclosing_workspace(&call.project).to_owned());
-        arguments.guarded = self.agent.project_settings(&call.project);
-        let setup = own::with_folders(self.folders(), || arguments.load(Some(&call.cwd)))?;
-        let context = setup.context.with_mode(chosen_mode.unwrap_or(call.mode));
-        let context = answer::deferring(context, chosen_mode, &setup.policy);
+        let wrapper = self.wrapper_in_force();
+        let setup = self.load(&call.project, &call.cwd, wrapper.is_some())?;
+        let mut context = answer::deferring(setup.context, chosen_mode, &setup.policy);
+        if wrapper.is_some() {
+            call.mode = self.wrapped_mode(&setup.policy, &call)?;
+            context = context.placing_every_line();
+        }
+        let context = context.with_mode(chosen_mode.unwrap_or(call.mode));
         let source = ModeSource::new(chosen_mode, &setup.policy, &call);
         let mut judged = JudgedCall::new(&setup.gate, &call.requests, &context);
         let (mut answer, standing) = match Answer::new(&call, judged.verdicts(), source) {
@@ -86,9 +97,27 @@ impl Hook {
         if !judged.log(standing.as_ref()) {
             answer = Answer::new(&call, judged.verdicts(), source);
         }
+        if let Some(wrapper) = &wrapper {
+            wrapped::leave_passes(wrapper, &call, judged.verdicts(), &answer)?;
+        }
         // The process is about to end, and freeing the policy would only make the agent wait.
         std::mem::forget(setup.policy);
         Ok(self.agent.encode(message, &answer))
+    }
+
+    /// The policy for an agent that was started in `project`.
+    pub(super) fn load(&self, project: &Path, cwd: &Path, confines: bool) -> Result<Setup, Failure> {
+        // Agents read the error stream as part of the answer.
+        let mut arguments = PolicyArgs { quiet: true, ..self.policy.clone() };
+        arguments.workspace.get_or_insert_with(|| enclosing_workspace(project).to_owned());
+        arguments.guarded = self.agent.project_settings(project);
+        let load = if confines { PolicyArgs::load_confining } else { PolicyArgs::load };
+        own::with_folders(self.folders(), || load(&arguments, Some(cwd)))
+    }
+
+    /// The wrapper that `--confine` is about, whether or not it is in force.
+    pub fn wrapper(&self) -> Option<Wrapper> {
+        self.state_dir.clone().filter(|_| self.confine).map(Wrapper::in_folder)
     }
 
     /// Where the agent may be unable to ask, the owner answers with `tollgate approve`.

@@ -10,13 +10,15 @@ use serde_json::Value;
 
 use super::hook::agent_parser;
 use super::setup::PolicyArgs;
-use super::{Exit, Failure};
+use super::{Exit, Failure, wrapped};
 use crate::agents::file;
 use crate::agents::handler::command_line;
 use crate::agents::hook::{Agent, Registration, Start};
 use crate::agents::settings::{Settings, replace_file};
+use crate::agents::wrapper::Wrapper;
 use crate::model::printable;
 use crate::paths::own;
+use crate::{Policy, confine};
 
 #[derive(clap::Args)]
 #[command(mut_arg("mode", |mode| mode.help("The mode for the hook to judge in [default: the agent's own]")))]
@@ -25,6 +27,9 @@ pub struct Install {
     target: Target,
     #[command(flatten)]
     policy: PolicyArgs,
+    /// Have the agent run its commands confined, so that builds, tests and scripts pass unasked (Claude Code on Linux)
+    #[arg(long)]
+    confine: bool,
 }
 
 /// The settings to edit.
@@ -63,6 +68,36 @@ impl Target {
         Ok(settings.text())
     }
 
+    /// Has the settings name this wrapper, or none of tollgate's. Returns another that they named before.
+    pub fn name_wrapper(
+        &self,
+        settings: &Settings,
+        wrapper: Option<&Wrapper>,
+    ) -> Result<Option<Wrapper>, String> {
+        let Some(name) = self.agent.wrapper_variable() else { return Ok(None) };
+        let before = settings.variable(name).filter(|value| !value.is_empty());
+        let own = before.as_deref().and_then(Wrapper::named_by);
+        match wrapper {
+            Some(_) if before.is_some() && own.is_none() => {
+                return Err(format!("`{name}` names another wrapper"));
+            }
+            Some(wrapper) => settings.set_variable(name, &wrapper.path().to_string_lossy())?,
+            None if own.is_some() => settings.remove_variable(name)?,
+            None => {}
+        }
+        Ok(own.filter(|own| wrapper.is_none_or(|wrapper| wrapper.path() != own.path())))
+    }
+
+    pub fn remove_wrapper(&self, wrapper: Option<Wrapper>) -> Result<(), Failure> {
+        let Some(wrapper) = wrapper.filter(|wrapper| wrapper.path().exists()) else { return Ok(()) };
+        let remove = || wrapper.uninstall().map_err(|cause| format!("{}: {cause}", wrapper.path().display()));
+        self.change_own_file(
+            &wrapper.path(),
+            remove,
+            "removed; restart any session that ran its commands through it",
+        )
+    }
+
     /// Makes `change` to a file that is tollgate's alone, and says that it was `done`.
     pub fn change_own_file(
         &self,
@@ -89,13 +124,24 @@ fn no_home() -> Failure {
 impl Install {
     pub fn run(self) -> Exit {
         let (agent, registration) = (self.target.agent, self.target.agent.registration());
-        self.policy.rehearse(None)?;
+        let setup = self.policy.rehearse(None)?;
+        let wrapper = self.confine.then(|| self.wrapper(&setup.policy)).transpose()?;
         let handler = self.handler(&registration)?;
-        let text = self.target.edit(
-            |settings| settings.register(agent.name(), registration.events, &handler),
-            &format!("registered `{}`", command_line(&handler)),
-            "the hook is registered already",
-        )?;
+        let mut replaced = None;
+        let register = |settings: &Settings| {
+            settings.register(agent.name(), registration.events, &handler)?;
+            replaced = self.target.name_wrapper(settings, wrapper.as_ref())?;
+            Ok(())
+        };
+        let done = format!("registered `{}`", command_line(&handler));
+        let text = self.target.edit(register, &done, "the hook is registered already")?;
+        self.target.remove_wrapper(replaced)?;
+        let words = [vec![text_of(own_path()?.into())?], self.arguments()?].concat();
+        if let Some(wrapper) = wrapper.filter(|wrapper| !wrapper.is_installed_for(&words)) {
+            let path = wrapper.path();
+            let write = || wrapper.install(&words).map_err(|cause| format!("{}: {cause}", path.display()));
+            self.target.change_own_file(&path, write, "written")?;
+        }
         for (own, content) in agent.own_files(&handler) {
             let text = format!("{content:#}\n");
             if file::read(&own).ok().as_ref() != Some(&text) {
@@ -114,6 +160,27 @@ impl Install {
             writeln!(io::stdout(), "{step}")?;
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// The wrapper that `--confine` installs, or why that would not work.
+    fn wrapper(&self, policy: &Policy) -> Result<Wrapper, Failure> {
+        let name = self.target.agent.name();
+        let instead =
+            if name == "gemini" { String::new() } else { format!("; see `tollgate export {name}`") };
+        if self.target.agent.wrapper_variable().is_none() {
+            return Err(Failure::new(format!("{name} cannot run its commands through a wrapper{instead}")));
+        }
+        wrapped::require_confining(policy, self.policy.mode.as_deref().unwrap_or(wrapped::DEFAULT_MODE))?;
+        confine::probe(&own_path()?)
+            .map_err(|why| Failure::new(format!("cannot confine commands: {why}{instead}")))?;
+        let wrapper = Wrapper::in_folder(own::state_folder().ok_or_else(no_home)?);
+        if text_of(wrapper.path().into())?.contains(" -") {
+            return Err(Failure::at(
+                &wrapper.path(),
+                "the agent would take the ` -` in this path for an option",
+            ));
+        }
+        Ok(wrapper)
     }
 
     fn handler(&self, registration: &Registration) -> Result<Value, Failure> {
@@ -144,6 +211,7 @@ impl Install {
             words.extend([option.into(), path::absolute(file)?.into()]);
         }
         words.extend(self.policy.no_starter.then(|| "--no-starter".into()));
+        words.extend(self.confine.then(|| "--confine".into()));
         words.extend(mode.iter().flat_map(|mode| ["--mode".into(), mode.into()]));
         for (option, folder) in [("--config-dir", own::config_folder()), ("--state-dir", own::state_folder())]
         {

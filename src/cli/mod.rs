@@ -10,6 +10,7 @@ mod completions;
 mod diff;
 mod doctor;
 mod explain;
+mod export;
 mod failure;
 mod fmt;
 mod graph;
@@ -32,6 +33,7 @@ mod trust;
 mod under_review;
 mod underline;
 mod uninstall;
+mod wrapped;
 
 use std::process::ExitCode;
 
@@ -82,6 +84,8 @@ enum Command {
     Replay(replay::Replay),
     /// Print an agent's permission rules as a policy
     Import(import::Import),
+    /// Print the policy's paths and hosts as the settings of an agent's own sandbox
+    Export(export::Export),
     /// Run a policy's `expect` lines. Exits 1 if one fails
     Test(test::Test),
     /// Find rules that do not do what they seem to. Exits 1 if there are any
@@ -128,6 +132,7 @@ pub fn main() -> ExitCode {
         Command::Explain(explain) => explain.run(),
         Command::Run(run) => run.run(),
         Command::Outside(outside) => outside.run(),
+        Command::Export(export) => export.run(),
         Command::Init => init::run(),
         Command::Trust(trust) => trust.run(),
         Command::Specs(specs) => specs.run(),

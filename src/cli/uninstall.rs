@@ -19,8 +19,14 @@ pub struct Uninstall {
 impl Uninstall {
     pub fn run(self) -> Exit {
         let agent = self.target.agent;
-        let change = |settings: &Settings| settings.unregister(agent.name());
+        let mut wrapper = None;
+        let change = |settings: &Settings| {
+            settings.unregister(agent.name())?;
+            wrapper = self.target.name_wrapper(settings, None)?;
+            Ok(())
+        };
         self.target.edit(change, "removed the hook", "the hook is not registered")?;
+        self.target.remove_wrapper(wrapper)?;
         for (file, _) in agent.own_files(&Value::Null).into_iter().filter(|(file, _)| file.exists()) {
             self.target.change_own_file(&file, || remove(&file), "removed")?;
         }

@@ -70,7 +70,7 @@ impl HostRule {
         self.hosts.iter().map(|host| Endpoint::parse(host))
     }
 
-    pub(super) fn covers(&self, reached: Endpoint<'_>) -> Truth {
+    pub(crate) fn covers(&self, reached: Endpoint<'_>) -> Truth {
         let compare =
             |hosts: &[String]| Truth::any(hosts.iter().map(|it| Endpoint::parse(it).compare(reached)));
         compare(&self.hosts).or(self.hosts.is_empty().into()).and(!compare(&self.except))

@@ -142,6 +142,12 @@ impl Plan {
         self.hidden.iter().chain(&self.read_only).find(|wall| wall.holds(path))
     }
 
+    /// Makes a folder read-only that exists, and has no links in its path.
+    pub fn keep_read_only(&mut self, folder: PathBuf, origin: Origin) {
+        let patterns = vec![Pattern::new(&folder, &[])];
+        self.read_only.push(Wall { origin, patterns, found: vec![folder], ..Wall::default() });
+    }
+
     /// Whether the command is denied a variable: by its name, or because it holds a URL with a password.
     pub fn removes_variable(&self, name: &str, value: &str) -> bool {
         let name = name.to_ascii_uppercase();
@@ -154,7 +160,7 @@ impl Plan {
     }
 
     /// Whether the path would be writable if there were no walls. The innermost folder decides.
-    pub(super) fn opens(&self, path: &Path) -> bool {
+    pub(crate) fn opens(&self, path: &Path) -> bool {
         let innermost = |folders: &[Folder]| {
             let around = folders.iter().filter(|folder| is_within(path, &folder.path));
             around.map(|folder| folder.path.as_os_str().len()).max()

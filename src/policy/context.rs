@@ -130,6 +130,12 @@ impl Context {
         Self { confinement: Confinement::Impossible(why.into()), ..self }
     }
 
+    /// Has verdicts say in every mode whether a command can run confined, for a wrapper that is always there.
+    #[cfg(feature = "cli")]
+    pub(crate) fn placing_every_line(self) -> Self {
+        Self { places_every_line: true, ..self }
+    }
+
     /// Sets the folder that `~` stands for.
     #[must_use]
     pub fn with_home(self, home: impl AsRef<Path>) -> Self {

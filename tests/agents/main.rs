@@ -6,9 +6,11 @@
 mod approve;
 mod claude;
 mod codex;
+mod confine;
 mod decoder;
 mod deference;
 mod doctor;
+mod export;
 mod gemini;
 mod guards;
 mod hooks;

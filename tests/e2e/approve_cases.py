@@ -33,7 +33,7 @@ def remote_head() -> str:
     return git("-C", str(REMOTE), "rev-parse", "main")
 
 
-def approve(ticket: str) -> None:
+def approve(ticket: str, shown: tuple[str, ...] = (PUSH, "destroy")) -> None:
     """What the owner does, on a terminal of their own."""
     child, terminal = pty.fork()
     if child == 0:
@@ -42,7 +42,7 @@ def approve(ticket: str) -> None:
     while b"[y/N]" not in screen:
         screen += os.read(terminal, 4096)
     print(screen.decode())
-    assert PUSH in screen.decode() and "destroy" in screen.decode()
+    assert all(text in screen.decode() for text in shown)
     os.write(terminal, b"y\n")
     assert os.waitpid(child, 0)[1] == 0
 

@@ -16,6 +16,7 @@ import claude_cases
 import claude_settings_cases
 import codex_cases
 import codex_settings_cases
+import confinement_cases
 import copilot_cases
 import gemini_cases
 import world
@@ -28,6 +29,7 @@ CASES: dict[str, Callable[[], None]] = {
         claude_settings_cases,
         codex_cases,
         codex_settings_cases,
+        confinement_cases,
         copilot_cases,
         gemini_cases,
     )
@@ -35,6 +37,8 @@ CASES: dict[str, Callable[[], None]] = {
     if name.startswith("test_")
 }
 SECONDS_FOR_A_CASE = 240
+# When root starts it, bubblewrap masks parts of the /proc that it mounts, and then nothing inside can mount another.
+OWN_PROC = ["unshare", "--map-current-user", "--pid", "--fork", "--mount-proc"]
 ETC = {
     "passwd": "dev:x:1000:1000::/home/dev:/bin/bash\n",
     "group": "dev:x:1000:\n",
@@ -42,7 +46,7 @@ ETC = {
 }
 
 
-def jail(work: Path) -> list[str]:
+def jail(work: Path, confines: bool) -> list[str]:
     argv = [
         "bwrap",
         "--unshare-user",
@@ -58,8 +62,7 @@ def jail(work: Path) -> list[str]:
     argv += [
         "--die-with-parent",
         "--new-session",
-        "--proc",
-        "/proc",
+        *(["--bind", "/proc", "/proc"] if confines else ["--proc", "/proc"]),
         "--dev",
         "/dev",
         "--tmpfs",
@@ -88,13 +91,14 @@ def jail(work: Path) -> list[str]:
         "-i",
         "PATH=/usr/local/bin:/usr/bin",
         "E2E_JAILED=1",
+        *(OWN_PROC if confines else []),
     ]
 
 
 def passes(work: Path, name: str) -> bool:
     started, log = time.monotonic(), work / "logs" / f"{name.replace('::', '-')}.log"
     with log.open("w") as output:
-        argv = [*jail(work), "python3", "-uB", "/opt/e2e/suite.py", name]
+        argv = [*jail(work, name.startswith("confinement::")), "python3", "-uB", "/opt/e2e/suite.py", name]
         try:
             status = subprocess.call(
                 argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=SECONDS_FOR_A_CASE

@@ -94,6 +94,10 @@ impl Agent for Claude {
         "CLAUDE_CODE_CHILD_SESSION"
     }
 
+    fn wrapper_variable(&self) -> Option<&'static str> {
+        Some(settings::SHELL_PREFIX)
+    }
+
     fn encode(&self, message: &Value, answer: &Answer) -> Option<Value> {
         match answer {
             _ if is_permission_request(message) => permission_request_reply(answer),

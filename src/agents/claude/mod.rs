@@ -10,7 +10,9 @@ mod notes;
 mod setting_types;
 #[cfg(feature = "cli")]
 mod settings;
+#[cfg(feature = "cli")]
+pub mod shell_script;
 pub mod tools;
 
 #[cfg(feature = "cli")]
-pub use self::{hook::*, settings::folder};
+pub use self::{hook::*, settings::SHELL_PREFIX, settings::folder};

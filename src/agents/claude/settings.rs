@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{EVENTS, setting_types};
 use crate::agents::file::{self, Document};
+use crate::agents::handler::Handler;
 use crate::agents::input::path_variable;
 use crate::agents::inspection::{Inspection, Variable};
 use crate::discovery::{enclosing_workspace, main_checkout};
@@ -17,7 +18,7 @@ const LOCAL_FILE: &str = ".claude/settings.local.json";
 
 /// Under these Claude Code runs only managed hooks, as under `--bare` and `--safe-mode`.
 const SKIPPING_VARIABLES: [&str; 2] = ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"];
-const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
+pub const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 fn moved_folder() -> Option<PathBuf> {
@@ -98,6 +99,17 @@ pub fn inspect(project: &Path) -> Inspection {
         let prefix = origin_of(&found, SHELL_PREFIX, |value| !value.is_empty());
         let mend = "runs in the hook's place: run `tollgate install claude`";
         found.obstacles.extend(prefix.map(|origin| format!("{origin} {mend}")));
+    }
+    let confines = |handler: &Handler| {
+        handler.invocation("claude").is_some_and(|hook| hook.arguments.iter().any(|word| word == "--confine"))
+    };
+    let sandbox =
+        [&managed, &unmanaged].into_iter().find_map(|files| file::strongest(files, "/sandbox/enabled"));
+    if let Some((file, Value::Bool(true))) = sandbox.filter(|_| own.iter().any(confines)) {
+        let file = file.display();
+        found
+            .obstacles
+            .push(format!("no command can be confined inside the sandbox that {file} switches on"));
     }
     find_other_hooks(&mut found, project);
     found

@@ -3,6 +3,7 @@
 //! Each agent inspects its own settings. `registered` examines one hook of tollgate's, and `layers` the
 //! files of a policy.
 
+mod confinement;
 mod layers;
 mod registered;
 mod report;
@@ -45,6 +46,9 @@ impl Doctor {
         if !has_hook || !policy.is_empty() || *no_starter || mode.is_some() || audit.is_some() {
             report.heading("tollgate check");
             layers::describe(&self.policy, &cwd, "default", &mut report);
+        }
+        if let Ok(setup) = (PolicyArgs { quiet: true, ..self.policy.clone() }).rehearse(Some(&cwd)) {
+            confinement::describe_machine(&setup, &mut report);
         }
         write!(io::stdout(), "{report}")?;
         Ok(if report.problems() > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })

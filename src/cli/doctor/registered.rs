@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
-use super::layers;
 use super::report::Report;
+use super::{confinement, layers};
+use crate::agents::claude::SHELL_PREFIX;
 use crate::agents::handler::{Handler, Invocation};
 use crate::agents::hook::{Registration, Start};
 use crate::agents::inspection::Variable;
@@ -78,7 +79,9 @@ impl<'a> Registered<'a> {
     }
 
     pub fn has_same_policy(&self, other: &Self) -> bool {
+        let prefix = |hook: &Self| hook.variable(SHELL_PREFIX).map(|it| it.value.clone());
         self.invocation == other.invocation
+            && prefix(self) == prefix(other)
             && ["XDG_CONFIG_HOME", "XDG_STATE_HOME"].iter().all(|it| self.moved_by(it) == other.moved_by(it))
     }
 
@@ -111,7 +114,15 @@ impl<'a> Registered<'a> {
             state: given.state.or_else(|| self.moved_by("XDG_STATE_HOME")),
         };
         self.report_other_folder(folders.config.as_deref(), report);
-        own::with_folders(folders, || layers::describe(&hook.policy, project, "the agent's own", report));
+        let mode = if hook.wrapper().is_some() {
+            "confined, unless the agent's is stricter"
+        } else {
+            "the agent's own"
+        };
+        own::with_folders(folders, || {
+            layers::describe(&hook.policy, project, mode, report);
+            confinement::examine_wrapper(&hook, &words, |name| self.variable(name), project, report);
+        });
     }
 
     /// The owner edits the policies that their own shell names, and the hook may read others.

@@ -1,0 +1,39 @@
+//! `export`: the policy as the settings of an agent's own sandbox.
+
+use std::process::ExitCode;
+
+use super::setup::{PolicyArgs, Setup};
+use super::{Exit, Failure, output};
+use crate::authoring::export;
+use crate::confine::Plan;
+
+#[derive(clap::Args)]
+pub struct Export {
+    /// Whose sandbox it is
+    agent: Agent,
+    #[command(flatten)]
+    policy: PolicyArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Agent {
+    Claude,
+    Codex,
+}
+
+impl Export {
+    pub fn run(self) -> Exit {
+        if self.policy.audit.is_some() {
+            return Err(Failure::new("export judges no request, so --audit has nothing to log"));
+        }
+        let Setup { policy, context, .. } = self.policy.load(None)?;
+        let plan = Plan::new(&policy, &context).map_err(Failure::new)?;
+        let exported = match self.agent {
+            Agent::Claude => export::to_claude(&plan),
+            Agent::Codex => export::to_codex(&plan),
+        };
+        output::print(exported.settings)?;
+        exported.notes.iter().for_each(|note| output::warn(note));
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,141 @@
+//! `hook --confine`: the hook's part while the wrapper is in force, and the wrapper's own, `hook --shell`.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
+
+use super::hook::Hook;
+use super::outside::become_program;
+use super::run::not_started;
+use super::{Exit, Failure, output};
+use crate::agents::answer::Answer;
+use crate::agents::claude::shell_script::{self, CommandScript};
+use crate::agents::hook::ToolCall;
+use crate::agents::wrapper::{Pass, Wrapper};
+use crate::confine::{Origin, enforce};
+use crate::judge::Placement;
+use crate::{Decision, Policy, Request, Verdict};
+
+pub const DEFAULT_MODE: &str = "confined";
+/// In these the agent's own mode is stricter than `confined`.
+const KEPT_MODES: [&str; 2] = ["plan", "dont_ask"];
+const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
+/// Above the descriptors that scripts choose for themselves.
+const FOLDER_DESCRIPTOR: i32 = 200;
+
+/// In a mode that does not confine, unseen code would get outside beside any call that needs that.
+pub fn require_confining(policy: &Policy, mode: &str) -> Result<(), Failure> {
+    if policy.command_mode(mode).is_some_and(|mode| mode.confinement.is_some()) {
+        return Ok(());
+    }
+    Err(Failure::new(format!("--confine needs a mode with `allow confined`, and `{mode}` has none")))
+}
+
+fn session() -> String {
+    env::var(SESSION_VARIABLE).unwrap_or_default()
+}
+
+impl Hook {
+    /// The wrapper, if the agent will run its next command through it, with this very binary and policy.
+    pub(super) fn wrapper_in_force(&self) -> Option<Wrapper> {
+        let wrapper = self.wrapper()?;
+        let words: Vec<_> = env::args_os().map(|word| word.into_string().ok()).collect::<Option<_>>()?;
+        let is_named = env::var_os(self.agent.wrapper_variable()?)? == wrapper.path();
+        (is_named && wrapper.is_installed_for(&words)).then_some(wrapper)
+    }
+
+    /// The mode for a call whose commands go through the wrapper.
+    pub(super) fn wrapped_mode(&self, policy: &Policy, call: &ToolCall) -> Result<&'static str, Failure> {
+        require_confining(policy, self.policy.mode.as_deref().unwrap_or(DEFAULT_MODE))?;
+        Ok(if KEPT_MODES.contains(&call.mode) { call.mode } else { DEFAULT_MODE })
+    }
+
+    /// Runs what the agent gives the wrapper.
+    pub(super) fn run_script(&self, script: &str) -> Exit {
+        let by_shell = |shell: PathBuf, script: &str| vec![shell.into(), "-c".into(), OsString::from(script)];
+        if shell_script::starts_own_tool(script) {
+            return become_program(&by_shell("/bin/sh".into(), script));
+        }
+        let wrapper =
+            self.wrapper().ok_or_else(|| Failure::new("--shell needs --confine and --state-dir"))?;
+        let (cwd, shell) =
+            (env::current_dir().map_err(Failure::no_working_directory)?, shell_script::shell_for(script));
+        let parsed = CommandScript::parse(script);
+        let line = parsed.as_ref().map_or(script, |parsed| &parsed.command);
+        let pass = wrapper.take(&session(), line, &cwd);
+        let pass =
+            pass.map_err(|cause| Failure::new(format_args!("cannot read the hook's verdict: {cause}")))?;
+        if let Some(parsed) = &parsed
+            && pass.as_ref().is_some_and(|pass| pass.is_outside)
+        {
+            let file =
+                create_anew(&parsed.folder_file).map_err(|cause| Failure::at(&parsed.folder_file, cause))?;
+            output::warn("this line runs outside confinement");
+            return become_program(&by_shell(shell, &parsed.saving_folder_to(file.as_raw_fd())));
+        }
+        let setup = self.load(pass.as_ref().map_or(&cwd, |pass| &pass.project), &cwd, false)?;
+        let mode = pass.as_ref().map(|pass| pass.mode.as_str()).or(self.policy.mode.as_deref());
+        let context = setup.context.with_mode(mode.unwrap_or(DEFAULT_MODE)).with_confinement();
+        let request = Request::command(line);
+        let verdict = setup.policy.decide(&request, &context);
+        let mut plan = setup.gate.plan(&request, &verdict, &context).map_err(not_started)?;
+        if let Some(folder) = output_folder().filter(|folder| !context.workspace().starts_with(folder)) {
+            plan.keep_read_only(folder, Origin::described("the agent reads its commands' output there"));
+        }
+        enforce::run(plan, by_shell(shell, script)).map_err(not_started)
+    }
+}
+
+/// Tells the wrapper where each of the call's commands runs, should the agent go on to run it.
+pub fn leave_passes(
+    wrapper: &Wrapper,
+    call: &ToolCall,
+    verdicts: &[Verdict],
+    answer: &Answer,
+) -> Result<(), Failure> {
+    for (request, verdict) in call.requests.iter().zip(verdicts) {
+        let Request::Command(line) = request else { continue };
+        let is_let_through = match answer {
+            Answer::Allow(_) | Answer::Ask(_) => true,
+            // Under `dontAsk` the agent runs only what the owner's own rules there allow.
+            Answer::NoOpinion | Answer::Rewrite(_) => {
+                verdict.decision() == Decision::Allow || call.mode == "dont_ask"
+            }
+            Answer::Deny(_) => false,
+        };
+        let pass = Pass {
+            version: Pass::VERSION,
+            project: call.project.clone(),
+            cwd: call.cwd.clone(),
+            mode: verdict.mode().to_owned(),
+            is_outside: is_let_through
+                && matches!(verdict.placement, Placement::Outside(_) | Placement::Unconfinable(_)),
+        };
+        let left = wrapper.leave(&session(), line, &pass);
+        left.map_err(|cause| {
+            Failure::new(format_args!("cannot leave the verdict for the wrapper: {cause}"))
+        })?;
+    }
+    Ok(())
+}
+
+/// Creates a file in a folder where confined code may have left a link of its name, for the shell to inherit.
+fn create_anew(path: &Path) -> io::Result<OwnedFd> {
+    match fs::remove_file(path) {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
+        _ => {}
+    }
+    let file = fcntl_dupfd_cloexec(File::create_new(path)?, FOLDER_DESCRIPTOR)?;
+    fcntl_setfd(&file, FdFlags::empty())?;
+    Ok(file)
+}
+
+/// The agent later reads a command's output by its path, so a link there could show it a fenced file.
+fn output_folder() -> Option<PathBuf> {
+    let output = fs::read_link("/proc/self/fd/1").ok().filter(|output| output.is_file())?;
+    output.parent().map(Path::to_owned)
+}
