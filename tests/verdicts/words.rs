@@ -248,3 +248,10 @@ fn a_later_piece_of_a_name_is_opened_from_the_working_directory() {
     home.link("project/key", ".env")
         .refuses("bypass", &["find ../notes -type f | xargs cat", "cat $(find -L ../notes -type f)"]);
 }
+
+#[test]
+fn a_files_name_in_a_format_may_assign_to_a_variable() {
+    let home = Home::new("");
+    home.denies("plan", &["for f in *; do printf \"$f\" PATH; done; ls"]);
+    home.allows("plan", &["for f in *; do printf '%s\\n' \"$f\"; done", "printf \"%$((1 + 2))s\" a"]);
+}

@@ -57,7 +57,7 @@ impl<'a> Analyzer<'a> {
             rest.known_prefix()
                 .trim_start_matches(|c: char| "-+ #'.*$hlLjzt".contains(c) || c.is_ascii_digit())
         });
-        if (conversions.clone().any(|rest| rest.starts_with('n')) || format.text.has_any())
+        if (conversions.clone().any(|rest| rest.starts_with('n')) || !format.text.has_only_digit_holes())
             && !values.is_empty()
         {
             self.opaque(format.span, "may assign to a variable through `%n`");
