@@ -9,7 +9,8 @@ const MOST_DROPPED: usize = 8;
 /// The credentials in the analysed calls, wrapped and remote ones included. Their text may have holes.
 pub fn credentials<'a>(analysis: &Analysis<'a>, setting: Setting<'a>) -> Vec<Arg<'a>> {
     let (mut analyzer, mut found) = (Analyzer::new(setting), Vec::new());
-    for call in &analysis.calls {
+    // Masking a word of what only may be a command could hide another program's operand.
+    for call in analysis.calls.iter().filter(|call| call.certain) {
         analyzer.add_credentials(call, &mut found);
         let mut shortened = analyzer.without_lacking_word(call);
         for _ in 0..MOST_DROPPED {

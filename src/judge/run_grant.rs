@@ -177,6 +177,10 @@ fn covers_cause(pattern: &RunPattern, call: &Call<'_>, finding: &Finding<'_>) ->
         (Cause::Options(_) | Cause::Lacking, Some(reading)) if pattern.raw => {
             call.has_newer_spec || !reading.newer_commands.is_empty()
         }
+        // So it was for a rule that is older than the spec, and whose words happen to fit it.
+        (Cause::Options(_) | Cause::Lacking, _) if call.has_newer_spec && !finding.kind.is_irreversible() => {
+            true
+        }
         (Cause::Options(_), _) if finding.kind.comes_with_any_option() => true,
         (Cause::Options(indexes), Some(reading)) => indexes.iter().all(|index| {
             reading.options.get(*index).is_some_and(|seen| {

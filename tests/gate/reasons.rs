@@ -6,10 +6,12 @@ use crate::scratch::{Scratch, run};
 
 #[test]
 fn an_allow_names_its_gravest_effect() {
-    let (scratch, policy) = (Scratch::new(), Policy::compile("allow run cat\nallow env CI").unwrap());
+    let (scratch, policy) =
+        (Scratch::new(), Policy::compile("allow run cat\nallow env CI\nallow destroy").unwrap());
     for (mode, command, named) in [
-        ("yolo", "git reset --hard HEAD~5", "changes a repository"),
-        ("bypass", "git reset --hard HEAD~5", "changes a repository"),
+        ("yolo", "git reset --soft HEAD~5", "changes a repository"),
+        ("bypass", "git reset --soft HEAD~5", "changes a repository"),
+        ("bypass", "git reset --hard HEAD~5", "discards all uncommitted work"),
         ("bypass", "cat a; touch b; rm c; ./d", "deletes"),
         ("bypass", "CI=1 cargo test", "runs code"),
         ("yolo", "curl https://a.example -o b", "writes"),

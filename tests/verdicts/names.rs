@@ -119,3 +119,9 @@ fn a_table_hides_an_earlier_one_from_later_layers_only() {
     home.denies("default", &["curl a.example"]).allows("default", &["curl b.example", "curl c.example"]);
     home.denies("plan", &["PATH=. ls", "/tmp/ls"]).allows("plan", &["LANG=C /bin/ls"]);
 }
+
+#[test]
+fn an_allow_of_a_newer_program_still_grants_all_its_options() {
+    let home = built(grown().text("own", "allow run launchpad land"));
+    home.allows("default", &["launchpad land --unheard-of"]).asks("default", &["launchpad check"]);
+}

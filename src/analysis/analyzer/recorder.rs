@@ -152,7 +152,7 @@ impl<'a> Analyzer<'a> {
             Execution::Remote => {
                 (finding.kind == EffectKind::Opaque || finding.kind.is_irreversible()) && is_effect
             }
-            Execution::Guessed => finding.kind.is_irreversible() && finding.certain,
+            Execution::Guessed => finding.kind.is_irreversible(),
         };
         finding.certain &= !self.scope.is_guess();
         finding.span = self.scope.span_in_request(finding.span);
