@@ -75,7 +75,9 @@ pub fn choice(kind: Kind) -> Option<(&'static str, String)> {
         Kind::setting => ("a rule or a mode's setting", SETTINGS.into()),
         Kind::declaration => ("a declaration or clause", format!("{DECLARATIONS}, {CLAUSES}")),
         Kind::clause_line => ("a clause", CLAUSES.into()),
-        Kind::run => ("an effect or `run`", format!("run, exactly run, edit, {}, confined", effects())),
+        Kind::run | Kind::exactly => {
+            ("an effect or `run`", format!("run, exactly run, edit, {}, confined", effects()))
+        }
         Kind::side_run => ("`run`", "run".into()),
         Kind::path_effect | Kind::does_read => ("an effect", effects()),
         Kind::expected_effect => ("an outcome", format!("{}, does", listed(&DECISIONS))),
