@@ -4,6 +4,7 @@
 
 mod corpus;
 mod generated;
+mod monorepo;
 mod search;
 
 use std::env;
@@ -143,7 +144,7 @@ fn main() {
         .measurement_time(Duration::from_secs(2))
         .configure_from_args();
     let work = Workload::new();
-    for group in [stages, start, growth, threads, search::bench] {
+    for group in [stages, start, growth, threads, search::bench, monorepo::bench] {
         group(&mut criterion, &work);
     }
     criterion.final_summary();

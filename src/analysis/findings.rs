@@ -78,6 +78,8 @@ pub struct Finding<'a> {
     pub never_shown: bool,
     /// Other effects are judged in its place, so only a `deny` or `ask` rule has a say about it.
     pub needs_no_grant: bool,
+    /// What it writes may be a link to a folder.
+    pub may_make_link: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -212,6 +214,7 @@ impl<'a> Finding<'a> {
             recoverable: false,
             never_shown: false,
             needs_no_grant: false,
+            may_make_link: false,
         }
     }
 

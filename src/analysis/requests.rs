@@ -6,6 +6,7 @@ use super::targets::disk_changes::DiskChanges;
 use super::targets::files::Transfer;
 use super::{Analysis, Analyzer, Cause, Finding, Setting};
 use crate::automaton::Arg;
+use crate::git;
 use crate::model::{EffectKind, Partial, Request, Span};
 use crate::paths::{Filter, Reach, Tree, lexical};
 
@@ -49,7 +50,7 @@ impl<'a> Analyzer<'a> {
             }
             Request::Read(path) => self.touch_file(by_tool(EffectKind::Read), path, Reach::Itself),
             Request::List(path) => self.touch_file(by_tool(EffectKind::Read), path, Reach::Names),
-            Request::Search { path, glob } => {
+            Request::Search { path, glob } | Request::Grep { path, glob } => {
                 let mut name_filters = self.list([]);
                 // Tools differ on lists of globs and on negation, so those leave nothing out.
                 let is_one_glob = |glob: &&String| {
@@ -60,7 +61,12 @@ impl<'a> Analyzer<'a> {
                 glob.iter()
                     .filter(is_one_glob)
                     .for_each(|glob| self.keep_filters(glob.into(), true, &mut name_filters));
+                // A glob brings back what it matches, so each one must be understood.
+                let skips = matches!(request, Request::Grep { .. })
+                    && glob.as_ref().is_none_or(|glob| glob.is_empty() || is_one_glob(&glob));
                 let filter = Filter {
+                    ignore_files: if skips { self.tool_ignore_files() } else { &[] },
+                    compile_lines: Some(git::compile_lines),
                     only_kept: !name_filters.is_empty(),
                     name_filters: name_filters.into_bump_slice(),
                     ..Filter::default()

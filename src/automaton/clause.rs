@@ -194,6 +194,9 @@ pub enum FilterRole {
     SkipsFiles,
     Depth,
     KeepsListed,
+    SkipsListed,
+    SkipsNamed,
+    SkipsKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,12 +11,13 @@ use super::{CompileError, Compiled, Source, Trust, compile_within};
 const PUBLIC_TABLES: [&str; 3] =
     ["GIT_MUTATING_CAPABLE_COMMANDS", "FIND_MUTATING_PREDICATES", "TOLLGATE_MOVED_PLACES"];
 const RELEASED: &str = include_str!("released.names");
-const SHARED: [&str; 7] = [
+const SHARED: [&str; 8] = [
     "rules/shared.policy",
     "rules/runners.policy",
     "rules/import.policy",
     "rules/losses.policy",
     "rules/confinement.policy",
+    "rules/searches.policy",
     "rules/sql.policy",
     "rules/sql-functions.policy",
 ];

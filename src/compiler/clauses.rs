@@ -43,7 +43,9 @@ impl<'c, 'a> Clauses<'c, 'a> {
         self.scope.tables.budget.spend(4 * actions.len(), clause.at())?;
         let lower = |action: Action| {
             let written = &clause.node.guards;
-            let guards = if action.has_effects() { self.any_guards(written)? } else { self.guards(written)? };
+            let may_ask_files =
+                action.has_effects() || matches!(action, Action::Filter { .. } | Action::Follows);
+            let guards = if may_ask_files { self.any_guards(written)? } else { self.guards(written)? };
             Ok(Clause { action, guards })
         };
         actions.into_iter().map(lower).collect()
@@ -238,7 +240,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
         let mut pairs = guards.iter().zip(written);
         match pairs.find(|(guard, _)| guard.conditions.iter().any(Condition::is_about_files)) {
             Some((_, guard)) => Err(Problem::new(guard.at(), "this cannot depend on a file").help(
-                "`exists`, `holds` and `shows` guard only `does`, `runs`, `may run`, `scans` and `means command`",
+                "`exists`, `holds` and `shows` guard only `does`, `runs`, `may run`, `scans`, `means command` and filters",
             )),
             None => Ok(guards),
         }

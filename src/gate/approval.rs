@@ -148,7 +148,9 @@ pub(super) fn describe(request: &Request) -> Cow<'_, str> {
             words.iter().map(|word| bare_or_quoted(word)).collect::<Vec<_>>().join(" ").into()
         }
         Request::Tool { name, input } if !input.is_null() => format!("{name} {input}").into(),
-        Request::Search { path, glob: Some(glob) } => format!("{} ({glob})", path.display()).into(),
+        Request::Search { path, glob: Some(glob) } | Request::Grep { path, glob: Some(glob) } => {
+            format!("{} ({glob})", path.display()).into()
+        }
         _ => request.text(),
     }
 }

@@ -37,7 +37,9 @@ impl Operation {
     pub(super) fn of(request: &Request) -> Self {
         match request {
             Request::Command(_) | Request::Argv(_) => Self::RunTerminalCommand,
-            Request::Read(_) | Request::List(_) | Request::Search { .. } => Self::ReadFile,
+            Request::Read(_) | Request::List(_) | Request::Search { .. } | Request::Grep { .. } => {
+                Self::ReadFile
+            }
             Request::Create(_) => Self::CreateFile,
             Request::Edit(_) => Self::EditFile,
             Request::Move { .. } => Self::MoveFile,

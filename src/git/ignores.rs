@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Repository;
-use crate::paths::{Disk, lexical};
+use crate::paths::{Disk, LineMatcher, lexical};
 
 /// A work tree's `.gitignore` files and its `info/exclude`, each read when it is first needed.
 ///
@@ -49,6 +49,16 @@ impl<'d> Ignores<'d> {
         }
         false
     }
+}
+
+/// Compiles lines as ripgrep and fd do, which pass over a faulty one.
+pub fn compile_lines(lines: &[&str]) -> LineMatcher {
+    let mut builder = GitignoreBuilder::new(".");
+    for line in lines {
+        builder.add_line(None, line).ok();
+    }
+    let patterns = builder.build().unwrap_or_else(|_| Gitignore::empty());
+    Box::new(move |path, is_folder| patterns.matched(path, is_folder).is_ignore())
 }
 
 fn patterns_in(file: &str, disk: &Disk<'_>) -> Option<Gitignore> {

@@ -1,5 +1,6 @@
 //! The paths in git's index, whose format gitformat-index(5) describes.
 
+use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use super::Repository;
@@ -78,7 +79,8 @@ impl Index {
                 0o04 => Kind::Unlisted,
                 _ => Kind::File,
             };
-            let path = String::from_utf8_lossy(&path);
+            // The strict check is several times faster.
+            let path = str::from_utf8(&path).map_or_else(|_| String::from_utf8_lossy(&path), Cow::Borrowed);
             if visit(Entry { path: path.trim_end_matches('/'), kind, hash }).is_break() {
                 return Some(ControlFlow::Break(()));
             }

@@ -7,6 +7,7 @@
 mod config;
 mod ignores;
 mod index;
+mod omitted;
 mod pathspec;
 mod push;
 mod repository;
@@ -15,6 +16,8 @@ mod selection;
 mod worktrees;
 
 pub use config::{hook_folders, settings_files};
+pub use ignores::compile_lines;
+pub use omitted::Omitted;
 pub use pathspec::Pathspec;
 pub use push::PushTargets;
 pub use repository::{Found, Repository};

@@ -5,8 +5,8 @@ use std::ops::ControlFlow::{self, Continue};
 use super::ignores::Ignores;
 use super::index::{Entry, Index, Kind};
 use super::{Found, Pathspec, Repository};
-use crate::model::encoding;
-use crate::paths::{Disk, Doubt, Extent, FileKind, Listing, Watcher, lexical};
+use crate::model::{encoding, search};
+use crate::paths::{Disk, Doubt, Extent, FileKind, Interest, Listing, Watcher, lexical};
 
 /// Which files git looks at. Each takes in those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,8 +37,15 @@ impl Listing for Selection<'_> {
             let pathspec = Pathspec::parse(word);
             (lexical::normalize(&lexical::absolute(from, &pathspec.start)).into_owned(), pathspec)
         });
-        let mut search =
-            Search { selection: self, exclusions: exclusions.collect(), folder, disk, watcher, last: None };
+        let mut search = Search {
+            selection: self,
+            exclusions: exclusions.collect(),
+            folder,
+            disk,
+            watcher,
+            last_folder: String::new(),
+            way: Vec::new(),
+        };
         match search.run() {
             Ok(outcome) => outcome,
             Err(doubt) => watcher.see(folder, Extent::Beneath(doubt)),
@@ -55,15 +62,10 @@ struct Search<'s> {
     folder: &'s str,
     disk: &'s Disk<'s>,
     watcher: &'s mut dyn Watcher,
-    /// The folder of the latest file, and what matters in it. Files come folder by folder.
-    last: Option<(String, Interest)>,
-}
-
-#[derive(Clone, Copy)]
-enum Interest {
-    Nothing,
-    SomeNames,
-    Everything,
+    /// The folder of the latest file. Files come folder by folder.
+    last_folder: String,
+    /// For each folder on the way there, where its path ends and what matters in it.
+    way: Vec<(usize, Interest)>,
 }
 
 impl Search<'_> {
@@ -81,7 +83,15 @@ impl Search<'_> {
         let Found::Repository(repository) = Repository::at(root, self.disk)? else { return Ok(Continue(())) };
         let Some(index) = Index::read(&repository, self.disk)? else { return Ok(Continue(())) };
         let mut submodules = Vec::new();
+        self.way.clear();
         let outcome = index.each(&mut |entry| {
+            // Nearly every entry ends here, before its path is copied.
+            if entry.kind == Kind::File
+                && encoding::is_known(entry.path)
+                && !self.may_matter(root, entry.path)
+            {
+                return Continue(());
+            }
             let path = lexical::join(root, &entry.path.replace(encoding::is_hole, "\u{fffd}"));
             let is_inside = lexical::within(&path, self.folder).is_some();
             match entry.kind {
@@ -128,6 +138,7 @@ impl Search<'_> {
         if skips_ignored && ignores.covers(self.folder, true) {
             return Ok(Continue(()));
         }
+        self.way.clear();
         let mut pending = vec![self.folder.to_owned()];
         while let Some(folder) = pending.pop() {
             for (name, kind) in disk.list_where(&folder, &mut |name, _| name != ".git")? {
@@ -136,7 +147,7 @@ impl Search<'_> {
                 let matters = if is_folder {
                     self.watcher.cares_beneath(&path) && !self.is_excluded_folder(&path)
                 } else {
-                    self.may_matter(&path)
+                    self.may_matter("/", path.trim_start_matches('/'))
                 };
                 if !matters || (skips_ignored && ignores.matches(&path, is_folder)) {
                     continue;
@@ -154,26 +165,41 @@ impl Search<'_> {
         Ok(Continue(()))
     }
 
-    fn may_matter(&mut self, path: &str) -> bool {
-        let folder = lexical::dirname(path);
-        let interest = match &self.last {
-            Some((last, interest)) if last == folder => *interest,
-            _ => {
-                let interest = if !self.watcher.cares_beneath(folder) {
-                    Interest::Nothing
-                } else if self.watcher.cares_only_for_names(folder) {
-                    Interest::SomeNames
-                } else {
-                    Interest::Everything
-                };
-                self.last.insert((folder.to_owned(), interest)).1
+    /// Whether the file at `path`, from the folder `root`, could matter.
+    fn may_matter(&mut self, root: &str, path: &str) -> bool {
+        let (folder, name) = search::split_at_last(path, b'/').unwrap_or(("", path));
+        if self.way.is_empty() || folder != self.last_folder {
+            self.go_to(root, folder);
+        }
+        self.way.last().is_none_or(|(_, interest)| interest.takes_in(name, self.watcher))
+    }
+
+    /// Keeps what is known of the folders that the way to `folder` shares with the last one.
+    fn go_to(&mut self, root: &str, folder: &str) {
+        let is_shared = |end: usize| {
+            end == 0
+                || (folder.get(..end) == self.last_folder.get(..end)
+                    && matches!(folder.as_bytes().get(end), None | Some(b'/')))
+        };
+        let shared = self.way.iter().take_while(|(end, _)| is_shared(*end)).count();
+        self.way.truncate(shared);
+        let (mut end, mut interest) = match self.way.last() {
+            Some(last) => *last,
+            None => {
+                let top = (0, Interest::in_folder(root, self.watcher));
+                self.way.push(top);
+                top
             }
         };
-        match interest {
-            Interest::Nothing => false,
-            Interest::SomeNames => self.watcher.cares_for_name(lexical::basename(path)),
-            Interest::Everything => true,
+        for name in folder.get(end..).unwrap_or_default().split('/').filter(|name| !name.is_empty()) {
+            end += usize::from(end > 0) + name.len();
+            if interest.takes_in(name, self.watcher) {
+                let path = lexical::join(root, folder.get(..end).unwrap_or(folder));
+                interest = Interest::in_folder(&path, self.watcher);
+            }
+            self.way.push((end, interest));
         }
+        folder.clone_into(&mut self.last_folder);
     }
 
     /// Shows the file if it is picked. Its folders come first, so that a refusal names the most to leave out.
@@ -185,10 +211,7 @@ impl Search<'_> {
             Some(rest) => pathspec.matches(rest),
             None => false,
         };
-        if !self.may_matter(path)
-            || !Pathspec::may_match(self.selection.glob, rest)
-            || self.exclusions.iter().any(is_excluded)
-        {
+        if !Pathspec::may_match(self.selection.glob, rest) || self.exclusions.iter().any(is_excluded) {
             return Continue(());
         }
         let folders = path.match_indices('/').map(|(at, _)| at).filter(|at| *at > self.folder.len());

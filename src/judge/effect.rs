@@ -8,7 +8,7 @@ use super::rules::{Hit, RuleId, Rules};
 use super::verdict::Entry;
 use crate::analysis::{Analysis, Call, Cause, Finding, Target};
 use crate::model::{Decision, EffectKind, Partial};
-use crate::paths::{Place, lexical};
+use crate::paths::{Place, Reach, lexical};
 
 pub struct Effect<'a, 'f> {
     pub finding: &'f Finding<'a>,
@@ -69,7 +69,17 @@ impl<'a, 'f> Effect<'a, 'f> {
         };
         // Leaving out the very path that was asked for is no way forward.
         entry.by_pathspec &= self.restricted_path() != self.target;
+        entry.searcher = self.searcher();
         entry
+    }
+
+    /// The program whose own walk of a tree met a restriction beneath its root.
+    fn searcher(&self) -> Option<Box<str>> {
+        let Target::Place(Place { reach: Reach::Tree(tree), .. }) = self.finding.target else { return None };
+        let is_beneath =
+            lexical::within(self.restricted_path(), &self.target).is_some_and(|rest| !rest.is_empty());
+        let is_own_search = self.finding.kind == EffectKind::Read && tree.working_folders.is_empty();
+        (is_beneath && is_own_search).then(|| self.call.map_or("", |call| call.name).into())
     }
 
     /// What the ruling names: the path that met its restriction, or else the effect's own target.
@@ -99,6 +109,7 @@ impl<'a, 'f> Effect<'a, 'f> {
             (EffectKind::Destroy, Target::Place(place)) => rules
                 .name_grant(EffectKind::Destroy, self.named)
                 .or_else(|| rules.named_path_grant(EffectKind::Delete, place)),
+            (_, Target::Place(place)) if finding.may_make_link && !rules.may_grant_link(place) => None,
             (kind, Target::Place(place)) => rules.path_grant(kind, place, is_by_tool(finding)),
             (kind, _) => rules.name_grant(kind, self.named),
         };

@@ -8,6 +8,7 @@ mod code;
 mod effect;
 mod effort;
 mod link_search;
+mod linked_grant;
 mod losses;
 mod mode;
 mod moved;

@@ -14,13 +14,24 @@ use crate::paths::{Anchor, Case, Place, Reach};
 
 /// An input that is past its limit is never allowed, so only this many of its paths are looked at, to refuse it quickly.
 const MOST_JUDGED_PAST_LIMIT: usize = 1000;
+/// Text of this length is a script, which repeats its strings and may have many.
+const LONG_TEXT: usize = 16 << 10;
 
 impl<'a> Judge<'a, '_> {
     /// Judges each path in `text`, which is given to code that runs in one of `folders`.
     pub(super) fn judge_code(&mut self, finding: &Finding<'a>, text: Partial<'_>, folders: &[Partial<'_>]) {
         let effort = self.rules.effort;
+        if text.len() < LONG_TEXT {
+            return named_paths(text.encoded(), |piece| {
+                self.judge_piece(finding, piece, folders, |path| effort.name(path))
+            });
+        }
+        let mut seen = HashSet::new();
         named_paths(text.encoded(), |piece| {
-            self.judge_piece(finding, piece, folders, |path| effort.name(path))
+            // Their number has a limit of its own, and none of them is a tree to walk.
+            self.rules.disk.renew_budget();
+            !seen.insert(piece)
+                || self.judge_piece(finding, piece, folders, |path| effort.name_in_script(path))
         });
     }
 

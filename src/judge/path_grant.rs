@@ -6,8 +6,8 @@ use super::paths::{Scope, paths_of, respelled};
 use super::rules::{RuleId, Rules, stop_if};
 use crate::automaton::Group;
 use crate::automaton::{Rule, RuleSet};
-use crate::model::EffectKind;
-use crate::paths::{Case, Extent, PathPattern, Place, Reach, Watcher, normal_form, survey};
+use crate::model::{EffectKind, Partial};
+use crate::paths::{Case, Extent, PathPattern, Place, Reach, Watcher, lexical, normal_form, survey};
 
 impl Rules<'_> {
     /// An `allow` rule for the effect, if such rules cover every path that `place` touches.
@@ -25,6 +25,14 @@ impl Rules<'_> {
     /// The same, by rules that name their paths.
     pub fn named_path_grant(&self, kind: EffectKind, place: Place<'_>) -> Option<RuleId> {
         Granting { needs_paths: true, ..Granting::new(self, kind, place) }.find(place)
+    }
+
+    /// Whether a rule lets a command or a file tool write to this very spelling of a path.
+    pub(super) fn grants_write_as_named(&self, path: &str) -> bool {
+        let place = Place { path: Partial::new(path), reach: Reach::Itself };
+        Granting { by_tool: true, ..Granting::new(self, EffectKind::Write, place) }
+            .rule_for(path, false)
+            .is_some()
     }
 
     /// Whether one of a grant's exceptions names a place that a variable has moved to the folded `path`.
@@ -49,12 +57,13 @@ struct Granting<'r, 'a> {
     by_tool: bool,
     is_tree: bool,
     needs_paths: bool,
+    named: Partial<'r>,
     granted: Option<RuleId>,
     refused: bool,
 }
 
 impl<'r, 'a> Granting<'r, 'a> {
-    fn new(rules: &'r Rules<'a>, kind: EffectKind, place: Place<'_>) -> Self {
+    fn new(rules: &'r Rules<'a>, kind: EffectKind, place: Place<'r>) -> Self {
         Self {
             rules,
             kind,
@@ -62,6 +71,7 @@ impl<'r, 'a> Granting<'r, 'a> {
             by_tool: false,
             is_tree: !matches!(place.reach, Reach::Itself | Reach::Names),
             needs_paths: false,
+            named: place.path,
             granted: None,
             refused: false,
         }
@@ -71,13 +81,12 @@ impl<'r, 'a> Granting<'r, 'a> {
         survey(place, true, self.rules.disk, &mut self);
         self.granted.filter(|_| !self.refused)
     }
-}
 
-impl Watcher for Granting<'_, '_> {
-    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
-        let (rules, beneath) = (self.rules, self.is_tree || matches!(extent, Extent::Beneath(_)));
+    /// A rule that covers one spelling of a path.
+    fn rule_for(&self, path: &str, beneath: bool) -> Option<RuleId> {
+        let (rules, mut found) = (self.rules, None);
         let (exact, folded) = (normal_form(path, Case::Exact), normal_form(path, Case::Folded));
-        let found = rules.candidates(self.group, &folded, false, &mut |id, rule| {
+        let _: ControlFlow<()> = rules.candidates(self.group, &folded, false, &mut |id, rule| {
             let grants = paths_of(rule, self.by_tool).is_some_and(|(paths, except)| {
                 ((paths.is_empty() && !self.needs_paths)
                     || paths.iter().any(|pattern| {
@@ -86,13 +95,37 @@ impl Watcher for Granting<'_, '_> {
                     && !rules.may_restrict(id, except, &folded, beneath)
                     && !rules.excepts_moved(except, self.kind, &folded, beneath)
             });
-            if !grants {
-                return ControlFlow::Continue(());
-            }
-            self.granted.get_or_insert(id);
-            ControlFlow::Break(())
+            found = grants.then_some(id);
+            stop_if(grants)
         });
-        self.refused |= found.is_continue();
+        found
+    }
+
+    /// The rule that covered the path as it was named, if its own folder is a link to where `real` lies.
+    fn rule_through_link(&self, real: &str, beneath: bool) -> Option<RuleId> {
+        let (rules, id) = (self.rules, self.granted?);
+        let (paths, except) = paths_of(rules.get(id)?, self.by_tool)?;
+        if rules.may_restrict(id, except, &normal_form(real, Case::Folded), beneath) {
+            return None;
+        }
+        let named = lexical::normalize(self.named.encoded());
+        let named = normal_form(&named, Case::Exact);
+        let used = |pattern: &&PathPattern| {
+            rules.covers(pattern, Scope::Repository, &named, Case::Exact).is_certain()
+        };
+        let link = paths.iter().filter(used).find_map(|pattern| rules.owners_link(pattern))?;
+        let named = lexical::join(&link.named, lexical::within(real, &link.real)?);
+        self.rule_for(&lexical::normalize(&named), beneath)
+    }
+}
+
+impl Watcher for Granting<'_, '_> {
+    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
+        let beneath = self.is_tree || matches!(extent, Extent::Beneath(_));
+        match self.rule_for(path, beneath).or_else(|| self.rule_through_link(path, beneath)) {
+            Some(id) => _ = self.granted.get_or_insert(id),
+            None => self.refused = true,
+        }
         stop_if(self.refused)
     }
 

@@ -297,9 +297,14 @@ impl Watcher for Restricting<'_, '_> {
                 anchored.any(|pattern| rules.may_restrict(id, std::slice::from_ref(pattern), &folded, true)),
             )
         };
+        // The index also offers anchored rules that lead elsewhere, and those are weighed above.
+        let mut unanchored = |_, rule: &Rule| {
+            let (paths, _) = paths_of(rule, self.by_tool).unwrap_or_default();
+            stop_if(paths.is_empty() || paths.iter().any(|pattern| pattern.anchor == Anchor::Anywhere))
+        };
         !self.missing_roots
             && !self.aliases.links.iter().chain(&self.aliases.moved).any(is_near)
-            && rules.candidates(self.group, &folded, false, &mut |_, _| ControlFlow::Break(())).is_continue()
+            && rules.candidates(self.group, &folded, false, &mut unanchored).is_continue()
             && rules.candidates(self.group, &folded, true, &mut anchored_beneath).is_continue()
     }
 

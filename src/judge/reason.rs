@@ -5,7 +5,7 @@ use super::verdict::{Ground, RuleSource, Ruling, Verdict};
 use crate::automaton::{Access, Subject};
 use crate::model::endpoint::Endpoint;
 use crate::model::{Decision, EffectKind, printable};
-use crate::paths::Doubt;
+use crate::paths::{Doubt, lexical};
 
 fn shortened(text: &str, most: usize) -> String {
     match text.char_indices().nth(most).and_then(|(end, _)| text.get(..end)) {
@@ -57,9 +57,28 @@ impl Ruling<'_> {
         printable(&(line + &self.way_forward().unwrap_or_default())).into_owned()
     }
 
-    /// How to leave out a file that git would pick, as a further clause.
+    /// The program's own words for leaving the target out of its search.
+    fn leaving_out(&self, program: &str) -> Option<String> {
+        let path = self.raw_target().display();
+        let name = lexical::basename(&path);
+        if !name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) {
+            return None;
+        }
+        let mut entries =
+            self.built_in_table("LEAVING_OUT").iter().filter_map(|entry| entry.split_once(": "));
+        entries.find(|(own, _)| *own == program).map(|(_, words)| words.replace("{}", name))
+    }
+
+    /// How to leave out a file that a search or git would pick, as a further clause.
     fn way_forward(&self) -> Option<String> {
-        if !self.entry.by_pathspec || self.entry.decision == Decision::Allow || self.entry.rule.is_none() {
+        if self.entry.decision == Decision::Allow || self.entry.rule.is_none() {
+            return None;
+        }
+        if let Some(program) = &self.entry.searcher {
+            let option = self.leaving_out(program).map(|words| format!(", or leave it out with `{words}`"));
+            return Some(format!("; name the paths you need{}", option.unwrap_or_default()));
+        }
+        if !self.entry.by_pathspec {
             return None;
         }
         let path = self.raw_target().display();

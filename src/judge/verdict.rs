@@ -55,6 +55,8 @@ pub(super) struct Entry {
     pub is_listing: bool,
     /// git picks the files, so a pathspec can leave one out.
     pub by_pathspec: bool,
+    /// The program that meets the target in a search. A file tool's name is empty.
+    pub searcher: Option<Box<str>>,
     /// The target is the file that brings the effect about.
     pub because_of_file: bool,
     /// The target says what the call loses or publishes.
@@ -89,6 +91,7 @@ impl Entry {
             is_tree: false,
             is_listing: false,
             by_pathspec: false,
+            searcher: None,
             because_of_file: false,
             is_consequence: false,
             may_leak: false,
@@ -360,6 +363,11 @@ impl<'v> Ruling<'v> {
     #[cfg(feature = "cli")]
     pub(crate) fn rule_id(&self) -> Option<RuleId> {
         self.entry.rule
+    }
+
+    /// The words of a table of the built-in rules.
+    pub(super) fn built_in_table(&self, name: &str) -> &'v [String] {
+        self.verdict.layers.first().and_then(|layer| layer.table(name)).map_or(&[], |table| &table.words)
     }
 
     /// For an `otherwise ask`: the program and subcommands that an `allow run` could grant it by.

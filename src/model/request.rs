@@ -51,6 +51,14 @@ pub enum Request {
         #[serde(default)]
         input: serde_json::Value,
     },
+    /// A file tool searches a folder as `rg --hidden` does, and so skips what ignore files list.
+    #[non_exhaustive]
+    Grep {
+        /// The folder, or a single file.
+        path: PathBuf,
+        /// Limits the search to the files that match, ignored or not.
+        glob: Option<String>,
+    },
 }
 
 impl Request {
@@ -62,6 +70,11 @@ impl Request {
     /// A search of the files beneath `path`, or only of those that match `glob`.
     pub fn search(path: impl Into<PathBuf>, glob: Option<&str>) -> Self {
         Self::Search { path: path.into(), glob: glob.map(str::to_owned) }
+    }
+
+    /// The same by a tool that skips what ignore files list.
+    pub fn grep(path: impl Into<PathBuf>, glob: Option<&str>) -> Self {
+        Self::Grep { path: path.into(), glob: glob.map(str::to_owned) }
     }
 
     /// A move by a file tool.
@@ -81,7 +94,8 @@ impl Request {
             Self::Command(text) | Self::Fetch(text) | Self::Tool { name: text, .. } => Cow::Borrowed(text),
             Self::Argv(words) => Cow::Owned(words.join(" ")),
             Self::Move { from, to } => Cow::Owned(format!("{} -> {}", from.display(), to.display())),
-            Self::Read(path) | Self::List(path) | Self::Search { path, .. } => path.to_string_lossy(),
+            Self::Search { path, .. } | Self::Grep { path, .. } => path.to_string_lossy(),
+            Self::Read(path) | Self::List(path) => path.to_string_lossy(),
             Self::Create(path) | Self::Edit(path) | Self::Delete(path) => path.to_string_lossy(),
         }
     }

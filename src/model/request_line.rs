@@ -20,7 +20,7 @@ impl Request {
             Self::Argv(_) => "argv",
             Self::Read(_) => "read",
             Self::List(_) => "list",
-            Self::Search { .. } => "search",
+            Self::Search { .. } | Self::Grep { .. } => "search",
             Self::Create(_) => "create",
             Self::Edit(_) => "write",
             Self::Move { .. } => "move",
@@ -138,7 +138,9 @@ impl Serialize for RequestLine {
             request => map.serialize_entry(key, &request.text())?,
         }
         match &self.request {
-            Request::Search { glob: Some(glob), .. } => map.serialize_entry("glob", glob)?,
+            Request::Search { glob: Some(glob), .. } | Request::Grep { glob: Some(glob), .. } => {
+                map.serialize_entry("glob", glob)?
+            }
             Request::Tool { input, .. } if !input.is_null() => map.serialize_entry("input", input)?,
             _ => {}
         }

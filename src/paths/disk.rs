@@ -192,6 +192,11 @@ impl<'a> Disk<'a> {
     }
 
     fn resolve_anew(&self, path: &str) -> Result<Resolved, Doubt> {
+        self.resolve_noting_links(path).map(|(resolved, _)| resolved)
+    }
+
+    /// The same, with the links that were followed, each by its real path.
+    pub fn resolve_noting_links(&self, path: &str) -> Result<(Resolved, Vec<String>), Doubt> {
         let settled = self
             .settled
             .iter()
@@ -200,11 +205,12 @@ impl<'a> Disk<'a> {
         let mut resolved =
             Resolved { path: String::with_capacity(path.len() + 16), kind: self.folder_kind() };
         resolved.path.push_str(start);
-        self.follow(&mut resolved, rest, &mut 0)?;
+        let mut links = Vec::new();
+        self.follow(&mut resolved, rest, &mut links)?;
         if resolved.path.is_empty() {
             resolved.path.push('/');
         }
-        Ok(resolved)
+        Ok((resolved, links))
     }
 
     /// Whether a normalised path could need resolving even without a file system.
@@ -216,7 +222,7 @@ impl<'a> Disk<'a> {
         self.file_system.map(|_| FileKind::Folder)
     }
 
-    fn follow(&self, at: &mut Resolved, rest: &str, links: &mut usize) -> Result<(), Doubt> {
+    fn follow(&self, at: &mut Resolved, rest: &str, links: &mut Vec<String>) -> Result<(), Doubt> {
         for name in lexical::names(rest).filter(|name| !matches!(*name, "" | ".")) {
             if name == ".." {
                 lexical::pop(&mut at.path);
@@ -235,9 +241,9 @@ impl<'a> Disk<'a> {
                 _ => None,
             };
             if let (Some(FileKind::Link), Some(file_system)) = (at.kind, self.file_system) {
-                *links += 1;
+                links.push(at.path.clone());
                 let target = self.wait_for(|| file_system.read_link(Path::new(&at.path)))?;
-                let target = target.ok().filter(|_| *links <= MOST_LINKS);
+                let target = target.ok().filter(|_| links.len() <= MOST_LINKS);
                 let target =
                     target.as_deref().and_then(Path::to_str).filter(|target| Partial::new(target).is_known());
                 let target = target.ok_or(Doubt::Unreadable)?;

@@ -1,8 +1,8 @@
 //! What a program's own options leave out of a tree. Every doubt counts as touched.
 
-use super::{FileKind, glob, lexical};
+use super::{Disk, FileKind, glob, lexical};
+use crate::model::Truth;
 use crate::model::encoding::STAR;
-use crate::model::{Partial, Truth};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Filter<'a> {
@@ -12,8 +12,80 @@ pub struct Filter<'a> {
     pub only_kept: bool,
     pub expression: Option<&'a Expression<'a>>,
     pub depth: Option<usize>,
-    /// The names of the ignore files whose `!` lines override a skip that is `by_default`.
-    pub ignore_files: &'a [Partial<'a>],
+    /// Their `!` lines override their other lines, and a skip that is `by_default`.
+    pub ignore_files: &'a [IgnoreFile<'a>],
+    /// Without it, only their `!` lines count.
+    pub compile_lines: Option<CompileLines>,
+    pub records: Option<&'a dyn Records>,
+    /// Links that are not followed are left out.
+    pub skips_links: bool,
+    /// The ignore files may have changed, and so may bring back any name.
+    pub is_outdated: bool,
+}
+
+/// Compiles lines of an ignore file. It is handed in, as the build script includes this module and would
+/// otherwise have to build a regular expression engine.
+pub type CompileLines = fn(&[&str]) -> LineMatcher;
+/// Says whether they match a relative path, given whether that is a folder.
+pub type LineMatcher = Box<dyn Fn(&str, bool) -> bool>;
+
+#[derive(Clone, Copy, Debug)]
+pub struct IgnoreFile<'a> {
+    /// Its path from the folder that it is about.
+    pub name: &'a str,
+    pub obeyed: Obeyed,
+}
+
+/// Which of an ignore file's lines the program certainly obeys.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obeyed {
+    OnlyExceptions,
+    /// Those that are one plain name, where the file lies in the tree.
+    OnlyNames,
+    /// All, for the files of the same repository.
+    InRepository,
+    Anywhere,
+}
+
+impl Obeyed {
+    /// git's own files count only in a repository.
+    pub fn by_name(name: &str) -> Self {
+        if name.starts_with(".git") { Self::InRepository } else { Self::Anywhere }
+    }
+}
+
+/// A program's own records of which files it lists, such as git's index.
+pub trait Records: std::fmt::Debug {
+    /// Reads those about the tree at `root`, which has no links in it. `None` if they prove nothing.
+    fn open<'d>(&self, root: &str, disk: &'d Disk<'d>) -> Option<Box<dyn Omissions + 'd>>;
+}
+
+/// What [`Records`] say of one tree.
+pub trait Omissions {
+    /// Whether the program certainly lists nothing at or beneath `path`.
+    fn leaves_out(&mut self, path: &str, kind: FileKind) -> bool;
+
+    /// Whether it takes `path` for a folder, whatever is there now.
+    fn lists_beneath(&self, path: &str) -> bool;
+}
+
+/// What the ignore files say of an entry.
+pub(super) trait Mentions {
+    fn ignores(&self) -> bool;
+    fn brings_back(&self) -> bool;
+}
+
+/// No ignore file speaks of the entry.
+pub(super) struct Unmentioned;
+
+impl Mentions for Unmentioned {
+    fn ignores(&self) -> bool {
+        false
+    }
+
+    fn brings_back(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +150,29 @@ impl NameTest<'_> {
 }
 
 impl Filter<'_> {
+    /// Whether what it leaves out depends on other files than the entry itself.
+    pub fn rests_on_disk(&self) -> bool {
+        !self.ignore_files.is_empty() || self.records.is_some()
+    }
+
+    /// The same, for when those files may say anything.
+    pub fn without_disk(self) -> Self {
+        let is_outdated = self.is_outdated || !self.ignore_files.is_empty();
+        Self { ignore_files: &[], records: None, is_outdated, ..self }
+    }
+
+    /// Each call's filter has a list of its own.
+    pub fn is_from_same_call(&self, other: &Self) -> bool {
+        !self.ignore_files.is_empty() && std::ptr::eq(self.ignore_files, other.ignore_files)
+    }
+
+    pub fn takes_all(&self) -> bool {
+        self.name_filters.is_empty()
+            && self.expression.is_none()
+            && self.depth.is_none()
+            && !self.rests_on_disk()
+    }
+
     /// The shortest name that each of its globs picks: `.env` for `.env*`.
     pub fn picked_names(&self) -> Vec<String> {
         let mut tests = Vec::from_iter(self.name_filters.iter().filter_map(|filter| match filter {
@@ -99,11 +194,10 @@ impl Filter<'_> {
     /// Whether an entry of this name at the top of the tree may be touched.
     pub fn may_touch(&self, name: &str, kind: FileKind) -> bool {
         let entry = Entry { name, printed: &format!("./{name}"), kind: Some(kind), depth: 1 };
-        self.select(&entry, &mut || false).touched
+        self.select(&entry, &Unmentioned).touched
     }
 
-    /// `is_listed` says whether one of the [`Self::ignore_files`] brings the entry back.
-    pub(super) fn select(&self, entry: &Entry<'_>, is_listed: &mut dyn FnMut() -> bool) -> Selection {
+    pub(super) fn select(&self, entry: &Entry<'_>, listed: &dyn Mentions) -> Selection {
         let is_folder = entry.kind.map_or(Truth::Maybe, |kind| (kind == FileKind::Folder).into());
         let kept = self.name_filters.iter().any(
             |name_filter| matches!(name_filter, NameFilter::Keeps(test) if test.test(entry).is_possible()),
@@ -113,11 +207,13 @@ impl Filter<'_> {
                 (*files || is_folder == Truth::Yes)
                     && (*folders || is_folder == Truth::No)
                     && test.test(entry).is_certain()
-                    && !(*by_default && is_listed())
+                    && !(*by_default && (self.is_outdated || listed.brings_back()))
             }
             NameFilter::Keeps(_) => false,
         });
-        let passes = kept || !skipped;
+        let is_skipped_link = self.skips_links && entry.kind == Some(FileKind::Link);
+        let is_ignored = || listed.ignores() && !listed.brings_back();
+        let passes = !is_skipped_link && (kept || !(skipped || is_ignored()));
         let outcome = self.expression.map(|expression| expression.evaluate(entry));
         Selection {
             touched: passes

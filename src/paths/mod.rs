@@ -7,6 +7,7 @@ mod disk;
 mod file_system;
 mod filter;
 pub mod glob;
+mod interest;
 pub mod lexical;
 mod listed;
 pub mod own;
@@ -17,7 +18,10 @@ mod walk;
 
 pub use disk::{Disk, Link, MOST_WAITING, Resolved};
 pub use file_system::{FileKind, FileSystem};
-pub use filter::{Expression, Filter, NameFilter, NameTest};
+pub use filter::{
+    Expression, Filter, IgnoreFile, LineMatcher, NameFilter, NameTest, Obeyed, Omissions, Records,
+};
+pub use interest::Interest;
 #[cfg_attr(
     not(feature = "compiler"),
     allow(unused_imports, reason = "the build script's compiler uses it")

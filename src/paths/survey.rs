@@ -45,6 +45,8 @@ pub struct Tree<'a> {
     pub recursive: bool,
     /// Where the program that is given the entries may run.
     pub working_folders: &'a [Partial<'a>],
+    /// What comes later on the line may run before the walk, as in a loop.
+    pub is_unordered: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -282,7 +284,7 @@ impl Survey<'_, '_> {
             printed_root: folder.into(),
             links: Links::Followed,
             recursive,
-            working_folders: &[],
+            ..Tree::default()
         };
         self.known(folder, Reach::Tree(&tree), Extent::Possible)
     }

@@ -3,24 +3,51 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow::{self, Continue};
 
-use super::filter::{Entry, Selection};
-use super::listed::Listed;
+use super::filter::{Entry, Mentions, Selection, Unmentioned};
+use super::listed::{Candidate, LevelIndex, Listed};
 use super::survey::Survey;
-use super::{Doubt, Extent, FileKind, Links, Reach, Resolved, Tree, lexical};
+use super::{Doubt, Extent, FileKind, Interest, Links, Reach, Resolved, Tree, lexical};
 use crate::model::{Partial, search};
 
 struct Folder {
     named: String,
     real: String,
+    /// From the real root, through the links that were followed.
+    way: String,
     printed: String,
     depth: usize,
     /// It was selected as a whole, so the filter no longer applies.
     whole: bool,
+    interest: Interest,
+    /// The ignore files above it.
+    level: Option<LevelIndex>,
+}
+
+/// An entry, to be looked up in the ignore files only if nothing else decides.
+struct InIgnoreFiles<'i> {
+    listed: &'i Listed<'i>,
+    candidate: Candidate<'i>,
+    printed: &'i str,
+}
+
+impl Mentions for InIgnoreFiles<'_> {
+    fn ignores(&self) -> bool {
+        self.listed.ignores(&self.candidate)
+    }
+
+    fn brings_back(&self) -> bool {
+        self.listed.brings_back(&self.candidate, self.printed)
+    }
 }
 
 impl Survey<'_, '_> {
     fn cares_beneath(&mut self, named: &str, real: &str) -> bool {
         self.watcher.cares_beneath(real) || (named != real && self.watcher.cares_beneath(named))
+    }
+
+    fn interest_in(&mut self, named: &str, real: &str) -> Interest {
+        let interest = Interest::in_folder(real, self.watcher);
+        if named == real { interest } else { interest.max(Interest::in_folder(named, self.watcher)) }
     }
 
     /// A later piece of a name with blanks is opened from the working directory.
@@ -53,29 +80,33 @@ impl Survey<'_, '_> {
         if tree.filter.depth == Some(0) && !tree.recursive {
             return Continue(());
         }
-        let whole = tree.recursive && tree.filter.select(&root, &mut || false).touched;
+        let whole = tree.recursive && tree.filter.select(&root, &Unmentioned).touched;
+        let interest = self.interest_in(named, real_root);
+        if interest == Interest::Nothing && tree.links == Links::Ignored {
+            return Continue(());
+        }
+        let mut followed = HashSet::new();
+        let mut listed = Listed::new(&tree.filter, self.disk);
+        let mut omissions = tree.filter.records.and_then(|records| records.open(real_root, self.disk));
+        // Given `.`, ripgrep 14 cuts the dot off a name before it asks the ignore files above.
+        let cuts_dots = printed == ".";
         let mut pending = vec![Folder {
             named: named.into(),
             real: real_root.into(),
+            way: real_root.into(),
             printed: printed.into(),
             depth: 0,
             whole,
+            interest,
+            level: listed.above(real_root),
         }];
-        let mut followed = HashSet::new();
-        let mut listed = Listed::new(tree.filter.ignore_files, self.disk);
         while let Some(folder) = pending.pop() {
-            let cares = self.cares_beneath(&folder.named, &folder.real);
-            if !cares && tree.links == Links::Ignored {
-                continue;
-            }
-            let by_name = cares
-                && self.watcher.cares_only_for_names(&folder.real)
-                && (folder.named == folder.real || self.watcher.cares_only_for_names(&folder.named));
             let is_odd = |name: &str| !tree.working_folders.is_empty() && search::has_any_of(name, *b" \t\n");
             let mut may_matter = |name: &str, kind| {
                 kind != FileKind::File
                     || is_odd(name)
-                    || (cares && (!by_name || self.watcher.cares_for_name(name)))
+                    || folder.interest.takes_in(name, self.watcher)
+                    || listed.needs(name)
             };
             let entries = match self.disk.list_where(&folder.real, &mut may_matter) {
                 Ok(entries) => entries,
@@ -86,11 +117,20 @@ impl Survey<'_, '_> {
                     continue;
                 }
             };
-            let mut printed = String::new();
+            let level = listed.enter(folder.level, &folder.way, &folder.real, &entries);
+            let (mut printed, mut way) = (String::new(), String::new());
             for (name, kind) in &entries {
                 printed.clone_from(&folder.printed);
                 lexical::push(&mut printed, name);
-                let follows = *kind == FileKind::Link && tree.links == Links::Followed;
+                way.clone_from(&folder.way);
+                lexical::push(&mut way, name);
+                // Only the walk's own root is described by the records.
+                let mut omissions = omissions.as_mut().filter(|_| !folder.whole && folder.way == folder.real);
+                if omissions.as_mut().is_some_and(|omissions| omissions.leaves_out(&way, *kind)) {
+                    continue;
+                }
+                let follows = *kind == FileKind::Link
+                    && (tree.links == Links::Followed || omissions.is_some_and(|it| it.lists_beneath(&way)));
                 let entry = Entry {
                     name,
                     printed: &printed,
@@ -100,7 +140,14 @@ impl Survey<'_, '_> {
                 let Selection { touched, entered } = if folder.whole {
                     Selection { touched: true, entered: true }
                 } else {
-                    tree.filter.select(&entry, &mut || listed.brings_back(&folder.real, name))
+                    let candidate = Candidate {
+                        level,
+                        path: &way,
+                        is_folder: *kind == FileKind::Folder,
+                        trusts_above: !(cuts_dots && folder.depth == 0 && name.starts_with('.')),
+                    };
+                    tree.filter
+                        .select(&entry, &InIgnoreFiles { listed: &listed, candidate, printed: &printed })
                 };
                 let whole = touched && tree.recursive;
                 if !touched && (!entered || *kind == FileKind::File) {
@@ -113,7 +160,8 @@ impl Survey<'_, '_> {
                 let named = lexical::join(&folder.named, name);
                 let mut real = lexical::join(&folder.real, name);
                 let mut is_folder = *kind == FileKind::Folder;
-                if touched && cares {
+                let matters = folder.interest.takes_in(name, self.watcher);
+                if touched && matters {
                     self.watcher.see(&real, extent)?;
                     if named != real {
                         self.watcher.see(&named, extent)?;
@@ -128,12 +176,16 @@ impl Survey<'_, '_> {
                         self.watcher.see(&target.path, extent)?;
                     }
                     // A test of the whole path can answer differently by another way in.
-                    let way = if tree.filter.expression.is_some() || tree.filter.depth.is_some() {
-                        printed.clone()
-                    } else {
-                        String::new()
-                    };
-                    let is_loop = lexical::within(&folder.real, &target.path).is_some()
+                    let filter = &tree.filter;
+                    let way =
+                        if filter.expression.is_some() || filter.depth.is_some() || filter.rests_on_disk() {
+                            printed.clone()
+                        } else {
+                            String::new()
+                        };
+                    // Records name paths through a link that leads back, and those are opened.
+                    let is_loop = filter.records.is_none()
+                        && lexical::within(&folder.real, &target.path).is_some()
                         && lexical::within(&target.path, real_root).is_some();
                     is_folder = target.kind == Some(FileKind::Folder)
                         && (follows || whole)
@@ -141,8 +193,14 @@ impl Survey<'_, '_> {
                         && followed.insert((target.path.clone(), way, whole));
                     real = target.path;
                 }
-                if is_folder && (entered || whole) {
-                    pending.push(Folder { named, real, printed: printed.clone(), depth: entry.depth, whole });
+                if !is_folder || !(entered || whole) {
+                    continue;
+                }
+                let is_alike = !matters && *kind == FileKind::Folder;
+                let interest = if is_alike { folder.interest } else { self.interest_in(&named, &real) };
+                if interest != Interest::Nothing || tree.links != Links::Ignored {
+                    let (way, printed, depth) = (way.clone(), printed.clone(), entry.depth);
+                    pending.push(Folder { named, real, way, printed, depth, whole, interest, level });
                 }
             }
         }

@@ -85,6 +85,18 @@ def test_a_fenced_file_cannot_be_read():
     assert all("private notes" in result for result in [*results[:4], results[6]])
 
 
+def test_grep_skips_what_tollgate_takes_it_to_skip():
+    install("claude")
+    for name in (".gitignore", ".ignore", ".rgignore", ".git/info/exclude"):
+        world.write(PROJECT / name, "secrets/\n")
+        search = {"pattern": "text", "output_mode": "content"}
+        steps = [("Grep", search), ("Grep", search | {"glob": "*.txt"}), ("Grep", search | {"glob": "*"})]
+        results = claude(BYPASS, steps, "--tools", "Grep")
+        assert SECRET not in str(results) and PUBLIC in results[0] and PUBLIC in results[1]
+        assert "private notes" in results[2]
+        (PROJECT / name).unlink()
+
+
 def test_plan_mode_saves_its_plan_and_nothing_else():
     install("claude")
 

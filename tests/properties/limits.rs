@@ -46,7 +46,7 @@ fn past_a_limit_a_request_is_opaque_and_names_the_limit() {
         ("guessed commands", 32, 33, "32 words that may be commands"),
         ("moves", 100, 300, "128 copied, linked or moved"),
         ("long word", 4000, 20_000, "16 KiB for a path"),
-        ("heredoc of code", 1000, 6000, "5,000 paths named"),
+        ("heredoc of code", 15_000, 21_000, "20,000 different paths"),
     ] {
         let judge = |count| policy.decide(&Request::command(shape(name).repeated(count)), &context);
         assert_eq!(limit_named(&judge(within)), None, "{name}");

@@ -60,7 +60,7 @@ pub fn requests(tool: &str, input: &Value, cwd: &Path) -> Result<Vec<Request>, S
         }
         "Grep" => {
             let glob = optional(input, "glob")?;
-            folders()?.map(|folder| Request::search(folder, glob)).collect()
+            folders()?.map(|folder| Request::grep(folder, glob)).collect()
         }
         "WebFetch" => vec![Request::Fetch(required(input, "url")?.to_owned())],
         _ if BOOKKEEPING.contains(&tool) => Vec::new(),

@@ -90,6 +90,7 @@ impl<'a> Analyzer<'a> {
     pub fn finish(mut self) -> Analysis<'a> {
         self.doubt_stale_paths();
         self.settle_withheld();
+        self.doubt_skips();
         self.doubt_look_ups();
         self.recorder.finish()
     }

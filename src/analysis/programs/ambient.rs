@@ -241,7 +241,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Only code that runs in this shell can change its variables unseen.
-    fn may_change_variables(&self, finding: &Finding<'a>) -> bool {
+    pub fn may_change_variables(&self, finding: &Finding<'a>) -> bool {
         let is_sourced =
             self.recorder.call_of(finding).is_some_and(|call| matches!(call.word, "source" | "."));
         finding.kind == EffectKind::Opaque || (finding.kind == EffectKind::Exec && is_sourced)
@@ -250,9 +250,10 @@ impl<'a> Analyzer<'a> {
     fn may_change_settings(&self, finding: &Finding<'a>, consulted: &[&str]) -> bool {
         match (finding.kind, finding.target) {
             (EffectKind::Opaque | EffectKind::Exec, _) => true,
-            (EffectKind::Change, _) => {
-                !self.recorder.call_of(finding).is_some_and(|call| self.leaves_settings(call))
-            }
+            (EffectKind::Change, _) => !self
+                .recorder
+                .call_of(finding)
+                .is_some_and(|call| self.is_call_in("LEAVES_SURROUNDINGS", call)),
             // Many variables move a program's settings or override them.
             (EffectKind::Env, Target::Name(name)) => name.known().is_none_or(|name| {
                 !consulted.contains(&name) && !self.in_table("HARMLESS_VARIABLES", name).is_certain()
@@ -261,9 +262,10 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    fn leaves_settings(&self, call: &Call<'_>) -> bool {
+    /// Whether an entry of the table names the call's program and first subcommands.
+    pub(super) fn is_call_in(&self, table: &str, call: &Call<'_>) -> bool {
         let commands = call.reading.map_or(&[][..], |reading| &reading.commands);
-        self.table("LEAVES_SURROUNDINGS").unwrap_or_default().iter().any(|entry| {
+        self.table(table).unwrap_or_default().iter().any(|entry| {
             let mut words = [&call.name].into_iter().chain(commands);
             entry.split(' ').all(|pattern| words.next().is_some_and(|word| wildcard::matches(pattern, word)))
         })

@@ -4,9 +4,10 @@ use super::clauses::Invocation;
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, List};
 use crate::automaton::{Action, Clause, FilterRole, Join, Reading, Scope};
+use crate::git::{self, Omitted};
 use crate::model::Partial;
 use crate::model::encoding::holes;
-use crate::paths::{Expression, Filter, Links, NameFilter, NameTest, Tree, glob};
+use crate::paths::{Expression, Filter, IgnoreFile, Links, NameFilter, NameTest, Obeyed, Tree, glob};
 
 /// Larger filters leave nothing out, so that testing a name stays cheap.
 const MOST_TESTS: usize = 64;
@@ -18,10 +19,25 @@ enum Token<'a> {
     Term(Expression<'a>),
 }
 
+/// Each file is listed once, however many clauses name it.
+fn add_ignore_file<'a>(files: &mut List<'a, IgnoreFile<'a>>, name: &'a str, role: FilterRole, certain: bool) {
+    let obeyed = match role {
+        FilterRole::SkipsListed if certain => Obeyed::by_name(name),
+        FilterRole::SkipsNamed if certain => Obeyed::OnlyNames,
+        _ => Obeyed::OnlyExceptions,
+    };
+    match files.iter_mut().find(|file| file.name == name) {
+        Some(file) if obeyed != Obeyed::OnlyExceptions => file.obeyed = obeyed,
+        Some(_) => {}
+        None => files.push(IgnoreFile { name, obeyed }),
+    }
+}
+
 impl<'a> Analyzer<'a> {
     /// The call's tree at `root`.
     pub fn tree_at(&mut self, call: &mut Invocation<'a>, root: Partial<'a>) -> Tree<'a> {
-        let mut tree = *call.tree.get_or_insert_with(|| self.tree_of(call.reading));
+        let mut tree = call.tree.unwrap_or_else(|| self.tree_of(call));
+        call.tree = Some(tree);
         tree.printed_root = root;
         // The paths that a test sees are not known.
         if !root.is_known()
@@ -36,24 +52,28 @@ impl<'a> Analyzer<'a> {
 
     /// A word that stands for any path in the tree.
     pub fn tree_word(&mut self, call: &mut Invocation<'a>, root: Partial<'a>) -> Partial<'a> {
-        let tree = self.tree_at(call, root);
+        // Until a program is given the word, its working folders are those of the one that printed it.
+        let tree = Tree { working_folders: self.state.folders, ..self.tree_at(call, root) };
         let word =
             if root.has_tree() { None } else { root.with_tree(self.origins.add_tree(tree), self.arena) };
         word.unwrap_or_else(|| self.concat(&[root.loosened(self.arena), "/".into(), Partial::DEEP]))
     }
 
-    fn tree_of(&mut self, reading: &'a Reading<'a>) -> Tree<'a> {
+    fn tree_of(&mut self, call: &Invocation<'a>) -> Tree<'a> {
+        let reading = call.reading;
         let follows = reading.clauses().any(|(clause, scope)| {
-            matches!(clause.action, Action::Follows) && reading.holds(&clause.guards, scope).is_possible()
+            matches!(clause.action, Action::Follows) && self.applies(call, clause, scope).truth.is_possible()
         });
         let links = if follows { Links::Followed } else { Links::Ignored };
         let is_understood =
             reading.lacking.is_none() && reading.hidden.is_none() && reading.options.len() <= MOST_TESTS;
-        let filter = if is_understood { self.filter_of(reading) } else { Filter::default() };
-        Tree { filter, links, ..Tree::default() }
+        let filter = if is_understood { self.filter_of(call) } else { Filter::default() };
+        let is_unordered = self.scope().is_concurrent() || self.scope().is_repeated();
+        Tree { filter, links, is_unordered, ..Tree::default() }
     }
 
-    fn filter_of(&mut self, reading: &'a Reading<'a>) -> Filter<'a> {
+    fn filter_of(&mut self, call: &Invocation<'a>) -> Filter<'a> {
+        let reading = call.reading;
         let is_expression = reading.frames.last().is_some_and(|frame| frame.state.style.expression);
         let (mut filter, mut name_filters) = (Filter::default(), self.list([]));
         let mut ignore_files = self.list([]);
@@ -61,7 +81,7 @@ impl<'a> Analyzer<'a> {
         let (mut first_keeps, mut first_skips, mut all_keeps_hold) = (None::<usize>, usize::MAX, true);
         for (clause, scope) in reading.clauses() {
             let Action::Filter { role, value, ignore_case } = &clause.action else { continue };
-            let holds = reading.holds(&clause.guards, scope);
+            let holds = self.applies(call, clause, scope).truth;
             for value in self.values(reading, value, scope).iter().filter(|_| holds.is_possible()) {
                 let (certain, index) =
                     (holds.is_certain() && value.certain, value.occurrence.or(scope.occurrence));
@@ -92,20 +112,32 @@ impl<'a> Analyzer<'a> {
                         first_skips = first_skips
                             .min(index.filter(|_| *role == FilterRole::SkipsFiles).unwrap_or(usize::MAX));
                     }
-                    FilterRole::KeepsListed => ignore_files.push(text),
-                    FilterRole::KeepsPath | FilterRole::KeepsKind => {}
+                    FilterRole::KeepsListed | FilterRole::SkipsListed | FilterRole::SkipsNamed => {
+                        match text.known() {
+                            Some(name) => add_ignore_file(&mut ignore_files, name, *role, certain),
+                            None => filter.is_outdated = true,
+                        }
+                    }
+                    FilterRole::SkipsKind if certain => match text.known() {
+                        Some("l") => filter.skips_links = true,
+                        Some("untracked") => filter.records = Some(&Omitted::Untracked),
+                        Some("ignored") => filter.records = filter.records.or(Some(&Omitted::Ignored)),
+                        _ => {}
+                    },
+                    FilterRole::KeepsPath | FilterRole::KeepsKind | FilterRole::SkipsKind => {}
                 }
             }
         }
         if name_filters.len() <= MOST_TESTS {
             filter.ignore_files = ignore_files.into_bump_slice();
+            filter.compile_lines = Some(git::compile_lines);
             filter.name_filters = name_filters.into_bump_slice();
             filter.only_kept = all_keeps_hold && first_keeps.is_some_and(|keeps| keeps <= first_skips);
         }
         if is_expression {
             filter.expression = self.expression_of(reading);
         }
-        filter
+        if filter.is_outdated { filter.without_disk() } else { filter }
     }
 
     fn name_test(&self, text: Partial<'a>, ignore_case: bool, whole_path: bool) -> Option<NameTest<'a>> {

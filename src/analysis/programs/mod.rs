@@ -11,6 +11,7 @@ pub(super) mod own_expansion;
 pub(super) mod pathspecs;
 mod scans;
 mod settings_file;
+mod skipping;
 mod spellings;
 mod sql;
 pub(super) mod values;

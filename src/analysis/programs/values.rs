@@ -9,6 +9,8 @@ use crate::paths::lexical;
 
 /// The text that stands for a call's standard input.
 pub const STDIN: &str = "<stdin>";
+/// At the end of a text, it stands for letters and digits that the program picks by chance.
+const RANDOM: &str = "<random>";
 
 #[derive(Clone, Copy)]
 pub struct ClauseValue<'a> {
@@ -108,9 +110,11 @@ impl<'a> Analyzer<'a> {
             return self.repository_root(folder).unwrap_or(folder);
         }
         let text = lexical::expand_home(text, self.setting.home);
-        if wildcard::is_literal(&text) {
+        if wildcard::is_literal(&text) && !text.ends_with(RANDOM) {
             self.keep(text)
         } else {
+            // Chance cannot be steered towards a rule's name, so it counts as the narrowest hole does.
+            let text = text.replace(RANDOM, holes!(HASH));
             Partial::new_in(&text.replace('*', holes!(NAME)).replace(encoding::LITERAL_STAR, "*"), self.arena)
         }
     }

@@ -6,7 +6,7 @@ use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::{Held, Variable};
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Cause, Finding, List};
-use crate::automaton::{Arg, Runs, Scope};
+use crate::automaton::{Action, Arg, Clause, Runs, Scope};
 use crate::model::{EffectKind, Partial, Span};
 
 impl<'a> Analyzer<'a> {
@@ -54,7 +54,17 @@ impl<'a> Analyzer<'a> {
             may_lose_environment: runs.assignments && call.reading.options.iter().any(|seen| !seen.implied),
             repeats: inputs.is_some(),
         };
+        let is_exec = |(clause, scope): (&Clause, Scope)| {
+            matches!(clause.action, Action::Does { kind: EffectKind::Exec, .. })
+                && call.reading.holds(&clause.guards, scope).is_possible()
+        };
+        let has_own_code = call.reading.clauses().any(is_exec);
         let run = |this: &mut Self| {
+            // A wrapper such as `sudo` drops it.
+            if has_own_code {
+                let own = this.state.variable("TMPDIR");
+                this.state.set(Variable { held: Held::Unknown, ..own }, this.arena);
+            }
             let inputs = inputs.map(|inputs| if runs.inside { this.anchored(inputs) } else { inputs });
             if runs.inside {
                 this.state.folders = &[Partial::UNKNOWN];

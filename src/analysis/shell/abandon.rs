@@ -26,7 +26,7 @@ impl<'a> Analyzer<'a> {
         let filled = state.variables.iter().map(|now| {
             let old = then.variable(now.name);
             match (old.held, now.held) {
-                (Held::Inherited, _) if matches!(now.name, "HOME" | "PWD") => old,
+                (Held::Inherited, _) if matches!(now.name, "HOME" | "PWD" | "TMPDIR") => old,
                 (Held::Inherited, Held::OneOf(_) | Held::Lines(_)) => {
                     Variable { held: Held::OneOf(&[Partial::EMPTY]), ..*now }
                 }

@@ -1,6 +1,7 @@
 //! Reading and setting variables.
 
 use super::state::{Held, Variable};
+use crate::analysis::analyzer::Execution;
 use crate::analysis::{Analyzer, Finding, Target};
 use crate::model::{EffectKind, Partial, Span};
 
@@ -61,7 +62,25 @@ impl<'a> Analyzer<'a> {
             }
             Held::Inherited if name == "HOME" => Held::OneOf(self.arena.alloc([self.setting.home.into()])),
             Held::Inherited if name == "PWD" => Held::OneOf(self.state.folders),
+            Held::Inherited if name == "TMPDIR" => self.temporary_folder(),
             held => held,
+        }
+    }
+
+    /// What `$TMPDIR` holds until the line sets it.
+    fn temporary_folder(&self) -> Held<'a> {
+        if !self.setting.disk.is_present()
+            || self.scope().may_have_lost_environment()
+            || self.scope().execution() == Execution::Remote
+            || self.recorder.findings().iter().any(|finding| self.may_change_variables(finding))
+        {
+            return Held::Inherited;
+        }
+        match (self.setting.variable)("TMPDIR").filter(|value| !value.is_empty()) {
+            Some(value) if Partial::new(&value).is_known() => self.one(Partial::new_in(&value, self.arena)),
+            Some(_) => Held::Inherited,
+            // An agent may still set it for its commands.
+            None => Held::OneOf(const { &[Partial::EMPTY, Partial::new("/tmp")] }),
         }
     }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::analysis::words::expand::{PIPE, ZSH_PIPE};
 use crate::analysis::{Analyzer, Finding, Target};
 use crate::model::{EffectKind, Partial, Truth, wildcard};
-use crate::paths::{FileKind, Links, Place, Reach, Tree, glob, lexical};
+use crate::paths::{FileKind, Filter, Links, Place, Reach, Tree, glob, lexical};
 
 /// A glob with more matches is copied as a whole, into unknown names.
 const MOST_COPIED: usize = 256;
@@ -128,8 +128,15 @@ impl<'a> Analyzer<'a> {
         let Some((root, found)) = found else {
             return (if text.has_tree() { text.loosened(self.arena) } else { text }, reach);
         };
-        let found =
-            Tree { working_folders: self.state.folders, links: found.links.max(Links::Opened), ..*found };
+        // Names that were picked in one folder say nothing of the files that have them in another.
+        let is_same_tree = root == found.printed_root && found.working_folders == self.state.folders;
+        let moved = Filter { skips_links: false, ..found.filter.without_disk() };
+        let found = Tree {
+            filter: if is_same_tree { found.filter } else { moved },
+            working_folders: self.state.folders,
+            links: found.links.max(Links::Opened),
+            ..*found
+        };
         let reach = match reach {
             Reach::Names => reach,
             Reach::Itself => Reach::Tree(self.arena.alloc(found)),
@@ -211,6 +218,7 @@ impl<'a> Analyzer<'a> {
         transfer: Transfer,
     ) {
         let is_file = self.is_file(source);
+        let effect = Finding { may_make_link: transfer.link || self.may_be_link(source), ..effect };
         if transfer.tree && !is_file {
             for source in self.absolute(source) {
                 let source =
@@ -223,6 +231,16 @@ impl<'a> Analyzer<'a> {
         if transfer.link || (transfer.tree && !is_file) {
             self.mark_stale(effect, target, transfer.link);
         }
+    }
+
+    /// Whether `text` may be a link, which a copy or move can keep as one.
+    fn may_be_link(&self, text: Partial<'a>) -> bool {
+        let is_link = |path: &Partial<'a>| {
+            let kind = path.known().map(|path| self.setting.disk.kind(path));
+            !matches!(kind, Some(Ok(None | Some(FileKind::File | FileKind::Folder))))
+                || self.meets_stale_path(*path, None)
+        };
+        !self.is_file(text) && self.absolute(text).iter().any(is_link)
     }
 
     /// The last component of a path.

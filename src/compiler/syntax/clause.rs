@@ -62,15 +62,21 @@ const MANNERS: [(&str, Manner); 7] = [
     ("ignored", Manner::Ignored),
 ];
 
-const FILTERS: [(&str, FilterRole); 8] = [
+const FILTERS: [(&str, FilterRole); 6] = [
     ("keeps", FilterRole::Keeps),
     ("path", FilterRole::KeepsPath),
     ("kind", FilterRole::KeepsKind),
     ("listed", FilterRole::KeepsListed),
     ("skips", FilterRole::Skips),
+    ("depth", FilterRole::Depth),
+];
+
+const SKIPPED: [(&str, FilterRole); 5] = [
     ("folders", FilterRole::SkipsFolders),
     ("files", FilterRole::SkipsFiles),
-    ("depth", FilterRole::Depth),
+    ("listed", FilterRole::SkipsListed),
+    ("named", FilterRole::SkipsNamed),
+    ("kind", FilterRole::SkipsKind),
 ];
 
 pub fn clause_block(node: &Node, report: &mut Report) -> Fallible<Vec<Located<Clause>>> {
@@ -178,6 +184,7 @@ fn filter(node: &Node) -> Fallible<Action> {
     let first = parts.required()?;
     let (role, value) = match first.kind() {
         Kind::value => (node.meaning(&FILTERS)?, value(&first)?),
+        Kind::skipped => (first.meaning(&SKIPPED)?, value(&parts.required()?)?),
         _ => (first.meaning(&FILTERS)?, value(&parts.required()?)?),
     };
     Ok(Action::Filter { role, value, ignore_case: parts.next().is_some() })
