@@ -87,7 +87,12 @@ impl Survey<'_, '_> {
         }
         let mut followed = HashSet::new();
         let mut listed = Listed::new(&tree.filter, self.disk);
-        let mut omissions = tree.filter.records.and_then(|records| records.open(real_root, self.disk));
+        // Records about the root's name say nothing of the folder that a link of that name leads to.
+        let is_direct = || self.disk.resolve_noting_links(named).is_ok_and(|(_, links)| links.is_empty());
+        let mut omissions = match tree.filter.records {
+            Some(records) if is_direct() => records.open(real_root, self.disk),
+            _ => None,
+        };
         // Given `.`, ripgrep 14 cuts the dot off a name before it asks the ignore files above.
         let cuts_dots = printed == ".";
         let mut pending = vec![Folder {

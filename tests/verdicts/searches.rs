@@ -89,6 +89,9 @@ fn what_git_lists_is_opened_as_it_now_lies_on_disk() {
     home.allows("plan", &listings);
     fs::remove_dir_all(home.path.join("project/dir")).unwrap();
     home.link("project/dir", "../.ssh").denies("plan", &listings);
+    fs::remove_file(home.path.join("project/dir")).unwrap();
+    home.link("project/dir", "build").link("project/build/test.txt", "../.env");
+    home.denies("plan", &["git ls-files dir | xargs cat"]);
 }
 
 #[test]
