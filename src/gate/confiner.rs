@@ -79,7 +79,7 @@ impl Gate {
     pub fn command(&self, request: &Request, outcome: &Outcome) -> Result<Command, ConfineError> {
         let refuse = |why: &str| ConfineError::Plan(why.to_owned());
         let verdict = outcome.allowing(request).ok_or_else(|| refuse("the request was not allowed"))?;
-        let context = &outcome.context;
+        let context = &*outcome.context;
         let words: Vec<OsString> = match request {
             Request::Command(line) => ["bash", "-c", "--", line].map(OsString::from).into(),
             Request::Argv(words) => words.iter().map(OsString::from).collect(),

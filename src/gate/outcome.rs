@@ -13,7 +13,7 @@ pub struct Outcome {
     pub(super) answer: Option<Answer>,
     verdicts: Vec<Verdict>,
     requests: Vec<Request>,
-    pub(super) context: Context,
+    pub(super) context: Box<Context>,
 }
 
 impl Outcome {
@@ -21,7 +21,7 @@ impl Outcome {
         let (requests, verdicts) =
             items.iter().map(|item| (item.request.clone(), item.verdict.clone())).unzip();
         let reason = printable(reason).into_owned();
-        Self { is_allowed, reason, answer: None, verdicts, requests, context: context.clone() }
+        Self { is_allowed, reason, answer: None, verdicts, requests, context: Box::new(context.clone()) }
     }
 
     /// The verdict on a request that this outcome allows.

@@ -238,3 +238,18 @@ fn a_tool_s_new_spec_and_a_lifted_restriction_on_its_name_are_loosenings() {
         diff(&scratch, "deny tool t when a is [b, c] and d is e", "deny tool t when d is e and a is [c, b]");
     assert_eq!((same.code, same.stdout.as_str()), (0, ""));
 }
+
+#[test]
+fn a_change_of_where_lines_run_is_never_called_safe() {
+    let scratch = Scratch::new();
+    let confining = "mode m extends yolo { allow confined }";
+    for (old, new) in [
+        (TOOL.to_owned(), format!("{TOOL}inside run tool push")),
+        ("outside run make".to_owned(), String::new()),
+        (String::new(), "outside run cat".to_owned()),
+        (confining.to_owned(), "mode m extends yolo { }".to_owned()),
+    ] {
+        assert_eq!(diff(&scratch, &old, &new).code, 1, "{old}\n---\n{new}");
+    }
+    assert_eq!(diff(&scratch, "outside run [make, cat]", "outside run cat\noutside run make").code, 0);
+}
