@@ -43,6 +43,7 @@ pub use plan::{Cache, Folder, Origin, Permission, Plan, SearchScope, Wall};
 pub use probe::probe;
 
 /// The first arguments by which the binary knows that it was started as process 1, or for a trial of the set-up.
+#[cfg(feature = "cli")]
 const INIT_ARGUMENT: &str = "--confine-init";
 const TRIAL_ARGUMENT: &str = "--confine-trial";
 /// What a trial prints if it went well. Otherwise it prints why not.

@@ -54,7 +54,7 @@ impl<'a> Search<'a> {
         Self { file_system, budget: Some((MOST_ENTRIES, Instant::now() + MOST_WAITING)) }
     }
 
-    #[cfg(target_os = "linux")]
+    #[cfg(all(feature = "cli", target_os = "linux"))]
     pub fn unbounded(file_system: &'a dyn FileSystem) -> Self {
         Self { file_system, budget: None }
     }
