@@ -37,6 +37,13 @@ fn they_are_formatted() {
 }
 
 #[test]
+fn the_organisations_example_passes_them_too_with_every_rule_reached() {
+    for command in ["test --require-coverage", "lint", "fmt --check"] {
+        in_repository(&format!("{command} examples/organisation"));
+    }
+}
+
+#[test]
 fn a_fault_in_a_rules_folder_or_its_starter_is_found() {
     let scratch = Scratch::new();
     scratch.write("own/modes.policy", "mode default {}\n");
