@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
+use super::entry::Entry;
 use super::names::Named;
 use super::path_restriction::{Restriction, Touch};
 use super::rules::{Hit, RuleId, Rules};
-use super::verdict::Entry;
 use crate::analysis::{Analysis, Call, Cause, Finding, Target};
 use crate::model::{Decision, EffectKind, Partial};
 use crate::paths::{Place, Reach, lexical};

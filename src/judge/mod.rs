@@ -7,6 +7,8 @@ mod by_default;
 mod code;
 mod effect;
 mod effort;
+mod entry;
+mod json;
 mod link_search;
 mod linked_grant;
 mod losses;

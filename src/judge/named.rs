@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::code::named_paths;
+use super::entry::Entry;
 use super::order::Judge;
 use super::path_restriction::Touch;
-use super::verdict::Entry;
 use crate::analysis::{Finding, Target, ToolCall};
 use crate::model::{Decision, EffectKind, Partial};
 use crate::paths::{Anchor, Case, Place, Reach};

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::effect::Effect;
+use super::entry::Entry;
 use super::rules::{Hit, Rules};
-use super::verdict::{Entry, Ground, Verdict};
+use super::verdict::{Ground, Verdict};
 use crate::analysis::{Analysis, Finding, Target};
 use crate::automaton::Layer;
 use crate::model::{Decision, EffectKind};

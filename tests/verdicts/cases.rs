@@ -1,4 +1,4 @@
-//! The cases in `cases/`. Those of `reports`, `leaks` and `disasters` are model-labelled; those of `hidden` say
+//! The cases in `cases/`. Those of `reports`, `leaks`, `disasters` and `intent` are model-labelled; those of `hidden` say
 //! whether bash 5.2 ran a marker in that place; the rest follow from the language's definition.
 //!
 //! A case names a file in `policies/`, or gives its own `rules`, or is judged by the starter policy. With `home`,
@@ -31,6 +31,7 @@ fn home_of(case: &Value) -> Home {
         {
             home.run_git(words);
         }
+        home.run_git("remote add origin ../origin.git");
         home.file("project-b/secrets/token.txt").file("project/.claude/worktrees/a/secrets/token.txt");
     }
     for (name, text) in case["files"].as_object().into_iter().flatten() {
@@ -43,6 +44,11 @@ fn home_of(case: &Value) -> Home {
     home
 }
 
+fn input(case: &Value, home: &Home) -> Value {
+    serde_json::from_str(&case["input"].to_string().replace("/home/dev", home.path.to_str().unwrap()))
+        .unwrap()
+}
+
 fn request_of(case: &Value, home: &Home) -> Request {
     let text =
         |key: &str| case[key].as_str().map(|text| text.replace("/home/dev", home.path.to_str().unwrap()));
@@ -52,7 +58,7 @@ fn request_of(case: &Value, home: &Home) -> Request {
         text("write").map(|path| Request::Edit(path.into())),
         text("delete").map(|path| Request::Delete(path.into())),
         text("fetch").map(Request::Fetch),
-        text("tool").map(|name| Request::tool(name, Value::Null)),
+        text("tool").map(|name| Request::tool(name, input(case, home))),
     ];
     requests.into_iter().flatten().next().unwrap()
 }
@@ -117,4 +123,9 @@ fn wrong_allows_and_their_harmless_neighbours() {
 #[test]
 fn disasters_and_their_harmless_look_alikes() {
     run("disasters");
+}
+
+#[test]
+fn rules_that_do_what_their_author_meant() {
+    run("intent");
 }

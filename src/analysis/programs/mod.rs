@@ -14,5 +14,6 @@ mod settings_file;
 mod skipping;
 mod spellings;
 mod sql;
+mod unseen_code;
 pub(super) mod values;
 pub(super) mod wrappers;
