@@ -69,7 +69,10 @@ fn a_large_artifact_is_read_whole_and_checked() {
 
 #[test]
 fn an_artifact_given_as_policy_text_is_named_as_one() {
-    Scratch::new().run(&["test", &sample("artifact-v2.bin")]).fails("it is a compiled artifact");
+    // A long path would wrap the message.
+    let (scratch, artifact) = (Scratch::new(), sample("artifact-v2.bin"));
+    fs::copy(artifact, scratch.project.join("a.bin")).unwrap();
+    scratch.run(&["test", "a.bin"]).fails("it is a compiled artifact");
 }
 
 #[test]
