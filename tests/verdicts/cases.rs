@@ -81,7 +81,11 @@ fn run(set: &str) {
             }
         }
     }
-    let least = if set == "confined" { 22 } else { 100 };
+    let least = match set {
+        "confined" => 22,
+        "intent" => 70,
+        _ => 100,
+    };
     assert!(
         judged >= least && misses.is_empty(),
         "{} of {judged} miss:\n{}",
