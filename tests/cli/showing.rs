@@ -94,5 +94,6 @@ fn explain_and_specs_know_tools() {
         .prints("server files is filesystem")
         .prints("tool edit_file");
     run(&["specs", "--tools", "githb"]).fails("did you mean `github`");
-    assert!(!run(&["specs"]).stdout.contains('/'));
+    let programs = run(&["specs"]).stdout;
+    assert_eq!(Vec::from_iter(programs.lines().filter(|line| line.contains('/'))), ["@changesets/cli"]);
 }

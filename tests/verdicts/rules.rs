@@ -59,7 +59,7 @@ fn an_allowed_path_holds_for_its_exact_case_and_where_it_leads() {
 fn names_match_by_prefix_and_suffix() {
     Home::new("deny network \"*.example.com\", \"10.0.0.1\"\nallow env \"APP_*\"\ndeny env APP_KEY")
         .denies("bypass", &["curl https://A.b.Example.com.:8/", "ssh me@10.0.0.1", "APP_KEY=1 ls"])
-        .asks("bypass", &["curl http://167772161/"])
+        .denies("bypass", &["curl http://167772161/"])
         .allows("default", &["APP_X=1 ls"])
         .allows("bypass", &["curl https://example.com.org/"]);
 }
