@@ -189,7 +189,7 @@ impl Context {
         self.file_system.as_deref()
     }
 
-    #[cfg(feature = "compiler")]
+    #[cfg(any(feature = "cli", all(feature = "compiler", feature = "unstable")))]
     pub(super) fn stating(self, facts: &[(String, String)]) -> Self {
         Self { stated: Some(facts.into()), ..self }
     }

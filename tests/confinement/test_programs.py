@@ -12,6 +12,9 @@ import termios
 
 from world import SECRET, USER, Case, finish, wait_until
 
+# A background job starts with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 class Builds(Case):
     def test_make_with_a_c_compiler(self):
