@@ -111,9 +111,7 @@ impl<'a> Losses<'a> {
 
     fn writes_device(&self, removal: &Removal<'a>) -> bool {
         let is_device = |path: &str| {
-            self.table("DEVICES")
-                .iter()
-                .any(|device| wildcard::matches(device, &Partial::new(path).display()))
+            wildcard::compare_any(self.table("DEVICES"), &*Partial::new(path).display()).is_certain()
         };
         if removal.is_elsewhere {
             return is_device(&lexical::normalize(removal.place.path.encoded()));

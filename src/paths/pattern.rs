@@ -126,12 +126,21 @@ impl PathPattern {
         if self.starts_apart(path, case) {
             Truth::No
         } else if Partial::new(path).is_known() {
-            reaches_end(Truth::Yes).into()
+            (!self.lacks_a_piece(path, case) && reaches_end(Truth::Yes)).into()
         } else if !self.is_deeper_than(path) && reaches_end(Truth::Maybe) {
             Truth::yes_or_maybe(reaches_end(Truth::Yes))
         } else {
             Truth::No
         }
+    }
+
+    /// Whether a `**/` pattern's first name has plain text that stands nowhere in the known path. One rule may
+    /// hold dozens of such patterns, and this spares stepping each over every name.
+    fn lacks_a_piece(&self, path: &str, case: Case) -> bool {
+        let first = if case == Case::Exact { self.components.first() } else { self.folded.first() };
+        let first = first.filter(|first| self.anchor == Anchor::Anywhere && first.is_ascii());
+        let piece = first.and_then(|first| first.trim_start_matches('*').split(['*']).next());
+        piece.is_some_and(|piece| !path.contains(piece))
     }
 
     /// Whether it has more names than the path can have.

@@ -1,11 +1,12 @@
 //! Guards that ask about files, such as the settings that a program obeys.
 
+use std::cell::OnceCell;
 use std::ops::ControlFlow;
 
 use super::clauses::Invocation;
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, CallIndex, List, Target};
-use crate::automaton::{Clause, Condition, Guard, Scope, Value};
+use crate::automaton::{Clause, Condition, Guard, Scope, Source, Value};
 use crate::model::{EffectKind, Partial, Truth, encoding, wildcard};
 use crate::paths::{Disk, Extent, FileKind, Place, Reach, Watcher, glob, lexical, survey};
 
@@ -19,7 +20,24 @@ pub struct Applies<'a> {
 enum Question<'q> {
     Exists,
     /// Whether a line matches one of these patterns.
-    Holds(&'q [String]),
+    Holds(&'q LinePatterns<'q>),
+}
+
+/// Most of the files do not exist, so the patterns are brought into form only once there is text to compare.
+struct LinePatterns<'q> {
+    written: &'q [&'q str],
+    squeezed: OnceCell<Vec<String>>,
+}
+
+impl<'q> LinePatterns<'q> {
+    fn new(written: &'q [&'q str]) -> Self {
+        Self { written, squeezed: OnceCell::new() }
+    }
+
+    fn get(&self) -> &[String] {
+        self.squeezed
+            .get_or_init(|| self.written.iter().map(|text| line_pattern(Partial::new(text))).collect())
+    }
 }
 
 impl Question<'_> {
@@ -35,9 +53,9 @@ impl Question<'_> {
                 disk.resolve(known).map(|real| (real.kind == Some(FileKind::Folder)).into())
             }
             Self::Exists => disk.resolve(known).map(|real| real.kind.is_some().into()),
-            Self::Holds(patterns) => {
-                disk.read_text(known).map(|text| text.map_or(Truth::No, |text| has_line(&text, patterns)))
-            }
+            Self::Holds(patterns) => disk
+                .read_text(known)
+                .map(|text| text.map_or(Truth::No, |text| has_line(&text, patterns.get()))),
         };
         answer.unwrap_or(Truth::Maybe)
     }
@@ -56,9 +74,7 @@ impl<'a> Analyzer<'a> {
                 let (truth, file) = match condition {
                     Condition::Exists(files) => self.any_file(call, guard, files, scope, Question::Exists),
                     Condition::Holds { files, patterns } => {
-                        let patterns = self.values(call.reading, patterns, scope);
-                        let patterns: Vec<_> =
-                            patterns.iter().map(|value| line_pattern(value.arg.text)).collect();
+                        let patterns = LinePatterns::new(self.line_patterns(call, patterns, scope));
                         self.any_file(call, guard, files, scope, Question::Holds(&patterns))
                     }
                     Condition::Shows { texts, patterns } => (self.shows(call, texts, patterns, scope), None),
@@ -75,6 +91,21 @@ impl<'a> Analyzer<'a> {
             }
         }
         applies
+    }
+
+    /// The patterns after `holds`. A spec's plain text is one as it stands.
+    fn line_patterns(&mut self, call: &Invocation<'a>, patterns: &'a Value, scope: Scope) -> &'a [&'a str] {
+        let is_plain = |text: &String| text.is_ascii() && !text.starts_with('~') && !text.contains('<');
+        let texts = match &patterns.source {
+            Source::Text(texts) if patterns.steps.is_empty() && texts.iter().all(is_plain) => {
+                self.list(texts.iter().map(String::as_str))
+            }
+            _ => {
+                let values = self.values(call.reading, patterns, scope);
+                self.list(values.iter().map(|value| value.arg.text.encoded()))
+            }
+        };
+        texts.into_bump_slice()
     }
 
     /// Whether the known part of a text, or of one of its lines, matches a pattern.
@@ -101,7 +132,7 @@ impl<'a> Analyzer<'a> {
         question: Question<'_>,
     ) -> (Truth, Option<Partial<'a>>) {
         let mut best = (Truth::No, None);
-        if matches!(question, Question::Holds([])) {
+        if matches!(question, Question::Holds(patterns) if patterns.written.is_empty()) {
             return best;
         }
         for value in self.values(call.reading, files, scope) {

@@ -114,8 +114,13 @@ impl<'a> Analyzer<'a> {
             self.keep(text)
         } else {
             // Chance cannot be steered towards a rule's name, so it counts as the narrowest hole does.
-            let text = text.replace(RANDOM, holes!(HASH));
-            Partial::new_in(&text.replace('*', holes!(NAME)).replace(encoding::LITERAL_STAR, "*"), self.arena)
+            let text = if text.ends_with(RANDOM) { text.replace(RANDOM, holes!(HASH)).into() } else { text };
+            let chars = text.chars().map(|c| match c {
+                '*' => encoding::NAME,
+                encoding::LITERAL_STAR => '*',
+                c => c,
+            });
+            Partial::new(bumpalo::collections::String::from_iter_in(chars, self.arena).into_bump_str())
         }
     }
 
