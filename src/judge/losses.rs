@@ -110,11 +110,19 @@ impl<'a> Losses<'a> {
     }
 
     fn writes_device(&self, removal: &Removal<'a>) -> bool {
+        let devices = self.table("DEVICES");
         let is_device = |path: &str| {
-            wildcard::compare_any(self.table("DEVICES"), &*Partial::new(path).display()).is_certain()
+            // Nearly every path differs from them all in its first name.
+            let mut near =
+                devices.iter().filter(|device| device.as_bytes().get(..4) == path.as_bytes().get(..4));
+            near.any(|device| wildcard::matches(device, &Partial::new(path).display()))
         };
         if removal.is_elsewhere {
             return is_device(&lexical::normalize(removal.place.path.encoded()));
+        }
+        if let Some(path) = removal.place.path.known().filter(|path| path.starts_with('/')) {
+            return self.disk.resolve(path).is_ok_and(|real| is_device(&real.path))
+                || is_device(&lexical::normalize(path));
         }
         let mut found = false;
         self.each_spelling(removal.place.path, |path, _| {

@@ -36,7 +36,11 @@ fn is_normal(path: &str) -> bool {
     let Some(rest) = path.as_bytes().strip_prefix(b"/").filter(|_| !path.ends_with('/')) else {
         return false;
     };
-    !is_suspect || rest.split(|byte| *byte == b'/').all(|name| !matches!(name, b"" | b"." | b".."))
+    let is_odd = |name: &[u8]| {
+        matches!(name, [] | [b'/', ..] | [b'.'] | [b'.', b'/', ..] | [b'.', b'.'] | [b'.', b'.', b'/', ..])
+    };
+    let mut names = memchr::memchr_iter(b'/', rest).filter_map(|slash| rest.get(slash + 1..));
+    !is_suspect || !(is_odd(rest) || names.any(is_odd))
 }
 
 /// The path's components, empty ones too. It is `split('/')`, which is slow on short names.
