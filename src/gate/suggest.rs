@@ -83,10 +83,7 @@ fn is_too_wide(policy: &Policy, grant: &Grant) -> bool {
 }
 
 fn runs_any_code(policy: &Policy, command: &[String]) -> bool {
-    let is_listed = |entry: &String| {
-        let mut words = command.iter();
-        entry.split(' ').all(|pattern| words.next().is_some_and(|word| wildcard::matches(pattern, word)))
-    };
+    let is_listed = |entry: &String| wildcard::matches_first_words(entry, command.iter().map(String::as_str));
     policy.names().built_in_table("RUNS_ANY_CODE").is_none_or(|table| table.iter().any(is_listed))
 }
 

@@ -42,6 +42,11 @@ pub fn matches<'t>(pattern: &str, text: impl Into<Partial<'t>>) -> bool {
     !differs_at_once(pattern, text) && matches_whole(pattern, text)
 }
 
+/// Whether the patterns in `phrase`, which has a space between them, match the first words one by one.
+pub fn matches_first_words<'t>(phrase: &str, mut words: impl Iterator<Item = &'t str>) -> bool {
+    phrase.split(' ').all(|pattern| words.next().is_some_and(|word| matches(pattern, word)))
+}
+
 fn matches_whole(pattern: &str, text: &str) -> bool {
     if is_literal(pattern) {
         pattern == text

@@ -265,10 +265,11 @@ impl<'a> Analyzer<'a> {
     /// Whether an entry of the table names the call's program and first subcommands.
     pub(super) fn is_call_in(&self, table: &str, call: &Call<'_>) -> bool {
         let commands = call.reading.map_or(&[][..], |reading| &reading.commands);
-        self.table(table).unwrap_or_default().iter().any(|entry| {
-            let mut words = [&call.name].into_iter().chain(commands);
-            entry.split(' ').all(|pattern| words.next().is_some_and(|word| wildcard::matches(pattern, word)))
-        })
+        let words = || [call.name].into_iter().chain(commands.iter().copied());
+        self.table(table)
+            .unwrap_or_default()
+            .iter()
+            .any(|entry| wildcard::matches_first_words(entry, words()))
     }
 }
 
