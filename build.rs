@@ -10,8 +10,6 @@
 mod automaton;
 #[path = "src/compiler/mod.rs"]
 mod compiler;
-#[path = "build/linking.rs"]
-mod linking;
 #[path = "src/model/mod.rs"]
 mod model;
 #[path = "src/paths/mod.rs"]
@@ -40,7 +38,6 @@ fn main() -> ExitCode {
 
 fn embed() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
-    linking::prefer_static(&out)?;
     let built_in = compiler::compile_built_in(Path::new("rules"))?;
     let first = Layer::new(built_in.data);
     let starter = compiler::compile(vec![Source::read(Path::new(STARTER))?], &[&first], Trust::Full)?;
