@@ -24,6 +24,7 @@ mod outside;
 mod plan_text;
 mod proxy;
 mod replay;
+mod rules;
 mod run;
 mod serve;
 mod setup;
@@ -66,6 +67,8 @@ enum Command {
     Trust(trust::Trust),
     /// List the programs that have a spec, or print one spec
     Specs(specs::Specs),
+    /// Print the built-in rule that a verdict cites, or a whole built-in file
+    Rules(rules::Rules),
     /// Print a program's automaton in Graphviz's DOT
     Graph(graph::Graph),
     /// Print a script that completes tollgate's arguments in a shell
@@ -136,6 +139,7 @@ pub fn main() -> ExitCode {
         Command::Init => init::run(),
         Command::Trust(trust) => trust.run(),
         Command::Specs(specs) => specs.run(),
+        Command::Rules(rules) => rules.run(),
         Command::Graph(graph) => graph.run(),
         Command::Completions(completions) => completions.run(),
         Command::Hook(hook) => hook.run(),

@@ -97,3 +97,23 @@ fn explain_and_specs_know_tools() {
     let programs = run(&["specs"]).stdout;
     assert_eq!(Vec::from_iter(programs.lines().filter(|line| line.contains('/'))), ["@changesets/cli"]);
 }
+
+#[test]
+fn rules_prints_what_a_verdict_cites() {
+    let scratch = Scratch::new();
+    for (command, rule, table) in [
+        ("rm ~/.claude/settings.json", "guard $AGENT_SETTINGS because", "table AGENT_SETTINGS"),
+        ("cat ~/.ssh/id", "fence ", "~/.ssh"),
+    ] {
+        let reason = scratch.run(&["check", command]).stdout;
+        let place = &reason[reason.rfind("(rules/").unwrap()..];
+        scratch.run(&["rules", place]).exits(0).prints(rule).prints(table);
+    }
+    let whole = scratch.run(&["rules", "guard.policy"]);
+    assert_eq!(whole.stdout, include_str!("../../rules/guard.policy"));
+    scratch.run(&["rules"]).exits(0).prints("rules/commands/sort.policy\n");
+    scratch.run(&["rules", "rules/gaurd.policy"]).fails("did you mean `rules/guard.policy`?");
+    for line in ["0", "x", "", "99999"] {
+        scratch.run(&["rules", &format!("rules/guard.policy:{line}")]).fails("no statement at line");
+    }
+}
