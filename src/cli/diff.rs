@@ -48,7 +48,11 @@ impl Diff {
 }
 
 fn with_layer(builder: PolicyBuilder, path: &Path) -> Result<PolicyBuilder, Failure> {
-    Ok(builder.files(if path.is_dir() { discovery::policy_files(path)? } else { vec![path.to_owned()] }))
+    Ok(if path.is_dir() {
+        discovery::LayerFolder::read(path)?.add_to(builder)
+    } else {
+        builder.files([path])
+    })
 }
 
 fn print_json(report: &Report) -> io::Result<()> {

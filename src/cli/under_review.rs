@@ -3,11 +3,12 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use super::Failure;
 use super::setup::enclosing_workspace;
-use super::{Failure, discovery};
 use crate::Policy;
 use crate::authoring::Draft;
 use crate::compiler::{Source, Trust};
+use crate::discovery::LayerFolder;
 use crate::paths::own;
 
 #[derive(clap::Args)]
@@ -32,11 +33,17 @@ impl UnderReview {
         }
         let mut builder = Policy::builder();
         for base in &self.base {
-            builder = builder.files(files(std::slice::from_ref(base), discovery::policy_files)?);
+            builder = builder.files(files(std::slice::from_ref(base), |folder| {
+                LayerFolder::read(folder).map(|found| [found.artifacts, found.texts].concat())
+            })?);
+        }
+        // A folder's text lies on its artifacts, as it does when it is in force.
+        for folder in self.paths.iter().filter(|path| path.is_dir()) {
+            builder = LayerFolder::read(folder)?.add_artifacts(builder);
         }
         // An artifact has neither tests nor text, so it must not pass for a policy without faults.
-        let sources =
-            files(&self.paths, discovery::policy_files)?.iter().map(|file| Source::read(file)).collect();
+        let texts = files(&self.paths, |folder| LayerFolder::read(folder).map(|found| found.texts))?;
+        let sources = texts.iter().map(|file| Source::read(file)).collect();
         let policy = builder.sources(sources, Trust::Full).build()?;
         Draft::all(&policy).next_back().into_iter().try_for_each(examine)
     }

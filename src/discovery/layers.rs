@@ -1,8 +1,9 @@
 //! The layers beneath a project's: the organisation's, the starter and the user's.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
+use super::folder::LayerFolder;
 use crate::paths::own;
 use crate::{Policy, PolicyBuilder, PolicyError};
 
@@ -20,59 +21,42 @@ pub(super) fn no_home() -> PolicyError {
     )
 }
 
-/// The `*.policy` files in a layer's folder, in order of their names.
-pub fn policy_files(folder: &Path) -> Result<Vec<PathBuf>, PolicyError> {
-    let listed = fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
-    match listed {
-        Ok(mut files) => {
-            files.retain(|file| is_policy(file));
-            files.sort();
-            Ok(files)
-        }
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-            Err(PolicyError::load(folder.display(), format_args!("cannot list the policies here: {cause}")))
-        }
-        Err(_) if folder.is_symlink() => {
-            Err(PolicyError::load(folder.display(), "this link to a folder of policies leads nowhere"))
-        }
-        Err(_) => Ok(Vec::new()),
-    }
-}
-
-pub fn is_policy(file: &Path) -> bool {
-    // Emacs and macOS keep a lock and attributes beside a file, under its name with these prefixes.
-    let is_litter =
-        matches!(file.file_name().unwrap_or_default().as_encoded_bytes(), [b'.', b'#' | b'_', ..]);
-    !is_litter && file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("policy"))
-}
-
-fn up_to_organisation() -> Result<PolicyBuilder, PolicyError> {
-    Ok(Policy::builder().files(policy_files(Path::new(own::ORGANISATION_FOLDER))?))
+fn read_folder(folder: &Path, notices: &mut Vec<String>) -> Result<LayerFolder, PolicyError> {
+    LayerFolder::read(folder).inspect(|found| notices.extend(found.notices()))
 }
 
 /// The layers beneath a project's.
-pub fn up_to_user(with_starter: bool) -> Result<PolicyBuilder, PolicyError> {
-    let (builder, mut files) = (up_to_organisation()?, policy_files(&config_folder()?)?);
+pub fn up_to_user(with_starter: bool, notices: &mut Vec<String>) -> Result<PolicyBuilder, PolicyError> {
+    let mut builder = read_folder(Path::new(own::ORGANISATION_FOLDER), notices)?.add_to(Policy::builder());
+    let mut user = read_folder(&config_folder()?, notices)?;
     if !with_starter {
-        files.retain(|file| !file.ends_with(STARTER));
-    } else if !files.iter().any(|file| file.ends_with(STARTER)) {
-        return Ok(builder.starter().files(files));
+        user.texts.retain(|file| !file.ends_with(STARTER));
+    } else if !user.texts.iter().any(|file| file.ends_with(STARTER)) {
+        builder = builder.starter();
     }
-    Ok(builder.files(files))
+    Ok(user.add_to(builder))
 }
 
-/// The layers beneath the `given` files: the organisation's, and the user's starter or the built-in one.
-pub(super) fn beneath_given(given: &[PathBuf], with_starter: bool) -> Result<PolicyBuilder, PolicyError> {
-    let builder = up_to_organisation()?;
-    if !with_starter {
-        return Ok(builder);
+/// The organisation's layers, the user's starter or the built-in one, and the `given` files. No file is
+/// loaded twice, since it would clash with its own definitions.
+pub(super) fn up_to_given(
+    given: &[PathBuf],
+    with_starter: bool,
+    notices: &mut Vec<String>,
+) -> Result<PolicyBuilder, PolicyError> {
+    let organisation = read_folder(Path::new(own::ORGANISATION_FOLDER), notices)?;
+    let mut builder = organisation.add_to(Policy::builder());
+    if with_starter {
+        let texts = LayerFolder::read(&config_folder()?)?.texts;
+        builder = match texts.into_iter().find(|file| file.ends_with(STARTER)) {
+            Some(own) if is_among(&own, given) => builder,
+            Some(own) => builder.files([own]),
+            None => builder.starter(),
+        };
     }
-    let Some(own) = policy_files(&config_folder()?)?.into_iter().find(|file| file.ends_with(STARTER)) else {
-        return Ok(builder.starter());
-    };
-    // Loaded twice, it would clash with its own definitions.
-    let is_given =
-        own.canonicalize().is_ok_and(|own| given.iter().flat_map(fs::canonicalize).any(|file| file == own));
-    Ok(if is_given { builder } else { builder.files([own]) })
+    Ok(builder.files(given.iter().filter(|file| !is_among(file, &organisation.artifacts))))
+}
+
+fn is_among(file: &Path, files: &[PathBuf]) -> bool {
+    files.iter().flat_map(fs::canonicalize).any(|other| file.canonicalize().is_ok_and(|file| file == other))
 }

@@ -1,9 +1,10 @@
 //! Finding the policy that is in force in a folder, as the hook and the command line do.
 //!
-//! [`Discovery`] finds the workspace and stacks the layers. `layers` reads the organisation's and the
-//! user's, `project` those of the workspace and the projects around it, and `trust_store` says whose
-//! grants count.
+//! [`Discovery`] finds the workspace and stacks the layers. `folder` lists one layer's files, `layers`
+//! reads the organisation's and the user's, `project` those of the workspace and the projects around it,
+//! and `trust_store` says whose grants count.
 
+mod folder;
 mod layers;
 mod project;
 mod trust_store;
@@ -15,7 +16,8 @@ pub(crate) use self::layers::{config_folder, up_to_user};
 pub(crate) use self::project::identity;
 #[cfg(feature = "cli")]
 pub(crate) use self::{
-    layers::{STARTER, is_policy, policy_files},
+    folder::{LayerFolder, is_policy},
+    layers::STARTER,
     project::Project,
     trust_store::{Pins, TrustStore},
 };
@@ -49,7 +51,7 @@ pub struct Discovered {
     pub policy: Policy,
     /// The workspace and the working directory, in the mode `default`.
     pub context: Context,
-    /// What the owner should know, safe to print: what was left out for lack of trust, and why.
+    /// What the owner should know, safe to print: what was left out, and why.
     pub notices: Vec<String>,
 }
 
@@ -81,9 +83,9 @@ impl Discovery {
         let own_files = [Some(config_folder()?), own::state_folder(), env::current_exe().ok()];
         let mut notices = Vec::new();
         let builder = if self.files.is_empty() {
-            project::add_layers(up_to_user(self.with_starter)?, &context, &mut notices)?
+            project::add_layers(up_to_user(self.with_starter, &mut notices)?, &context, &mut notices)?
         } else {
-            layers::beneath_given(&self.files, self.with_starter)?.files(&self.files)
+            layers::up_to_given(&self.files, self.with_starter, &mut notices)?
         };
         // In a linked worktree this file says which repository's restrictions hold.
         let git_file = Some(context.workspace().join(".git")).filter(|file| file.is_file());

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::layers::policy_files;
+use super::folder::LayerFolder;
 use super::trust_store::{Pins, TrustStore, Workspaces};
 use crate::automaton::{Origin, Subject};
 use crate::compiler::{CompileError, Compiled, Source, Trust};
@@ -130,7 +130,13 @@ fn anchored<'r>(pattern: &PathPattern, roots: impl Iterator<Item = &'r Worktree>
 impl Project {
     pub fn read(root: &Path) -> Result<Self, PolicyError> {
         let folder = root.join(own::PROJECT_FOLDER);
-        let sources: Result<_, _> = policy_files(&folder)?.iter().map(|file| Source::read(file)).collect();
+        let files = LayerFolder::read(&folder)?;
+        if let Some(artifact) = files.artifacts.first() {
+            let cause = "a project's policy must be text, which its users can read before they trust it; \
+                         move this artifact out of the folder, and put its text here";
+            return Err(PolicyError::load(artifact.display(), cause));
+        }
+        let sources: Result<_, _> = files.texts.iter().map(|file| Source::read(file)).collect();
         Ok(Self { root: root.to_owned(), folder, sources: sources.map_err(PolicyError::compile)? })
     }
 

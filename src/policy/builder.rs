@@ -37,6 +37,8 @@ pub struct PolicyBuilder {
     guarded: Vec<PathBuf>,
     #[cfg(feature = "compiler")]
     texts: Vec<Text>,
+    /// The files of the layers that were loaded as artifacts, by each layer's index.
+    artifact_files: Vec<(usize, PathBuf)>,
     /// The first failure; later layers would only repeat it.
     error: Option<PolicyError>,
 }
@@ -57,6 +59,7 @@ impl PolicyBuilder {
             guarded: Vec::new(),
             #[cfg(feature = "compiler")]
             texts: Vec::new(),
+            artifact_files: Vec::new(),
             error: None,
         }
     }
@@ -137,16 +140,29 @@ impl PolicyBuilder {
         let mut texts = Vec::new();
         for given in paths {
             let path = given.as_ref();
-            match artifact::read(path) {
-                Ok(Some(bytes)) => self = self.named_artifact(path.display(), &bytes).guard(path),
+            match read_artifact(path) {
+                Ok(Some(bytes)) => self = self.artifact_from(path, &bytes),
                 Ok(None) => texts.push(given),
-                Err(cause) => {
-                    let cause = format!("cannot read this policy: {cause}");
-                    return self.layer(Err(PolicyError::load(path.display(), cause)));
-                }
+                Err(error) => return self.layer(Err(error)),
             }
         }
         self.text_files(&texts)
+    }
+
+    /// Adds a file that must be an artifact, and guards it.
+    #[cfg(feature = "compiler")]
+    pub(crate) fn artifact_file(self, path: &Path) -> Self {
+        let cause = "it is no artifact, or its first bytes are damaged; policy text needs a name that ends in .policy";
+        match read_artifact(path) {
+            Ok(Some(bytes)) => self.artifact_from(path, &bytes),
+            Ok(None) => self.layer(Err(PolicyError::load(path.display(), cause))),
+            Err(error) => self.layer(Err(error)),
+        }
+    }
+
+    fn artifact_from(mut self, path: &Path, bytes: &Bytes) -> Self {
+        self.artifact_files.push((self.layers.len(), path.to_owned()));
+        self.named_artifact(path.display(), bytes).guard(path)
     }
 
     #[cfg(feature = "compiler")]
@@ -230,6 +246,7 @@ impl PolicyBuilder {
             own_layers,
             #[cfg(feature = "compiler")]
             texts: self.texts.into(),
+            artifact_files: self.artifact_files.into(),
         })
     }
 }
@@ -248,6 +265,11 @@ impl Policy {
         let added = (!paths.is_empty()).then(|| Arc::new(asking_layer(paths, Access::Write, because)));
         Self { layers: self.layers.iter().cloned().chain(added).collect(), ..self.clone() }
     }
+}
+
+fn read_artifact(path: &Path) -> Result<Option<Bytes>, PolicyError> {
+    artifact::read(path)
+        .map_err(|cause| PolicyError::load(path.display(), format_args!("cannot read this policy: {cause}")))
 }
 
 fn guard_layer(paths: &[PathBuf]) -> Layer {

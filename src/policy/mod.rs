@@ -55,6 +55,8 @@ pub struct Policy {
     own_layers: usize,
     #[cfg(feature = "compiler")]
     texts: Arc<[builder::Text]>,
+    #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `doctor` reads it"))]
+    artifact_files: Arc<[(usize, std::path::PathBuf)]>,
 }
 
 impl Policy {
@@ -279,6 +281,12 @@ impl Policy {
     #[cfg(feature = "compiler")]
     pub(crate) fn texts(&self) -> &[builder::Text] {
         &self.texts
+    }
+
+    /// The file that the layer at this index was loaded from, if that is an artifact.
+    #[cfg(feature = "cli")]
+    pub(crate) fn artifact_file(&self, layer: usize) -> Option<&std::path::Path> {
+        self.artifact_files.iter().find(|(index, _)| *index == layer).map(|(_, file)| file.as_path())
     }
 
     /// Starts from the rules in `folder` instead of the embedded ones.

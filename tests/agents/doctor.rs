@@ -121,12 +121,16 @@ fn it_reports_what_lies_unread_in_a_layers_folder() {
         for (name, content, code, why) in [
             ("team.policy.txt", &b""[..], 1, "must end in .policy"),
             ("more/team.policy", b"", 1, "subfolder"),
-            ("team.bin", b"\x89TOLLGATE\0", 1, "compiled"),
+            ("team.dat", include_bytes!("../cli/samples/artifact-v2.bin"), 1, "*.bin or *.ron"),
+            ("more/team.ron", include_bytes!("../cli/samples/artifact-v1.ron"), 1, "the folder itself"),
             ("README.md", b"", 0, "README.md is not read"),
             ("team.policy.bak", b"", 0, "team.policy.bak is not read"),
         ] {
             installed("claude").write(&format!("{folder}/{name}"), content).run("doctor").says(code, why);
         }
+        let scratch = installed("claude");
+        scratch.write(&format!("{folder}/a.policy"), "").write(&format!("{folder}/a.bin"), "");
+        scratch.run("doctor").says(1, "a.bin is not read, since the policy text");
         let scratch = installed("claude");
         scratch.write(&format!("{folder}/a.policy"), "import \"more/b.policy\"");
         let run = scratch.write(&format!("{folder}/more/b.policy"), "deny exec").run("doctor");

@@ -1,7 +1,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::scratch::{ALLOW, ASK, DENY, Run, Scratch, ways_to_save};
+use crate::scratch::{ALLOW, ASK, DENY, Run, Scratch, sample, ways_to_save};
 
 const MINE: &str = "~/.config/tollgate/mine.policy";
 const STARTER: &str = "~/.config/tollgate/starter.policy";
@@ -113,4 +113,81 @@ fn the_users_own_starter_follows_a_variable_of_the_process() {
     Run::of(check.env("CODEX_HOME", scratch.path("~/x")))
         .exits(DENY)
         .prints(".config/tollgate/starter.policy:");
+}
+
+/// Compiles the text to a file in the user's folder.
+fn compile_mine(scratch: &Scratch, text: &str, name: &str) {
+    let form = if name.ends_with(".ron") { "ron" } else { "binary" };
+    scratch
+        .write("source.policy", text)
+        .run(&["compile", "source.policy", "-o", "out", "--emit", form])
+        .exits(0);
+    scratch.write(&format!("~/.config/tollgate/{name}"), scratch.read("out"));
+}
+
+#[test]
+fn a_folders_artifacts_count_beneath_its_text() {
+    let scratch = Scratch::new();
+    compile_mine(&scratch, "deny run sudo", "x.BIN");
+    scratch.run(&["check", "sudo ls"]).exits(DENY).prints("source.policy:1");
+    scratch.run(&["check", "cat ~/.ssh/id"]).exits(DENY).prints("starter.policy");
+    compile_mine(&scratch, "table HOSTS = [\"a.test\"]\ndeny run git push", "z.ron");
+    scratch.write(MINE, "allow network $HOSTS\nallow run git push\nexpect deny \"git push\"");
+    assert_eq!(scratch.run(&["check", "curl https://a.test"]).exits(ALLOW).stderr, "");
+    scratch.run(&["check", "git push"]).exits(DENY);
+    scratch.run(&["doctor"]).exits(0).prints("x.BIN (compiled)").prints("z.ron (compiled)");
+    let folder = "../home/.config/tollgate";
+    scratch.run(&["test", folder]).exits(0).prints("1 passed");
+    scratch
+        .write("a.policy", "expect deny \"sudo ls\"")
+        .run(&["test", "a.policy", "--base", folder])
+        .exits(0);
+    scratch.run(&["diff", folder, "a.policy"]).exits(1).prints("sudo");
+}
+
+#[test]
+fn artifacts_load_in_order_of_their_names() {
+    let scratch = Scratch::new();
+    compile_mine(&scratch, "command inhouse { does query }", "b.bin");
+    compile_mine(&scratch, "command inhouse { does change }", "a.ron");
+    scratch.run(&["check", "ls"]).fails("b.bin: the artifact defines a spec for `inhouse`");
+}
+
+#[test]
+fn text_counts_in_place_of_the_artifact_of_its_name_and_that_is_said() {
+    let scratch = Scratch::new();
+    compile_mine(&scratch, "command inhouse { does query }\ndeny run ls", "mine.bin");
+    scratch.write(MINE, "command inhouse { does query }");
+    scratch.run(&["check", "ls"]).exits(ALLOW).warns("mine.bin is not read");
+}
+
+#[test]
+fn what_is_named_as_an_artifact_and_is_none_is_never_skipped() {
+    let whole = fs::read(sample("artifact-v2.bin")).unwrap();
+    for (content, cause) in [
+        (&b"deny run sudo"[..], "no artifact"),
+        (&whole[1..], "first bytes"),
+        (&whole[..whole.len() - 1], "cut short"),
+        (b"", "empty"),
+    ] {
+        Scratch::new().write("~/.config/tollgate/a.bin", content).run(&["check", "ls"]).fails(cause);
+    }
+}
+
+#[test]
+fn tollgates_state_is_no_artifact_where_it_shares_the_folder() {
+    let scratch = Scratch::new();
+    scratch.write(".tollgate/a.policy", "allow run cargo test");
+    for arguments in [&["trust"][..], &["check", "cargo test"]] {
+        Run::of(scratch.command(arguments).env("XDG_STATE_HOME", scratch.path("~/.config"))).exits(0);
+    }
+}
+
+#[test]
+fn a_projects_artifact_is_refused_unless_its_text_lies_beside_it() {
+    let scratch = Scratch::new();
+    scratch.write(".tollgate/team.bin", fs::read(sample("artifact-v2.bin")).unwrap());
+    scratch.run(&["check", "ls"]).fails("must be text");
+    scratch.run(&["trust"]).fails("must be text");
+    scratch.write(".tollgate/team.policy", "deny run ls").run(&["check", "ls"]).exits(DENY);
 }

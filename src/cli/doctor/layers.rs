@@ -9,7 +9,7 @@ use super::report::Report;
 use crate::agents::file;
 use crate::automaton::Origin;
 use crate::cli::setup::{PolicyArgs, Setup};
-use crate::discovery::{STARTER, identity};
+use crate::discovery::{LayerFolder, STARTER, identity};
 use crate::paths::own;
 
 const DEEPEST: usize = 4;
@@ -41,13 +41,17 @@ pub fn describe(arguments: &PolicyArgs, folder: &Path, usual_mode: &str, report:
     }
 }
 
-/// Each file's name in the report, and its path if it is text on disk.
+/// Each file's name in the report, and its path if it is on disk.
 fn files_in_force(setup: &Setup) -> Vec<(String, Option<PathBuf>)> {
     let mut files = Vec::new();
     for (index, layer) in setup.policy.layers().iter().enumerate().skip(1) {
         match setup.policy.texts().iter().find(|text| text.layer == index) {
             Some(text) => files.extend(text.sources.iter().map(|it| (it.name.clone(), it.path.clone()))),
-            None => files.push((format!("{} (compiled)", layer.file(Origin::default())), None)),
+            None => {
+                let path = setup.policy.artifact_file(index).map(Path::to_owned);
+                let name = path.as_deref().unwrap_or(Path::new(layer.file(Origin::default()))).display();
+                files.push((format!("{name} (compiled)"), path));
+            }
         }
     }
     files
@@ -73,20 +77,22 @@ fn report_unread(file: &Path, folder: &Path, arguments: &PolicyArgs, report: &mu
         report.note(&format!("{unread}, since --policy takes this folder's place"));
     } else if is_set_aside || (arguments.no_starter && name == STARTER) {
         report.note(&unread);
-    } else if is_artifact(file) || name.ends_with(".ron") {
-        report.problem(&format!("{unread}: a compiled policy counts only when it is given with --policy"));
+    } else if LayerFolder::read(folder).is_ok_and(|found| found.copies.iter().any(|copy| copy == file)) {
+        report.problem(&format!("{unread}, since the policy text of that name lies beside it: remove one"));
+    } else if is_artifact(file) {
+        report.problem(&format!("{unread}: an artifact must lie in the folder itself, as *.bin or *.ron"));
     } else if name.ends_with(".policy") {
         report.problem(&format!("{unread}: a file in a subfolder counts only when a policy imports it"));
     } else if name.contains("polic") && !name.ends_with(".md") {
         report.problem(&format!("{unread}: a policy's name must end in .policy"));
     } else {
-        report.note(&format!("{unread}: only *.policy files are"));
+        report.note(&format!("{unread}: only *.policy, *.bin and *.ron files are"));
     }
 }
 
 fn is_artifact(file: &Path) -> bool {
-    let mut start = [0; 9];
+    let mut start = [0; 20];
     file.is_file()
         && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == *b"\x89TOLLGATE"
+        && (start.starts_with(b"\x89TOLLGATE") || start == *b"// tollgate artifact")
 }

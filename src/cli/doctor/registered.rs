@@ -12,7 +12,7 @@ use crate::agents::handler::{Handler, Invocation};
 use crate::agents::hook::{Registration, Start};
 use crate::agents::inspection::Variable;
 use crate::cli::hook::Hook;
-use crate::discovery::{identity, policy_files};
+use crate::discovery::{LayerFolder, identity};
 use crate::paths::own;
 
 /// These put other code into the hook's process.
@@ -128,7 +128,8 @@ impl<'a> Registered<'a> {
     /// The owner edits the policies that their own shell names, and the hook may read others.
     fn report_other_folder(&self, hooks: Option<&Path>, report: &mut Report) {
         let Some((hooks, usual)) = hooks.zip(own::config_folder()) else { return };
-        if identity(hooks) == identity(&usual) || policy_files(&usual).is_ok_and(|files| files.is_empty()) {
+        let is_empty = |found: LayerFolder| found.texts.is_empty() && found.artifacts.is_empty();
+        if identity(hooks) == identity(&usual) || LayerFolder::read(&usual).is_ok_and(is_empty) {
             return;
         }
         let mover = self.variable("XDG_CONFIG_HOME").filter(|variable| hooks.starts_with(&variable.value));
