@@ -47,4 +47,4 @@ pub use gate::{
 pub use judge::{Ground, RuleSource, Ruling, Verdict};
 pub use model::{Decision, EffectKind, Request, Span};
 pub use paths::{FileKind, FileSystem};
-pub use policy::{ArtifactForm, Context, Policy, PolicyBuilder, PolicyError};
+pub use policy::{ArtifactForm, Caller, Context, Policy, PolicyBuilder, PolicyError};

@@ -7,7 +7,11 @@ use serde_json::Value;
 use super::ToolRequests;
 use super::answer::{Answer, Prompt};
 use super::inspection::Inspection;
-use crate::{Request, Verdict};
+use crate::{Caller, Request, Verdict};
+
+/// How agents spell the ids of a session and of a call in their messages.
+const SESSION_KEYS: [&str; 4] = ["session_id", "sessionId", "sessionID", "conversation_id"];
+const CALL_KEYS: [&str; 4] = ["tool_use_id", "tool_call_id", "toolCallId", "callID"];
 
 /// One agent's hook protocol and settings.
 pub trait Agent: Sync {
@@ -16,6 +20,12 @@ pub trait Agent: Sync {
 
     /// Reads the message that the agent gives its hook. `chosen_mode` is the hook's `--mode`.
     fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<ToolCall, String>;
+
+    /// Who sends `message`, for the audit log.
+    fn caller(&self, message: &Value) -> Caller {
+        let id = |keys: &[&str]| keys.iter().find_map(|key| Some(message.get(key)?.as_str()?.to_owned()));
+        Caller { agent: Some(self.name().to_owned()), session: id(&SESSION_KEYS), call: id(&CALL_KEYS) }
+    }
 
     /// Whether an ask in reply to `message` would reach the owner.
     fn prompt(&self, message: &Value, verdicts: &[Verdict]) -> Prompt;

@@ -31,6 +31,8 @@ pub struct Pass {
     pub project: PathBuf,
     pub cwd: PathBuf,
     pub mode: String,
+    /// The agent's id for the call.
+    pub call: Option<String>,
     /// The line gets to the wrapper only if the owner or a rule lets it run outside.
     pub is_outside: bool,
 }

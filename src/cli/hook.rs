@@ -87,7 +87,8 @@ impl Hook {
             call.mode = self.wrapped_mode(&setup.policy, &call)?;
             context = context.placing_every_line();
         }
-        let context = context.with_mode(chosen_mode.unwrap_or(call.mode));
+        let context =
+            context.with_mode(chosen_mode.unwrap_or(call.mode)).with_caller(self.agent.caller(message));
         let source = ModeSource::new(chosen_mode, &setup.policy, &call);
         let mut judged = JudgedCall::new(&setup.gate, &call.requests, &context);
         let (mut answer, standing) = match Answer::new(&call, judged.verdicts(), source) {
@@ -98,7 +99,7 @@ impl Hook {
             answer = Answer::new(&call, judged.verdicts(), source);
         }
         if let Some(wrapper) = &wrapper {
-            wrapped::leave_passes(wrapper, &call, judged.verdicts(), &answer)?;
+            wrapped::leave_passes(wrapper, &call, context.caller(), judged.verdicts(), &answer)?;
         }
         // The process is about to end, and freeing the policy would only make the agent wait.
         std::mem::forget(setup.policy);

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use super::setup::{PolicyArgs, Setup};
 use super::{Exit, Failure, output, outside, plan_text};
-use crate::confine::{ConfineError, enforce};
-use crate::{Decision, Request};
+use crate::confine::{ConfineError, Plan, enforce};
+use crate::{Context, Decision, Gate, Request};
 
 const DEFAULT_MODE: &str = "confined";
 
@@ -34,7 +34,7 @@ impl Run {
         self.policy.mode.get_or_insert_with(|| DEFAULT_MODE.to_owned());
         let Setup { gate, context, .. } = self.policy.load(None)?;
         let request = self.request()?;
-        let verdict = gate.check_in(&request, &context.clone().with_confinement());
+        let verdict = gate.check_to_confine(&request, &context.clone().with_confinement());
         if verdict.decision() == Decision::Deny {
             output::warn(&format!("deny: {}", verdict.reason()));
             return Ok(ExitCode::FAILURE);
@@ -65,7 +65,7 @@ impl Run {
             output::print(text)?;
             return Ok(ExitCode::SUCCESS);
         }
-        enforce::run(plan, command).map_err(not_started)
+        run_confined(&gate, &request, &context, plan, command)
     }
 
     fn request(&self) -> Result<Request, Failure> {
@@ -78,6 +78,23 @@ impl Run {
             None => Request::Argv(self.program.iter().map(text).collect::<Result<_, _>>()?),
         })
     }
+}
+
+/// Runs the request's command under its plan, and logs what that refused.
+pub fn run_confined(
+    gate: &Gate,
+    request: &Request,
+    context: &Context,
+    plan: Plan,
+    command: Vec<OsString>,
+) -> Exit {
+    let log = |refusals: &[String]| {
+        // The command has run, so its status stands.
+        if let Err(error) = gate.log_refusals(request, context, refusals) {
+            output::warn(&error.to_string());
+        }
+    };
+    enforce::run(plan, command, log).map_err(not_started)
 }
 
 pub fn not_started(error: ConfineError) -> Failure {

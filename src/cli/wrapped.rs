@@ -10,15 +10,15 @@ use rustix::io::{FdFlags, fcntl_dupfd_cloexec, fcntl_setfd};
 
 use super::hook::Hook;
 use super::outside::become_program;
-use super::run::not_started;
+use super::run::{not_started, run_confined};
 use super::{Exit, Failure, output};
 use crate::agents::answer::Answer;
 use crate::agents::claude::shell_script::{self, CommandScript};
 use crate::agents::hook::ToolCall;
 use crate::agents::wrapper::{Pass, Wrapper};
-use crate::confine::{Origin, enforce};
+use crate::confine::Origin;
 use crate::judge::Placement;
-use crate::{Decision, Policy, Request, Verdict};
+use crate::{Caller, Decision, Policy, Request, Verdict};
 
 pub const DEFAULT_MODE: &str = "confined";
 /// In these the agent's own mode is stricter than `confined`.
@@ -80,13 +80,18 @@ impl Hook {
         let setup = self.load(pass.as_ref().map_or(&cwd, |pass| &pass.project), &cwd, false)?;
         let mode = pass.as_ref().map(|pass| pass.mode.as_str()).or(self.policy.mode.as_deref());
         let context = setup.context.with_mode(mode.unwrap_or(DEFAULT_MODE)).with_confinement();
+        let context = context.with_caller(Caller {
+            agent: Some(self.agent.name().to_owned()),
+            session: env::var(SESSION_VARIABLE).ok(),
+            call: pass.as_ref().and_then(|pass| pass.call.clone()),
+        });
         let request = Request::command(line);
         let verdict = setup.policy.decide(&request, &context);
         let mut plan = setup.gate.plan(&request, &verdict, &context).map_err(not_started)?;
         if let Some(folder) = output_folder().filter(|folder| !context.workspace().starts_with(folder)) {
             plan.keep_read_only(folder, Origin::described("the agent reads its commands' output there"));
         }
-        enforce::run(plan, by_shell(shell, script)).map_err(not_started)
+        run_confined(&setup.gate, &request, &context, plan, by_shell(shell, script))
     }
 }
 
@@ -94,6 +99,7 @@ impl Hook {
 pub fn leave_passes(
     wrapper: &Wrapper,
     call: &ToolCall,
+    caller: &Caller,
     verdicts: &[Verdict],
     answer: &Answer,
 ) -> Result<(), Failure> {
@@ -112,6 +118,7 @@ pub fn leave_passes(
             project: call.project.clone(),
             cwd: call.cwd.clone(),
             mode: verdict.mode().to_owned(),
+            call: caller.call.clone(),
             is_outside: is_let_through
                 && matches!(verdict.placement, Placement::Outside(_) | Placement::Unconfinable(_)),
         };

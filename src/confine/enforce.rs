@@ -12,7 +12,11 @@ use super::linux::{init, trial};
 use super::{INIT_ARGUMENT, TRIAL_ARGUMENT, TRIAL_PASSED};
 
 #[cfg(not(target_os = "linux"))]
-pub fn run(_: super::Plan, _: Vec<OsString>) -> Result<ExitCode, super::ConfineError> {
+pub fn run(
+    _: super::Plan,
+    _: Vec<OsString>,
+    _: impl FnOnce(&[String]),
+) -> Result<ExitCode, super::ConfineError> {
     Err(super::ConfineError::needs_linux())
 }
 
@@ -32,7 +36,7 @@ pub fn run_as_helper(mut arguments: impl Iterator<Item = OsString>) -> Option<Ex
         INIT_ARGUMENT => Some(init(arguments)),
         PLAN_ARGUMENT => {
             let plan = super::Plan::from_arguments(&mut arguments);
-            Some(plan.and_then(|plan| run(plan, arguments.collect())).unwrap_or_else(|error| {
+            Some(plan.and_then(|plan| run(plan, arguments.collect(), |_| ())).unwrap_or_else(|error| {
                 // A closed error stream must not change the exit status.
                 let _ = writeln!(io::stderr(), "tollgate: cannot confine the command: {error}");
                 ExitCode::from(2)

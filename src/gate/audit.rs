@@ -1,5 +1,6 @@
-//! The audit log: one line of JSON for each request.
+//! The audit log: one line of JSON for each request, and one more if confinement refused it something.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
@@ -11,10 +12,12 @@ use serde_json::Value;
 
 use super::answer::Ending;
 use super::mask::Masker;
-use super::{Answer, GateError, private_file};
+use super::{Answer, GateError, account, private_file};
 use crate::{Context, Decision, Ground, Policy, Request, Verdict};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+/// Ids come from the agent, and are cut to this many characters.
+const LONGEST_ID: usize = 256;
 /// A hook that hangs is killed by its agent, which may then go ahead. So a stuck lock is soon an error.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
@@ -30,22 +33,39 @@ pub(super) struct Settled<'a> {
     pub ending: Option<&'a Ending>,
 }
 
+/// What the lines of one call say beside their verdicts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Notes<'a> {
+    pub settled: Option<Settled<'a>>,
+    /// The id by which `tollgate approve` knows the call.
+    pub ticket: Option<&'a str>,
+    /// Whether the command runs confined, where its verdict alone does not settle that.
+    pub is_confined: Option<bool>,
+}
+
 /// It has no reason, which quotes pieces of the request too short to be known for tokens.
 #[derive(Serialize)]
 struct Line<'a> {
     version: u32,
     time: String,
+    user: &'a str,
+    host: &'a str,
+    agent: Option<String>,
+    session: Option<String>,
+    call: Option<String>,
     request: Value,
-    cwd: &'a str,
-    workspace: &'a str,
+    cwd: Cow<'a, str>,
+    workspace: Cow<'a, str>,
     mode: &'a str,
-    decision: Decision,
+    decision: Option<Decision>,
     ground: Option<Ground>,
     rule: Option<LoggedRule<'a>>,
     policy: &'a str,
     answer: Option<&'static str>,
     message: Option<String>,
     outcome: Option<Decision>,
+    confined: bool,
+    refused: Option<Vec<String>>,
 }
 
 /// A rule may name the very credential that it matches.
@@ -62,63 +82,108 @@ impl Audit {
         Self { path, policy_hash: OnceLock::new() }
     }
 
-    /// Logs the requests of one call, and waits for the lock only once. `ticket` is the id by which
-    /// `tollgate approve` knows the call.
+    /// Logs the requests of one call, and waits for the lock only once.
     pub fn record<'r>(
         &self,
         policy: &Policy,
         judged: impl Iterator<Item = (&'r Request, &'r Verdict)>,
         context: &Context,
-        settled: Option<Settled<'_>>,
-        ticket: Option<&str>,
+        notes: Notes<'_>,
     ) -> Result<(), GateError> {
-        let write = || {
-            let mut lines = Vec::new();
-            for (request, verdict) in judged {
-                lines.extend(self.line(policy, request, context, verdict, settled, ticket)?);
-                lines.push(b'\n');
-            }
-            if lines.is_empty() { Ok(()) } else { append(&self.path, lines) }
-        };
-        write().map_err(|cause| GateError::file("cannot write the audit log", &self.path, cause))
+        // The lines of a call share their time, by which a reader knows them for one call.
+        let time = SystemTime::now();
+        self.write(judged.map(|(request, verdict)| {
+            let mut masker = Masker::new(policy, context);
+            let line = self.line(policy, masker.request(request), context, time);
+            line.with_verdict(verdict, notes, &mut masker)
+        }))
     }
 
-    fn line(
+    /// Logs what confinement refused a command. The line has no decision, since an earlier one has it.
+    #[cfg(feature = "cli")]
+    pub fn record_refusals(
         &self,
         policy: &Policy,
         request: &Request,
         context: &Context,
-        verdict: &Verdict,
-        settled: Option<Settled<'_>>,
-        ticket: Option<&str>,
-    ) -> serde_json::Result<Vec<u8>> {
-        let (mut masker, ending) = (Masker::new(policy, context), settled.and_then(|settled| settled.ending));
-        let request = masker.request(request);
+        refusals: &[String],
+    ) -> Result<(), GateError> {
+        let mut masker = Masker::new(policy, context);
+        let line = self.line(policy, masker.request(request), context, SystemTime::now());
+        let refused = Some(refusals.iter().map(|refusal| masker.text(refusal)).collect());
+        self.write([Line { confined: true, refused, ..line }].into_iter())
+    }
+
+    /// A line that says who made the request and where, and nothing of what became of it.
+    fn line<'a>(
+        &'a self,
+        policy: &Policy,
+        request: Value,
+        context: &'a Context,
+        time: SystemTime,
+    ) -> Line<'a> {
+        let cut = |id: &Option<String>| id.as_ref().map(|id| format!("{id:.LONGEST_ID$}"));
+        let caller = context.caller();
+        Line {
+            version: VERSION,
+            time: humantime::format_rfc3339_millis(time.max(UNIX_EPOCH)).to_string(),
+            user: &account::USER,
+            host: &account::HOST,
+            agent: cut(&caller.agent),
+            session: cut(&caller.session),
+            call: cut(&caller.call),
+            request,
+            cwd: context.cwd().to_string_lossy(),
+            workspace: context.workspace().to_string_lossy(),
+            mode: context.mode(),
+            decision: None,
+            ground: None,
+            rule: None,
+            policy: self.policy_hash.get_or_init(|| policy.hash()),
+            answer: None,
+            message: None,
+            outcome: None,
+            confined: false,
+            refused: None,
+        }
+    }
+
+    fn write<'a>(&self, lines: impl Iterator<Item = Line<'a>>) -> Result<(), GateError> {
+        let write = || {
+            let mut bytes = Vec::new();
+            for line in lines {
+                serde_json::to_writer(&mut bytes, &line)?;
+                bytes.push(b'\n');
+            }
+            if bytes.is_empty() { Ok(()) } else { append(&self.path, bytes) }
+        };
+        write().map_err(|cause| GateError::file("cannot write the audit log", &self.path, cause))
+    }
+}
+
+impl<'a> Line<'a> {
+    fn with_verdict(self, verdict: &'a Verdict, notes: Notes<'_>, masker: &mut Masker<'_>) -> Self {
+        let ending = notes.settled.and_then(|settled| settled.ending);
         let rule = verdict.deciding().and_then(|ruling| ruling.rule()).map(|rule| LoggedRule {
             file: rule.file(),
             line: rule.line(),
             text: masker.rule(rule.text()),
             because: rule.because().map(|because| masker.rule(because)),
         });
-        let line = Line {
-            version: VERSION,
-            time: humantime::format_rfc3339_millis(SystemTime::now().max(UNIX_EPOCH)).to_string(),
-            request,
-            cwd: &context.cwd().to_string_lossy(),
-            workspace: &context.workspace().to_string_lossy(),
+        Self {
             mode: verdict.mode(),
-            decision: verdict.decision(),
+            decision: Some(verdict.decision()),
             ground: verdict.deciding().map(|ruling| ruling.ground()),
             rule,
-            policy: self.policy_hash.get_or_init(|| policy.hash()),
             answer: ending.map(Ending::as_str),
             message: match ending {
                 Some(Ending::Answered(Answer::No(text)) | Ending::Failed(text)) => Some(masker.text(text)),
-                _ => ticket.map(|id| format!("tollgate approve {id}")),
+                _ => notes.ticket.map(|id| format!("tollgate approve {id}")),
             },
-            outcome: settled.map(|settled| if settled.is_allowed { Decision::Allow } else { Decision::Deny }),
-        };
-        serde_json::to_vec(&line)
+            outcome: notes.settled.map(|it| if it.is_allowed { Decision::Allow } else { Decision::Deny }),
+            confined: notes.is_confined.unwrap_or_else(|| verdict.is_confined()),
+            ..self
+        }
     }
 }
 

@@ -72,6 +72,36 @@ impl Gate {
         self.0.confiner.is_some()
     }
 
+    /// [`Gate::check_in`] for a caller that confines whatever is neither denied nor allowed to run outside.
+    #[cfg(feature = "cli")]
+    pub(crate) fn check_to_confine(&self, request: &Request, context: &Context) -> crate::Verdict {
+        let mut verdict = self.0.judge(request, context);
+        let is_confined = match verdict.decision() {
+            crate::Decision::Allow => !verdict.needs_outside(),
+            crate::Decision::Ask => true,
+            crate::Decision::Deny => false,
+        };
+        let notes = super::audit::Notes { is_confined: Some(is_confined), ..Default::default() };
+        if let Some(audit) = &self.0.audit
+            && let Err(error) = audit.record(self.policy(), [(request, &verdict)].into_iter(), context, notes)
+        {
+            verdict.fail(&error.to_string());
+        }
+        verdict
+    }
+
+    /// Logs what confinement refused a command that has run, if anything.
+    #[cfg(feature = "cli")]
+    pub(crate) fn log_refusals(
+        &self,
+        request: &Request,
+        context: &Context,
+        refusals: &[String],
+    ) -> Result<(), super::GateError> {
+        let audit = self.0.audit.as_ref().filter(|_| !refusals.is_empty());
+        audit.map_or(Ok(()), |audit| audit.record_refusals(self.policy(), request, context, refusals))
+    }
+
     /// The command that runs a [`Request::Command`] or [`Request::Argv`] which the outcome allows, where its verdict
     /// says and in the working directory that it was judged for.
     ///

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::approval::{self, Approval, Grant};
-use super::audit::Settled;
+use super::audit::{Notes, Settled};
 use super::{CardItem, GateError, Shared, locked, mask, suggest};
 use crate::judge::{Remembered, yolo};
 use crate::model::printable;
@@ -117,7 +117,8 @@ impl Shared {
         context: &Context,
         settled: Option<Settled<'_>>,
     ) -> Result<(), GateError> {
-        self.audit.as_ref().map_or(Ok(()), |audit| audit.record(&self.policy, judged, context, settled, None))
+        let notes = Notes { settled, ..Notes::default() };
+        self.audit.as_ref().map_or(Ok(()), |audit| audit.record(&self.policy, judged, context, notes))
     }
 
     /// Shows the warning that goes with a mode, the first time that the mode starts.

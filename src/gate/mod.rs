@@ -5,6 +5,7 @@
 //! `suggest` works out what "always" would save, `memory` stores it, and `audit` keeps the log.
 //! `once` takes the owner's yes from another terminal.
 
+mod account;
 mod answer;
 mod approval;
 mod approver;

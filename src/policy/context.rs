@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, RwLock, Weak};
 use std::time::{Duration, Instant};
 
+use super::Caller;
 use super::real_file_system::RealFileSystem;
 use crate::automaton::Layer;
 use crate::judge::{Layers, Move, Surroundings, Variables};
@@ -29,6 +30,7 @@ pub struct Context {
     mode: Arc<str>,
     file_system: Option<Arc<dyn FileSystem>>,
     variables: Variables,
+    caller: Arc<Caller>,
     looked_up: Arc<RwLock<Option<LookedUp>>>,
     pub(super) marks_defaults: bool,
     /// What a test says of the surroundings.
@@ -93,6 +95,7 @@ impl Context {
             mode: "default".into(),
             file_system: Some(Arc::new(RealFileSystem)),
             variables: Variables::Inherited,
+            caller: Arc::default(),
             looked_up: Arc::default(),
             marks_defaults: false,
             stated: None,
@@ -111,6 +114,12 @@ impl Context {
     #[must_use]
     pub fn with_mode(self, mode: &str) -> Self {
         Self { mode: mode.into(), ..self }
+    }
+
+    /// Sets the agent, session and call that the audit log names.
+    #[must_use]
+    pub fn with_caller(self, caller: Caller) -> Self {
+        Self { caller: Arc::new(caller), ..self }
     }
 
     /// Has verdicts tell what only a built-in mode allows outside the workspace, which takes more look-ups.
@@ -183,6 +192,11 @@ impl Context {
     /// The mode's name, as it was given.
     pub fn mode(&self) -> &str {
         &self.mode
+    }
+
+    /// Who makes the requests, as far as that was said.
+    pub fn caller(&self) -> &Caller {
+        &self.caller
     }
 
     pub(crate) fn file_system(&self) -> Option<&dyn FileSystem> {

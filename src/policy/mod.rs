@@ -3,6 +3,7 @@
 mod arena;
 mod artifact;
 mod builder;
+mod caller;
 mod context;
 mod error;
 #[cfg(any(feature = "cli", all(feature = "compiler", feature = "unstable")))]
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub use artifact::ArtifactForm;
 pub use builder::PolicyBuilder;
+pub use caller::Caller;
 pub use context::Context;
 pub use error::PolicyError;
 pub(crate) use outline::Outline;

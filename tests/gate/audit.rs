@@ -2,7 +2,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
-use tollgate::{Answer, Approver, Context, Decision, Gate, Policy, Request};
+use tollgate::{Answer, Approver, Caller, Context, Decision, Gate, Policy, Request};
 
 use crate::scratch::{Scratch, answer, decide, run};
 
@@ -14,18 +14,33 @@ pub fn logged(requests: impl IntoIterator<Item = Request>) -> Vec<Request> {
 }
 
 #[test]
-fn a_line_has_the_form_of_version_1() {
+fn a_line_has_the_form_of_version_2() {
     let scratch = Scratch::new();
     let policy = Policy::compile("ask run git commit").unwrap();
     assert_eq!(policy.hash(), Policy::compile("ask run git commit").unwrap().hash());
     assert_ne!(policy.hash(), Policy::compile("ask run git switch").unwrap().hash());
-    let builder = Gate::builder(policy.clone(), Context::new("/work/app")).audit(scratch.path("log"));
+    let caller =
+        Caller { agent: Some("reviewer".into()), session: Some("s-1".into()), call: Some("c-1".into()) };
+    let builder = Gate::builder(policy.clone(), Context::new("/work/app").with_caller(caller))
+        .audit(scratch.path("log"));
     let gate = builder.approver(Approver::deferred(|_| Ok(()))).build().unwrap();
     assert!(!answer(&gate, run("git commit -m x"), Answer::no("later")).is_allowed());
     let time = scratch.log("log")[0]["time"].as_str().unwrap().to_owned();
     assert!(humantime::parse_rfc3339(&time).unwrap().elapsed().unwrap().as_secs() < 600);
-    let sample = include_str!("samples/audit-1.jsonl");
-    assert_eq!(scratch.read("log"), sample.replace("TIME", &time).replace("HASH", &policy.hash()));
+    let sample = include_str!("samples/audit-2.jsonl").replace("TIME", &time).replace("HASH", &policy.hash());
+    let sample = sample.replace("USER", &printed("id", "-un")).replace("HOST", &printed("uname", "-n"));
+    assert_eq!(scratch.read("log"), sample);
+
+    let earlier =
+        include_str!("samples/audit-1.jsonl").replace("TIME", &time).replace("HASH", &policy.hash());
+    for (key, value) in serde_json::from_str::<Value>(&earlier).unwrap().as_object().unwrap() {
+        assert!(key == "version" || scratch.log("log")[0][key] == *value, "{key}");
+    }
+}
+
+fn printed(program: &str, option: &str) -> String {
+    let output = std::process::Command::new(program).arg(option).output().unwrap();
+    String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn the_batch_form_and_the_audit_log_keep_their_modes() {
         json!({"write": "a"}),
         json!({"version": 1, "request": {"edit": "/srv/x/a"}, "cwd": "/srv/x/b", "workspace": "/srv/x", "mode": "accept_edits"}),
         json!({"version": 1, "request": {"tool": {"name": "t", "input": null}}, "cwd": "/srv/x", "mode": "plan"}),
-        json!({"version": 2, "request": {"command": "ls"}}),
+        json!({"version": 3, "request": {"command": "ls"}}),
         json!({"command": "ls", "mode": "none"}),
         json!({"commands": "ls"}),
     ]);

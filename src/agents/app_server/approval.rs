@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::wire::{Network, Params};
-use crate::{Context, Policy, Request};
+use crate::{Caller, Context, Policy, Request};
 
 /// Whether the built-in rules take the programs in `folder` for the system's own.
 fn is_system_folder(folder: &str) -> bool {
@@ -43,6 +43,7 @@ pub struct Approval {
     pub(super) id: Value,
     pub(super) kind: Kind,
     pub(super) thread: String,
+    item: Option<String>,
     thread_folder: Option<PathBuf>,
     pub(super) permissions: Value,
     tool: String,
@@ -83,6 +84,7 @@ impl Approval {
             id,
             kind,
             thread: params.thread_id.clone(),
+            item: params.item_id.clone(),
             thread_folder,
             permissions: params.permissions.clone(),
             tool: String::new(),
@@ -214,8 +216,10 @@ impl Approval {
         self.needs_owner
     }
 
-    /// `base`, moved to the folder in which the requests are made.
+    /// `base`, moved to the folder in which the requests are made, with Codex's thread and item as its caller.
     pub fn context(&self, base: &Context) -> Context {
-        self.cwd().map_or_else(|| base.clone(), |cwd| base.clone().with_cwd(cwd))
+        let agent = base.caller().agent.clone().or_else(|| Some("codex".to_owned()));
+        let caller = Caller { agent, session: Some(self.thread.clone()), call: self.item.clone() };
+        self.cwd().iter().fold(base.clone().with_caller(caller), Context::with_cwd)
     }
 }

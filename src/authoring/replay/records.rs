@@ -14,7 +14,7 @@ use crate::agents::claude;
 use crate::model::{RequestLine, replace_lone_surrogates};
 
 /// The latest version of the audit log that is known.
-const AUDIT_VERSION: u64 = 1;
+const AUDIT_VERSION: u64 = 2;
 
 #[derive(Default)]
 pub struct Records {
@@ -46,6 +46,8 @@ impl Records {
             Some(_) if has("sessionId") || has("message") => self.read_claude(number, &record, found),
             // Transcripts have many other types of line, none of which holds a call.
             Some(_) => found.extend(in_batch_form().ok().map(|call| (number, Ok(call)))),
+            // What confinement refused follows the line that has the call.
+            None if record.get("refused").is_some_and(Value::is_array) => {}
             None if record.get("request").is_some_and(Value::is_object) => {
                 found.push_back((number, audited(&record)))
             }

@@ -30,14 +30,19 @@ pub struct Report {
 }
 
 impl Report {
-    /// The lines for the error stream, safe to print. There are none after a run that met no wall.
-    pub fn lines(&self) -> Vec<String> {
+    /// A line for each thing that was refused, safe to print.
+    pub fn refusals(&self) -> Vec<String> {
         let mut refusals = Vec::new();
         for line in self.refused_hosts.iter().cloned().chain(self.refused_paths()) {
             if !refusals.contains(&line) {
                 refusals.push(line);
             }
         }
+        refusals
+    }
+
+    /// The lines for the error stream, with those refusals. There are none after a run that met no wall.
+    pub fn lines(&self, mut refusals: Vec<String>) -> Vec<String> {
         if refusals.len() > MOST_LINES {
             let more = refusals.split_off(MOST_LINES).len();
             refusals.push(format!("and {more} more"));

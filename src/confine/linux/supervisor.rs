@@ -27,11 +27,15 @@ use crate::confine::{ConfineError, INIT_ARGUMENT, Plan};
 /// Holds Landlock to an older version, to try what an older kernel does.
 const ABI_VARIABLE: &str = "TOLLGATE_LANDLOCK_ABI";
 
-/// Runs the command under the plan, and says on the error stream what was refused.
+/// Runs the command under the plan, and says what was refused: to `on_end`, and on the error stream.
 ///
 /// This process must have one thread, and be the `tollgate` binary. It ends by the signal that ended the command,
 /// if one did.
-pub fn run(plan: Plan, command: Vec<OsString>) -> Result<ExitCode, ConfineError> {
+pub fn run(
+    plan: Plan,
+    command: Vec<OsString>,
+    on_end: impl FnOnce(&[String]),
+) -> Result<ExitCode, ConfineError> {
     if plan.version != Plan::VERSION {
         return Err(ConfineError::Plan(format!(
             "the plan has version {}, not {}",
@@ -44,7 +48,9 @@ pub fn run(plan: Plan, command: Vec<OsString>) -> Result<ExitCode, ConfineError>
     if was_foreground {
         take_terminal_back();
     }
-    report.lines().iter().for_each(|line| warn(line));
+    let refusals = report.refusals();
+    on_end(&refusals);
+    report.lines(refusals).iter().for_each(|line| warn(line));
     Ok(end_as(ExitStatus::from_raw(report.outcome.status)))
 }
 

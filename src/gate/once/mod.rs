@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 pub(crate) use self::store::{APPROVED_FOR, Ticket, Tickets};
 use super::answer::Ending;
-use super::audit::Settled;
+use super::audit::{Notes, Settled};
 use super::{Answer, Gate, GateError};
 use crate::{Context, Decision, Request, Verdict};
 
@@ -108,8 +108,8 @@ impl<'a> JudgedCall<'a> {
         };
         let Some(audit) = &self.gate.0.audit else { return true };
         let judged = self.requests.iter().zip(&self.verdicts);
-        let logged =
-            audit.record(self.gate.policy(), judged, self.context, settled, ticket.map(String::as_str));
+        let notes = Notes { settled, ticket: ticket.map(String::as_str), ..Notes::default() };
+        let logged = audit.record(self.gate.policy(), judged, self.context, notes);
         if let Err(error) = &logged {
             self.verdicts.iter_mut().for_each(|verdict| verdict.fail(&error.to_string()));
         }
