@@ -1,19 +1,27 @@
-//! The hooks that a file of settings registers. All three agents nest them alike: an event has groups,
-//! and a group has a matcher and handlers.
+//! The hooks that a file of settings registers.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, slice};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::file::Document;
+
+/// What the list of an event under `hooks` holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout {
+    /// Groups, each with a matcher and a list of handlers.
+    Grouped,
+    /// Handlers, each with its own matcher. The file has `"version": 1`.
+    Flat,
+}
 
 /// One hook, tollgate's or another.
 #[derive(Clone)]
 pub struct Handler {
     pub file: PathBuf,
     pub event: String,
-    /// Its group's place among the event's, and its own in that group.
+    /// Its group's place among the event's, and its own in that group. In a flat list each is a group.
     pub group: usize,
     pub index: usize,
     pub matcher: Option<String>,
@@ -30,13 +38,22 @@ pub struct Invocation {
     pub arguments: Vec<String>,
 }
 
+impl Invocation {
+    pub fn words(&self) -> Vec<String> {
+        [&self.program].into_iter().chain(&self.arguments).cloned().collect()
+    }
+}
+
 impl Handler {
-    pub fn all_in(document: &Document) -> Vec<Self> {
+    pub fn all_in(document: &Document, layout: Layout) -> Vec<Self> {
         let mut found = Vec::new();
         for (event, groups) in document.value.get("hooks").and_then(Value::as_object).into_iter().flatten() {
             for (group, entry) in groups.as_array().into_iter().flatten().enumerate() {
-                let handlers = entry.get("hooks").and_then(Value::as_array).into_iter().flatten();
-                found.extend(handlers.enumerate().map(|(index, fields)| Self {
+                let handlers = match layout {
+                    Layout::Grouped => entry.get("hooks").and_then(Value::as_array).map_or(&[][..], |it| it),
+                    Layout::Flat => slice::from_ref(entry),
+                };
+                found.extend(handlers.iter().enumerate().map(|(index, fields)| Self {
                     file: document.file.clone(),
                     event: event.clone(),
                     group,
@@ -47,6 +64,27 @@ impl Handler {
             }
         }
         found
+    }
+
+    /// The hook of a script, whose `text` has tollgate's command line as a JSON list of words.
+    #[allow(dead_code, reason = "for agents whose hook is a plugin")]
+    pub fn in_script(file: &Path, text: &str, event: &str) -> Option<Self> {
+        let list_at = |(start, _)| {
+            let mut values =
+                serde_json::Deserializer::from_str(text.get(start..)?).into_iter::<Vec<String>>();
+            values.next()?.ok()
+        };
+        let is_hook = |words: &Vec<String>| words.get(1).is_some_and(|word| word == "hook");
+        let words = text.match_indices('[').filter_map(list_at).find(is_hook)?;
+        let (program, arguments) = words.split_first()?;
+        Some(Self {
+            file: file.to_owned(),
+            event: event.to_owned(),
+            group: 0,
+            index: 0,
+            matcher: None,
+            fields: json!({"command": program, "args": arguments}),
+        })
     }
 
     pub fn covers_every_tool(&self) -> bool {
@@ -80,10 +118,10 @@ impl Handler {
     }
 }
 
-/// The command of a handler with these fields, as a shell would be given it.
+/// The command of a handler with these fields, as a shell would be given it. `exec` and `bash` are Copilot CLI's.
 pub fn command_line(fields: &Value) -> String {
     let text = |key| fields.get(key).and_then(Value::as_str);
-    let Some(command) = text("command") else {
+    let Some(command) = ["exec", "bash", "command"].into_iter().find_map(text) else {
         return format!("a hook of type {}", text("type").unwrap_or("unknown"));
     };
     let Some(arguments) = fields.get("args").and_then(Value::as_array) else { return command.to_owned() };

@@ -1,5 +1,6 @@
 //! What all pre-tool hooks have in common: a call comes in, and an answer goes out.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -7,6 +8,7 @@ use serde_json::Value;
 use super::ToolRequests;
 use super::answer::{Answer, Prompt};
 use super::inspection::Inspection;
+use super::registration::Registration;
 use crate::{Caller, Request, Verdict};
 
 /// How agents spell the ids of a session and of a call in their messages.
@@ -17,6 +19,14 @@ const CALL_KEYS: [&str; 4] = ["tool_use_id", "tool_call_id", "toolCallId", "call
 pub trait Agent: Sync {
     /// Its name on the command line.
     fn name(&self) -> &'static str;
+
+    /// The folder of the user's settings for it; `None` without a home folder.
+    fn folder(&self) -> Option<PathBuf>;
+
+    /// Whether the user has it: it has made its folder, or its name is a program on the `PATH`.
+    fn is_present(&self) -> bool {
+        self.folder().is_some_and(|folder| folder.is_dir()) || is_on_path(self.name())
+    }
 
     /// Reads the message that the agent gives its hook. `chosen_mode` is the hook's `--mode`.
     fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<ToolCall, String>;
@@ -43,6 +53,11 @@ pub trait Agent: Sync {
         None
     }
 
+    /// Whether `tollgate export` writes settings for its own sandbox.
+    fn has_export(&self) -> bool {
+        false
+    }
+
     /// The reply to `message`. `None` prints nothing, which leaves the call to the agent.
     fn encode(&self, message: &Value, answer: &Answer) -> Option<Value>;
 
@@ -54,41 +69,26 @@ pub trait Agent: Sync {
     /// Where and how the hook is registered for the user.
     fn registration(&self) -> Registration;
 
-    /// Further files that register `handler`, with their content. They are tollgate's alone, so
-    /// `install` replaces them and `uninstall` deletes them.
+    /// Further files that register the `handler` of shared settings, with their content. They are tollgate's
+    /// alone, so `install` replaces them and `uninstall` deletes them.
     fn own_files(&self, _handler: &Value) -> Vec<(PathBuf, Value)> {
         Vec::new()
     }
 
     /// Why the agent would load no hook from the file of its registration, if that held `text`.
-    fn rejection(&self, text: &str) -> Option<String>;
+    fn rejection(&self, _text: &str) -> Option<String> {
+        None
+    }
 
-    /// The same in and around the folder that this agent was started in.
+    /// The files that steer its hooks, in and around the folder that it was started in. They are guarded.
     fn project_settings(&self, project: &Path) -> Vec<PathBuf>;
 
     /// What its settings mean for the hook, when it is started in `project`.
     fn inspect(&self, project: &Path) -> Inspection;
 }
 
-/// Where and how an agent's hook is registered.
-pub struct Registration {
-    /// The user's settings; `None` without a home folder.
-    pub file: Option<PathBuf>,
-    pub events: &'static [&'static str],
-    /// The handler's fields besides `type`, `command` and `args`.
-    pub flags: Value,
-    pub start: Start,
-    /// What the user must still do after `install`.
-    pub next_step: Option<&'static str>,
-}
-
-/// How an agent starts the hook.
-#[derive(Clone, Copy)]
-pub enum Start {
-    /// The program is `command`, and its arguments are `args`.
-    Direct,
-    /// A shell runs `command`, which ends in `suffix`.
-    Shell { suffix: &'static str },
+pub fn is_on_path(program: &str) -> bool {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file())
 }
 
 /// A tool call, in tollgate's terms.

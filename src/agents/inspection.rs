@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::file::{self, Document};
-use super::handler::Handler;
+use super::handler::{Handler, Layout};
 
 #[derive(Default)]
 pub struct Inspection {
@@ -50,6 +50,15 @@ impl Variable {
 impl Inspection {
     /// Reads files of settings, and takes their hooks for these events.
     pub fn read(&mut self, files: impl IntoIterator<Item = PathBuf>, events: &[&str]) -> Vec<Document> {
+        self.read_as(Layout::Grouped, files, events)
+    }
+
+    pub fn read_as(
+        &mut self,
+        layout: Layout,
+        files: impl IntoIterator<Item = PathBuf>,
+        events: &[&str],
+    ) -> Vec<Document> {
         let mut documents: Vec<Document> = Vec::new();
         for file in files {
             // In the home folder, a project's settings are the user's.
@@ -61,7 +70,7 @@ impl Inspection {
                 Err(why) => self.unreadable.push(why),
             }
         }
-        let handlers = documents.iter().flat_map(Handler::all_in);
+        let handlers = documents.iter().flat_map(|document| Handler::all_in(document, layout));
         self.handlers.extend(handlers.filter(|handler| events.contains(&handler.event.as_str())));
         documents
     }

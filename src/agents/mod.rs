@@ -2,8 +2,8 @@
 //!
 //! Each agent with a pre-tool hook is one folder that implements [`hook::Agent`], named in [`AGENTS`].
 //! The files beside those hold what the agents share: `input` reads a call, `answer` turns verdicts into
-//! what the hook says, `file` and `handler` read settings, `settings` edits them, and `inspection` is what
-//! `doctor` learns from them.
+//! what the hook says, `file` and `handler` read settings, `registration` says what `install` puts in them,
+//! `settings` edits them, and `inspection` is what `doctor` learns from them.
 //!
 //! Two parts are public: [`AgentTools`], and `app_server`, which speaks to a Codex that a host runs itself.
 
@@ -22,6 +22,8 @@ pub mod hook;
 mod input;
 #[cfg(feature = "cli")]
 pub mod inspection;
+#[cfg(feature = "cli")]
+pub mod registration;
 #[cfg(feature = "cli")]
 pub mod settings;
 mod tools;

@@ -9,14 +9,15 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use super::file::{self, BYTE_ORDER_MARK, Document};
-use super::handler::Handler;
+use super::handler::{Handler, Layout};
 use crate::atomic_file;
 
 /// A handler that runs tollgate, and its place in the syntax tree.
 struct Registered {
     handler: Handler,
     node: CstNode,
-    siblings: CstArray,
+    /// Its group, which goes with the last of its handlers, and those handlers.
+    group: Option<(CstNode, CstArray)>,
 }
 
 pub struct Settings {
@@ -44,27 +45,43 @@ impl Settings {
     }
 
     /// The handlers that run `tollgate hook AGENT`.
-    fn hooks(&self, agent: &str) -> Vec<Registered> {
+    fn hooks(&self, agent: &str, layout: Layout) -> Vec<Registered> {
         let document =
             Document { file: self.file.clone(), value: self.root.to_serde_value().unwrap_or_default() };
-        let own =
-            Handler::all_in(&document).into_iter().filter(|handler| handler.invocation(agent).is_some());
-        own.filter_map(|handler| self.locate(handler)).collect()
+        let own = Handler::all_in(&document, layout)
+            .into_iter()
+            .filter(|handler| handler.invocation(agent).is_some());
+        own.filter_map(|handler| self.locate(handler, layout)).collect()
     }
 
-    fn locate(&self, handler: Handler) -> Option<Registered> {
-        let groups = self.root.object_value()?.object_value("hooks")?.array_value(&handler.event)?;
-        let siblings = groups.elements().get(handler.group)?.as_object()?.array_value("hooks")?;
-        let node = siblings.elements().get(handler.index)?.clone();
+    fn locate(&self, handler: Handler, layout: Layout) -> Option<Registered> {
+        let entries = self.root.object_value()?.object_value("hooks")?.array_value(&handler.event)?;
+        let entry = entries.elements().get(handler.group)?.clone();
+        let (node, group) = match layout {
+            Layout::Grouped => {
+                let handlers = entry.as_object()?.array_value("hooks")?;
+                (handlers.elements().get(handler.index)?.clone(), Some((entry, handlers)))
+            }
+            Layout::Flat => (entry, None),
+        };
         // With a key given twice, the value is the last one's and the tree finds the first.
-        (node.to_serde_value()? == handler.fields).then_some(Registered { handler, node, siblings })
+        (node.to_serde_value()? == handler.fields).then_some(Registered { handler, node, group })
     }
 
     /// Leaves exactly one handler of tollgate's for each event, which sees every tool. One that is there
     /// already keeps its place, on which Codex's trust in the others depends.
-    pub fn register(&self, agent: &str, events: &[&str], handler: &Value) -> Result<(), String> {
+    pub fn register(
+        &self,
+        agent: &str,
+        layout: Layout,
+        events: &[&str],
+        handler: &Value,
+    ) -> Result<(), String> {
         let misshapen = |what: &str, kind| format!("{}: {what} is not {kind}", self.file.display());
         let root = self.root.object_value_or_create().ok_or_else(|| misshapen("its content", "an object"))?;
+        if layout == Layout::Flat && root.get("version").is_none() {
+            root.append("version", CstInputValue::Number("1".to_owned()));
+        }
         self.require_single(&root, "hooks")?;
         let all = root.object_value_or_create("hooks").ok_or_else(|| misshapen("`hooks`", "an object"))?;
         for event in events {
@@ -73,7 +90,7 @@ impl Settings {
                 .array_value_or_create(event)
                 .ok_or_else(|| misshapen(&format!("`hooks.{event}`"), "a list"))?;
             let mut is_registered = false;
-            for hook in self.hooks(agent).into_iter().filter(|hook| hook.handler.event == *event) {
+            for hook in self.hooks(agent, layout).into_iter().filter(|hook| hook.handler.event == *event) {
                 if is_registered || !hook.handler.covers_every_tool() {
                     remove(hook);
                     continue;
@@ -84,11 +101,13 @@ impl Settings {
                 }
             }
             if !is_registered {
-                let handlers = CstInputValue::Array(vec![input_value(handler)]);
-                groups.append(CstInputValue::Object(vec![
-                    ("matcher".into(), "*".into()),
-                    ("hooks".into(), handlers),
-                ]));
+                groups.append(match layout {
+                    Layout::Grouped => CstInputValue::Object(vec![
+                        ("matcher".into(), "*".into()),
+                        ("hooks".into(), CstInputValue::Array(vec![input_value(handler)])),
+                    ]),
+                    Layout::Flat => input_value(handler),
+                });
             }
         }
         Ok(())
@@ -102,7 +121,7 @@ impl Settings {
     }
 
     /// Takes tollgate's handlers out, with the lists and objects that held nothing else.
-    pub fn unregister(&self, agent: &str) -> Result<(), String> {
+    pub fn unregister(&self, agent: &str, layout: Layout) -> Result<(), String> {
         let Some(root) = self.root.object_value() else { return Ok(()) };
         self.require_single(&root, "hooks")?;
         let Some(field) = root.get("hooks") else { return Ok(()) };
@@ -110,7 +129,7 @@ impl Settings {
         for event in all.properties().iter().filter_map(|event| event.decoded_name()) {
             self.require_single(&all, &event)?;
         }
-        let hooks = self.hooks(agent);
+        let hooks = self.hooks(agent, layout);
         let had_any = !hooks.is_empty();
         for hook in hooks {
             let event = all.get(&hook.handler.event);
@@ -158,10 +177,6 @@ impl Settings {
         }
         Ok(())
     }
-
-    pub fn save(&self) -> Result<(), String> {
-        replace_file(&self.file, &self.text())
-    }
 }
 
 /// Replaces a file in one step, through any link and with its permissions.
@@ -175,8 +190,9 @@ pub fn replace_file(named: &Path, text: &str) -> Result<(), String> {
 
 fn remove(hook: Registered) {
     hook.node.remove();
-    let group = hook.siblings.parent().and_then(|field| field.parent());
-    if let Some(group) = group.filter(|_| hook.siblings.elements().is_empty()) {
+    if let Some((group, handlers)) = hook.group
+        && handlers.elements().is_empty()
+    {
         group.remove();
     }
 }

@@ -78,7 +78,7 @@ impl Hook {
         let chosen_mode = self.policy.mode.as_deref();
         let mut call = self.agent.decode(message, chosen_mode).map_err(unreadable)?;
         if call.requests.is_empty() {
-            return Ok(None);
+            return Ok(self.agent.encode(message, &Answer::NoOpinion));
         }
         let wrapper = self.wrapper_in_force();
         let setup = self.load(&call.project, &call.cwd, wrapper.is_some())?;

@@ -29,6 +29,7 @@ mod run;
 mod serve;
 mod setup;
 mod specs;
+mod target;
 mod test;
 mod trust;
 mod under_review;
@@ -97,9 +98,9 @@ enum Command {
     Fmt(fmt::Fmt),
     /// Judge the tool call that an agent gives its hook on the standard input
     Hook(hook::Hook),
-    /// Register the hook in an agent's settings
+    /// Register the hook in the settings of an agent, or of each that is present
     Install(install::Install),
-    /// Take the hook out of an agent's settings
+    /// Take the hook out of the settings of an agent, or of each that is present
     Uninstall(uninstall::Uninstall),
     /// Show the policies in force and whether each agent's hook would run. Exits 1 if there is a problem
     Doctor(doctor::Doctor),

@@ -1,45 +1,49 @@
 //! `uninstall`: taking the hook out of an agent's user settings.
 
-use std::fs;
-use std::path::Path;
 use std::process::ExitCode;
 
 use serde_json::Value;
 
-use super::Exit;
-use super::install::Target;
+use super::target::{Target, TargetArgs, say};
+use super::{Exit, Failure};
+use crate::agents::handler::Layout;
+use crate::agents::registration::Form;
 use crate::agents::settings::Settings;
+
+const NOT_REGISTERED: &str = "the hook is not registered";
 
 #[derive(clap::Args)]
 pub struct Uninstall {
     #[command(flatten)]
-    target: Target,
+    targets: TargetArgs,
 }
 
 impl Uninstall {
     pub fn run(self) -> Exit {
-        let agent = self.target.agent;
-        let mut wrapper = None;
-        let change = |settings: &Settings| {
-            settings.unregister(agent.name())?;
-            wrapper = self.target.name_wrapper(settings, None)?;
-            Ok(())
-        };
-        self.target.edit(change, "removed the hook", "the hook is not registered")?;
-        self.target.remove_wrapper(wrapper)?;
-        for (file, _) in agent.own_files(&Value::Null).into_iter().filter(|(file, _)| file.exists()) {
-            self.target.change_own_file(&file, || remove(&file), "removed")?;
-        }
-        Ok(ExitCode::SUCCESS)
+        self.targets.for_each(|target| {
+            match &target.registration.form {
+                Form::Shared(template) => remove_handlers(target, template.layout)?,
+                Form::OwnFile(_) if target.read_own_file()?.is_empty() => {
+                    say(target.file()?, NOT_REGISTERED)?
+                }
+                Form::OwnFile(_) => target.remove_own_file(target.file()?, 0)?,
+            }
+            Ok(ExitCode::SUCCESS)
+        })
     }
 }
 
-/// Removes the file, and the two folders above it if they held nothing else.
-fn remove(file: &Path) -> Result<(), String> {
-    fs::remove_file(file).map_err(|cause| format!("{}: {cause}", file.display()))?;
-    for folder in file.ancestors().skip(1).take(2) {
-        // One that holds more stays.
-        let _ = fs::remove_dir(folder);
+fn remove_handlers(target: &Target, layout: Layout) -> Result<(), Failure> {
+    let mut wrapper = None;
+    let change = |settings: &Settings| {
+        settings.unregister(target.agent.name(), layout)?;
+        wrapper = target.name_wrapper(settings, None)?;
+        Ok(())
+    };
+    target.edit(change, "removed the hook", NOT_REGISTERED)?;
+    target.remove_wrapper(wrapper)?;
+    for (file, _) in target.agent.own_files(&Value::Null).into_iter().filter(|(file, _)| file.exists()) {
+        target.remove_own_file(&file, 2)?;
     }
     Ok(())
 }

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 use super::{lost_ask, notes, settings, tools};
 use crate::Verdict;
 use crate::agents::answer::{Answer, Prompt};
-use crate::agents::hook::{Agent, Registration, Start, ToolCall};
+use crate::agents::handler::Layout;
+use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, optional, path_variable};
 use crate::agents::inspection::Inspection;
+use crate::agents::registration::{Form, HandlerTemplate, Registration, Start};
 
 pub const PRE_TOOL_USE: &str = "PreToolUse";
 pub const PERMISSION_REQUEST: &str = "PermissionRequest";
@@ -67,6 +69,10 @@ impl Agent for Claude {
         "claude"
     }
 
+    fn folder(&self) -> Option<PathBuf> {
+        settings::folder()
+    }
+
     fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<ToolCall, String> {
         let envelope = Envelope::read(message, EVENTS)?;
         refuse_other_agents(message)?;
@@ -98,6 +104,10 @@ impl Agent for Claude {
         Some(settings::SHELL_PREFIX)
     }
 
+    fn has_export(&self) -> bool {
+        true
+    }
+
     fn encode(&self, message: &Value, answer: &Answer) -> Option<Value> {
         match answer {
             _ if is_permission_request(message) => permission_request_reply(answer),
@@ -117,8 +127,11 @@ impl Agent for Claude {
         Registration {
             file: settings::user_file(),
             events: &[PRE_TOOL_USE],
-            flags: json!({"timeout": 30, "onFailure": "block"}),
-            start: Start::Direct,
+            form: Form::Shared(HandlerTemplate {
+                layout: Layout::Grouped,
+                flags: json!({"timeout": 30, "onFailure": "block"}),
+                start: Start::Direct,
+            }),
             next_step: None,
         }
     }

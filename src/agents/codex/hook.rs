@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 use super::{folder, hooks_file, patch, rules, settings, tools};
 use crate::agents::answer::{Answer, Prompt};
 use crate::agents::claude::{self, EVENTS};
-use crate::agents::hook::{Agent, Registration, Start, ToolCall};
+use crate::agents::handler::Layout;
+use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, optional, required};
 use crate::agents::inspection::Inspection;
+use crate::agents::registration::{Form, HandlerTemplate, Registration, Start};
 use crate::paths::own;
 use crate::{Request, Verdict};
 
@@ -50,6 +52,10 @@ fn session_folder(message: &Value, cwd: &Path) -> Result<PathBuf, String> {
 impl Agent for Codex {
     fn name(&self) -> &'static str {
         "codex"
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        folder()
     }
 
     /// Codex reports `bypassPermissions` whenever it never asks, even in a read-only plan, so that is
@@ -93,6 +99,10 @@ impl Agent for Codex {
         "CODEX_THREAD_ID"
     }
 
+    fn has_export(&self) -> bool {
+        true
+    }
+
     fn encode(&self, message: &Value, answer: &Answer) -> Option<Value> {
         match answer {
             _ if claude::is_permission_request(message) => claude::permission_request_reply(answer),
@@ -105,8 +115,11 @@ impl Agent for Codex {
         Registration {
             file: folder().map(|folder| folder.join("hooks.json")),
             events: EVENTS,
-            flags: json!({"timeout": 30, "onFailure": "block"}),
-            start: Start::Shell { suffix: "" },
+            form: Form::Shared(HandlerTemplate {
+                layout: Layout::Grouped,
+                flags: json!({"timeout": 30, "onFailure": "block"}),
+                start: Start::Shell { suffix: "" },
+            }),
             next_step: Some("Codex skips a hook until you trust it: start Codex and review it with /hooks"),
         }
     }

@@ -125,6 +125,7 @@ fn distrust(hook: &Handler, config: &Value) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::agents::handler::Layout;
 
     /// The obstacles, with the hook in `hook_file` and these requirements.
     fn obstacles(hook_file: &str, required: Value) -> Vec<String> {
@@ -133,7 +134,8 @@ mod tests {
             Document { file: hook_file.into(), value: hooks },
             Document { file: "/etc/codex/requirements.toml".into(), value: required },
         ];
-        let mut found = Inspection { handlers: Handler::all_in(&documents[0]), ..Inspection::default() };
+        let mut found =
+            Inspection { handlers: Handler::all_in(&documents[0], Layout::Grouped), ..Inspection::default() };
         find_obstacles(&mut found, &documents, None);
         found.obstacles
     }

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 
 use super::{plan, settings, tools};
 use crate::agents::answer::{Answer, Prompt};
-use crate::agents::hook::{Agent, Registration, Start, ToolCall};
+use crate::agents::handler::Layout;
+use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, path_variable, required};
 use crate::agents::inspection::Inspection;
+use crate::agents::registration::{Form, HandlerTemplate, Registration, Start};
 use crate::{Request, Verdict};
 
 const BEFORE_TOOL: &str = "BeforeTool";
@@ -33,6 +35,10 @@ fn built_in_call(
 impl Agent for Gemini {
     fn name(&self) -> &'static str {
         "gemini"
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        settings::folder()
     }
 
     fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<ToolCall, String> {
@@ -77,8 +83,11 @@ impl Agent for Gemini {
         Registration {
             file: settings::user_file(),
             events: EVENTS,
-            flags: json!({"timeout": 600_000, "env": Value::from_iter(emptied.map(|name| (name, "")))}),
-            start: Start::Shell { suffix: " || exit 2" },
+            form: Form::Shared(HandlerTemplate {
+                layout: Layout::Grouped,
+                flags: json!({"timeout": 600_000, "env": Value::from_iter(emptied.map(|name| (name, "")))}),
+                start: Start::Shell { suffix: " || exit 2" },
+            }),
             next_step: None,
         }
     }

@@ -1,6 +1,5 @@
 //! One registered hook of tollgate's: whether it starts, and which policy it then loads.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
@@ -8,9 +7,11 @@ use clap::Parser;
 use super::report::Report;
 use super::{confinement, layers};
 use crate::agents::claude::SHELL_PREFIX;
+use crate::agents::file;
 use crate::agents::handler::{Handler, Invocation};
-use crate::agents::hook::{Registration, Start};
+use crate::agents::hook::is_on_path;
 use crate::agents::inspection::Variable;
+use crate::agents::registration::{Form, HandlerTemplate, Registration, Start};
 use crate::cli::hook::Hook;
 use crate::discovery::{LayerFolder, identity};
 use crate::paths::own;
@@ -19,6 +20,8 @@ use crate::paths::own;
 const LOADER_VARIABLES: [&str; 3] = ["DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_PRELOAD"];
 /// These make a shell run other code first, or nothing.
 const SHELL_VARIABLES: [&str; 3] = ["BASH_ENV", "SHELLOPTS", "ZDOTDIR"];
+/// The fields by which a handler asks its agent to block the call when it fails.
+const FAILURE_FLAGS: [&str; 2] = ["failClosed", "onFailure"];
 
 pub struct Registered<'a> {
     handler: &'a Handler,
@@ -45,20 +48,34 @@ impl<'a> Registered<'a> {
     /// How a call could get past this hook.
     pub fn weakness(&self, registration: &Registration) -> Option<String> {
         let fields = &self.handler.fields;
-        let blocks_on_failure = match registration.start {
-            Start::Shell { suffix } if !suffix.is_empty() => self.handler.command().ends_with(suffix),
-            _ => fields.get("onFailure") == registration.flags.get("onFailure"),
-        };
         let fault = if !self.handler.covers_every_tool() || fields.get("if").is_some() {
             "sees only some calls"
         } else if fields.get("async").is_some_and(|in_background| in_background == true) {
             "runs in the background, where it cannot block"
-        } else if !blocks_on_failure {
-            "lets a call through when it fails"
         } else {
-            return None;
+            match &registration.form {
+                Form::Shared(template) if !self.blocks_on_failure(template) => {
+                    "lets a call through when it fails"
+                }
+                Form::OwnFile(text_for) if self.is_edited(registration, *text_for) => {
+                    "is not as this version of tollgate writes it"
+                }
+                _ => return None,
+            }
         };
         Some(format!("the {} hook {fault}", self.handler.event))
+    }
+
+    fn blocks_on_failure(&self, template: &HandlerTemplate) -> bool {
+        match template.start {
+            Start::Shell { suffix } if !suffix.is_empty() => self.handler.command().ends_with(suffix),
+            _ => FAILURE_FLAGS.iter().all(|flag| self.handler.fields.get(flag) == template.flags.get(flag)),
+        }
+    }
+
+    fn is_edited(&self, registration: &Registration, text_for: fn(&[String]) -> String) -> bool {
+        registration.file.as_ref() == Some(&self.handler.file)
+            && file::read(&self.handler.file) != Ok(text_for(&self.invocation.words()))
     }
 
     /// Reports the variables that take the hook's answer out of tollgate's hands.
@@ -143,7 +160,6 @@ impl<'a> Registered<'a> {
 
     /// The program and its arguments, with the home folder put in. `None` if a shell would expand more.
     fn words(&self) -> Option<Vec<String>> {
-        let words = [&self.invocation.program].into_iter().chain(&self.invocation.arguments);
         let expand = |word: &String| {
             let is_quoted =
                 shlex::try_quote(word).is_ok_and(|quoted| self.handler.command().contains(&*quoted));
@@ -155,13 +171,10 @@ impl<'a> Registered<'a> {
                 _ => (!word.contains('$') && !word.starts_with('~')).then(|| word.clone()),
             }
         };
-        words.map(expand).collect()
+        self.invocation.words().iter().map(expand).collect()
     }
 }
 
 fn exists(program: &str, project: &Path) -> bool {
-    if program.contains('/') {
-        return project.join(program).is_file();
-    }
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(program).is_file())
+    if program.contains('/') { project.join(program).is_file() } else { is_on_path(program) }
 }

@@ -1,0 +1,67 @@
+//! Where and how an agent's hook is registered. The hook's command line is a list of words throughout: the
+//! program, `hook`, the agent's name and the options.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::handler::Layout;
+
+pub struct Registration {
+    /// `None` without a home folder.
+    pub file: Option<PathBuf>,
+    pub events: &'static [&'static str],
+    pub form: Form,
+    /// What the user must still do after `install`.
+    pub next_step: Option<&'static str>,
+}
+
+pub enum Form {
+    /// The file is JSON that holds other things too, and each event gets a handler in it.
+    Shared(HandlerTemplate),
+    /// The file is tollgate's alone, and this gives its text for a command line. The text must have the
+    /// arguments in a JSON list, by which `install`, `uninstall` and `doctor` know it.
+    #[allow(dead_code, reason = "for agents that load a folder of files")]
+    OwnFile(fn(&[String]) -> String),
+}
+
+/// A handler, but for its command line.
+pub struct HandlerTemplate {
+    pub layout: Layout,
+    /// Its fields besides `type`, `command` and `args`.
+    pub flags: Value,
+    pub start: Start,
+}
+
+/// How an agent starts the hook.
+#[derive(Clone, Copy)]
+pub enum Start {
+    /// The program is `command`, and its arguments are `args`.
+    Direct,
+    /// A shell runs `command`, which ends in `suffix`.
+    Shell { suffix: &'static str },
+}
+
+impl HandlerTemplate {
+    pub fn handler(&self, words: &[String]) -> Result<Value, String> {
+        let mut fields = self.flags.as_object().cloned().unwrap_or_default();
+        fields.insert("type".to_owned(), "command".into());
+        match self.start {
+            Start::Direct => {
+                fields.insert("command".to_owned(), words.first().cloned().into());
+                fields.insert("args".to_owned(), words.iter().skip(1).cloned().collect());
+            }
+            Start::Shell { suffix } => {
+                let line = shlex::try_join(words.iter().map(String::as_str)).map_err(|it| it.to_string())?;
+                fields.insert("command".to_owned(), (line + suffix).into());
+            }
+        }
+        Ok(fields.into())
+    }
+}
+
+/// Whether a [`Form::OwnFile`] with this text is empty or tollgate's, so that nothing is lost with it.
+pub fn is_replaceable(text: &str, agent: &str) -> bool {
+    let dense: String = text.split_whitespace().collect();
+    dense.is_empty() || dense.contains(&format!(r#""hook","{agent}""#))
+}
