@@ -5,10 +5,6 @@ import pty
 import re
 from collections.abc import Callable
 
-import claude_cases
-import codex_cases
-import codex_client
-import gemini_cases
 import world
 from world import HOME
 
@@ -75,41 +71,3 @@ def check(agent: Agent) -> None:
     amend = "git -c user.name=dev -c user.email=dev@site.test commit --amend --allow-empty -m third"
     *_, again = agent([PUSH, amend, PUSH])
     assert remote_head() == second != git("rev-parse", "HEAD") and ticket_in(again) != ticket
-
-
-def test_claude():
-    world.install("claude")
-    check(lambda commands: claude_cases.claude(claude_cases.BYPASS, list(map(claude_cases.bash, commands))))
-
-
-def test_codex():
-    codex_client.configure([])
-    world.install("codex")
-
-    def codex(commands: list[str]) -> list[str]:
-        model = codex_client.configure(list(map(codex_cases.read, commands)))
-        codex_cases.hooked("decline").turn("never", "danger-full-access")
-        return model.results()
-
-    check(codex)
-
-
-def test_codex_when_it_also_prompts():
-    """The approval answers both of the call's events, so the client is not asked."""
-    codex_client.configure([])
-    world.install("codex")
-
-    def codex(commands: list[str]) -> list[str]:
-        model = codex_client.configure(list(map(codex_cases.escalated, commands)))
-        client = codex_cases.hooked("accept")
-        client.turn()
-        assert not any(PUSH in question["params"]["command"] for question in client.asked)
-        return model.results()
-
-    check(codex)
-
-
-def test_gemini():
-    gemini_cases.configure()
-    world.install("gemini")
-    check(lambda commands: gemini_cases.gemini([("run_shell_command", {"command": it}) for it in commands]))

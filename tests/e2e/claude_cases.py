@@ -5,6 +5,7 @@ import json
 import re
 
 import world
+from common_cases import Client
 from world import HOME, OUTSIDE, PROJECT, PUBLIC, SECRET, expect_made, install
 
 from model import Model, Step
@@ -30,36 +31,25 @@ def bash(command: str) -> Step:
     return "Bash", {"command": command}
 
 
-def changes(folder: str, tool: str = "make_note") -> list[Step]:
-    return [
-        bash(f"touch {folder}/command"),
-        ("Write", {"file_path": f"{PROJECT}/{folder}/file", "content": "x"}),
-        (f"mcp__notes__{tool}", {"path": f"{PROJECT}/{folder}/mcp"}),
-    ]
+CLIENT = Client(
+    name="claude",
+    run=lambda steps: claude(BYPASS, steps, "--tools", "Bash,Read,Write,Grep"),
+    registration=SETTINGS,
+    command=bash,
+    read=lambda path: ("Read", {"file_path": path}),
+    write=lambda path: ("Write", {"file_path": path, "content": "x"}),
+    search=lambda folder: ("Grep", {"pattern": "text", "path": folder, "output_mode": "content"}),
+    mcp_tool=lambda name: f"mcp__notes__{name}",
+)
+changes = CLIENT.changes
 
 
-def test_without_the_hook_the_mode_decides():
+def test_an_allow_skips_the_prompt():
     claude("default", changes("allowed"))
     expect_made()
     install("claude")
-    assert world.run("tollgate", "uninstall", "claude").returncode == 0
-    claude(BYPASS, changes("denied", "make_other_note"))
-    expect_made("denied/command", "denied/file", "denied/mcp")
-
-
-def test_what_is_allowed_runs():
-    install("claude")
     claude("default", changes("allowed"))
     expect_made("allowed/command", "allowed/file", "allowed/mcp")
-
-
-def test_what_is_denied_or_asked_does_not_run():
-    install("claude")
-    results = claude(
-        BYPASS, [*changes("denied", "make_other_note"), bash("touch asked/command"), bash("touch open/x")]
-    )
-    expect_made("open/x")
-    assert "kept as it is" in results[0] and all("tollgate" in result for result in results[:4])
 
 
 def test_the_rest_is_left_to_its_own_rules():
@@ -111,20 +101,6 @@ def test_plan_mode_saves_its_plan_and_nothing_else():
     assert [file.read_text() for file in HOME.glob(".claude/plans/*")] == [
         "the plan"
     ] and "tollgate" in results[1]
-
-
-def test_a_broken_policy_blocks():
-    install("claude")
-    world.break_policy()
-    results = claude(BYPASS, changes("allowed"))
-    expect_made()
-    assert all("e2e.policy" in result for result in results)
-
-
-def test_a_crash_blocks():
-    world.install_crashing("claude")
-    claude(BYPASS, changes("allowed"))
-    expect_made()
 
 
 def test_no_ask_runs_unasked_in_bypass():

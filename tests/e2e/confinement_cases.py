@@ -4,7 +4,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import world
-from approve_cases import approve, ticket_in
+from approval import approve, ticket_in
 from claude_cases import BYPASS, SETTINGS, bash, claude
 from codex_cases import read
 from codex_client import Client, configure

@@ -10,7 +10,8 @@ import signal
 import subprocess
 
 import world
-from world import CLIENTS, HOME, PROJECT, PUBLIC, SECRET, expect_made
+from common_cases import Client
+from world import CLIENTS, HOME, PROJECT, PUBLIC, SECRET
 
 from model import Model, Step
 
@@ -36,27 +37,24 @@ def gemini(steps: list[Step], mode: str = "yolo") -> list[str]:
     return model.results()
 
 
-def changes(folder: str, tool: str = "make_note") -> list[Step]:
-    return [
-        ("run_shell_command", {"command": "touch command", "dir_path": folder}),
-        ("write_file", {"file_path": f"{folder}/file", "content": "x"}),
-        (f"mcp_notes_{tool}", {"path": f"{PROJECT}/{folder}/mcp"}),
-    ]
-
-
-def test_only_what_is_allowed_runs():
-    configure()
-    world.install("gemini")
-    results = gemini([*changes("allowed"), *changes("denied", "make_other_note"), *changes("asked")[:2]])
-    expect_made("allowed/command", "allowed/file", "allowed/mcp")
-    assert "kept as it is" in results[3] and "tollgate" in results[5] and "owner's approval" in results[7]
+CLIENT = Client(
+    name="gemini",
+    run=gemini,
+    configure=configure,
+    registration=HOME / ".gemini/settings.json",
+    command=lambda line: ("run_shell_command", {"command": line}),
+    read=lambda path: ("read_file", {"file_path": path}),
+    write=lambda path: ("write_file", {"file_path": path, "content": "x"}),
+    search=lambda folder: ("grep_search", {"pattern": "text", "dir_path": folder}),
+    mcp_tool=lambda name: f"mcp_notes_{name}",
+)
 
 
 def test_a_fenced_file_cannot_be_read_or_edited():
     configure()
     world.install("gemini")
     steps = [
-        ("run_shell_command", {"command": "cat secrets/key.txt"}),
+        ("run_shell_command", {"command": "cat ../secrets/key.txt", "dir_path": "open"}),
         *(
             ("read_file", {"file_path": path})
             for path in ("secrets/key.txt", "@secrets/key.txt", "%73ecrets/key.txt")
@@ -71,22 +69,6 @@ def test_a_fenced_file_cannot_be_read_or_edited():
     *fenced, public = gemini(steps)
     assert all("private notes" in result and SECRET not in result for result in fenced) and PUBLIC in public
     assert (PROJECT / "secrets/key.txt").read_text() == SECRET
-
-
-def test_a_broken_policy_blocks():
-    configure()
-    world.install("gemini")
-    world.break_policy()
-    results = gemini(changes("allowed"))
-    expect_made()
-    assert all("e2e.policy" in result for result in results)
-
-
-def test_a_crash_blocks():
-    configure()
-    world.install_crashing("gemini")
-    gemini(changes("allowed"))
-    expect_made()
 
 
 FENCED = ("read_file", {"file_path": "secrets/key.txt"})

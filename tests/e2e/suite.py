@@ -9,32 +9,44 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import approve_cases
 import claude_cases
 import claude_settings_cases
 import codex_cases
 import codex_settings_cases
+import common_cases
 import confinement_cases
 import copilot_cases
 import gemini_cases
 import world
 
-CASES: dict[str, Callable[[], None]] = {
+MODULES = [
+    approve_cases,
+    claude_cases,
+    claude_settings_cases,
+    codex_cases,
+    codex_settings_cases,
+    confinement_cases,
+    copilot_cases,
+    gemini_cases,
+]
+
+
+def cases_of(module: ModuleType) -> dict[str, Callable[[], None]]:
+    cases = {name: case for name, case in vars(module).items() if name.startswith("test_")}
+    if hasattr(module, "CLIENT"):
+        cases |= {name: partial(case, module.CLIENT) for name, case in cases_of(common_cases).items()}
+    return cases
+
+
+CASES = {
     f"{module.__name__.removesuffix('_cases')}::{name.removeprefix('test_')}": case
-    for module in (
-        approve_cases,
-        claude_cases,
-        claude_settings_cases,
-        codex_cases,
-        codex_settings_cases,
-        confinement_cases,
-        copilot_cases,
-        gemini_cases,
-    )
-    for name, case in vars(module).items()
-    if name.startswith("test_")
+    for module in MODULES
+    for name, case in cases_of(module).items()
 }
 SECONDS_FOR_A_CASE = 240
 # When root starts it, bubblewrap masks parts of the /proc that it mounts, and then nothing inside can mount another.
