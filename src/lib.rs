@@ -41,10 +41,10 @@ pub use discovery::{Discovered, Discovery};
 #[cfg(feature = "compiler")]
 pub use gate::PermissionOptions;
 pub use gate::{
-    Answer, Approver, ApproverError, Card, CardItem, Gate, GateBuilder, GateError, Operation, Outcome,
-    Pending,
+    Answer, Approval, Approver, ApproverError, Call, Card, CardItem, Cause, Gate, GateBuilder, GateError,
+    GateErrorKind, Operation, Outcome, Pending, Preview,
 };
 pub use judge::{Ground, RuleSource, Ruling, Verdict};
-pub use model::{Decision, EffectKind, Request, Span};
+pub use model::{Decision, EffectKind, Request, RequestError, Span};
 pub use paths::{FileKind, FileSystem};
-pub use policy::{ArtifactForm, Caller, Context, Policy, PolicyBuilder, PolicyError};
+pub use policy::{ArtifactForm, Caller, Context, Policy, PolicyBuilder, PolicyError, PolicyFault};

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::input::Envelope;
 use super::{claude, codex, gemini};
-use crate::Request;
+use crate::{Call, Request};
 
 /// The tools of one agent, with the meaning that tollgate's hook gives them.
 ///
@@ -62,5 +62,21 @@ impl AgentTools {
             Self::GeminiCli => gemini::tools::map,
         };
         Envelope::new(tool, input, cwd.as_ref()).and_then(|envelope| map(&envelope)).map_err(ToolError)
+    }
+
+    /// The same as a [`Call`] for a gate, which allows it if the tool only steers the conversation. The arguments
+    /// that its requests do not show, such as an edit's old and new text, are its details.
+    pub fn call(self, tool: &str, input: &Value, cwd: impl AsRef<Path>) -> Result<Call, ToolError> {
+        let ToolRequests { requests, cwd } = self.requests(tool, input, cwd)?;
+        let is_shown = |value: &Value| {
+            requests
+                .iter()
+                .any(|request| matches!(request, Request::Tool { .. }) || *value == *request.text())
+        };
+        let mut details = input.as_object().cloned().unwrap_or_default();
+        details.retain(|_, value| !is_shown(value));
+        let mut call = Call::new(requests).with_cwd(cwd).with_details(details);
+        call.only_steers = call.requests().is_empty();
+        Ok(call)
     }
 }

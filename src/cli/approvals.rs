@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::output::write_json;
 use super::{Exit, Failure};
-use crate::gate::{Approval, Memory};
+use crate::gate::{Memory, WorkspaceGrant};
 use crate::model::printable;
 
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ impl Approvals {
             None => Memory::in_state_folder()?,
         };
         let workspace = self.workspace.as_deref().map(path::absolute).transpose()?;
-        let workspace = workspace.as_deref().map(Approval::workspace_key);
+        let workspace = workspace.as_deref().map(WorkspaceGrant::workspace_key);
         let mut chosen = memory.read()?.to_vec();
         chosen.retain(|approval| workspace.as_ref().is_none_or(|workspace| approval.workspace == *workspace));
         if let Some(Action::Revoke { ids, all }) = &self.action {
@@ -65,7 +65,7 @@ impl Approvals {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn print(&self, approvals: &[Approval]) -> io::Result<()> {
+    fn print(&self, approvals: &[WorkspaceGrant]) -> io::Result<()> {
         let (mut output, mut heading) = (io::stdout().lock(), None);
         let verb = if matches!(self.action, Some(Action::Revoke { .. })) { "revoked " } else { "" };
         if approvals.is_empty() && !self.json {

@@ -68,6 +68,13 @@ impl PolicyArgs {
         Ok(if self.no_starter { discovery.without_starter() } else { discovery })
     }
 
+    /// Reads the layers for requests made in `cwd`, and says what was left out of them.
+    pub fn discover(&self, cwd: Option<&Path>) -> Result<Discovered, Failure> {
+        let found = self.discovery(cwd)?.load()?;
+        found.notices.iter().filter(|_| !self.quiet).for_each(|notice| output::warn(notice));
+        Ok(Discovered { policy: found.policy.guarding_agents(&self.guarded), ..found })
+    }
+
     /// The policy in force for requests made in `cwd`, which defaults to this process's own.
     pub fn load(&self, cwd: Option<&Path>) -> Result<Setup, Failure> {
         self.load_with(cwd, |gate| gate)
@@ -100,13 +107,12 @@ impl PolicyArgs {
         cwd: Option<&Path>,
         adjust: impl FnOnce(GateBuilder) -> GateBuilder,
     ) -> Result<Setup, Failure> {
-        let Discovered { policy, mut context, notices } = self.discovery(cwd)?.load()?;
-        notices.iter().filter(|_| !self.quiet).for_each(|notice| output::warn(notice));
+        let Discovered { policy, mut context, notices } = self.discover(cwd)?;
         if let Some(mode) = &self.mode {
             context = context.with_mode(mode);
         }
-        let gate = Gate::builder(policy.guarding_agents(&self.guarded), context).default_memory();
+        let gate = Gate::builder(policy, context).default_memory();
         let gate = adjust(self.audit.iter().fold(gate, GateBuilder::audit)).build()?;
-        Ok(Setup { policy: gate.policy().clone(), context: gate.context(), gate, notices })
+        Ok(Setup { policy: gate.policy(), context: gate.context(), gate, notices })
     }
 }

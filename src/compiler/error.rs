@@ -16,23 +16,23 @@ use crate::model::{Span, is_unprintable, printable};
 /// [`miette::Diagnostic`], its `related` diagnostics are the faults, each with its marked text.
 #[derive(Clone)]
 pub struct CompileError {
-    faults: Vec<Fault>,
+    pub(crate) faults: Vec<Fault>,
 }
 
 #[derive(Clone, Debug)]
-struct Fault {
-    file: String,
-    message: String,
-    help: Option<String>,
-    mark: Option<Mark>,
+pub(crate) struct Fault {
+    pub file: String,
+    pub message: String,
+    pub help: Option<String>,
+    pub mark: Option<Mark>,
 }
 
 #[derive(Clone, Debug)]
-struct Mark {
+pub(crate) struct Mark {
     text: Arc<NamedSource<String>>,
-    span: Span,
-    line: usize,
-    column: usize,
+    pub span: Span,
+    pub line: usize,
+    pub column: usize,
 }
 
 impl CompileError {

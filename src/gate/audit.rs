@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::answer::Ending;
+use super::asking::Ending;
 use super::mask::Masker;
 use super::{Answer, GateError, account, private_file};
 use crate::{Context, Decision, Ground, Policy, Request, Verdict};

@@ -1,13 +1,12 @@
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fmt, path};
 
+use super::approvals::{Approvals, Memory};
 use super::audit::Audit;
 use super::confiner::Confiner;
-use super::memory::Memory;
-use super::{Approver, Gate, GateError, Notify, Shared};
+use super::{Approver, Evaluator, Gate, GateError, Notices, Shared};
 use crate::{Context, Policy};
 
 /// Builds a [`Gate`].
@@ -19,8 +18,8 @@ pub struct GateBuilder {
     timeout: Option<Duration>,
     memory: Option<MemoryLocation>,
     audit: Option<PathBuf>,
-    confiner: Option<Confiner>,
-    notify: Notify,
+    confining: Option<PathBuf>,
+    notices: Notices,
     pub(super) yolo_prompt: Option<String>,
 }
 
@@ -31,8 +30,6 @@ enum MemoryLocation {
 
 impl GateBuilder {
     pub(super) fn new(policy: Policy, context: Context) -> Self {
-        // With the error stream closed there is nobody to tell.
-        let notify = Box::new(|notice: &str| drop(writeln!(io::stderr(), "tollgate: {notice}")));
         let approver = Approver::terminal();
         Self {
             policy,
@@ -41,8 +38,8 @@ impl GateBuilder {
             timeout: None,
             memory: None,
             audit: None,
-            confiner: None,
-            notify,
+            confining: None,
+            notices: Notices::default(),
             yolo_prompt: None,
         }
     }
@@ -80,18 +77,19 @@ impl GateBuilder {
         let program = tollgate.as_ref();
         // The command starts in another folder, and a bare name would be sought on a `PATH` that may hold it.
         let program = path::absolute(program).unwrap_or_else(|_| program.to_owned());
-        Self { confiner: Some(Confiner::new(program)), ..self }
+        Self { confining: Some(program), ..self }
     }
 
     /// Sets what becomes of a notice for the owner, such as that the memory is damaged. The default writes
     /// it to the standard error stream.
     pub fn notices(self, notify: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self { notify: Box::new(notify), ..self }
+        Self { notices: Notices::new(notify), ..self }
     }
 
     /// The gate. It fails for a mode that the policy lacks, or a memory inside the workspace.
     pub fn build(self) -> Result<Gate, GateError> {
-        let Self { policy, context, approver, timeout, memory, audit, confiner, notify, yolo_prompt } = self;
+        let Self { policy, context, approver, timeout, memory, audit, confining, notices, yolo_prompt } =
+            self;
         let mode = policy.mode_named(context.mode());
         let mode = mode.ok_or_else(|| GateError::unknown_mode(context.mode(), &policy))?;
         let absolute =
@@ -106,23 +104,48 @@ impl GateBuilder {
             }
         };
         let audit = audit.map(|path| absolute("the audit log", path)).transpose()?;
-        let own_files: Vec<_> = memory.iter().flat_map(Memory::files).chain(audit.clone()).collect();
-        let shared = Shared {
-            policy: policy.guarding(&own_files),
-            context: Mutex::new(context.with_mode(mode)),
+        let setup = Setup {
+            own_files: memory.iter().flat_map(Memory::files).chain(audit.clone()).collect(),
+            approvals: Arc::new(Approvals::new(memory, notices.clone())),
             approver,
             timeout,
-            memory,
-            session: Mutex::default(),
-            audit: audit.map(Audit::new),
-            confiner,
-            notify,
+            audit,
+            confining,
+            notices,
+        };
+        let gate = Gate(Arc::new(Shared {
+            evaluator: Mutex::new(setup.evaluator(&policy)),
+            context: Mutex::new(context.with_mode(mode)),
+            setup,
             yolo_prompt: Mutex::new(yolo_prompt),
             waiting: Mutex::default(),
             cards_made: 0.into(),
-        };
-        shared.announce(mode);
-        Ok(Gate(Arc::new(shared)))
+        }));
+        gate.announce(mode);
+        Ok(gate)
+    }
+}
+
+/// What a gate was built with, and keeps under every policy.
+pub(super) struct Setup {
+    pub approver: Approver,
+    pub timeout: Option<Duration>,
+    pub approvals: Arc<Approvals>,
+    /// The `tollgate` binary.
+    pub confining: Option<PathBuf>,
+    pub notices: Notices,
+    audit: Option<PathBuf>,
+    own_files: Vec<PathBuf>,
+}
+
+impl Setup {
+    pub fn evaluator(&self, policy: &Policy) -> Arc<Evaluator> {
+        Arc::new(Evaluator {
+            policy: policy.guarding(&self.own_files),
+            approvals: self.approvals.clone(),
+            audit: self.audit.clone().map(Audit::new),
+            confiner: self.confining.clone().map(Confiner::new),
+        })
     }
 }
 

@@ -7,9 +7,11 @@ use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::{Gate, Outcome, Shared, locked};
-use crate::confine::{self, ConfineError, Plan};
-use crate::{Context, Policy, Request};
+use super::approvals::Grant;
+use super::{Evaluator, Gate, Outcome, locked};
+use crate::confine::{self, ConfineError, Origin, Plan};
+use crate::model::endpoint::Endpoint;
+use crate::{Context, Decision, Policy, Request, Verdict};
 
 /// How long it is taken as known whether a workspace can be planned. If that changes sooner, nothing is started.
 const FRESH_FOR: Duration = Duration::from_secs(60);
@@ -51,7 +53,7 @@ impl Confiner {
     }
 }
 
-impl Shared {
+impl Evaluator {
     /// The context, with whether this request could be confined in it.
     pub(super) fn confining<'c>(&self, request: &Request, context: &'c Context) -> Cow<'c, Context> {
         match &self.confiner {
@@ -69,21 +71,23 @@ impl Shared {
 impl Gate {
     #[cfg(feature = "cli")]
     pub(crate) fn is_confining(&self) -> bool {
-        self.0.confiner.is_some()
+        self.0.setup.confining.is_some()
     }
 
     /// [`Gate::check_in`] for a caller that confines whatever is neither denied nor allowed to run outside.
     #[cfg(feature = "cli")]
-    pub(crate) fn check_to_confine(&self, request: &Request, context: &Context) -> crate::Verdict {
-        let mut verdict = self.0.judge(request, context);
+    pub(crate) fn check_to_confine(&self, request: &Request, context: &Context) -> Verdict {
+        let evaluator = self.evaluator();
+        let mut verdict = evaluator.judge(request, context);
         let is_confined = match verdict.decision() {
-            crate::Decision::Allow => !verdict.needs_outside(),
-            crate::Decision::Ask => true,
-            crate::Decision::Deny => false,
+            Decision::Allow => !verdict.needs_outside(),
+            Decision::Ask => true,
+            Decision::Deny => false,
         };
         let notes = super::audit::Notes { is_confined: Some(is_confined), ..Default::default() };
-        if let Some(audit) = &self.0.audit
-            && let Err(error) = audit.record(self.policy(), [(request, &verdict)].into_iter(), context, notes)
+        if let Some(audit) = &evaluator.audit
+            && let Err(error) =
+                audit.record(&evaluator.policy, [(request, &verdict)].into_iter(), context, notes)
         {
             verdict.fail(&error.to_string());
         }
@@ -98,8 +102,30 @@ impl Gate {
         context: &Context,
         refusals: &[String],
     ) -> Result<(), super::GateError> {
-        let audit = self.0.audit.as_ref().filter(|_| !refusals.is_empty());
-        audit.map_or(Ok(()), |audit| audit.record_refusals(self.policy(), request, context, refusals))
+        let evaluator = self.evaluator();
+        let audit = evaluator.audit.as_ref().filter(|_| !refusals.is_empty());
+        audit.map_or(Ok(()), |audit| audit.record_refusals(&evaluator.policy, request, context, refusals))
+    }
+
+    /// The [plan for a line](Plan::for_line) that was judged in `context`, with the hosts that the owner has approved.
+    pub fn plan(
+        &self,
+        request: &Request,
+        verdict: &Verdict,
+        context: &Context,
+    ) -> Result<Plan, ConfineError> {
+        let policy = self.policy();
+        let mut plan = Plan::for_line(&policy, context, request, verdict)?;
+        let mode = policy.command_mode(context.mode());
+        if mode.is_some_and(|mode| !mode.read_only && mode.otherwise != Decision::Deny) {
+            for grant in self.0.setup.approvals.grants(context) {
+                if let Grant::Network(host) = &grant {
+                    let approved = Endpoint::parse(host);
+                    plan.hosts.allow(approved.host, approved.port, Origin::described("an approval"));
+                }
+            }
+        }
+        Ok(plan)
     }
 
     /// The command that runs a [`Request::Command`] or [`Request::Argv`] which the outcome allows, where its verdict
@@ -117,9 +143,13 @@ impl Gate {
         };
         let (program, arguments) = words.split_first().ok_or_else(|| refuse("the request is no command"))?;
         let mut command = if verdict.is_confined() {
-            let confiner =
-                self.0.confiner.as_ref().ok_or_else(|| refuse("the gate was built without `confining`"))?;
-            self.plan(request, verdict, context)?.command(&confiner.program, program)?
+            let tollgate = self
+                .0
+                .setup
+                .confining
+                .as_ref()
+                .ok_or_else(|| refuse("the gate was built without `confining`"))?;
+            self.plan(request, verdict, context)?.command(tollgate, program)?
         } else {
             Command::new(program)
         };

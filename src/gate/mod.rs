@@ -1,61 +1,58 @@
 //! One entry for every request: fences and rules, then remembered approvals, then the owner.
 //!
-//! [`Gate`] judges with the policy and the `approvals` that hold in the workspace. What is still to be
-//! asked becomes a [`Card`] for the [`Approver`], and a [`Pending`] request waits for its [`Answer`].
-//! `suggest` works out what "always" would save, `memory` stores it, and `audit` keeps the log.
+//! [`Gate`] has its `evaluator` judge a [`Call`] with the policy and the `approvals` that hold in the workspace.
+//! `asking` takes what is left to the owner, from its [`Card`] to its [`Outcome`], and `audit` keeps the log.
 //! `once` takes the owner's yes from another terminal.
 
 mod account;
-mod answer;
-mod approval;
-mod approver;
+mod approvals;
+mod asking;
 mod audit;
 mod builder;
-mod card;
+mod call;
 mod confiner;
 mod error;
-mod judging;
+mod evaluator;
 mod mask;
-mod memory;
+mod notices;
 #[cfg(feature = "cli")]
 pub(crate) mod once;
+mod operation;
 #[cfg(feature = "compiler")]
 mod options;
-mod outcome;
-mod pending;
 pub(crate) mod private_file;
-mod question;
 pub(crate) mod ron_file;
-mod suggest;
-mod terminal;
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
-pub use answer::Answer;
-pub use approver::{Approver, ApproverError};
+pub use approvals::Approval;
+pub use asking::{Answer, Approver, ApproverError, Card, CardItem, Cause, Outcome, Pending, Preview};
 pub use builder::GateBuilder;
-pub use card::{Card, CardItem, Operation};
-pub use error::GateError;
+pub use call::Call;
+pub use error::{GateError, GateErrorKind};
+pub use operation::Operation;
 #[cfg(feature = "compiler")]
 pub use options::PermissionOptions;
-pub use outcome::Outcome;
-pub use pending::Pending;
+use serde_json::Value;
 #[cfg(feature = "cli")]
 pub(crate) use {
-    approval::Approval, approval::Grant, judging::is_left_to_owner, memory::Memory,
-    suggest::rules as narrow_rules, terminal::confirm,
+    approvals::suggest::rules as narrow_rules,
+    approvals::{Grant, Memory, WorkspaceGrant},
+    asking::confirm,
+    evaluator::is_left_to_owner,
 };
 
-use self::answer::Ending;
-use crate::confine::{ConfineError, Origin, Plan};
+use self::asking::Ending;
+use self::evaluator::Evaluator;
+use self::notices::Notices;
+use crate::judge::yolo;
 use crate::{Context, Policy, Request, Verdict};
 
 /// Decides an agent's requests, and asks its owner about those that the policy leaves open. Clones share
-/// the mode, the waiting cards and the session's approvals.
+/// the policy, the mode, the waiting cards and the session's approvals.
 ///
 /// ```
 /// use tollgate::{Answer, Approver, Context, Gate, Policy, Request};
@@ -72,15 +69,10 @@ use crate::{Context, Policy, Request, Verdict};
 pub struct Gate(Arc<Shared>);
 
 struct Shared {
-    policy: Policy,
+    setup: builder::Setup,
+    evaluator: Mutex<Arc<Evaluator>>,
+    /// Whoever changes the policy or the mode holds this lock first, so that the policy always has the mode.
     context: Mutex<Context>,
-    approver: Approver,
-    timeout: Option<Duration>,
-    memory: Option<memory::Memory>,
-    session: Mutex<Vec<approval::Approval>>,
-    audit: Option<audit::Audit>,
-    confiner: Option<confiner::Confiner>,
-    notify: Notify,
     /// The warning for yolo mode, until it has been shown.
     yolo_prompt: Mutex<Option<String>>,
     waiting: Mutex<BTreeMap<u64, Card>>,
@@ -90,8 +82,6 @@ struct Shared {
 #[cfg(all(doctest, feature = "compiler"))]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingPage;
-
-type Notify = Box<dyn Fn(&str) + Send + Sync>;
 
 /// What these mutexes hold is whole between any two statements, so a panic elsewhere does not spoil it.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -104,9 +94,23 @@ impl Gate {
         GateBuilder::new(policy, context)
     }
 
-    /// The policy, which also guards the gate's own files.
-    pub fn policy(&self) -> &Policy {
-        &self.0.policy
+    /// The policy in force, which also guards the gate's own files.
+    pub fn policy(&self) -> Policy {
+        self.evaluator().policy.clone()
+    }
+
+    /// Puts another policy in force, or fails and keeps the old one if the new one lacks the current mode.
+    /// Approvals stay. A waiting request that the new policy denies is denied, whatever its answer.
+    pub fn set_policy(&self, policy: Policy) -> Result<(), GateError> {
+        let evaluator = self.0.setup.evaluator(&policy);
+        let context = locked(&self.0.context);
+        policy.mode_named(context.mode()).ok_or_else(|| GateError::unknown_mode(context.mode(), &policy))?;
+        *locked(&self.0.evaluator) = evaluator;
+        Ok(())
+    }
+
+    fn evaluator(&self) -> Arc<Evaluator> {
+        locked(&self.0.evaluator).clone()
     }
 
     /// The context that requests are judged in, with the current mode.
@@ -116,13 +120,21 @@ impl Gate {
 
     /// Changes the mode. A waiting request that the new mode denies is denied, whatever its answer.
     pub fn set_mode(&self, mode: &str) -> Result<(), GateError> {
-        let policy = self.policy();
-        let mode = policy.mode_named(mode).ok_or_else(|| GateError::unknown_mode(mode, policy))?;
         let mut context = locked(&self.0.context);
+        let policy = self.policy();
+        let mode = policy.mode_named(mode).ok_or_else(|| GateError::unknown_mode(mode, &policy))?;
         *context = context.clone().with_mode(mode);
         drop(context);
-        self.0.announce(mode);
+        self.announce(mode);
         Ok(())
+    }
+
+    /// Shows the warning that goes with a mode, the first time that the mode starts.
+    fn announce(&self, mode: &str) {
+        let prompt = locked(&self.0.yolo_prompt).take_if(|_| yolo::GRANTING_MODES.contains(&mode));
+        if let Some(prompt) = prompt {
+            prompt.lines().for_each(|line| self.0.setup.notices.tell(line));
+        }
     }
 
     /// Judges by the policy and remembered approvals, and logs the verdict. It never asks.
@@ -132,8 +144,9 @@ impl Gate {
 
     /// The same in another folder, mode or workspace.
     pub fn check_in(&self, request: &Request, context: &Context) -> Verdict {
-        let mut verdict = self.0.judge(request, context);
-        if let Err(error) = self.0.log([(request, &verdict)].into_iter(), context, None) {
+        let evaluator = self.evaluator();
+        let mut verdict = evaluator.judge(request, context);
+        if let Err(error) = evaluator.log([(request, &verdict)].into_iter(), context, None) {
             verdict.fail(&error.to_string());
         }
         verdict
@@ -141,8 +154,9 @@ impl Gate {
 
     /// The same for the requests of one call, such as the files of a patch. They wait for the log only once.
     pub fn check_all(&self, requests: &[Request], context: &Context) -> Vec<Verdict> {
-        let mut verdicts: Vec<_> = requests.iter().map(|request| self.0.judge(request, context)).collect();
-        if let Err(error) = self.0.log(requests.iter().zip(&verdicts), context, None) {
+        let evaluator = self.evaluator();
+        let mut verdicts: Vec<_> = requests.iter().map(|request| evaluator.judge(request, context)).collect();
+        if let Err(error) = evaluator.log(requests.iter().zip(&verdicts), context, None) {
             verdicts.iter_mut().for_each(|verdict| verdict.fail(&error.to_string()));
         }
         verdicts
@@ -179,27 +193,22 @@ impl Gate {
         requests: impl IntoIterator<Item = Request>,
         context: &Context,
     ) -> Pending {
-        Pending::start(&self.0, requests.into_iter().collect(), context)
+        self.submit(Call::new(requests), context)
     }
 
-    /// The [plan for a line](Plan::for_line) that was judged in `context`, with the hosts that the owner has approved.
-    pub fn plan(
-        &self,
-        request: &Request,
-        verdict: &Verdict,
-        context: &Context,
-    ) -> Result<Plan, ConfineError> {
-        let mut plan = Plan::for_line(self.policy(), context, request, verdict)?;
-        let mode = self.policy().command_mode(context.mode());
-        if mode.is_some_and(|mode| !mode.read_only && mode.otherwise != crate::Decision::Deny) {
-            for grant in self.0.grants(context) {
-                if let approval::Grant::Network(host) = &grant {
-                    let approved = crate::model::endpoint::Endpoint::parse(host);
-                    plan.hosts.allow(approved.host, approved.port, Origin::described("an approval"));
-                }
-            }
+    /// [`request`](Self::request) for an operation's name and details, as [`Call::from_operation`] reads them.
+    /// What it cannot read is denied.
+    pub fn request_permission(&self, operation: &str, details: Value) -> Outcome {
+        self.request_permission_async(operation, details).wait()
+    }
+
+    /// [`request_permission`](Self::request_permission) as a future.
+    pub fn request_permission_async(&self, operation: &str, details: Value) -> Pending {
+        let context = self.context();
+        match Call::from_operation(operation, details) {
+            Ok(call) => self.submit(call, &context),
+            Err(error) => Pending::done(Outcome::failed(&error.to_string(), Vec::new(), &context)),
         }
-        Ok(plan)
     }
 
     /// The cards that have no answer yet, the oldest first.
@@ -217,10 +226,30 @@ impl Gate {
         self.end(card, Ending::Cancelled)
     }
 
+    /// Says why the owner cannot be asked about a waiting card, which denies its request as an approver's error does.
+    pub fn fail(&self, card: u64, why: impl fmt::Display) -> Result<(), GateError> {
+        self.end(card, Ending::Failed(why.to_string()))
+    }
+
     fn end(&self, id: u64, ending: Ending) -> Result<(), GateError> {
         let card = locked(&self.0.waiting).get(&id).cloned();
-        let has_ended = card.is_some_and(|card| card.question().end(ending));
+        let has_ended = card.is_some_and(|card| self.end_card(&card, ending));
         has_ended.then_some(()).ok_or_else(|| GateError::not_waiting(id))
+    }
+
+    /// What the owner has approved in the gate's workspace: for good, and then for the session.
+    pub fn approvals(&self) -> Vec<Approval> {
+        self.approvals_in(&self.context())
+    }
+
+    /// The same in another context's workspace.
+    pub fn approvals_in(&self, context: &Context) -> Vec<Approval> {
+        self.0.setup.approvals.list(context)
+    }
+
+    /// Takes back the approval with this [id](Approval::id), from the session and the memory alike.
+    pub fn revoke(&self, id: &str) -> Result<(), GateError> {
+        self.0.setup.approvals.revoke(id)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A gate from a handful of settings, for hosts that want no policy file.
 
-use super::{Approver, Gate, GateBuilder, GateError};
+use super::{Approver, Gate, GateBuilder, GateError, GateErrorKind};
 use crate::judge::yolo;
 use crate::model::policy_word::{bare_or_quoted, quoted};
 use crate::paths::lexical;
@@ -88,13 +88,17 @@ impl PermissionOptions {
         self.compile().map(|(text, _)| text)
     }
 
+    /// The same compiled, on top of the starter policy, as [`Gate::set_policy`] takes it.
+    pub fn policy(&self) -> Result<Policy, GateError> {
+        self.compile().map(|(_, policy)| policy)
+    }
+
     /// A gate, to which a memory or log can be added. It starts in the context's mode; where that is
     /// `default`, [`yolo_mode`](Self::yolo_mode) turns it into `yolo`.
     pub fn gate(&self, context: Context) -> Result<GateBuilder, GateError> {
         let starts_yolo = self.yolo_mode && context.mode() == "default";
         let context = if starts_yolo { context.with_mode(yolo::MODE) } else { context };
-        let mut builder =
-            Gate::builder(self.compile()?.1, context).approver(self.permission_callback.clone());
+        let mut builder = Gate::builder(self.policy()?, context).approver(self.permission_callback.clone());
         builder.yolo_prompt = Some(self.yolo_prompt.clone());
         Ok(builder)
     }
@@ -141,7 +145,8 @@ impl PermissionOptions {
 }
 
 fn bad_entry(entry: &str, why: impl std::fmt::Display) -> GateError {
-    GateError::new(format!("the list entry {} cannot be used: {why}", quoted(entry)))
+    let message = format!("the list entry {} cannot be used: {why}", quoted(entry));
+    GateError::of_kind(GateErrorKind::InvalidInput, message)
 }
 
 fn run_rule(decision: Decision, entry: &str) -> Result<String, GateError> {

@@ -8,6 +8,7 @@ mod partial;
 pub(crate) mod policy_word;
 mod printable;
 mod request;
+mod request_json;
 #[cfg(feature = "cli")]
 mod request_line;
 pub(crate) mod search;
@@ -28,6 +29,8 @@ pub(crate) use partial::{Partial, encoding};
 pub(crate) use printable::is_unprintable;
 pub(crate) use printable::printable;
 pub use request::Request;
+pub(crate) use request_json::Fields;
+pub use request_json::RequestError;
 #[cfg(feature = "cli")]
 pub(crate) use request_line::RequestLine;
 pub use span::Span;

@@ -7,10 +7,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::{Map, Value, json};
 
-use super::Request;
-
-const KINDS: [&str; 11] =
-    ["command", "argv", "read", "list", "search", "create", "write", "move", "delete", "fetch", "tool"];
+use super::{Fields, Request, RequestError};
 
 impl Request {
     /// The key that says, in a line, what kind of request this is.
@@ -48,7 +45,7 @@ impl From<Request> for RequestLine {
 impl RequestLine {
     /// The request, or why the line is none.
     pub fn parse(line: &[u8]) -> Result<Self, String> {
-        Self::from_object(Self::parse_object(line)?)
+        Self::from_json(Self::parse_object(line)?.into()).map_err(|error| error.0)
     }
 
     /// A line's JSON object. A repeated key is an error at any depth, since readers disagree on which
@@ -64,40 +61,13 @@ impl RequestLine {
         }
     }
 
-    /// Keys that it does not know are ignored, and so is one whose value is `null`.
-    pub fn from_object(mut object: Map<String, Value>) -> Result<Self, String> {
-        object.retain(|_, value| !value.is_null());
-        let mut kinds = KINDS.into_iter().filter(|kind| object.contains_key(*kind));
-        let (Some(kind), None) = (kinds.next(), kinds.next()) else {
-            return Err(format!("a request has exactly one of the keys {}", KINDS.join(", ")));
-        };
-        let value = object.remove(kind).unwrap_or_default();
-        let mut optional = |key| object.remove(key).map(|value| string(key, value)).transpose();
-        let (mode, cwd) = (optional("mode")?, optional("cwd")?.map(PathBuf::from));
-        let request = match kind {
-            "argv" => Request::Argv(
-                serde_json::from_value(value).map_err(|_| "`argv` must be a list of strings".to_owned())?,
-            ),
-            "move" => match (value.get("from"), value.get("to")) {
-                (Some(Value::String(from)), Some(Value::String(to))) => Request::rename(from, to),
-                _ => return Err("`move` must be an object with the strings `from` and `to`".to_owned()),
-            },
-            "search" => Request::search(string(kind, value)?, optional("glob")?.as_deref()),
-            "tool" => Request::tool(string(kind, value)?, object.remove("input").unwrap_or_default()),
-            "command" => Request::Command(string(kind, value)?),
-            "fetch" => Request::Fetch(string(kind, value)?),
-            "read" => Request::Read(string(kind, value)?.into()),
-            "list" => Request::List(string(kind, value)?.into()),
-            "create" => Request::Create(string(kind, value)?.into()),
-            "delete" => Request::Delete(string(kind, value)?.into()),
-            _ => Request::Edit(string(kind, value)?.into()),
-        };
-        Ok(Self { request, mode, cwd })
+    /// Keys that it does not know are ignored.
+    pub fn from_json(line: Value) -> Result<Self, RequestError> {
+        let mut fields = Fields::new("a request", line)?;
+        let request = fields.request()?;
+        let (mode, cwd) = (fields.optional_text("mode")?, fields.optional_text("cwd")?);
+        Ok(Self { request, mode, cwd: cwd.map(PathBuf::from) })
     }
-}
-
-fn string(key: &str, value: Value) -> Result<String, String> {
-    if let Value::String(text) = value { Ok(text) } else { Err(format!("`{key}` must be a string")) }
 }
 
 fn syntax_fault(text: &str, cause: &serde_json::Error) -> String {

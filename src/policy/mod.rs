@@ -23,7 +23,7 @@ pub use artifact::ArtifactForm;
 pub use builder::PolicyBuilder;
 pub use caller::Caller;
 pub use context::Context;
-pub use error::PolicyError;
+pub use error::{PolicyError, PolicyFault};
 pub(crate) use outline::Outline;
 #[cfg(feature = "cli")]
 pub(crate) use real_file_system::RealFileSystem;

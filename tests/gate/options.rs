@@ -109,7 +109,7 @@ fn the_policy_and_its_text_decide_as_the_gate_does() {
         (Request::Delete("x".into()), Allow),
         (Request::Fetch("https://a.example".into()), Allow),
     ] {
-        let decided = [gate.policy(), &printed].map(|it| it.decide(&request, &gate.context()).decision());
+        let decided = [&gate.policy(), &printed].map(|it| it.decide(&request, &gate.context()).decision());
         assert_eq!((gate.check(&request).decision(), decided), (decision, [decision; 2]), "{request:?}");
     }
     let beneath = Policy::builder().text("organisation", "mode yolo { deny run mkdir }");

@@ -3,13 +3,11 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::RecordedCall;
 use super::codex::Session;
 use super::log::Found;
-use crate::Request;
 use crate::agents::claude;
 use crate::model::{RequestLine, replace_lone_surrogates};
 
@@ -92,10 +90,8 @@ fn audited(record: &Value) -> Result<RecordedCall, String> {
     if let Some(version) = record.get("version").and_then(Value::as_u64).filter(|it| *it > AUDIT_VERSION) {
         return Err(format!("the line is of version {version}, which a later tollgate wrote"));
     }
-    let written = record.get("request").unwrap_or(&Value::Null);
-    let request = Request::deserialize(written).or_else(|_| {
-        RequestLine::from_object(written.as_object().cloned().unwrap_or_default()).map(|line| line.request)
-    })?;
+    let written = record.get("request").cloned().unwrap_or_default();
+    let request = RequestLine::from_json(written).map_err(|error| error.to_string())?.request;
     let path = |key| text(record, key).map(PathBuf::from);
     let mode = text(record, "mode").map(str::to_owned);
     Ok(RecordedCall {

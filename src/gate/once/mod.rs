@@ -7,17 +7,19 @@
 mod store;
 mod summary;
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 pub(crate) use self::store::{APPROVED_FOR, Ticket, Tickets};
-use super::answer::Ending;
+use super::asking::Ending;
 use super::audit::{Notes, Settled};
-use super::{Answer, Gate, GateError};
+use super::{Answer, Evaluator, Gate, GateError};
 use crate::{Context, Decision, Request, Verdict};
 
 /// A tool call with its verdicts, which are not yet in the audit log.
 pub(crate) struct JudgedCall<'a> {
-    gate: &'a Gate,
+    evaluator: Arc<Evaluator>,
     requests: &'a [Request],
     context: &'a Context,
     verdicts: Vec<Verdict>,
@@ -43,9 +45,10 @@ pub(crate) enum Standing {
 }
 
 impl<'a> JudgedCall<'a> {
-    pub fn new(gate: &'a Gate, requests: &'a [Request], context: &'a Context) -> Self {
-        let verdicts = requests.iter().map(|request| gate.0.judge(request, context)).collect();
-        Self { gate, requests, context, verdicts }
+    pub fn new(gate: &Gate, requests: &'a [Request], context: &'a Context) -> Self {
+        let evaluator = gate.evaluator();
+        let verdicts = requests.iter().map(|request| evaluator.judge(request, context)).collect();
+        Self { evaluator, requests, context, verdicts }
     }
 
     pub fn verdicts(&self) -> &[Verdict] {
@@ -106,10 +109,10 @@ impl<'a> JudgedCall<'a> {
             Some(Standing::Waiting(id)) => (Some(id), None),
             None => (None, None),
         };
-        let Some(audit) = &self.gate.0.audit else { return true };
+        let Some(audit) = &self.evaluator.audit else { return true };
         let judged = self.requests.iter().zip(&self.verdicts);
         let notes = Notes { settled, ticket: ticket.map(String::as_str), ..Notes::default() };
-        let logged = audit.record(self.gate.policy(), judged, self.context, notes);
+        let logged = audit.record(&self.evaluator.policy, judged, self.context, notes);
         if let Err(error) = &logged {
             self.verdicts.iter_mut().for_each(|verdict| verdict.fail(&error.to_string()));
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::JudgedCall;
-use crate::gate::approval::describe;
+use crate::gate::approvals::describe;
 use crate::gate::mask::{MASK, Masker};
 use crate::gate::{GateError, Operation};
 use crate::model::printable;
@@ -32,7 +32,7 @@ impl Summary {
     pub(super) fn new(call: &JudgedCall<'_>, content: Option<&Value>) -> Result<Self, GateError> {
         let described: usize = call.requests.iter().map(|request| describe(request).len()).sum();
         check_size(described + content.map_or(0, |content| content.to_string().len()))?;
-        let mut masker = Masker::new(call.gate.policy(), call.context);
+        let mut masker = Masker::new(&call.evaluator.policy, call.context);
         let mut requests = Vec::new();
         for request in call.requests {
             let masked: Request = serde_json::from_value(masker.request(request)).map_err(GateError::new)?;

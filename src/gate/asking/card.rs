@@ -5,76 +5,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::{Map, Value};
 
-use super::approval::{Grant, describe};
+use super::details::Shown;
 use super::question::Question;
+use crate::gate::approvals::{Grant, describe};
 use crate::model::printable;
-use crate::{Context, Decision, EffectKind, Request, Verdict};
-
-/// The kind of thing that a request is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Operation {
-    /// A line of bash, or a program with its arguments.
-    RunTerminalCommand,
-    /// Reading, listing or searching.
-    ReadFile,
-    /// Creating or replacing a file.
-    CreateFile,
-    /// Editing a file.
-    EditFile,
-    /// Renaming a file or folder.
-    MoveFile,
-    /// Deleting a file or folder.
-    DeleteFile,
-    /// Fetching a URL.
-    Fetch,
-    /// Calling a named tool.
-    Tool,
-}
-
-impl Operation {
-    pub(super) fn of(request: &Request) -> Self {
-        match request {
-            Request::Command(_) | Request::Argv(_) => Self::RunTerminalCommand,
-            Request::Read(_) | Request::List(_) | Request::Search { .. } | Request::Grep { .. } => {
-                Self::ReadFile
-            }
-            Request::Create(_) => Self::CreateFile,
-            Request::Edit(_) => Self::EditFile,
-            Request::Move { .. } => Self::MoveFile,
-            Request::Delete(_) => Self::DeleteFile,
-            Request::Fetch(_) => Self::Fetch,
-            Request::Tool { .. } => Self::Tool,
-        }
-    }
-
-    /// Its name in snake case, such as `run_terminal_command`.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::RunTerminalCommand => "run_terminal_command",
-            Self::ReadFile => "read_file",
-            Self::CreateFile => "create_file",
-            Self::EditFile => "edit_file",
-            Self::MoveFile => "move_file",
-            Self::DeleteFile => "delete_file",
-            Self::Fetch => "fetch",
-            Self::Tool => "tool",
-        }
-    }
-}
-
-impl fmt::Display for Operation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
+use crate::{Caller, Context, Decision, EffectKind, Operation, Request, Verdict};
 
 /// One request on a card.
 #[derive(Clone, Debug)]
 pub struct CardItem {
-    pub(super) request: Request,
-    pub(super) verdict: Verdict,
+    pub(in crate::gate) request: Request,
+    pub(in crate::gate) verdict: Verdict,
 }
 
 impl CardItem {
@@ -99,32 +42,25 @@ impl CardItem {
     }
 }
 
-/// A question for the owner. It displays as the text of the terminal prompt, and serialises as the card
-/// that `tollgate serve` sends.
+/// A question for the owner. It displays as the text of the terminal prompt, with long details cut unless the
+/// format is `{:#}`. It serialises as the card that `tollgate serve` sends.
 #[derive(Clone, Debug)]
-pub struct Card(Arc<Content>);
+pub struct Card(pub(super) Arc<Content>);
 
 #[derive(Debug)]
-struct Content {
-    id: u64,
-    items: Vec<CardItem>,
-    context: Context,
-    grants: Vec<Grant>,
-    question: Question,
+pub(super) struct Content {
+    pub id: u64,
+    pub items: Vec<CardItem>,
+    pub details: Map<String, Value>,
+    pub context: Context,
+    /// It was made in the gate's own mode, so a change of that mode applies to it.
+    pub follows_gate: bool,
+    pub grants: Vec<Grant>,
+    pub question: Question,
 }
 
 impl Card {
-    pub(super) fn new(
-        id: u64,
-        items: Vec<CardItem>,
-        context: Context,
-        grants: Vec<Grant>,
-        question: Question,
-    ) -> Self {
-        Self(Arc::new(Content { id, items, context, grants, question }))
-    }
-
-    /// Its number among its gate's cards, counted from 1.
+    /// Its number among its gate's cards, counted from 1. It is 0 in a [preview](super::Preview).
     pub fn id(&self) -> u64 {
         self.0.id
     }
@@ -132,6 +68,16 @@ impl Card {
     /// The requests that one answer decides: at least one.
     pub fn items(&self) -> &[CardItem] {
         &self.0.items
+    }
+
+    /// The [host's details](crate::Call::with_detail) as they were given, and so not safe to print.
+    pub fn details(&self) -> &Map<String, Value> {
+        &self.0.details
+    }
+
+    /// The agent, its session and its id for the call, as far as the host gave them.
+    pub fn caller(&self) -> &Caller {
+        self.0.context.caller()
     }
 
     /// The working directory.
@@ -152,7 +98,7 @@ impl Card {
         self.0.grants.iter().map(Grant::to_string).collect()
     }
 
-    /// False once the card is answered, cancelled or timed out, when an approver can stop asking.
+    /// False once the card is answered or has ended in another way, when an approver can stop asking.
     pub fn is_waiting(&self) -> bool {
         self.0.question.is_open()
     }
@@ -175,6 +121,8 @@ const MOST_EFFECTS_SHOWN: usize = 12;
 
 impl fmt::Display for Card {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The agent wrote the details. They come first, where they cannot push the request off the screen.
+        write!(f, "{}", Shown::new(self.details(), f.alternate()))?;
         for item in self.items() {
             writeln!(f, "{}: {}", item.operation(), item.details())?;
             let mut rulings: Vec<_> = item.verdict.rulings().collect();
@@ -188,6 +136,9 @@ impl fmt::Display for Card {
                 writeln!(f, "  and {} more effects", rulings.len() - MOST_EFFECTS_SHOWN)?;
             }
         }
+        if let Some(call) = &self.caller().call {
+            writeln!(f, "  call:   {:.80}", printable(call))?;
+        }
         writeln!(f, "  in:     {}", printable(&self.cwd().to_string_lossy()))?;
         write!(f, "  why:    {}", self.reason())?;
         self.grants().iter().try_for_each(|grant| write!(f, "\n  always: {grant}"))
@@ -199,6 +150,10 @@ impl Serialize for Card {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("id", &self.id())?;
         map.serialize_entry("items", self.items())?;
+        map.serialize_entry("details", self.details())?;
+        map.serialize_entry("call", &self.caller().call)?;
+        map.serialize_entry("session", &self.caller().session)?;
+        map.serialize_entry("agent", &self.caller().agent)?;
         map.serialize_entry("cwd", &self.cwd().to_string_lossy())?;
         map.serialize_entry("reason", &self.reason())?;
         map.serialize_entry("always", &self.always())?;
@@ -212,6 +167,7 @@ impl Serialize for CardItem {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("operation", self.operation().as_str())?;
         map.serialize_entry("details", &self.details())?;
+        map.serialize_entry("arguments", &Operation::arguments(&self.request))?;
         // A path that is not UTF-8 has no JSON form; `details` still shows it.
         map.serialize_entry("request", &serde_json::to_value(&self.request).ok())?;
         map.serialize_entry("verdict", &self.verdict)?;

@@ -1,5 +1,7 @@
 //! The ways in which a question ends.
 
+use crate::gate::{Cause, GateError, GateErrorKind};
+
 /// What the owner says to a [`Card`](super::Card).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -20,6 +22,15 @@ impl Answer {
         Self::No(message.into())
     }
 
+    /// The answer with this [name](Self::as_str). The message counts only for `no`.
+    pub fn named(name: &str, message: Option<&str>) -> Result<Self, GateError> {
+        let answers = [Self::Once, Self::Session, Self::Always, Self::no(message.unwrap_or_default())];
+        answers.into_iter().find(|answer| answer.as_str() == name).ok_or_else(|| {
+            let why = format!("there is no answer `{name:.80}`; the answers are once, session, always, no");
+            GateError::of_kind(GateErrorKind::InvalidInput, why)
+        })
+    }
+
     /// `once`, `session`, `always` or `no`.
     pub fn as_str(&self) -> &'static str {
         match self {
@@ -32,7 +43,7 @@ impl Answer {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Ending {
+pub(in crate::gate) enum Ending {
     Answered(Answer),
     Cancelled,
     TimedOut,
@@ -50,6 +61,15 @@ impl Ending {
             Self::TimedOut => "timeout",
             Self::Dropped => "dropped",
             Self::Failed(_) => "error",
+        }
+    }
+
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::Answered(_) => Cause::Owner,
+            Self::Cancelled | Self::Dropped => Cause::Cancelled,
+            Self::TimedOut => Cause::Timeout,
+            Self::Failed(_) => Cause::ApproverFailed,
         }
     }
 

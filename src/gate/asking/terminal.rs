@@ -2,17 +2,18 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Write};
-use std::sync::Mutex;
+use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, OutputModes, QueueSelector, Termios};
 
-use super::{Answer, Card, locked};
+use super::details::Shown;
+use super::{Answer, Card};
 
 /// A process has one controlling terminal, and it shows one card at a time.
-static TURN: Mutex<()> = Mutex::new(());
+pub(super) static TURN: LazyLock<Arc<Mutex<()>>> = LazyLock::new(Arc::default);
 
 const MOST_TRIES: usize = 3;
 const LOOK_EVERY: Duration = Duration::from_millis(25);
@@ -57,7 +58,7 @@ impl Terminal {
             }
         }
         writeln!(self.output, "\n(withdrawn)")?;
-        Err(withdrawn())
+        Err(io::Error::other("the question was withdrawn"))
     }
 }
 
@@ -68,23 +69,24 @@ impl Drop for Terminal {
     }
 }
 
-fn withdrawn() -> io::Error {
-    io::Error::other("the question was withdrawn")
-}
-
 pub(super) fn ask(card: &Card) -> io::Result<Answer> {
-    let _turn = locked(&TURN);
-    if !card.is_waiting() {
-        return Err(withdrawn());
-    }
     let mut terminal = Terminal::open()?;
     let can_remember = !card.grants().is_empty();
     let lasting = if can_remember { " [s] this session, [a] always," } else { "" };
+    let is_cut = Shown::new(card.details(), false).is_cut();
+    let more = if is_cut { " [d] show all details," } else { "" };
     terminal.output.write_all(format!("\n{card}\n").as_bytes())?;
-    for _ in 0..MOST_TRIES {
-        write!(terminal.output, "Allow? [y] once,{lasting} [n] no, or n and a message: ")?;
-        if let Some(answer) = parse(&terminal.read_line(|| card.is_waiting())?, can_remember) {
+    let mut tries = 0;
+    while tries < MOST_TRIES {
+        write!(terminal.output, "Allow? [y] once,{lasting}{more} [n] no, or n and a message: ")?;
+        let line = terminal.read_line(|| card.is_waiting())?;
+        if let Some(answer) = parse(&line, can_remember) {
             return Ok(answer);
+        }
+        if is_cut && line.trim().eq_ignore_ascii_case("d") {
+            terminal.output.write_all(format!("\n{card:#}\n").as_bytes())?;
+        } else {
+            tries += 1;
         }
     }
     Err(io::Error::other("the answers were not understood"))

@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::approval::Approval;
-use super::{GateError, locked, private_file, ron_file};
+use super::grant::WorkspaceGrant;
+use crate::gate::{GateError, locked, private_file, ron_file};
 use crate::paths::own;
 
 const VERSION: u32 = 1;
@@ -19,7 +19,7 @@ const HEADING: &str =
 #[serde(deny_unknown_fields)]
 struct Stored {
     version: u32,
-    approvals: Vec<Approval>,
+    approvals: Vec<WorkspaceGrant>,
 }
 
 impl ron_file::Content for Stored {
@@ -33,10 +33,10 @@ impl ron_file::Content for Stored {
 pub(crate) struct Memory {
     path: PathBuf,
     /// The text last read, and its meaning. A time stamp would be too coarse to show a revocation.
-    parsed: Mutex<Option<(String, Arc<[Approval]>)>>,
+    parsed: Mutex<Option<(String, Arc<[WorkspaceGrant]>)>>,
     last_fault: Mutex<String>,
     /// What the threads that wait for `writing` want to add.
-    unsaved: Mutex<Vec<Approval>>,
+    unsaved: Mutex<Vec<WorkspaceGrant>>,
     writing: Mutex<()>,
 }
 
@@ -59,7 +59,7 @@ impl Memory {
     }
 
     /// The file and its lock.
-    pub(super) fn files(&self) -> [PathBuf; 2] {
+    pub fn files(&self) -> [PathBuf; 2] {
         [self.path.clone(), ron_file::lock_path(&self.path)]
     }
 
@@ -68,7 +68,7 @@ impl Memory {
     }
 
     /// A checkout or a build could plant approvals in a workspace, or a link to some.
-    pub(super) fn check_outside(&self, workspace: &Path) -> Result<(), GateError> {
+    pub fn check_outside(&self, workspace: &Path) -> Result<(), GateError> {
         let workspace = private_file::resolved(workspace);
         let mut steps = self.path.ancestors().filter(|step| !self.climbs_after(step));
         if steps.any(|step| private_file::resolved(step).starts_with(&workspace)) {
@@ -87,7 +87,7 @@ impl Memory {
         &self,
         workspace: &Path,
         report: impl FnOnce(&GateError),
-    ) -> Option<Arc<[Approval]>> {
+    ) -> Option<Arc<[WorkspaceGrant]>> {
         let recalled = self.read().and_then(|approvals| {
             if approvals.is_empty() {
                 Ok(None)
@@ -103,7 +103,7 @@ impl Memory {
         recalled.ok()?
     }
 
-    pub fn read(&self) -> Result<Arc<[Approval]>, GateError> {
+    pub fn read(&self) -> Result<Arc<[WorkspaceGrant]>, GateError> {
         let text = match private_file::read_text(&self.path) {
             Ok(text) => text,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Arc::default()),
@@ -114,18 +114,18 @@ impl Memory {
             return Ok(approvals.clone());
         }
         let stored: Stored = ron_file::parse(&text).map_err(|cause| self.error(cause))?;
-        let approvals: Arc<[Approval]> = stored.approvals.into();
+        let approvals: Arc<[WorkspaceGrant]> = stored.approvals.into();
         *parsed = Some((text, approvals.clone()));
         Ok(approvals)
     }
 
     /// Saves the approvals. Threads that come together share one write, since each write waits for the disk.
-    pub(super) fn add(&self, new: &[Approval]) -> Result<(), GateError> {
+    pub(super) fn add(&self, new: &[WorkspaceGrant]) -> Result<(), GateError> {
         let start = Instant::now();
         locked(&self.unsaved).extend_from_slice(new);
         let _turn = locked(&self.writing);
         let is_saved = self.read().is_ok_and(|saved| new.iter().all(|approval| saved.contains(approval)));
-        let add_all = |approvals: &mut Vec<Approval>| {
+        let add_all = |approvals: &mut Vec<WorkspaceGrant>| {
             // `new` is no longer among the unsaved if another thread's write has failed.
             for approval in std::mem::take(&mut *locked(&self.unsaved)).iter().chain(new) {
                 if !approvals.contains(approval) {
@@ -140,15 +140,14 @@ impl Memory {
     }
 
     /// Changes the approvals under the lock. A file that cannot be read is left as it is.
-    #[cfg(feature = "cli")]
-    pub fn update<T>(&self, change: impl FnOnce(&mut Vec<Approval>) -> T) -> Result<T, GateError> {
+    pub fn update<T>(&self, change: impl FnOnce(&mut Vec<WorkspaceGrant>) -> T) -> Result<T, GateError> {
         self.update_waiting_since(Instant::now(), change)
     }
 
     fn update_waiting_since<T>(
         &self,
         start: Instant,
-        change: impl FnOnce(&mut Vec<Approval>) -> T,
+        change: impl FnOnce(&mut Vec<WorkspaceGrant>) -> T,
     ) -> Result<T, GateError> {
         // A link to the file stays a link.
         let path = private_file::resolved(&self.path);

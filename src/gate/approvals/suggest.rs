@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::approval::Grant;
-use super::mask;
+use super::Grant;
+use crate::gate::mask;
 use crate::judge::is_runner;
 use crate::model::endpoint::Endpoint;
 use crate::model::wildcard;
@@ -48,7 +48,7 @@ pub(crate) fn rules(policy: &Policy, verdict: &Verdict, context: &Context) -> Op
 }
 
 /// This very request in this folder, if it can be stored.
-pub(super) fn exact(policy: &Policy, request: &Request, context: &Context) -> Option<Vec<Grant>> {
+pub(in crate::gate) fn exact(policy: &Policy, request: &Request, context: &Context) -> Option<Vec<Grant>> {
     let grant =
         Grant::Exact { request: mask::sealed(policy, request, context)?, cwd: context.cwd().to_owned() };
     let reads_back = ron::to_string(&grant).is_ok_and(|text| ron::from_str(&text).as_ref() == Ok(&grant));

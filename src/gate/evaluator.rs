@@ -1,14 +1,23 @@
-//! Judging with what the owner has approved before, and adding to that.
+//! Judging with one policy and with what the owner has approved before.
 
 use std::cell::LazyCell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
-use super::approval::{self, Approval, Grant};
-use super::audit::{Notes, Settled};
-use super::{CardItem, GateError, Shared, locked, mask, suggest};
-use crate::judge::{Remembered, yolo};
-use crate::model::printable;
-use crate::{Context, Decision, EffectKind, Ground, Request, Verdict};
+use super::approvals::{Approvals, Grant, grant, suggest};
+use super::audit::{Audit, Notes, Settled};
+use super::confiner::Confiner;
+use super::{CardItem, GateError, mask};
+use crate::judge::Remembered;
+use crate::{Context, Decision, EffectKind, Ground, Policy, Request, Verdict};
+
+/// The policy in force, with all that keeps something about it. A new policy gets a new evaluator, so each
+/// call is judged and logged under one.
+pub(super) struct Evaluator {
+    pub policy: Policy,
+    pub approvals: Arc<Approvals>,
+    pub audit: Option<Audit>,
+    pub confiner: Option<Confiner>,
+}
 
 /// Whether an approval could turn the verdict into an allow.
 pub(crate) fn is_left_to_owner(verdict: &Verdict) -> bool {
@@ -16,13 +25,20 @@ pub(crate) fn is_left_to_owner(verdict: &Verdict) -> bool {
     verdict.decision() == Decision::Ask && strict.all(|ruling| ruling.ground() == Ground::Otherwise)
 }
 
-impl Shared {
+impl Evaluator {
+    pub(super) fn judge_all(&self, requests: Vec<Request>, context: &Context) -> Vec<CardItem> {
+        requests
+            .into_iter()
+            .map(|request| CardItem { verdict: self.judge(&request, context), request })
+            .collect()
+    }
+
     pub(super) fn judge(&self, request: &Request, context: &Context) -> Verdict {
         let verdict = self.policy.decide(request, &self.confining(request, context));
         if !is_left_to_owner(&verdict) {
             return verdict;
         }
-        let grants = self.grants(context);
+        let grants = self.approvals.grants(context);
         if grants.is_empty() { verdict } else { self.judge_granting(request, context, &grants) }
     }
 
@@ -34,7 +50,7 @@ impl Shared {
         if self.is_approved_exactly(request, context, grants) {
             return decide(&[], true);
         }
-        let verdict = decide(&[approval::layer(grants)], false);
+        let verdict = decide(&[grant::layer(grants)], false);
         let reaches = verdict.rulings().any(|ruling| {
             ruling.ground() == Ground::Remembered
                 && matches!(
@@ -46,7 +62,7 @@ impl Shared {
             return verdict;
         }
         // An approved `git push` is no approval of every host, nor `git clone` of every folder.
-        decide(&[approval::bounds(grants)], false)
+        decide(&[grant::bounds(grants)], false)
     }
 
     fn is_approved_exactly(&self, request: &Request, context: &Context, grants: &[Grant]) -> bool {
@@ -57,23 +73,9 @@ impl Shared {
         })
     }
 
-    /// What is approved in the context's workspace, for the session or for good.
-    pub(super) fn grants(&self, context: &Context) -> Vec<Grant> {
-        let saved = self.memory.as_ref().and_then(|memory| {
-            memory.recall(context.workspace(), |error| self.tell(&format!("{error}; it grants nothing")))
-        });
-        let session = locked(&self.session).clone();
-        if saved.is_none() && session.is_empty() {
-            return Vec::new();
-        }
-        let workspace = Approval::workspace_key(context.workspace());
-        let approvals = saved.iter().flat_map(|saved| saved.iter()).chain(&session);
-        approvals.filter(|approval| approval.workspace == workspace).map(|it| it.grant.clone()).collect()
-    }
-
     /// The narrowest grants with which none of these would be asked again; none if there are no such.
     pub(super) fn suggest(&self, items: &[CardItem], context: &Context) -> Vec<Grant> {
-        let mut grants = self.grants(context);
+        let mut grants = self.approvals.grants(context);
         let known = grants.len();
         for CardItem { request, verdict } in items.iter().filter(|it| it.verdict.decision() == Decision::Ask)
         {
@@ -95,22 +97,6 @@ impl Shared {
         grants.split_off(known)
     }
 
-    /// Keeps the grants in the memory if they are `for_good` and that works, else for the session.
-    pub(super) fn remember(&self, grants: &[Grant], context: &Context, for_good: bool) {
-        let workspace = Approval::workspace_key(context.workspace());
-        let approvals: Vec<_> = grants
-            .iter()
-            .map(|grant| Approval { workspace: workspace.clone(), grant: grant.clone() })
-            .collect();
-        if let Some(memory) = self.memory.as_ref().filter(|_| for_good && !grants.is_empty()) {
-            match memory.check_outside(&workspace).and_then(|()| memory.add(&approvals)) {
-                Ok(()) => return,
-                Err(error) => self.tell(&format!("{error}; the approval holds for this session only")),
-            }
-        }
-        locked(&self.session).extend(approvals);
-    }
-
     pub(super) fn log<'r>(
         &self,
         judged: impl Iterator<Item = (&'r Request, &'r Verdict)>,
@@ -119,18 +105,5 @@ impl Shared {
     ) -> Result<(), GateError> {
         let notes = Notes { settled, ..Notes::default() };
         self.audit.as_ref().map_or(Ok(()), |audit| audit.record(&self.policy, judged, context, notes))
-    }
-
-    /// Shows the warning that goes with a mode, the first time that the mode starts.
-    pub(super) fn announce(&self, mode: &str) {
-        let prompt = locked(&self.yolo_prompt).take_if(|_| yolo::GRANTING_MODES.contains(&mode));
-        if let Some(prompt) = prompt {
-            prompt.lines().for_each(|line| self.tell(line));
-        }
-    }
-
-    fn tell(&self, notice: &str) {
-        // A notice decides nothing, so a panic in the host's code need not either.
-        drop(catch_unwind(AssertUnwindSafe(|| (self.notify)(&printable(notice)))));
     }
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::automaton::{Access, Layer, LayerData, Origin, Rule, RunPattern, RunWords, Subject};
+use crate::gate::{Operation, private_file};
 use crate::model::encoding::LITERAL_STAR;
 use crate::model::policy_word::{bare_or_quoted, quoted};
 use crate::model::printable;
@@ -15,21 +16,20 @@ use crate::paths::{Anchor, PathPattern};
 use crate::{Context, Decision, EffectKind, Request};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Approval {
+#[serde(rename = "Approval", deny_unknown_fields)]
+pub(crate) struct WorkspaceGrant {
     /// With its links followed.
     pub workspace: PathBuf,
     pub grant: Grant,
 }
 
-impl Approval {
+impl WorkspaceGrant {
     /// The spelling under which a workspace's approvals are kept.
     pub fn workspace_key(workspace: &Path) -> PathBuf {
-        super::private_file::resolved(workspace)
+        private_file::resolved(workspace)
     }
 
     /// A name for it that stays the same when others are added or revoked.
-    #[cfg(feature = "cli")]
     pub fn id(&self) -> String {
         blake3::hash(ron::to_string(self).unwrap_or_default().as_bytes()).to_hex().chars().take(8).collect()
     }
@@ -48,7 +48,7 @@ pub(crate) enum Grant {
     Network(String),
     Tool(String),
     Exact {
-        /// With its secrets [sealed](super::mask::sealed).
+        /// With its secrets [sealed](crate::gate::mask::sealed).
         request: Request,
         cwd: PathBuf,
     },
@@ -61,7 +61,7 @@ pub(crate) enum Grant {
 
 impl Grant {
     /// The stored request, if this is an exact approval in the context's working directory.
-    pub(super) fn exact_request(&self, context: &Context) -> Option<&Request> {
+    pub(in crate::gate) fn exact_request(&self, context: &Context) -> Option<&Request> {
         match self {
             Self::Exact { request, cwd } if cwd == context.cwd() => Some(request),
             _ => None,
@@ -122,13 +122,13 @@ fn allowing(subjects: impl Iterator<Item = Subject>) -> Arc<Layer> {
     Arc::new(Layer::new(LayerData { rules: subjects.map(rule).collect(), ..LayerData::default() }))
 }
 
-pub(super) fn layer(grants: &[Grant]) -> Arc<Layer> {
+pub(in crate::gate) fn layer(grants: &[Grant]) -> Arc<Layer> {
     allowing(grants.iter().filter_map(Grant::subject))
 }
 
 /// The most that the grants may allow: a command reaches only approved hosts, and changes only files in the
 /// workspace.
-pub(super) fn bounds(grants: &[Grant]) -> Arc<Layer> {
+pub(in crate::gate) fn bounds(grants: &[Grant]) -> Arc<Layer> {
     let others = grants
         .iter()
         .filter(|grant| !matches!(grant, Grant::Run(_) | Grant::Task { .. }))
@@ -142,7 +142,7 @@ pub(super) fn bounds(grants: &[Grant]) -> Arc<Layer> {
 }
 
 /// The whole request for people. Unlike [`Request::text`], it keeps arguments apart and shows a tool's input.
-pub(super) fn describe(request: &Request) -> Cow<'_, str> {
+pub(in crate::gate) fn describe(request: &Request) -> Cow<'_, str> {
     match request {
         Request::Argv(words) => {
             words.iter().map(|word| bare_or_quoted(word)).collect::<Vec<_>>().join(" ").into()
@@ -164,7 +164,7 @@ impl fmt::Display for Grant {
             }
             Self::Task { runner, operands } => return Self::Run([&runner[..], operands].concat()).fmt(f),
             Self::Exact { request, cwd } => {
-                let (operation, details) = (super::Operation::of(request), describe(request));
+                let (operation, details) = (Operation::of(request), describe(request));
                 let text = format!("allow exactly {operation} `{details}` in {}", cwd.display());
                 return f.write_str(&printable(&text));
             }
