@@ -7,6 +7,11 @@ use serde_json::Value;
 
 use super::handler::Layout;
 
+/// The option by which a hook only judges and logs.
+pub const SHADOW: &str = "--shadow";
+/// The fields by which a handler asks its agent to block the call when it fails.
+pub const FAILURE_FLAGS: [&str; 2] = ["failClosed", "onFailure"];
+
 pub struct Registration {
     /// `None` without a home folder.
     pub file: Option<PathBuf>,
@@ -43,8 +48,12 @@ pub enum Start {
 }
 
 impl HandlerTemplate {
+    /// A shadow's handler does not fail closed, so that neither its silence nor a missing binary stops a call.
     pub fn handler(&self, words: &[String]) -> Result<Value, String> {
         let mut fields = self.flags.as_object().cloned().unwrap_or_default();
+        if is_shadow(words) {
+            fields.retain(|name, _| !FAILURE_FLAGS.contains(&name.as_str()));
+        }
         fields.insert("type".to_owned(), "command".into());
         match self.start {
             Start::Direct => {
@@ -53,11 +62,16 @@ impl HandlerTemplate {
             }
             Start::Shell { suffix } => {
                 let line = shlex::try_join(words.iter().map(String::as_str)).map_err(|it| it.to_string())?;
+                let suffix = if is_shadow(words) { " || true" } else { suffix };
                 fields.insert("command".to_owned(), (line + suffix).into());
             }
         }
         Ok(fields.into())
     }
+}
+
+pub fn is_shadow(words: &[String]) -> bool {
+    words.iter().any(|word| word == SHADOW)
 }
 
 /// Whether a [`Form::OwnFile`] with this text is empty or tollgate's, so that nothing is lost with it.

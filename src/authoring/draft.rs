@@ -35,16 +35,20 @@ impl<'p> Draft<'p> {
         })
     }
 
-    /// The rules of this layer and of those before it.
-    pub fn rules_in_force(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
-        self.policy.layers().iter().enumerate().flat_map(|(index, layer)| {
+    /// The rules of this layer and of those before it, with those on trial.
+    pub fn all_rules(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
+        self.policy.enforcing_trials().layers().iter().enumerate().flat_map(|(index, layer)| {
             (0..layer.rule_count())
                 .filter_map(move |rule| Some((RuleId { layer: index, rule }, layer.rule(rule)?)))
         })
     }
 
     pub fn rules(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
-        self.rules_in_force().filter(|(id, _)| id.layer == self.layer)
+        self.all_rules().filter(|(id, _)| id.layer == self.layer)
+    }
+
+    pub fn is_on_trial(&self, id: RuleId) -> bool {
+        self.policy.layers().get(id.layer).is_some_and(|layer| id.rule >= layer.rule_count())
     }
 
     /// `file:line` of a statement in one of the layers.

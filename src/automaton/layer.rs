@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::index::{Index, Key};
 use super::lazy_list::{LazyList, pack, unpack};
 use super::spec::newer_names;
+use super::trials::Trials;
 use super::{Mode, Origin, Program, ProgramData, Rule, SpecName, rule_index};
 use crate::model::Decision;
 
@@ -21,6 +22,9 @@ pub struct LayerData {
     pub modes: Vec<Mode>,
     pub rules: Vec<Rule>,
     pub programs: Vec<ProgramData>,
+    /// The restrictions that are on trial, and so decide nothing. Artifacts store them apart.
+    #[serde(skip)]
+    pub trials: Vec<Rule>,
     /// The spellings of modes that give way to a user's own. Only the built-in layer has any.
     #[serde(skip)]
     pub newer_modes: Vec<String>,
@@ -47,6 +51,8 @@ pub struct Layer {
     replaced: Vec<Replaced>,
     newer_modes: Vec<String>,
     index: Index,
+    /// Only if it has rules on trial.
+    trials: Option<Box<Trials>>,
     is_embedded: bool,
     /// It was found in a project's folder, so its `./` means that project alone.
     pub is_project: bool,
@@ -66,12 +72,21 @@ struct Replaced {
 
 impl Layer {
     pub fn new(data: LayerData) -> Self {
-        let LayerData { files, tables, modes, rules, programs, newer_modes } = data;
-        let (mut entries, summary) = rule_index::entries(&rules);
-        entries.extend((0..).zip(&tables).map(|(id, table)| (TABLE.with(&table.name), id)));
-        for (id, program) in (0..).zip(&programs) {
-            entries.extend(program.names.iter().map(|name| (PROGRAM.with(&name.word), id)));
-        }
+        let LayerData { files, tables, modes, rules, programs, trials, newer_modes } = data;
+        let indexed = |rules: &[Rule]| {
+            let (mut entries, summary) = rule_index::entries(rules);
+            entries.extend((0..).zip(&tables).map(|(id, table)| (TABLE.with(&table.name), id)));
+            for (id, program) in (0..).zip(&programs) {
+                entries.extend(program.names.iter().map(|name| (PROGRAM.with(&name.word), id)));
+            }
+            (Index::new(&entries), summary)
+        };
+        let (index, summary) = indexed(&rules);
+        let trials = (!trials.is_empty()).then(|| {
+            let rules = [rules.as_slice(), &trials].concat();
+            let (index, summary) = indexed(&rules);
+            Box::new(Trials { rules: LazyList::new(rules), index, summary })
+        });
         Self {
             modes,
             summary,
@@ -81,7 +96,8 @@ impl Layer {
             programs: LazyList::new(programs.into_iter().map(Program::new)),
             replaced: Vec::new(),
             newer_modes,
-            index: Index::new(&entries),
+            index,
+            trials,
             opened_from: None,
             is_embedded: false,
             is_project: false,
@@ -102,8 +118,11 @@ impl Layer {
             pack(&programs?),
             postcard::to_stdvec(&self.summary.hints).ok()?,
         ];
-        if !self.newer_modes.is_empty() {
+        if !self.newer_modes.is_empty() || self.trials.is_some() {
             parts.push(postcard::to_stdvec(&self.newer_modes).ok()?);
+        }
+        if let Some(trials) = &self.trials {
+            parts.push(trials.encode()?);
         }
         Some(pack(&parts))
     }
@@ -123,6 +142,10 @@ impl Layer {
             programs: LazyList::open(part(5)?)?,
             replaced: Vec::new(),
             newer_modes: newer_names(part(7).as_ref())?,
+            trials: match part(8) {
+                Some(encoded) => Some(Box::new(Trials::open(&encoded)?)),
+                None => None,
+            },
             opened_from: Some(encoded.clone()),
             is_embedded: false,
             is_project: false,
@@ -148,8 +171,18 @@ impl Layer {
             programs: (0..self.programs.count())
                 .map(|id| self.program(id)?.to_data())
                 .collect::<Option<_>>()?,
+            trials: match &self.trials {
+                Some(trials) => owned(trials.rules.all())?.get(self.rule_count() as usize..)?.to_vec(),
+                None => Vec::new(),
+            },
             newer_modes: self.newer_modes.clone(),
         })
+    }
+
+    /// The layer with its rules on trial in force, if it has any. They follow the others, which keep their ids.
+    pub fn enforcing_trials(&self) -> Option<Self> {
+        let Trials { rules, index, summary } = self.trials.as_deref()?.clone();
+        Some(Self { rules, index, summary, trials: None, opened_from: None, ..self.clone() })
     }
 
     fn program(&self, id: u32) -> Option<&Program> {

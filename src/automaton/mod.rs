@@ -21,6 +21,7 @@ mod rule_index;
 mod spec;
 mod spec_name;
 mod stepper;
+mod trials;
 
 pub use admission::admit;
 pub use argument::*;

@@ -35,11 +35,17 @@ impl Check {
         if self.json {
             output::write_json(&mut line, &verdict)?;
         } else {
-            line = format!("{}: {}\n", verdict.decision(), verdict.reason()).into();
+            line = format!("{}: {}\n{}", verdict.decision(), verdict.reason(), trial_line(&verdict)).into();
         }
         output::print(line)?;
         Ok(exit_code(verdict.decision()))
     }
+}
+
+/// What the rules on trial would have decided, or nothing.
+pub fn trial_line(verdict: &Verdict) -> String {
+    let line = |trial: &Verdict| format!("on trial, would {}: {}\n", trial.decision(), trial.reason());
+    verdict.trial().map(line).unwrap_or_default()
 }
 
 /// The verdict on a command that was given as an argument.

@@ -88,6 +88,11 @@ fn print_text(report: &Report) -> io::Result<()> {
         writeln!(output)?;
     }
     print_differences(&mut output, &heading("Stricter", AnsiColor::Green), &report.stricter)?;
+    if !report.trials.is_empty() {
+        writeln!(output, "{}", heading("New on trial, and so deciding nothing", AnsiColor::Cyan))?;
+        report.trials.iter().try_for_each(|rule| writeln!(output, "  {}", printable(rule)))?;
+        writeln!(output)?;
+    }
     let summary = match report {
         Report { looser, .. } if !looser.is_empty() => "The new policy is looser.",
         Report { doubts, .. } if !doubts.is_empty() => {

@@ -72,7 +72,7 @@ fn explain(command: &str, verdict: &Verdict, colour: bool) -> String {
     let (decision, style) = (verdict.decision(), style(verdict.decision()));
     let mode = printable(verdict.mode());
     let last = format!("{style}{decision}{style:#} in mode {mode}: {}\n", verdict.reason());
-    let mut sections = vec![underline(command, &marks), legend, last];
+    let mut sections = vec![underline(command, &marks), legend, last + &check::trial_line(verdict)];
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }

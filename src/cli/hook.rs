@@ -45,6 +45,9 @@ pub struct Hook {
     /// Judge in the mode `confined` while the agent runs its commands through the wrapper that `install` wrote
     #[arg(long, requires = "state_dir")]
     confine: bool,
+    /// Only judge and log: have no opinion on any call, not even after a failure
+    #[arg(long, requires = "audit", conflicts_with_all = ["confine", "shell"])]
+    shadow: bool,
     /// Be that wrapper, for the script that the agent gives it
     #[arg(long, value_name = "SCRIPT", allow_hyphen_values = true, requires = "confine")]
     shell: Option<String>,
@@ -60,6 +63,10 @@ impl Hook {
         if let Some(script) = &self.shell {
             return self.run_script(script);
         }
+        if self.shadow {
+            self.run_as_shadow();
+            return Ok(ExitCode::SUCCESS);
+        }
         let message = without_panic(read_message)?;
         let reply = match without_panic(|| self.reply(&message)) {
             Ok(reply) => reply,
@@ -74,7 +81,7 @@ impl Hook {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn reply(&self, message: &Value) -> Result<Option<Value>, Failure> {
+    pub(super) fn reply(&self, message: &Value) -> Result<Option<Value>, Failure> {
         let chosen_mode = self.policy.mode.as_deref();
         let mut call = self.agent.decode(message, chosen_mode).map_err(unreadable)?;
         if call.requests.is_empty() {
@@ -89,6 +96,10 @@ impl Hook {
         }
         let context =
             context.with_mode(chosen_mode.unwrap_or(call.mode)).with_caller(self.agent.caller(message));
+        if self.shadow {
+            setup.gate.shadow(&call.requests, &context)?;
+            return Ok(None);
+        }
         let source = ModeSource::new(chosen_mode, &setup.policy, &call);
         let mut judged = JudgedCall::new(&setup.gate, &call.requests, &context);
         let (mut answer, standing) = match Answer::new(&call, judged.verdicts(), source) {
@@ -165,7 +176,7 @@ impl Hook {
     }
 }
 
-fn read_message() -> Result<Value, Failure> {
+pub(super) fn read_message() -> Result<Value, Failure> {
     let mut bytes = Vec::with_capacity(4 << 10);
     io::stdin().lock().take(LONGEST_MESSAGE as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() > LONGEST_MESSAGE {
@@ -183,7 +194,7 @@ fn unreadable(cause: impl std::fmt::Display) -> Failure {
     Failure::new(format!("the call is blocked, because it cannot be read: {cause}"))
 }
 
-fn without_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+pub(super) fn without_panic<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Failure::new("the call is blocked, because judging it panicked")))
 }

@@ -8,11 +8,11 @@ use std::{env, path};
 
 use super::setup::PolicyArgs;
 use super::target::{Target, TargetArgs, no_home, say};
-use super::{Exit, Failure, output, wrapped};
+use super::{Exit, Failure, output, shadow, wrapped};
 use crate::agents::file;
 use crate::agents::handler::command_line;
 use crate::agents::hook::Agent;
-use crate::agents::registration::{Form, HandlerTemplate};
+use crate::agents::registration::{Form, HandlerTemplate, SHADOW};
 use crate::agents::settings::{Settings, replace_file};
 use crate::agents::wrapper::Wrapper;
 use crate::model::printable;
@@ -31,6 +31,9 @@ pub struct Install {
     /// Have the agent run its commands confined, so that builds, tests and scripts pass unasked (Claude Code on Linux)
     #[arg(long)]
     confine: bool,
+    /// Have the hook only judge and log, and stop nothing. It never replaces a hook that enforces
+    #[arg(long, requires = "audit", conflicts_with = "confine")]
+    shadow: bool,
 }
 
 impl Install {
@@ -41,6 +44,9 @@ impl Install {
 
     fn install(&self, target: &Target, policy: &Policy) -> Exit {
         let Target { agent, registration, dry_run } = target;
+        if self.shadow {
+            shadow::refuse_to_replace_enforcing(target)?;
+        }
         let wrapper = self.wrapper(*agent, policy)?;
         let words = self.hook_words(*agent, wrapper.is_some())?;
         let text = match &registration.form {
@@ -106,6 +112,7 @@ impl Install {
         }
         words.extend(self.policy.no_starter.then(|| "--no-starter".into()));
         words.extend(confines.then(|| "--confine".into()));
+        words.extend(self.shadow.then(|| SHADOW.into()));
         words.extend(mode.iter().flat_map(|mode| ["--mode".into(), mode.into()]));
         for (option, folder) in [("--config-dir", own::config_folder()), ("--state-dir", own::state_folder())]
         {

@@ -28,6 +28,7 @@ mod rules;
 mod run;
 mod serve;
 mod setup;
+mod shadow;
 mod specs;
 mod target;
 mod test;

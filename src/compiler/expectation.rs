@@ -18,6 +18,8 @@ pub struct Expectation {
     /// A name, never an alias.
     pub mode: Option<String>,
     pub outcome: Outcome,
+    /// It is judged as if the rules on trial were in force.
+    pub with_trials: bool,
     /// What the surroundings hold, by the name of a variable or setting.
     pub given: Vec<(String, String)>,
 }
@@ -55,7 +57,8 @@ impl Expectation {
         let input = expect.input.as_ref().map(|input| tool_input(input, expect.request)).transpose()?;
         let (text, input) = (expect.text.plain(), input.unwrap_or_default());
         let given = expect.given.iter().map(fact).collect::<Fallible<_>>()?;
-        Ok(Some(Self { origin, subject: expect.request, text, input, mode, outcome, given }))
+        let with_trials = expect.with_trials;
+        Ok(Some(Self { origin, subject: expect.request, text, input, mode, outcome, with_trials, given }))
     }
 }
 

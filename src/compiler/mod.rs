@@ -150,12 +150,13 @@ fn lower(input: &Input, report: &mut Report) -> Option<Compiled> {
     let modes = Modes::new(input, &mut left_out, report);
     let left_out_modes = left_out.clone();
     let lowering = Rules { input, tables: &tables, specs: &specs };
-    let (mut rules, mut expectations) = (Vec::new(), Vec::new());
+    let (mut rules, mut trials, mut expectations) = (Vec::new(), Vec::new(), Vec::new());
     let mut add_rule = |rule: &syntax::Rule, origin, mode: Option<&str>, report: &mut Report| {
         if rule.decision == Decision::Allow && !input.trusted {
             left_out.push(origin);
         } else {
-            rules.extend(report.attempt(|_| lowering.rule(rule, origin, mode)).flatten());
+            let list = if rule.is_on_trial { &mut trials } else { &mut rules };
+            list.extend(report.attempt(|_| lowering.rule(rule, origin, mode)).flatten());
         }
     };
     for Located { node, origin } in input.statements() {
@@ -184,7 +185,14 @@ fn lower(input: &Input, report: &mut Report) -> Option<Compiled> {
     left_out.sort_by_key(|origin| (origin.file, origin.span));
     let files = input.loaded.sources.iter().map(|source| source.name.clone()).collect();
     let (programs, modes) = (specs.into_programs().into_iter().chain(tools).collect(), modes.into_modes());
-    let data =
-        LayerData { files, tables: tables.into_tables(), modes, rules, programs, newer_modes: Vec::new() };
+    let data = LayerData {
+        files,
+        tables: tables.into_tables(),
+        modes,
+        rules,
+        programs,
+        trials,
+        newer_modes: Vec::new(),
+    };
     Some(Compiled { data, expectations, sources: Vec::new(), left_out, built_in: None, taken: Vec::new() })
 }

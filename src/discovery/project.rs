@@ -112,7 +112,7 @@ fn other_projects(context: &Context) -> Result<Vec<(Project, Relation)>, PolicyE
 /// Makes `./` in the layer's rules mean these worktrees. One that is only claimed gets no exception.
 fn anchor_at(compiled: &mut Compiled, roots: &[Worktree]) {
     let verified = roots.iter().filter(|root| root.is_verified);
-    for rule in &mut compiled.data.rules {
+    for rule in compiled.data.rules.iter_mut().chain(&mut compiled.data.trials) {
         if let Subject::Paths { paths, except, .. } = &mut rule.subject {
             *paths = paths.iter().flat_map(|pattern| anchored(pattern, roots.iter())).collect();
             *except = except.iter().flat_map(|pattern| anchored(pattern, verified.clone())).collect();

@@ -41,6 +41,10 @@ pub(super) struct Notes<'a> {
     pub ticket: Option<&'a str>,
     /// Whether the command runs confined, where its verdict alone does not settle that.
     pub is_confined: Option<bool>,
+    /// The verdict was only logged, and the agent was not told of it.
+    pub is_shadow: bool,
+    /// Why the call could not be judged.
+    pub failure: Option<&'a str>,
 }
 
 /// It has no reason, which quotes pieces of the request too short to be known for tokens.
@@ -66,6 +70,15 @@ struct Line<'a> {
     outcome: Option<Decision>,
     confined: bool,
     refused: Option<Vec<String>>,
+    shadow: bool,
+    trial: Option<LoggedTrial<'a>>,
+}
+
+/// What the rules on trial would have decided.
+#[derive(Serialize)]
+struct LoggedTrial<'a> {
+    decision: Decision,
+    rule: Option<LoggedRule<'a>>,
 }
 
 /// A rule may name the very credential that it matches.
@@ -145,6 +158,8 @@ impl Audit {
             outcome: None,
             confined: false,
             refused: None,
+            shadow: false,
+            trial: None,
         }
     }
 
@@ -164,11 +179,10 @@ impl Audit {
 impl<'a> Line<'a> {
     fn with_verdict(self, verdict: &'a Verdict, notes: Notes<'_>, masker: &mut Masker<'_>) -> Self {
         let ending = notes.settled.and_then(|settled| settled.ending);
-        let rule = verdict.deciding().and_then(|ruling| ruling.rule()).map(|rule| LoggedRule {
-            file: rule.file(),
-            line: rule.line(),
-            text: masker.rule(rule.text()),
-            because: rule.because().map(|because| masker.rule(because)),
+        let rule = LoggedRule::deciding(verdict, masker);
+        let trial = verdict.trial().map(|trial| LoggedTrial {
+            decision: trial.decision(),
+            rule: LoggedRule::deciding(trial, masker),
         });
         Self {
             mode: verdict.mode(),
@@ -178,12 +192,27 @@ impl<'a> Line<'a> {
             answer: ending.map(Ending::as_str),
             message: match ending {
                 Some(Ending::Answered(Answer::No(text)) | Ending::Failed(text)) => Some(masker.text(text)),
+                _ if notes.failure.is_some() => notes.failure.map(|why| masker.text(why)),
                 _ => notes.ticket.map(|id| format!("tollgate approve {id}")),
             },
             outcome: notes.settled.map(|it| if it.is_allowed { Decision::Allow } else { Decision::Deny }),
             confined: notes.is_confined.unwrap_or_else(|| verdict.is_confined()),
+            shadow: notes.is_shadow,
+            trial,
             ..self
         }
+    }
+}
+
+impl<'a> LoggedRule<'a> {
+    fn deciding(verdict: &'a Verdict, masker: &mut Masker<'_>) -> Option<Self> {
+        let rule = verdict.deciding()?.rule()?;
+        Some(Self {
+            file: rule.file(),
+            line: rule.line(),
+            text: masker.rule(rule.text()),
+            because: rule.because().map(|because| masker.rule(because)),
+        })
     }
 }
 

@@ -22,6 +22,8 @@ mod operation;
 mod options;
 pub(crate) mod private_file;
 pub(crate) mod ron_file;
+#[cfg(feature = "cli")]
+mod shadow;
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -15,6 +15,9 @@ impl Serialize for Verdict {
         map.serialize_entry("ground", &self.deciding().map(|ruling| ruling.ground()))?;
         map.serialize_entry("rule", &self.deciding().and_then(|ruling| ruling.rule()))?;
         map.serialize_entry("effects", &self.rulings().collect::<Vec<_>>())?;
+        if let Some(trial) = self.trial() {
+            map.serialize_entry("trial", trial)?;
+        }
         map.end()
     }
 }

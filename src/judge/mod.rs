@@ -30,6 +30,7 @@ mod runs;
 mod secrets;
 mod suggestion;
 mod surroundings;
+mod trial;
 mod verdict;
 pub mod yolo;
 

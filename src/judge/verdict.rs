@@ -44,6 +44,7 @@ pub struct Verdict {
     entries: Vec<Entry>,
     deciding: usize,
     pub(crate) placement: Placement,
+    pub(super) trial: Option<Box<Verdict>>,
 }
 
 impl Verdict {
@@ -57,6 +58,7 @@ impl Verdict {
             entries: Vec::with_capacity(8),
             deciding: 0,
             placement: Placement::Unplaced,
+            trial: None,
         }
     }
 
@@ -84,6 +86,7 @@ impl Verdict {
     /// Denies the request because it could not be judged.
     pub(crate) fn fail(&mut self, why: &str) {
         self.add(Entry::of_call(Span::new(0, self.mode.start)), why);
+        self.trial = None;
     }
 
     pub(super) fn add(&mut self, mut entry: Entry, target: &str) {

@@ -2,7 +2,8 @@
 //!
 //! The binary form is [`MAGIC`], the format version as a little-endian `u32`, a checksum of the
 //! rest, and what [`Layer::encode`] makes. The readable form is one comment line with its own version and
-//! the BLAKE3 hash of the rest, then the layer's data in RON.
+//! the BLAKE3 hash of the rest, then the layer's data in RON. In version 2 that is a pair of the data and the
+//! rules on trial; a layer without any is written in version 1.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -20,6 +21,7 @@ const RON_MAGIC: &str = "// tollgate artifact ";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const BINARY_VERSION: u32 = 2;
 const RON_VERSION: u32 = 1;
+const RON_VERSION_WITH_TRIALS: u32 = 2;
 const MOST_BYTES: u64 = 256 << 20;
 const LARGE: usize = 512 << 10;
 
@@ -75,7 +77,7 @@ impl Policy {
 
 /// Offsets depend on line endings, and an artifact has no text for them to point into.
 fn forget_offsets(data: &mut LayerData) {
-    let rules = data.rules.iter_mut().map(|rule| &mut rule.origin);
+    let rules = data.rules.iter_mut().chain(&mut data.trials).map(|rule| &mut rule.origin);
     let modes = data.modes.iter_mut().map(|mode| &mut mode.origin);
     let tables = data.tables.iter_mut().map(|table| &mut table.origin);
     let programs = data.programs.iter_mut().map(|program| &mut program.origin);
@@ -103,8 +105,13 @@ fn seal(data: LayerData, form: ArtifactForm) -> Option<Vec<u8>> {
         }
         ArtifactForm::Ron => {
             let layout = ron::ser::PrettyConfig::new().new_line("\n").indentor("  ").depth_limit(4);
-            let body = ron::ser::to_string_pretty(&data, layout).ok()? + "\n";
-            format!("{RON_MAGIC}{RON_VERSION} blake3:{}\n{body}", blake3::hash(body.as_bytes())).into_bytes()
+            let (version, body) = if data.trials.is_empty() {
+                (RON_VERSION, ron::ser::to_string_pretty(&data, layout))
+            } else {
+                (RON_VERSION_WITH_TRIALS, ron::ser::to_string_pretty(&(&data, &data.trials), layout))
+            };
+            let body = body.ok()? + "\n";
+            format!("{RON_MAGIC}{version} blake3:{}\n{body}", blake3::hash(body.as_bytes())).into_bytes()
         }
     })
 }
@@ -137,13 +144,21 @@ fn parse_ron(after_magic: &[u8]) -> Result<LayerData, String> {
     let text = str::from_utf8(after_magic).map_err(|_| DAMAGED)?.replace("\r\n", "\n");
     let (header, body) = text.split_once('\n').ok_or(CUT_SHORT)?;
     let (version, checksum) = header.split_once(' ').unwrap_or((header, ""));
-    check_version(version.parse().map_err(|_| DAMAGED)?, RON_VERSION)?;
+    let version = version.parse().map_err(|_| DAMAGED)?;
+    if version != RON_VERSION {
+        check_version(version, RON_VERSION_WITH_TRIALS)?;
+    }
     // Editors add and remove the final newline.
     let actual = blake3::Hasher::new().update(body.trim_end().as_bytes()).update(b"\n").finalize();
     if checksum.strip_prefix("blake3:") != Some(&actual.to_hex()) {
         return Err(DAMAGED.to_owned());
     }
-    ron::from_str(body).map_err(|cause| format!("{MALFORMED}: {cause}"))
+    let data = if version == RON_VERSION {
+        ron::from_str(body)
+    } else {
+        ron::from_str(body).map(|(data, trials)| LayerData { trials, ..data })
+    };
+    data.map_err(|cause| format!("{MALFORMED}: {cause}"))
 }
 
 fn check_version(version: u32, latest: u32) -> Result<(), String> {

@@ -240,14 +240,16 @@ impl PolicyBuilder {
         if !self.guarded.is_empty() {
             self.layers.push(Arc::new(guard_layer(&self.guarded)));
         }
-        Ok(Policy {
+        let policy = Policy {
             modes: Arc::new(crate::judge::Modes::new(&self.layers)),
             layers: self.layers.into(),
             own_layers,
+            trial: None,
             #[cfg(feature = "compiler")]
             texts: self.texts.into(),
             artifact_files: self.artifact_files.into(),
-        })
+        };
+        Ok(policy.with_trial())
     }
 }
 
@@ -255,7 +257,7 @@ impl Policy {
     /// The same policy, which also guards these paths.
     pub(crate) fn guarding(&self, paths: &[PathBuf]) -> Self {
         let guard = (!paths.is_empty()).then(|| Arc::new(guard_layer(paths)));
-        Self { layers: self.layers.iter().cloned().chain(guard).collect(), ..self.clone() }
+        self.adding(guard.as_ref())
     }
 
     /// The same policy, which asks before these settings of an agent's are changed.
@@ -263,7 +265,12 @@ impl Policy {
     pub(crate) fn guarding_agents(&self, paths: &[PathBuf]) -> Self {
         let because = "an agent's settings can switch tollgate off";
         let added = (!paths.is_empty()).then(|| Arc::new(asking_layer(paths, Access::Write, because)));
-        Self { layers: self.layers.iter().cloned().chain(added).collect(), ..self.clone() }
+        self.adding(added.as_ref())
+    }
+
+    fn adding(&self, guard: Option<&Arc<Layer>>) -> Self {
+        let trial = self.trial.as_ref().map(|trial| Arc::new(trial.adding(guard)));
+        Self { layers: self.layers.iter().chain(guard).cloned().collect(), trial, ..self.clone() }
     }
 }
 

@@ -1,7 +1,7 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, RwLock, Weak};
+use std::sync::{Arc, OnceLock, RwLock, Weak};
 use std::time::{Duration, Instant};
 
 use super::Caller;
@@ -31,7 +31,7 @@ pub struct Context {
     file_system: Option<Arc<dyn FileSystem>>,
     variables: Variables,
     caller: Arc<Caller>,
-    looked_up: Arc<RwLock<Option<LookedUp>>>,
+    looked_up: Arc<Memo>,
     pub(super) marks_defaults: bool,
     /// What a test says of the surroundings.
     pub(super) stated: Option<Arc<[(String, String)]>>,
@@ -54,6 +54,13 @@ pub(super) enum Confinement {
 struct Folder {
     path: Arc<Path>,
     text: Option<Arc<str>>,
+}
+
+#[derive(Default)]
+struct Memo {
+    latest: RwLock<Option<LookedUp>>,
+    /// See [`Context::aside`].
+    aside: OnceLock<Arc<Memo>>,
 }
 
 struct LookedUp {
@@ -234,6 +241,11 @@ impl Context {
         })
     }
 
+    /// The same for judging by a second policy, whose look-ups must not displace the first one's.
+    pub(super) fn aside(&self) -> Self {
+        Self { looked_up: self.looked_up.aside.get_or_init(Arc::default).clone(), ..self.clone() }
+    }
+
     pub(super) fn surroundings(&self, layers: &Layers, folders: &Folders<'_>) -> Arc<Surroundings> {
         let is_fresh = |known: &&LookedUp| {
             std::ptr::eq(known.layers.as_ptr(), Arc::as_ptr(layers))
@@ -242,6 +254,7 @@ impl Context {
         };
         let known = self
             .looked_up
+            .latest
             .read()
             .ok()
             .and_then(|known| Some(known.as_ref().filter(is_fresh)?.surroundings.clone()));
@@ -252,7 +265,7 @@ impl Context {
                 self.file_system.clone(),
                 self.variables.clone(),
             ));
-            if let Ok(mut known) = self.looked_up.write() {
+            if let Ok(mut known) = self.looked_up.latest.write() {
                 *known = Some(LookedUp {
                     layers: Arc::downgrade(layers),
                     at: Instant::now(),

@@ -33,6 +33,7 @@ impl Policy {
             layers,
             ..self.clone()
         }
+        .with_trial()
     }
 
     /// The verdict on the expectation's request, and what is wrong if it does not hold.
@@ -48,11 +49,14 @@ impl Policy {
         };
         let context = Context::imaginary().with_mode(expectation.mode.as_deref().unwrap_or("default"));
         let context = context.stating(&expectation.given);
-        let verdict = self.decide(&request, &context);
+        let policy = if expectation.with_trials { self.enforcing_trials() } else { self };
+        let verdict = policy.decide(&request, &context);
         let fault = match &expectation.outcome {
             Outcome::Decision(wanted) if *wanted == verdict.decision() => None,
             Outcome::Decision(wanted) => {
-                Some(format!("expected {wanted}, got {}: {}", verdict.decision(), verdict.reason()))
+                let is_on_trial = verdict.trial().is_some_and(|trial| trial.decision() == *wanted);
+                let hint = if is_on_trial { ". `expect trial` tests a rule that is on trial" } else { "" };
+                Some(format!("expected {wanted}, got {}: {}{hint}", verdict.decision(), verdict.reason()))
             }
             Outcome::Does { kind, target } => {
                 let compared =

@@ -12,6 +12,7 @@ mod huge_pages;
 mod identity;
 mod outline;
 mod real_file_system;
+mod trial;
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -55,6 +56,8 @@ pub struct Policy {
     modes: Arc<Modes>,
     /// How many layers there are without the last ones, which only guard the files in force.
     own_layers: usize,
+    /// The policy with its rules on trial in force, if it has any.
+    trial: Option<Arc<Policy>>,
     #[cfg(feature = "compiler")]
     texts: Arc<[builder::Text]>,
     #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `doctor` reads it"))]
@@ -106,6 +109,14 @@ impl Policy {
         context: &Context,
         remembered: Remembered<'_>,
     ) -> Verdict {
+        let mut verdict = self.decide_in_force(request, context, remembered);
+        if let Some(trial) = &self.trial {
+            verdict.try_out(|| trial.decide_in_force(request, &context.aside(), remembered));
+        }
+        verdict
+    }
+
+    fn decide_in_force(&self, request: &Request, context: &Context, remembered: Remembered<'_>) -> Verdict {
         let text = request.text();
         let modes = self.modes.judging(&self.layers, context.mode(), request);
         let mut verdict = Verdict::new(
@@ -273,10 +284,10 @@ impl Policy {
         PolicyBuilder::on(&self.layers)
     }
 
-    /// The same policy without the guard on the files that it was read from.
+    /// The same policy without the guard on the files that it was read from, and without its rules on trial.
     #[cfg(feature = "cli")]
     pub(crate) fn without_guard(&self) -> Self {
-        Self { layers: self.layers().into(), ..self.clone() }
+        Self { layers: self.layers().into(), trial: None, ..self.clone() }
     }
 
     /// The sources and expectations of the layers that were compiled from text.

@@ -18,6 +18,7 @@ mod ids;
 mod install;
 mod proxy;
 mod scratch;
+mod shadow;
 #[path = "../support/scratch.rs"]
 mod support;
 mod tools;

@@ -15,5 +15,6 @@ mod scratch;
 mod showing;
 #[path = "../support/scratch.rs"]
 mod support;
+mod trial;
 mod trust;
 mod workspaces;

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use tollgate::{Decision, Ground, Policy};
 
-use crate::dice::check;
+use crate::dice::{Dice, check};
 use crate::naive;
 use crate::policies::{COMMANDS, MODES, Model, Rule, Run, Subject};
 use crate::world::{CONTEXT, Disk};
@@ -67,6 +67,35 @@ fn adding_a_deny_or_a_fence_never_loosens() {
                 "it only may match",
                 doubts.any(|rule| rule.text().split_whitespace().eq(added.text().split_whitespace())),
             );
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_rule_on_trial_changes_no_verdict_and_tells_what_it_would_decide() {
+    check(100, &[("it would tighten", 10)], |dice| {
+        let mut model = Model::new(dice);
+        let before = compiled(&model.text());
+        let restriction = |dice: &mut Dice| {
+            let decision = dice.pick(&[Decision::Ask, Decision::Deny]);
+            Rule { mode: None, ..model.rule(dice, decision) }
+        };
+        let added = dice.several(1, 4, restriction);
+        let trials: String = added.iter().map(|rule| format!("\ntrial {}", rule.text())).collect();
+        let trying = compiled(&(model.text() + &trials));
+        model.rules.extend(added);
+        let enforcing = compiled(&model.text());
+        for _ in 0..16 {
+            let (request, context) = (model.any_request(dice), CONTEXT.clone().with_mode(dice.pick(&MODES)));
+            let [old, tried, new] =
+                [&before, &trying, &enforcing].map(|policy| policy.decide(&request, &context));
+            let mut told = serde_json::to_value(&tried).unwrap();
+            told.as_object_mut().unwrap().remove("trial");
+            prop_assert_eq!(told, serde_json::to_value(&old).unwrap(), "{}", trials);
+            let foreseen = tried.trial().unwrap_or(&tried).decision();
+            prop_assert_eq!(foreseen, new.decision().max(old.decision()), "{:?}{}", request, trials);
+            dice.note("it would tighten", foreseen > old.decision());
         }
         Ok(())
     });

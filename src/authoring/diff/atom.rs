@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Damaged;
 use crate::Policy;
 use crate::authoring::normal_form::{self, Target};
-use crate::automaton::{Rule, RunPattern, RunWords, Subject};
+use crate::automaton::{Layer, Rule, RunPattern, RunWords, Subject};
 use crate::judge::ActiveMode;
 use crate::model::Decision;
 
@@ -50,7 +50,7 @@ impl Side {
             let later = layers.iter().skip(index + 1).filter(|layer| layer.has_programs()).count();
             for (number, id) in (0..layer.rule_count()).enumerate() {
                 let rule = layer.rule(id).ok_or(Damaged)?;
-                let source = format!("`{}` ({}:{})", rule.text, layer.file(rule.origin), rule.origin.line);
+                let source = cite(layer, rule);
                 let (list, word) = match &rule.subject {
                     Subject::Placed(side, _) => (&mut placements, format!("{side:?}")),
                     _ => (&mut atoms, rule.decision.to_string()),
@@ -77,6 +77,11 @@ impl Side {
         let modes = || self.policy.layers().iter().flat_map(|layer| &layer.modes);
         modes().map(|mode| &mode.name).chain(modes().flat_map(|mode| &mode.aliases)).map(String::as_str)
     }
+}
+
+/// The rule and where it stands.
+pub fn cite(layer: &Layer, rule: &Rule) -> String {
+    format!("`{}` ({}:{})", rule.text, layer.file(rule.origin), rule.origin.line)
 }
 
 /// A policy in one mode.

@@ -22,6 +22,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use self::atom::{Side, View};
 use self::machine::Machine;
 use self::proof::{Change, Suspect};
+use crate::automaton::Rule;
 use crate::{Decision, Policy, Request};
 
 const LIKELY_PROBES: usize = 100;
@@ -51,6 +52,8 @@ pub struct Report {
     pub stricter: Vec<Difference>,
     /// Some change may tighten the policy, though no request was found to show it.
     pub may_be_stricter: bool,
+    /// The rules on trial that are new or changed, each with where it stands.
+    pub trials: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,10 +61,18 @@ pub struct Report {
 pub struct Damaged;
 
 pub fn compare(old: &Policy, new: &Policy) -> Result<Report, Damaged> {
+    let trials = new_trials(old, new);
     let (old, new) = (Side::of(old)?, Side::of(new)?);
     let (looser, doubts) = Search::new(&old, &new, false).run();
     let (stricter, unshown) = Search::new(&new, &old, true).run();
-    Ok(Report { looser, doubts, stricter, may_be_stricter: !unshown.is_empty() })
+    Ok(Report { looser, doubts, stricter, may_be_stricter: !unshown.is_empty(), trials })
+}
+
+fn new_trials(old: &Policy, new: &Policy) -> Vec<String> {
+    let meaning = |rule: &Rule| format!("{:?}", (rule.decision, &rule.subject, &rule.mode));
+    let known: HashSet<_> = old.rules_on_trial().map(|(_, rule)| meaning(rule)).collect();
+    let added = new.rules_on_trial().filter(|(_, rule)| !known.contains(&meaning(rule)));
+    added.map(|(layer, rule)| atom::cite(layer, rule)).collect()
 }
 
 /// A mode by one of its spellings, and the mode of the other policy that it is held against.

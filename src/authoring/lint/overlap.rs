@@ -18,7 +18,7 @@ struct Overlap<'d> {
 
 pub(super) fn check(draft: &Draft) -> Vec<Finding> {
     let policy = &draft.policy;
-    let rules: Vec<_> = draft.rules_in_force().map(|(id, rule)| Part::all_of(policy, id, rule)).collect();
+    let rules: Vec<_> = draft.all_rules().map(|(id, rule)| Part::all_of(policy, id, rule)).collect();
     let modes =
         policy.modes().into_iter().filter_map(|name| ActiveMode::find(policy.layers(), name)).collect();
     let mut overlap = Overlap { draft, modes, index: HashMap::new() };
@@ -69,7 +69,12 @@ impl<'d> Overlap<'d> {
     ) -> Option<(String, &Part<'_>)> {
         let overruling = |part: &'d Part<'d>| {
             let candidates = part.keys_of_wider_parts().filter_map(|key| self.index.get(&key)).flatten();
-            candidates.copied().find(|other| other.id != part.id && overrules(self, other, part))
+            // A rule on trial takes nothing away from one that is in force.
+            let counts = |other: &&Part| self.draft.is_on_trial(part.id) || !self.draft.is_on_trial(other.id);
+            candidates
+                .copied()
+                .filter(counts)
+                .find(|other| other.id != part.id && overrules(self, other, part))
         };
         let first = parts.first()?;
         if parts.iter().all(|part| overruling(part).is_some()) {

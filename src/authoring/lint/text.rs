@@ -144,9 +144,9 @@ fn repeated_tests(draft: &Draft) -> Vec<Finding> {
     let mut earlier = HashMap::<_, Vec<_>>::new();
     let mut findings = Vec::new();
     for test in draft.expectations {
-        let alike = earlier
-            .entry((test.origin.file, &test.text, &test.input, test.mode.as_deref().unwrap_or("default")))
-            .or_default();
+        let mode = test.mode.as_deref().unwrap_or("default");
+        let alike =
+            earlier.entry((test.origin.file, &test.text, &test.input, mode, test.with_trials)).or_default();
         match alike.iter().find(|(request, outcome, _)| (*request, *outcome) == (test.subject, &test.outcome))
         {
             Some((_, _, line)) => findings.push(Finding::new(

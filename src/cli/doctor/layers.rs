@@ -12,15 +12,18 @@ use crate::cli::setup::{PolicyArgs, Setup};
 use crate::discovery::{LayerFolder, STARTER, identity};
 use crate::paths::own;
 
+/// What comes of a policy that does not load, unless the hook is a shadow.
+pub const BLOCKED: &str = "every call is blocked";
 const DEEPEST: usize = 4;
 /// How editors, backups and owners mark a file that is not meant to count.
 const SET_ASIDE: &[&str] = &["~", ".bak", ".disabled", ".off", ".old", ".orig", ".swp"];
 
-/// Reports what `arguments` load in `folder`. `usual_mode` is the mode if they name none.
-pub fn describe(arguments: &PolicyArgs, folder: &Path, usual_mode: &str, report: &mut Report) {
+/// Reports what `arguments` load in `folder`. `usual_mode` is the mode if they name none, and `upshot` what
+/// happens if they do not load.
+pub fn describe(arguments: &PolicyArgs, folder: &Path, usual_mode: &str, upshot: &str, report: &mut Report) {
     let setup = match (PolicyArgs { quiet: true, ..arguments.clone() }).rehearse(Some(folder)) {
         Ok(setup) => setup,
-        Err(failure) => return report.problem(&format!("every call is blocked: {failure}")),
+        Err(failure) => return report.problem(&format!("{upshot}: {failure}")),
     };
     let (names, paths): (Vec<_>, Vec<_>) = files_in_force(&setup).into_iter().unzip();
     let mut items = vec!["the built-in specs and modes".to_owned()];

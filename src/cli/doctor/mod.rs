@@ -45,7 +45,7 @@ impl Doctor {
         let PolicyArgs { policy, no_starter, mode, audit, .. } = &self.policy;
         if !has_hook || !policy.is_empty() || *no_starter || mode.is_some() || audit.is_some() {
             report.heading("tollgate check");
-            layers::describe(&self.policy, &cwd, "default", &mut report);
+            layers::describe(&self.policy, &cwd, "default", layers::BLOCKED, &mut report);
         }
         if let Ok(setup) = (PolicyArgs { quiet: true, ..self.policy.clone() }).rehearse(Some(&cwd)) {
             confinement::describe_machine(&setup, &mut report);
@@ -98,8 +98,12 @@ fn examine_hooks<'f>(agent: &dyn Agent, found: &'f Inspection, report: &mut Repo
             handler.file.display(),
             handler.command()
         ));
+        if hook.is_shadow() {
+            report.note("it is only a shadow: it judges and logs, and stops nothing");
+        }
         if let Some(weakness) = hook.weakness(&registration) {
-            report.problem(&format!("{weakness}: {mend}"));
+            let again = if hook.is_shadow() { " with --shadow" } else { "" };
+            report.problem(&format!("{weakness}: {mend}{again}"));
         }
         hook.report_variables(report);
         missing.retain(|event| *event != handler.event);

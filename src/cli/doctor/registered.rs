@@ -11,7 +11,7 @@ use crate::agents::file;
 use crate::agents::handler::{Handler, Invocation};
 use crate::agents::hook::is_on_path;
 use crate::agents::inspection::Variable;
-use crate::agents::registration::{Form, HandlerTemplate, Registration, Start};
+use crate::agents::registration::{FAILURE_FLAGS, Form, HandlerTemplate, Registration, Start, is_shadow};
 use crate::cli::hook::Hook;
 use crate::discovery::{LayerFolder, identity};
 use crate::paths::own;
@@ -20,8 +20,6 @@ use crate::paths::own;
 const LOADER_VARIABLES: [&str; 3] = ["DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_PRELOAD"];
 /// These make a shell run other code first, or nothing.
 const SHELL_VARIABLES: [&str; 3] = ["BASH_ENV", "SHELLOPTS", "ZDOTDIR"];
-/// The fields by which a handler asks its agent to block the call when it fails.
-const FAILURE_FLAGS: [&str; 2] = ["failClosed", "onFailure"];
 
 pub struct Registered<'a> {
     handler: &'a Handler,
@@ -45,6 +43,10 @@ impl<'a> Registered<'a> {
         self.variables.iter().rfind(|variable| variable.name == name)
     }
 
+    pub fn is_shadow(&self) -> bool {
+        is_shadow(&self.invocation.arguments)
+    }
+
     /// How a call could get past this hook.
     pub fn weakness(&self, registration: &Registration) -> Option<String> {
         let fields = &self.handler.fields;
@@ -54,7 +56,10 @@ impl<'a> Registered<'a> {
             "runs in the background, where it cannot block"
         } else {
             match &registration.form {
-                Form::Shared(template) if !self.blocks_on_failure(template) => {
+                Form::Shared(template) if self.is_shadow() && self.asks_to_block(template) => {
+                    "is a shadow, and yet blocks a call when it fails"
+                }
+                Form::Shared(template) if !self.is_shadow() && !self.blocks_on_failure(template) => {
                     "lets a call through when it fails"
                 }
                 Form::OwnFile(text_for) if self.is_edited(registration, *text_for) => {
@@ -71,6 +76,12 @@ impl<'a> Registered<'a> {
             Start::Shell { suffix } if !suffix.is_empty() => self.handler.command().ends_with(suffix),
             _ => FAILURE_FLAGS.iter().all(|flag| self.handler.fields.get(flag) == template.flags.get(flag)),
         }
+    }
+
+    fn asks_to_block(&self, template: &HandlerTemplate) -> bool {
+        let can_ask = matches!(template.start, Start::Shell { suffix } if !suffix.is_empty())
+            || FAILURE_FLAGS.iter().any(|flag| template.flags.get(flag).is_some());
+        can_ask && self.blocks_on_failure(template)
     }
 
     fn is_edited(&self, registration: &Registration, text_for: fn(&[String]) -> String) -> bool {
@@ -137,7 +148,8 @@ impl<'a> Registered<'a> {
             "the agent's own"
         };
         own::with_folders(folders, || {
-            layers::describe(&hook.policy, project, mode, report);
+            let upshot = if self.is_shadow() { "no call is judged" } else { layers::BLOCKED };
+            layers::describe(&hook.policy, project, mode, upshot, report);
             confinement::examine_wrapper(&hook, &words, |name| self.variable(name), project, report);
         });
     }

@@ -8,7 +8,7 @@ use pest::error::{ErrorVariant, InputLocation};
 
 use super::node::{Grammar, Kind, Node};
 use super::outline::{self, Token};
-use super::vocabulary::{CLAUSE_PARTS, CLAUSES, PARTS, RULE_PARTS, choice};
+use super::vocabulary::{CLAUSE_PARTS, CLAUSES, PARTS, RESTRICTIONS, RULE_PARTS, choice};
 use super::{Form, Located};
 use crate::compiler::problem::{Fallible, Problem, Report, Site, quote};
 
@@ -111,10 +111,14 @@ impl Stop<'_> {
     /// The complaint, if `kind` is a choice of keywords.
     fn none_of(&self, kind: Kind) -> Option<Problem> {
         let (what, keywords) = choice(kind)?;
+        Some(self.not_among(what, &keywords))
+    }
+
+    fn not_among(&self, what: &str, keywords: &str) -> Problem {
         let problem = self
-            .miscased(&keywords)
+            .miscased(keywords)
             .unwrap_or_else(|| self.expected(what).suggest(self.found(), keywords.split(", ")));
-        Some(if keywords.contains(',') { problem.help(format!("use one of: {keywords}")) } else { problem })
+        if keywords.contains(',') { problem.help(format!("use one of: {keywords}")) } else { problem }
     }
 
     /// The complaint, if the line cannot end here.
@@ -134,6 +138,8 @@ impl Stop<'_> {
     fn common_mistake(&self) -> Option<Problem> {
         match self.bare(0) {
             "allow" | "ask" | "deny" | "fence" | "guard" | "secret" => self.in_rule(),
+            "trial" if self.index == 1 => Some(self.not_among("a restriction", RESTRICTIONS)),
+            "trial" => Stop { tokens: self.tokens.get(1..)?, index: self.index - 1, ..*self }.in_rule(),
             "mode" if self.tried(Kind::extends) && self.found() == "extend" => {
                 Some(self.expected("`extends`").suggest("extend", ["extends"]))
             }

@@ -2,7 +2,7 @@
 
 use super::declaration::{command, spec_block};
 use super::fault::block;
-use super::node::{Kind, Node};
+use super::node::{Kind, Node, Nodes};
 use super::tool::{argument_test, server, tool};
 use super::word::{set, sets, word};
 use super::{Expect, Expected, Located, Mode, Rule, Run, Setting, Statement, Subject};
@@ -78,7 +78,7 @@ pub fn effect(node: &Node) -> Fallible<EffectKind> {
 fn rule(node: &Node) -> Fallible<Rule> {
     let origin = node.origin();
     let mut parts = node.children();
-    let first = parts.required()?;
+    let (is_on_trial, first) = after_trial(&mut parts)?;
     let (decision, written) = match first.kind() {
         Kind::fence => (Decision::Deny, first),
         Kind::guard | Kind::secret => (Decision::Ask, first),
@@ -86,6 +86,10 @@ fn rule(node: &Node) -> Fallible<Rule> {
         Kind::placed => (Decision::Allow, first),
         _ => (first.meaning(&DECISIONS)?, parts.required()?),
     };
+    if is_on_trial && decision == Decision::Allow {
+        return Err(Problem::new(node.at(), "only a restriction can be on trial")
+            .help("to see what a grant would spare, give `tollgate replay` a policy that has it"));
+    }
     if decision != Decision::Allow && written.kind() == Kind::confined {
         return Err(Problem::new(written.at(), "`confined` can only be allowed")
             .help("restrict what a confined command does, as in `ask exec`"));
@@ -97,7 +101,13 @@ fn rule(node: &Node) -> Fallible<Rule> {
     let origin = Origin { span: node.first_byte().to(written.at()).span, ..origin };
     let subject = Located { node: subject(&written)?, origin };
     let because = parts.next().map(|because| word(&because.child()?)).transpose()?;
-    Ok(Rule { decision, subject, because })
+    Ok(Rule { is_on_trial, decision, subject, because })
+}
+
+/// Whether the next part is `trial`, and the first part that is not.
+fn after_trial<'t>(parts: &mut Nodes<'t>) -> Fallible<(bool, Node<'t>)> {
+    let first = parts.required()?;
+    Ok(if first.kind() == Kind::trial { (true, parts.required()?) } else { (false, first) })
 }
 
 fn subject(node: &Node) -> Fallible<Subject> {
@@ -183,7 +193,8 @@ fn setting(node: &Node) -> Fallible<Setting> {
 
 fn expect(node: &Node) -> Fallible<Expect> {
     let mut parts = node.children();
-    let outcome = outcome(&parts.required()?)?;
+    let (with_trials, first) = after_trial(&mut parts)?;
+    let outcome = outcome(&first)?;
     let next = parts.required()?;
     let (request, text) = match next.kind() {
         Kind::request_kind => (next.meaning(&REQUESTS)?, word(&parts.required()?)?),
@@ -201,7 +212,7 @@ fn expect(node: &Node) -> Fallible<Expect> {
             _ => return Err(part.unhandled()),
         }
     }
-    Ok(Expect { outcome, request, text, input, mode, given })
+    Ok(Expect { with_trials, outcome, request, text, input, mode, given })
 }
 
 fn outcome(node: &Node) -> Fallible<Expected> {

@@ -127,6 +127,7 @@ pub struct ArgumentTest {
 
 #[derive(Debug, PartialEq)]
 pub struct Rule {
+    pub is_on_trial: bool,
     pub decision: Decision,
     /// Its origin runs from the rule's first word up to the `because`.
     pub subject: Located<Subject>,
@@ -171,6 +172,8 @@ pub enum Setting {
 
 #[derive(Debug, PartialEq)]
 pub struct Expect {
+    /// `expect trial`.
+    pub with_trials: bool,
     pub outcome: Expected,
     pub request: ExpectedRequest,
     pub text: Word,

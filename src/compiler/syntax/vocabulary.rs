@@ -5,9 +5,10 @@ use super::node::Kind;
 use super::statement::{DECISIONS, REQUESTS};
 use crate::model::EffectKind;
 
-const STATEMENTS: &str = "allow, ask, deny, fence, guard, secret, inside, outside, import, table, mode, expect, command, extend, template, tool, server";
+const STATEMENTS: &str = "allow, ask, deny, fence, guard, secret, trial, inside, outside, import, table, mode, expect, command, extend, template, tool, server";
 const SETTINGS: &str =
-    "allow, ask, deny, fence, guard, secret, inside, outside, otherwise, read only, never ask";
+    "allow, ask, deny, fence, guard, secret, trial, inside, outside, otherwise, read only, never ask";
+pub const RESTRICTIONS: &str = "ask, deny, fence, guard, secret";
 pub const RULE_PARTS: &str = "except, because, when, unless";
 const DECLARATIONS: &str = "command, flag, option, operands, use, style, groups";
 pub const CLAUSES: &str = "does, enters, scans, runs, keeps, skips, depth, follows, prunes, joins, prints, \
