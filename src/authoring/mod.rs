@@ -19,4 +19,4 @@ mod specs;
 pub mod test;
 
 pub use draft::Draft;
-pub use notice::Notice;
+pub use notice::{Notice, Place};

@@ -1,6 +1,7 @@
 //! A remark about a stretch of policy text, as a diagnostic or as JSON.
 
 use std::fmt::{self, Display};
+use std::ops::Range;
 use std::sync::Arc;
 
 use miette::{
@@ -66,6 +67,14 @@ fn shown_length(rest: &str) -> usize {
     rest.chars().take(SHOWN_AROUND).take_while(|c| !matches!(c, '\r' | '\n')).map(char::len_utf8).sum()
 }
 
+/// A line of a file, or a stretch of one. Lines and columns count from 1, and columns count characters.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+    pub columns: Option<Range<usize>>,
+}
+
 #[derive(Debug)]
 pub struct Notice {
     severity: Severity,
@@ -88,6 +97,21 @@ impl Notice {
 
     pub(super) fn with_help(self, help: &str) -> Self {
         Self { help: Some(printable(help).into_owned()), ..self }
+    }
+
+    /// The name of the lint that gave it.
+    pub fn lint(&self) -> Option<&'static str> {
+        self.code
+    }
+
+    /// What it marks of its first line.
+    pub fn place(&self) -> Place {
+        let (line, line_start) = self.page.line_at(self.span.start());
+        let before = self.page.text.get(line_start..self.span.start()).unwrap_or_default();
+        let marked =
+            self.page.text.get(self.span.range()).and_then(|text| text.lines().next()).unwrap_or_default();
+        let start = before.chars().count() + 1;
+        Place { file: self.page.name.clone(), line, columns: Some(start..start + marked.chars().count()) }
     }
 
     /// `file:line`, safe to print.
@@ -129,15 +153,14 @@ impl Diagnostic for Notice {
 
 impl Serialize for Notice {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (line, line_start) = self.page.line_at(self.span.start());
-        let before = self.page.text.get(line_start..self.span.start()).unwrap_or_default();
+        let Place { file, line, columns } = self.place();
         let mut map = serializer.serialize_map(None)?;
         if let Some(code) = self.code {
             map.serialize_entry("lint", code)?;
         }
-        map.serialize_entry("file", &self.page.name)?;
+        map.serialize_entry("file", &file)?;
         map.serialize_entry("line", &line)?;
-        map.serialize_entry("column", &(before.chars().count() + 1))?;
+        map.serialize_entry("column", &columns.map(|columns| columns.start))?;
         map.serialize_entry("span", &self.span)?;
         map.serialize_entry("message", &self.message)?;
         if let Some(help) = &self.help {

@@ -3,11 +3,13 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::Exit;
 use super::output::{counted, has_colour, render, write_json};
+use super::sarif::{Kind, Sarif};
 use super::under_review::UnderReview;
+use super::{Exit, Failure};
 use crate::PolicyError;
-use crate::authoring::lint::lint;
+use crate::authoring::Notice;
+use crate::authoring::lint::{lint, summary};
 
 #[derive(clap::Args)]
 pub struct Lint {
@@ -16,17 +18,26 @@ pub struct Lint {
     /// Print the findings as one JSON object
     #[arg(long)]
     json: bool,
+    /// Print them as a SARIF 2.1.0 log, for code scanning
+    #[arg(long, conflicts_with = "json")]
+    sarif: bool,
 }
 
 impl Lint {
     pub fn run(self) -> Exit {
         let mut findings = Vec::new();
-        self.policy.each_draft(|draft| {
+        let examined = self.policy.each_draft(|draft| {
             findings.extend(lint(&draft).map_err(PolicyError::compile)?);
             Ok(())
-        })?;
+        });
+        if let (Err(failure), true) = (&examined, self.sarif) {
+            Sarif::new("lint")?.print_failure(failure)?;
+        }
+        examined?;
         let mut output = io::stdout().lock();
-        if self.json {
+        if self.sarif {
+            print_sarif(&findings)?;
+        } else if self.json {
             write_json(&mut output, &serde_json::json!({"findings": findings}))?;
         } else {
             for finding in &findings {
@@ -36,4 +47,13 @@ impl Lint {
         }
         Ok(ExitCode::from(u8::from(!findings.is_empty())))
     }
+}
+
+fn print_sarif(findings: &[Notice]) -> Result<(), Failure> {
+    let mut sarif = Sarif::new("lint")?;
+    for finding in findings {
+        let id = finding.lint().unwrap_or("lint");
+        sarif.add_notice(Kind { id, level: "warning", summary: summary(id) }, finding);
+    }
+    sarif.print()
 }

@@ -26,6 +26,7 @@ mod proxy;
 mod replay;
 mod rules;
 mod run;
+mod sarif;
 mod serve;
 mod setup;
 mod shadow;

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::Exit;
 use super::output::{counted, has_colour, render, write_json};
+use super::sarif::{Kind, Sarif};
 use super::under_review::UnderReview;
+use super::{Exit, Failure};
 use crate::authoring::test::Results;
 
 #[derive(clap::Args)]
@@ -21,22 +22,45 @@ pub struct Test {
     /// Print the results as one JSON object
     #[arg(long)]
     json: bool,
+    /// Print them as a SARIF 2.1.0 log, for code scanning
+    #[arg(long, conflicts_with = "json")]
+    sarif: bool,
 }
 
 impl Test {
     pub fn run(self) -> Exit {
         let mut results = Results::default();
-        self.policy.each_draft(|draft| {
+        let examined = self.policy.each_draft(|draft| {
             results.add(&draft);
             Ok(())
-        })?;
-        if self.json {
+        });
+        if let (Err(failure), true) = (&examined, self.sarif) {
+            Sarif::new("test")?.print_failure(failure)?;
+        }
+        examined?;
+        if self.sarif {
+            self.print_sarif(&results)?;
+        } else if self.json {
             write_json(&mut io::stdout().lock(), &results)?;
         } else {
             self.print(&results)?;
         }
         let fails = !results.failed.is_empty() || (self.require_coverage && !results.unreached.is_empty());
         Ok(ExitCode::from(u8::from(fails)))
+    }
+
+    fn print_sarif(&self, results: &Results) -> Result<(), Failure> {
+        let mut sarif = Sarif::new("test")?;
+        let failed = Kind { id: "failed-test", level: "error", summary: "An `expect` line does not hold" };
+        results.failed.iter().for_each(|failure| sarif.add_notice(failed, &failure.notice));
+        if self.coverage || self.require_coverage {
+            let level = if self.require_coverage { "error" } else { "note" };
+            let unreached = Kind { id: "unreached-rule", level, summary: "No test reaches a rule" };
+            for rule in &results.unreached {
+                sarif.add(unreached, &format!("no test reaches `{rule}`"), &rule.place());
+            }
+        }
+        sarif.print()
     }
 
     fn print(&self, Results { passed, failed, rules, unreached }: &Results) -> io::Result<()> {

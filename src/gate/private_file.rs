@@ -42,7 +42,7 @@ fn check_regular(metadata: &fs::Metadata) -> io::Result<()> {
 }
 
 /// The path with its links followed, as far as it exists.
-pub(super) fn resolved(path: &Path) -> PathBuf {
+pub(crate) fn resolved(path: &Path) -> PathBuf {
     let from = |start: &Path| {
         let mut real = start.canonicalize().ok()?;
         for name in path.strip_prefix(start).ok()? {

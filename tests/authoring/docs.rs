@@ -185,6 +185,23 @@ fn the_page_for_teams_can_be_followed() {
 }
 
 #[test]
+fn the_recipe_for_ci_judges_a_repositorys_first_policy() {
+    let page = blocks(&Path::new(REPOSITORY).join("docs/teams.md"));
+    let recipe = &page.iter().find(|block| block.language == "sh").unwrap().text;
+    for (policy, code, summary) in [
+        ("deny run sudo\nexpect deny \"sudo ls\"\n", 0, "Nothing is looser."),
+        ("allow run git tag\nexpect allow \"git tag v1\"\n", 1, "The new policy is looser."),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write(".tollgate/team.policy", policy);
+        let start =
+            "git init -q -b main; git -c user.name=a -c user.email=a@example.org commit -qm a --allow-empty";
+        let ran = Run::of(scratch.command("sh").args(["-ec", &format!("{start}\n{recipe}")]));
+        assert!(ran.code == code && ran.stdout.trim_end().ends_with(summary), "{ran:#?}");
+    }
+}
+
+#[test]
 fn every_policy_in_the_docs_compiles() {
     let mut compiled = 0;
     for page in fs::read_dir(Path::new(REPOSITORY).join("docs")).unwrap().map(|entry| entry.unwrap().path()) {

@@ -11,6 +11,7 @@ mod fmt_properties;
 mod lint;
 mod lint_soundness;
 mod modules;
+mod sarif;
 mod scratch;
 #[path = "../support/scratch.rs"]
 mod support;

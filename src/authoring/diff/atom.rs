@@ -1,11 +1,13 @@
 //! Rules in their normal form, cut further into atoms of one touch or one choice from each list.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use super::Damaged;
+use super::citation::Citation;
 use crate::Policy;
 use crate::authoring::normal_form::{self, Target};
-use crate::automaton::{Layer, Rule, RunPattern, RunWords, Subject};
+use crate::automaton::{Rule, RunPattern, RunWords, Subject};
 use crate::judge::ActiveMode;
 use crate::model::Decision;
 
@@ -22,7 +24,7 @@ pub struct Atom {
     /// Equal for atoms with the same decision and target.
     pub key: String,
     /// The rule and where it stands.
-    pub source: String,
+    pub source: Rc<Citation>,
     pub location: Location,
 }
 
@@ -50,7 +52,7 @@ impl Side {
             let later = layers.iter().skip(index + 1).filter(|layer| layer.has_programs()).count();
             for (number, id) in (0..layer.rule_count()).enumerate() {
                 let rule = layer.rule(id).ok_or(Damaged)?;
-                let source = cite(layer, rule);
+                let source = Rc::new(Citation::new(layer, rule));
                 let (list, word) = match &rule.subject {
                     Subject::Placed(side, _) => (&mut placements, format!("{side:?}")),
                     _ => (&mut atoms, rule.decision.to_string()),
@@ -72,16 +74,15 @@ impl Side {
         Ok(Self { policy: policy.without_guard(), atoms, placements })
     }
 
+    pub fn all_atoms(&self) -> impl Iterator<Item = &Atom> {
+        self.atoms.iter().chain(&self.placements)
+    }
+
     /// The modes' names, then their aliases.
     pub fn mode_spellings(&self) -> impl Iterator<Item = &str> {
         let modes = || self.policy.layers().iter().flat_map(|layer| &layer.modes);
         modes().map(|mode| &mode.name).chain(modes().flat_map(|mode| &mode.aliases)).map(String::as_str)
     }
-}
-
-/// The rule and where it stands.
-pub fn cite(layer: &Layer, rule: &Rule) -> String {
-    format!("`{}` ({}:{})", rule.text, layer.file(rule.origin), rule.origin.line)
 }
 
 /// A policy in one mode.

@@ -6,6 +6,7 @@
 //! loosenings from the new policy to the old.
 
 mod atom;
+mod citation;
 mod command_probes;
 mod facts;
 mod machine;
@@ -20,8 +21,10 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use self::atom::{Side, View};
+use self::citation::Citation;
 use self::machine::Machine;
 use self::proof::{Change, Suspect};
+use super::Place;
 use crate::automaton::Rule;
 use crate::{Decision, Policy, Request};
 
@@ -36,6 +39,8 @@ pub struct Difference {
     pub after: Decision,
     /// The change that led to this request.
     pub change: String,
+    /// Where that stands in the new policy, if anything of it is left.
+    pub place: Option<Place>,
 }
 
 /// A change that may loosen the policy, with neither a request that shows it nor a proof that it does not.
@@ -43,6 +48,7 @@ pub struct Difference {
 pub struct Doubt {
     pub change: String,
     pub modes: Vec<String>,
+    pub place: Option<Place>,
 }
 
 #[derive(Debug)]
@@ -52,8 +58,8 @@ pub struct Report {
     pub stricter: Vec<Difference>,
     /// Some change may tighten the policy, though no request was found to show it.
     pub may_be_stricter: bool,
-    /// The rules on trial that are new or changed, each with where it stands.
-    pub trials: Vec<String>,
+    /// The rules on trial that are new or changed.
+    pub trials: Vec<Citation>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -68,11 +74,11 @@ pub fn compare(old: &Policy, new: &Policy) -> Result<Report, Damaged> {
     Ok(Report { looser, doubts, stricter, may_be_stricter: !unshown.is_empty(), trials })
 }
 
-fn new_trials(old: &Policy, new: &Policy) -> Vec<String> {
+fn new_trials(old: &Policy, new: &Policy) -> Vec<Citation> {
     let meaning = |rule: &Rule| format!("{:?}", (rule.decision, &rule.subject, &rule.mode));
     let known: HashSet<_> = old.rules_on_trial().map(|(_, rule)| meaning(rule)).collect();
     let added = new.rules_on_trial().filter(|(_, rule)| !known.contains(&meaning(rule)));
-    added.map(|(layer, rule)| atom::cite(layer, rule)).collect()
+    added.map(|(layer, rule)| Citation::new(layer, rule)).collect()
 }
 
 /// A mode by one of its spellings, and the mode of the other policy that it is held against.
@@ -109,7 +115,8 @@ impl<'s> Search<'s> {
                 }
             }
             if let Some((suspect, _)) = suspects.first().filter(|_| shown.is_empty() && !modes.is_empty()) {
-                doubts.push(Doubt { change: suspect.describe(self.is_reversed), modes });
+                let place = modes.first().and_then(|mode| self.locate(suspect, mode));
+                doubts.push(Doubt { change: suspect.describe(self.is_reversed), modes, place });
             }
             found.extend(
                 shown.into_iter().filter(|it| seen.insert((probes::identity(&it.request), it.mode.clone()))),
@@ -199,7 +206,18 @@ impl<'s> Search<'s> {
         } else {
             &Suspect::Mode(pairing.mode, Change::Added)
         };
-        let change = cause.describe(self.is_reversed);
-        Some(Difference { request: probe.clone(), mode: pairing.mode.to_owned(), before, after, change })
+        let (change, place) = (cause.describe(self.is_reversed), self.locate(cause, pairing.mode));
+        Some(Difference {
+            request: probe.clone(),
+            mode: pairing.mode.to_owned(),
+            before,
+            after,
+            change,
+            place,
+        })
+    }
+
+    fn locate(&self, suspect: &Suspect<'_>, mode: &str) -> Option<Place> {
+        citation::locate(suspect, mode, if self.is_reversed { self.from } else { self.to })
     }
 }

@@ -49,6 +49,23 @@ impl Lint {
     }
 }
 
+/// What the lint of this name reports.
+pub fn summary(name: &str) -> &'static str {
+    let summaries = [
+        (Lint::Beaten, "A stricter rule always beats this one"),
+        (Lint::NeverMatches, "A rule can match no request"),
+        (Lint::Duplicate, "A rule, word or test repeats another"),
+        (Lint::Unused, "A table, template or server is never used"),
+        (Lint::NoSpec, "A rule names a program or word that no spec has"),
+        (Lint::AnyCode, "A grant lets the agent choose the code that runs"),
+        (Lint::Hides, "A definition takes the place of a newer built-in one"),
+    ];
+    summaries
+        .into_iter()
+        .find(|(lint, _)| lint.name() == name)
+        .map_or("A rule does not do what it seems to", |(_, it)| it)
+}
+
 struct Finding {
     lint: Lint,
     statement: Origin,
