@@ -61,6 +61,11 @@ pub trait Agent: Sync {
     /// The reply to `message`. `None` prints nothing, which leaves the call to the agent.
     fn encode(&self, message: &Value, answer: &Answer) -> Option<Value>;
 
+    /// A reply with no opinion that shows the owner `notice` beside the agent's own prompt, if it has one.
+    fn encode_notice(&self, _message: &Value, _notice: &str) -> Option<Value> {
+        None
+    }
+
     /// The reply that blocks a call after a failure, where exit status 2 would not.
     fn encode_failure(&self, _message: &Value, _why: &str) -> Option<Value> {
         None

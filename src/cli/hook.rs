@@ -114,7 +114,11 @@ impl Hook {
         }
         // The process is about to end, and freeing the policy would only make the agent wait.
         std::mem::forget(setup.policy);
-        Ok(self.agent.encode(message, &answer))
+        // A prompt that is the agent's own has no reason of ours in it.
+        let lapse = judged.verdicts().iter().find_map(|verdict| verdict.lapse.as_ref());
+        let lapse = lapse.filter(|_| answer == Answer::NoOpinion);
+        let notice = lapse.and_then(|lapse| self.agent.encode_notice(message, &format!("tollgate: {lapse}")));
+        Ok(notice.or_else(|| self.agent.encode(message, &answer)))
     }
 
     /// The policy for an agent that was started in `project`.

@@ -1,4 +1,4 @@
-//! `trust`: lets all of a project's policy count, for as long as its files stay as they are.
+//! `trust`: lets all of a project's policy count, for as long as its files say the same.
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -36,7 +36,9 @@ impl Trust {
 }
 
 fn revoke(workspace: &Path, store: &TrustStore) -> Result<String, Failure> {
-    let was_trusted = store.update(|trusted| trusted.remove(&discovery::identity(workspace)).is_some())?;
+    let checkouts = discovery::checkouts(workspace);
+    let was_trusted =
+        store.update(&[], |trusted| checkouts.filter_map(|it| trusted.remove(&it)).count() > 0)?;
     let state = if was_trusted { "is no longer trusted" } else { "was not trusted" };
     Ok(format!("{} {state}. Its policy can only tighten.\n", printable(&workspace.to_string_lossy())))
 }
@@ -57,10 +59,13 @@ fn trust(workspace: &Path, store: &TrustStore, dry_run: bool) -> Result<String, 
     if dry_run {
         return Ok(said + "\nNothing was changed.\n");
     }
-    store.update(|trusted| trusted.insert(discovery::identity(workspace), pins))?;
-    Ok(
-        said + "\nIt is trusted until a file is changed, added or removed. `tollgate trust --revoke` ends that.\n"
-    )
+    store.update(&compiled.sources, |trusted| trusted.insert(discovery::identity(workspace), pins))?;
+    Ok(said
+        + "
+It is trusted, in the repository's other worktrees too, until a file is added or removed, or changes in more
+\
+           than comments and layout. `tollgate trust --revoke` ends that.
+")
 }
 
 /// Every statement that counts only with trust, whole, since a spec can make a program pass for harmless.

@@ -26,6 +26,7 @@ mod rules;
 mod run;
 mod run_option;
 mod run_words;
+mod sameness;
 mod scope;
 mod source;
 mod specs;
@@ -46,6 +47,7 @@ pub use error::CompileError;
 pub use expectation::Expectation;
 #[cfg(any(feature = "cli", feature = "unstable"))]
 pub use expectation::{ExpectedRequest, Outcome};
+pub use sameness::say_the_same;
 pub use source::Source;
 #[cfg(feature = "cli")]
 pub use {

@@ -1,7 +1,7 @@
 //! One file as it was written, for the tools that format and lint it.
 
-use super::limits::{Budget, WordLimits};
 use super::problem::Report;
+use super::sameness::parse_alone;
 use super::syntax::{self, File, Line};
 use super::{CompileError, Source};
 
@@ -15,10 +15,7 @@ pub struct Written {
 impl Written {
     pub fn parse(source: &Source) -> Result<Self, CompileError> {
         let mut report = Report::default();
-        if syntax::most_words(source.text.len(), 1) > WordLimits::POLICY.written {
-            report.attempt(|_| syntax::count_words(&source.text, 0, &Budget::written(WordLimits::POLICY)));
-        }
-        let file = syntax::parse(&source.text, 0, &mut report);
+        let file = parse_alone(&source.text, &mut report);
         let lines = if report.is_clean() { report.keep(syntax::lines(&source.text)) } else { None };
         match lines {
             Some(lines) => Ok(Self { file, lines }),

@@ -2,25 +2,29 @@
 //!
 //! [`Discovery`] finds the workspace and stacks the layers. `folder` lists one layer's files, `layers`
 //! reads the organisation's and the user's, `project` those of the workspace and the projects around it,
-//! and `trust_store` says whose grants count.
+//! and `trust` says whose grants count, by the record in `trust_store`.
 
 mod folder;
 mod layers;
 mod project;
+mod trust;
 mod trust_store;
 
 use std::path::{Path, PathBuf};
 use std::{env, path};
 
 pub(crate) use self::layers::{config_folder, up_to_user};
+use self::project::Lapsed;
 pub(crate) use self::project::identity;
 #[cfg(feature = "cli")]
 pub(crate) use self::{
     folder::{LayerFolder, is_policy},
     layers::STARTER,
     project::Project,
+    trust::checkouts,
     trust_store::{Pins, TrustStore},
 };
+use crate::model::printable;
 use crate::paths::own;
 use crate::{Context, Policy, PolicyBuilder, PolicyError};
 
@@ -80,17 +84,37 @@ impl Discovery {
     /// Reads the layers. One that cannot be read or does not compile is an error, and is never skipped.
     pub fn load(&self) -> Result<Discovered, PolicyError> {
         let context = self.context()?;
-        let own_files = [Some(config_folder()?), own::state_folder(), env::current_exe().ok()];
         let mut notices = Vec::new();
-        let builder = if self.files.is_empty() {
-            project::add_layers(up_to_user(self.with_starter, &mut notices)?, &context, &mut notices)?
+        let (mut policy, has_lapsed) = self.stack(&context, Lapsed::Tightening, &mut notices)?;
+        // A policy that would not compile in full could spare no prompt.
+        if has_lapsed && let Ok((renewed, _)) = self.stack(&context, Lapsed::AsIfRenewed, &mut Vec::new()) {
+            let notice = format!(
+                "The policy in {} has changed since it was trusted, so what it allows does not count. The owner \
+                 can review it with `tollgate trust --dry-run`, and renew the trust with `tollgate trust`",
+                context.workspace().join(own::PROJECT_FOLDER).display()
+            );
+            policy = policy.with_lapse(renewed, &printable(&notice));
+        }
+        Ok(Discovered { policy, context, notices })
+    }
+
+    /// The policy, and whether a lapse of trust left something out of it.
+    fn stack(
+        &self,
+        context: &Context,
+        lapsed: Lapsed,
+        notices: &mut Vec<String>,
+    ) -> Result<(Policy, bool), PolicyError> {
+        let own_files = [Some(config_folder()?), own::state_folder(), env::current_exe().ok()];
+        let (builder, has_lapsed) = if self.files.is_empty() {
+            project::add_layers(up_to_user(self.with_starter, notices)?, context, lapsed, notices)?
         } else {
-            layers::up_to_given(&self.files, self.with_starter, &mut notices)?
+            (layers::up_to_given(&self.files, self.with_starter, notices)?, false)
         };
         // In a linked worktree this file says which repository's restrictions hold.
         let git_file = Some(context.workspace().join(".git")).filter(|file| file.is_file());
         let policy = own_files.into_iter().chain([git_file]).flatten().fold(builder, PolicyBuilder::guard);
-        Ok(Discovered { policy: policy.build()?, context, notices })
+        Ok((policy.build()?, has_lapsed))
     }
 
     /// The workspace and working directory alone, for which no policy is read.

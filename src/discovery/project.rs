@@ -6,7 +6,8 @@
 use std::path::{Path, PathBuf};
 
 use super::folder::LayerFolder;
-use super::trust_store::{Pins, TrustStore, Workspaces};
+use super::trust::Trusted;
+use super::trust_store::Pins;
 use crate::automaton::{Origin, Subject};
 use crate::compiler::{CompileError, Compiled, Source, Trust};
 use crate::git::{Repositories, Worktree};
@@ -29,22 +30,33 @@ pub fn identity(workspace: &Path) -> PathBuf {
     workspace.canonicalize().unwrap_or_else(|_| workspace.to_owned())
 }
 
+/// How the workspace's own layer is compiled if its trust has lapsed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lapsed {
+    Tightening,
+    /// In full, to learn which prompts the lapse causes. Such a policy must decide nothing.
+    AsIfRenewed,
+}
+
 /// Adds the layers of the projects that hold in the workspace, and a notice if a part of its own does not
-/// count. Each is compiled on `base` alone, so that no project's names clash with another's.
+/// count. Each is compiled on `base` alone, so that no project's names clash with another's. It also returns
+/// whether a lapse of trust left something out.
 pub(super) fn add_layers(
     base: PolicyBuilder,
     context: &Context,
+    lapsed: Lapsed,
     notices: &mut Vec<String>,
-) -> Result<PolicyBuilder, PolicyError> {
+) -> Result<(PolicyBuilder, bool), PolicyError> {
     let own = Project::read(context.workspace())?;
     let others = other_projects(context)?;
     if own.sources.is_empty() && others.is_empty() {
-        return Ok(base);
+        return Ok((base, false));
     }
-    let trusted = TrustStore::of_user().and_then(|store| store.read());
-    let trusted = trusted.inspect_err(|fault| notices.push(fault.to_string())).unwrap_or_default();
+    let trusted = Trusted::read(notices)?;
     let own_folder = own.folder.clone();
-    let own = (!own.sources.is_empty()).then(|| own.compile(&base, &trusted, notices));
+    let own = (!own.sources.is_empty()).then(|| own.compile(&base, &trusted, lapsed, notices));
+    let has_lapsed = own.iter().flatten().any(|own| !own.left_out.is_empty())
+        && trusted.versions(context.workspace()).next().is_some();
     let own_pins = own.iter().flatten().map(|own| Pins::of(&own.sources, &own_folder)).next();
     let mut layers = Vec::new();
     for (project, relation) in others {
@@ -61,7 +73,7 @@ pub(super) fn add_layers(
             compiled
         }));
     }
-    Ok(layers.into_iter().chain(own).fold(base, PolicyBuilder::project))
+    Ok((layers.into_iter().chain(own).fold(base, PolicyBuilder::project), has_lapsed))
 }
 
 /// What another project is to the workspace.
@@ -144,24 +156,28 @@ impl Project {
     fn compile(
         self,
         base: &PolicyBuilder,
-        trusted: &Workspaces,
+        trusted: &Trusted,
+        lapsed: Lapsed,
         notices: &mut Vec<String>,
     ) -> Result<Compiled, CompileError> {
-        let pins = trusted.get(&identity(&self.root));
-        if let Some(compiled) = pins.and_then(|pins| self.compile_if_unchanged(base, pins)) {
+        if let Some(compiled) = self.compile_if_trusted(base, trusted) {
             return compiled;
         }
-        let state = if pins.is_some() { "has changed since it was trusted" } else { "is not trusted" };
+        let was_trusted = trusted.versions(&self.root).next().is_some();
+        let state = if was_trusted { "has changed since it was trusted" } else { "is not trusted" };
         let state = format!("the policy in {} {state}", printable(&self.folder.to_string_lossy()));
         let compiled = base.compile(self.sources, Trust::Untrusted { folder: &self.folder })?;
+        // Its imports are now known to lie inside its folder.
+        if lapsed == Lapsed::AsIfRenewed {
+            return base.compile(compiled.sources, Trust::Full);
+        }
         notices.extend(left_out(&state, &compiled));
         Ok(compiled)
     }
 
     /// Only what tightens. Trust still lets its imports lie outside its folder.
-    fn restrictions(self, base: &PolicyBuilder, trusted: &Workspaces) -> Result<Compiled, CompileError> {
-        let pins = trusted.get(&identity(&self.root));
-        let is_trusted = pins.is_some_and(|pins| self.compile_if_unchanged(base, pins).is_some());
+    fn restrictions(self, base: &PolicyBuilder, trusted: &Trusted) -> Result<Compiled, CompileError> {
+        let is_trusted = self.compile_if_trusted(base, trusted).is_some();
         let folder = if is_trusted { Path::new("/") } else { &self.folder };
         let mut compiled = base.compile(self.sources, Trust::Untrusted { folder })?;
         compiled.data.tables.clear();
@@ -170,29 +186,39 @@ impl Project {
 
     /// Whether its files are exactly these.
     fn has(&self, pins: &Pins) -> bool {
-        pins.cover(&Pins::of(&self.sources, &self.folder)) && self.current(pins) == *pins
+        pins.cover(&Pins::of(&self.sources, &self.folder))
+            && Pins::of(&self.current(pins), &self.folder) == *pins
     }
 
     /// The files that `pins` names, as they are in this project now.
-    fn current(&self, pins: &Pins) -> Pins {
-        let read = pins.files().filter_map(|file| Source::read(&self.folder.join(file)).ok());
-        Pins::of(&read.collect::<Vec<_>>(), &self.folder)
+    fn current(&self, pins: &Pins) -> Vec<Source> {
+        pins.files().filter_map(|file| Source::read(&self.folder.join(file)).ok()).collect()
+    }
+
+    fn compile_if_trusted(
+        &self,
+        builder: &PolicyBuilder,
+        trusted: &Trusted,
+    ) -> Option<Result<Compiled, CompileError>> {
+        trusted.versions(&self.root).find_map(|pins| self.compile_if_unchanged(builder, trusted, pins))
     }
 
     fn compile_if_unchanged(
         &self,
         builder: &PolicyBuilder,
+        trusted: &Trusted,
         pins: &Pins,
     ) -> Option<Result<Compiled, CompileError>> {
+        let pins_of = |sources: &[Source]| trusted.pins_like(pins, sources, &self.folder);
         // A file that nobody has trusted must not have its imports opened.
-        if !pins.cover(&Pins::of(&self.sources, &self.folder)) {
+        if !pins.cover(&pins_of(&self.sources)) {
             return None;
         }
         let compiled = builder.compile(self.sources.clone(), Trust::Full);
         let current = match &compiled {
-            Ok(compiled) => Pins::of(&compiled.sources, &self.folder),
+            Ok(compiled) => pins_of(&compiled.sources),
             // The trusted text itself may have come to clash with an earlier layer, which is an error.
-            Err(_) => self.current(pins),
+            Err(_) => pins_of(&self.current(pins)),
         };
         (current == *pins).then_some(compiled)
     }

@@ -58,8 +58,7 @@ impl GateError {
     }
 
     pub(super) fn unknown_mode(mode: &str, policy: &Policy) -> Self {
-        let message = format!("there is no mode `{mode}`; the modes are {}", policy.modes().join(", "));
-        Self::of_kind(GateErrorKind::UnknownMode, message)
+        Self::of_kind(GateErrorKind::UnknownMode, policy.no_such_mode(mode))
     }
 
     pub(super) fn not_waiting(card: u64) -> Self {

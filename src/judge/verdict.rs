@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::entry::Entry;
 use super::placement::Placement;
@@ -45,6 +46,8 @@ pub struct Verdict {
     deciding: usize,
     pub(crate) placement: Placement,
     pub(super) trial: Option<Box<Verdict>>,
+    /// What to tell the owner, if it would be milder but for a project's trust having lapsed.
+    pub(crate) lapse: Option<Arc<str>>,
 }
 
 impl Verdict {
@@ -59,6 +62,7 @@ impl Verdict {
             deciding: 0,
             placement: Placement::Unplaced,
             trial: None,
+            lapse: None,
         }
     }
 
@@ -130,7 +134,11 @@ impl Verdict {
     pub fn reason(&self) -> String {
         let reason =
             self.deciding().map_or_else(|| "nothing in it has an effect".to_owned(), |it| it.reason());
-        reason + &self.placement_clause().unwrap_or_default()
+        let reason = reason + &self.placement_clause().unwrap_or_default();
+        match &self.lapse {
+            Some(lapse) => format!("{reason}. {lapse}"),
+            None => reason,
+        }
     }
 
     /// The request's text at `span`.

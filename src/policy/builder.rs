@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::lapse::Lapse;
 use super::{Policy, PolicyError, artifact};
 use crate::automaton::{self, Access, Layer, LayerData, Names, Origin, Program, Rule, Subject};
 #[cfg(feature = "compiler")]
@@ -245,6 +246,7 @@ impl PolicyBuilder {
             layers: self.layers.into(),
             own_layers,
             trial: None,
+            lapse: None,
             #[cfg(feature = "compiler")]
             texts: self.texts.into(),
             artifact_files: self.artifact_files.into(),
@@ -270,7 +272,10 @@ impl Policy {
 
     fn adding(&self, guard: Option<&Arc<Layer>>) -> Self {
         let trial = self.trial.as_ref().map(|trial| Arc::new(trial.adding(guard)));
-        Self { layers: self.layers.iter().chain(guard).cloned().collect(), trial, ..self.clone() }
+        let guarded =
+            |old: &Arc<Lapse>| Lapse { renewed: old.renewed.adding(guard), notice: old.notice.clone() };
+        let lapse = self.lapse.as_ref().map(guarded).map(Arc::new);
+        Self { layers: self.layers.iter().chain(guard).cloned().collect(), trial, lapse, ..self.clone() }
     }
 }
 

@@ -10,6 +10,7 @@ mod error;
 mod expectations;
 mod huge_pages;
 mod identity;
+mod lapse;
 mod outline;
 mod real_file_system;
 mod trial;
@@ -26,7 +27,7 @@ pub use caller::Caller;
 pub use context::Context;
 pub use error::{PolicyError, PolicyFault};
 pub(crate) use outline::Outline;
-#[cfg(feature = "cli")]
+#[cfg(feature = "compiler")]
 pub(crate) use real_file_system::RealFileSystem;
 
 use self::arena::Arena;
@@ -36,7 +37,7 @@ use crate::automaton::{Layer, Names};
 use crate::judge::{
     ActiveMode, Effort, Judge, Layers, Losses, Modes, Placement, Remembered, Rules, Surroundings, Verdict,
 };
-use crate::model::Request;
+use crate::model::{Decision, Request};
 use crate::paths::Disk;
 
 /// A compiled policy. It is immutable, cheap to clone, and can be shared between threads.
@@ -58,6 +59,8 @@ pub struct Policy {
     own_layers: usize,
     /// The policy with its rules on trial in force, if it has any.
     trial: Option<Arc<Policy>>,
+    /// Only if a project's grants were left out because its files have changed.
+    lapse: Option<Arc<lapse::Lapse>>,
     #[cfg(feature = "compiler")]
     texts: Arc<[builder::Text]>,
     #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `doctor` reads it"))]
@@ -112,6 +115,11 @@ impl Policy {
         let mut verdict = self.decide_in_force(request, context, remembered);
         if let Some(trial) = &self.trial {
             verdict.try_out(|| trial.decide_in_force(request, &context.aside(), remembered));
+        }
+        if let Some(lapse) = self.lapse.as_ref().filter(|_| verdict.decision() != Decision::Allow) {
+            // The trial has the first place aside.
+            let renewed = lapse.renewed.decide_in_force(request, &context.aside().aside(), remembered);
+            verdict.lapse = (renewed.decision() < verdict.decision()).then(|| lapse.notice.clone());
         }
         verdict
     }

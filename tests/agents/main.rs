@@ -16,6 +16,7 @@ mod guards;
 mod hooks;
 mod ids;
 mod install;
+mod lapse;
 mod proxy;
 mod scratch;
 mod shadow;

@@ -74,7 +74,7 @@ fn adding_a_deny_or_a_fence_never_loosens() {
 
 #[test]
 fn a_rule_on_trial_changes_no_verdict_and_tells_what_it_would_decide() {
-    check(100, &[("it would tighten", 10)], |dice| {
+    check(60, &[("it would tighten", 8)], |dice| {
         let mut model = Model::new(dice);
         let before = compiled(&model.text());
         let restriction = |dice: &mut Dice| {

@@ -118,6 +118,10 @@ impl Agent for Claude {
         }
     }
 
+    fn encode_notice(&self, _message: &Value, notice: &str) -> Option<Value> {
+        Some(json!({"systemMessage": notice}))
+    }
+
     fn encode_failure(&self, message: &Value, why: &str) -> Option<Value> {
         permission_request_reply(&Answer::Deny(why.to_owned())).filter(|_| is_permission_request(message))
     }

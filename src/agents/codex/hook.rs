@@ -111,6 +111,11 @@ impl Agent for Codex {
         }
     }
 
+    /// Only the second event comes before a prompt.
+    fn encode_notice(&self, message: &Value, notice: &str) -> Option<Value> {
+        claude::is_permission_request(message).then(|| json!({"systemMessage": notice}))
+    }
+
     fn registration(&self) -> Registration {
         Registration {
             file: folder().map(|folder| folder.join("hooks.json")),
