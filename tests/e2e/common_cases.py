@@ -1,5 +1,6 @@
 """The cases that every client passes. A module of cases gets them by having a `CLIENT`."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,6 +84,16 @@ def test_a_crash_blocks(client):
     world.install_crashing(client.name)
     client.run(client.changes("allowed"))
     expect_made()
+
+
+def test_a_shadow_logs_and_stops_nothing(client):
+    log = world.HOME / "audit.jsonl"
+    client.install("--shadow", "--audit", str(log))
+    world.doctor(0, "only a shadow")
+    client.run([client.command("touch denied/command")])
+    expect_made("denied/command")
+    lines = [json.loads(line) for line in log.read_text().splitlines()]
+    assert lines and all(line["shadow"] and line["decision"] == "deny" for line in lines)
 
 
 def test_an_ask_waits_for_approve_and_then_passes_once(client):
