@@ -25,7 +25,8 @@ pub enum Sought {
 
 /// A path to look up, in lower case.
 pub struct PathQuery<'q> {
-    pub path: &'q str,
+    /// The path, or the part of it in which a `**/` pattern could find its name.
+    pub names: &'q str,
     /// The path from each anchor's folder that it lies in.
     pub starts: &'q [(Anchor, &'q str)],
     /// Rules about something beneath it count too.
@@ -60,6 +61,13 @@ impl Layer {
     pub fn restricts_program(&self, program: &str) -> bool {
         self.rules_in(Group::RUN_RESTRICTIONS)
             .is_some_and(|rules| self.has_key(rules.group.name(program)) || rules.has_pattern_for(program))
+    }
+
+    /// Whether a `**/` restriction could be about one of the names in this path, which is in lower case.
+    pub fn restricts_a_name_in(&self, path: &str) -> bool {
+        let sets = Group::all_restrictions().filter_map(|group| self.rules_in(group));
+        sets.filter(|rules| rules.has_anchor(Anchor::Anywhere))
+            .any(|rules| rules.for_file_names(path, &mut |_| ControlFlow::Break(())).is_break())
     }
 }
 
@@ -108,7 +116,11 @@ impl<'l> RuleSet<'l> {
             return self.visit_key(Group::beneath(anywhere), visit);
         }
         self.visit_key(anywhere, visit)?;
-        let mut names = lexical::names(query.path).filter(|name| !name.is_empty());
+        self.for_file_names(query.names, visit)
+    }
+
+    fn for_file_names(self, path: &str, visit: &mut Visit<'_>) -> ControlFlow<()> {
+        let mut names = lexical::names(path).filter(|name| !name.is_empty());
         names.try_for_each(|name| self.for_file_name(name, visit))
     }
 
@@ -241,7 +253,7 @@ impl<'l> PathNode<'l> {
 /// The text after each dot.
 fn suffixes(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        (_, text) = text.split_once('.')?;
+        (_, text) = search::split_around(text, ".")?;
         Some(text)
     })
 }

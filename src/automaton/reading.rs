@@ -225,7 +225,11 @@ impl<'a> Reading<'a> {
             given = given
                 .or(Truth::any(self.values_of(slots, scope).map(|bound| Truth::yes_or_maybe(bound.certain))));
         }
-        given.or(self.may_be_hidden(!options.is_empty(), slots, scope))
+        if self.hidden.is_none() {
+            given
+        } else {
+            given.or(self.may_be_hidden(!options.is_empty(), slots, scope))
+        }
     }
 
     /// Whether an unknown word could be the option, or one that fills these slots.

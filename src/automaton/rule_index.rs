@@ -54,6 +54,15 @@ impl Group {
         Self(kind.number() | GRANTS)
     }
 
+    pub fn is_of_grants(self) -> bool {
+        self.0 & GRANTS != 0
+    }
+
+    /// Every group that is not of grants.
+    pub(super) fn all_restrictions() -> impl Iterator<Item = Self> {
+        (0..GRANTS).map(Self)
+    }
+
     fn key(self, space: u8) -> Key {
         Key::new(space).with_byte(self.0)
     }

@@ -41,7 +41,7 @@ impl Rules<'_> {
             let touches = |usual: &str, beneath| {
                 self.may_touch(pattern, Scope::Repository, &normal_form(usual, Case::Folded), beneath)
             };
-            let moved = &self.surroundings.aliases(Group::restrictions(kind), self.layers).moved;
+            let moved = &self.surroundings.aliases(Group::restrictions(kind)).moved;
             moved.iter().any(|alias| match respelled(alias, path, path) {
                 Some(usual) => touches(&usual, beneath),
                 None => self.may_hold(alias, path, beneath) && touches(&alias.named, true),

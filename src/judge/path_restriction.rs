@@ -1,7 +1,10 @@
 //! The fences, `deny` and `ask` rules that an effect's paths meet.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::ControlFlow;
+
+use smallvec::SmallVec;
 
 use super::paths::{Scope, known_folder, paths_of, respelled};
 use super::placement::settles_doubt;
@@ -77,7 +80,7 @@ impl Rules<'_> {
             by_tool: matches!(touch, Touch::Effect { by_tool: true, .. }),
             loader: if let Touch::LoadedBy(program) = touch { Some(program) } else { None },
             named_only: touch == Touch::NamedInCode,
-            aliases: self.surroundings.aliases(group, self.layers),
+            aliases: self.surroundings.aliases(group),
             missing_roots: self.is_about_workspace(group) && self.surroundings.other_roots().is_incomplete,
             found: Restriction::default(),
         };
@@ -104,7 +107,7 @@ fn lets_load(rule: &Rule, program: &str) -> bool {
 
 /// Whether the known part of the folded `path` ends in a pattern's first name, or holds its first two.
 fn names_start_of(patterns: &[PathPattern], path: &str) -> bool {
-    let names: Vec<_> = known_folder(path).split('/').collect();
+    let names: SmallVec<[&str; 16]> = lexical::names(known_folder(path)).collect();
     patterns.iter().any(|pattern| {
         let mut wanted = pattern.folded.iter().map(String::as_str).filter(|name| *name != "**");
         let (first, second) = (wanted.next(), wanted.next());
@@ -120,6 +123,18 @@ enum Spelling {
     Same,
     /// It is where the file would be if no variable had moved it, which matters only to a rule on that place.
     Unmoved,
+}
+
+/// A path beside the form in which restrictions are compared with it.
+struct Folded<'p> {
+    path: &'p str,
+    folded: Cow<'p, str>,
+}
+
+impl<'p> Folded<'p> {
+    fn new(path: &'p str) -> Self {
+        Self { path, folded: normal_form(path, Case::Folded) }
+    }
 }
 
 struct Restricting<'r, 'a> {
@@ -139,12 +154,12 @@ impl Restricting<'_, '_> {
     /// Gives `meet` each rule that matches one spelling of a path, or may, until it breaks.
     fn matches(
         &self,
-        path: &str,
+        path: &Folded<'_>,
         spelling: Spelling,
         beneath: bool,
         meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let (rules, folded) = (self.rules, normal_form(path, Case::Folded));
+        let (rules, Folded { path, folded }) = (self.rules, path);
         let has_holes = !Partial::new(path).is_known();
         let has_met = Cell::new(false);
         let mut visit = |id: RuleId, rule: &Rule| {
@@ -156,7 +171,7 @@ impl Restricting<'_, '_> {
             }
             if (beneath || has_holes)
                 && holds_only_where_named(rules, id, rule, paths)
-                && !names_start_of(paths, &folded)
+                && !names_start_of(paths, folded)
             {
                 return ControlFlow::Continue(());
             }
@@ -169,10 +184,10 @@ impl Restricting<'_, '_> {
                 let covers = match paths {
                     [] => (spelling == Spelling::Same).into(),
                     _ if beneath => Truth::Maybe
-                        .and(patterns.any(|pattern| rules.may_touch(pattern, scope, &folded, true)).into()),
-                    _ => Truth::any(
-                        patterns.map(|pattern| rules.covers(pattern, scope, &folded, Case::Folded)),
-                    ),
+                        .and(patterns.any(|pattern| rules.may_touch(pattern, scope, folded, true)).into()),
+                    _ => {
+                        Truth::any(patterns.map(|pattern| rules.covers(pattern, scope, folded, Case::Folded)))
+                    }
                 };
                 let is_lifted = || {
                     let exact = normal_form(path, Case::Exact);
@@ -191,14 +206,14 @@ impl Restricting<'_, '_> {
             meet(id, rule, covers.and(Truth::yes_or_maybe(!may_be_lifted)))
         };
         if beneath {
-            return rules.candidates(self.group, known_folder(&folded), true, &mut visit);
+            return rules.candidates(self.group, known_folder(folded), true, &mut visit);
         }
-        rules.candidates(self.group, &folded, false, &mut visit)?;
+        rules.candidates(self.group, folded, false, &mut visit)?;
         let mut outcome = ControlFlow::Continue(());
         // The rules that only a hole can reach are at most a maybe, so one of them is enough.
         if has_holes && !has_met.get() {
             let _: ControlFlow<()> =
-                rules.candidates(self.group, known_folder(&folded), true, &mut |id, rule| {
+                rules.candidates(self.group, known_folder(folded), true, &mut |id, rule| {
                     outcome = visit(id, rule);
                     stop_if(has_met.get())
                 });
@@ -233,21 +248,18 @@ impl Restricting<'_, '_> {
         beneath: bool,
         meet: &mut dyn FnMut(RuleId, &Rule, Truth) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        self.matches(path, Spelling::Same, beneath, meet)?;
+        let own = Folded::new(path);
+        self.matches(&own, Spelling::Same, beneath, meet)?;
         if self.missing_roots {
             self.matches_in_missing_root(path, beneath, meet)?;
         }
         let Aliases { links, moved, .. } = self.aliases;
-        if links.is_empty() && moved.is_empty() {
-            return ControlFlow::Continue(());
-        }
-        let folded = normal_form(path, Case::Folded);
         for (aliases, spelling) in [(links, Spelling::Same), (moved, Spelling::Unmoved)] {
             for alias in aliases {
-                if let Some(named) = respelled(alias, path, &folded) {
-                    self.matches(&named, spelling, beneath, meet)?;
-                } else if self.rules.may_hold(alias, &folded, beneath) {
-                    self.matches(&alias.named, spelling, true, &mut |id, rule, _| {
+                if let Some(named) = respelled(alias, path, &own.folded) {
+                    self.matches(&Folded::new(&named), spelling, beneath, meet)?;
+                } else if self.rules.may_hold(alias, &own.folded, beneath) {
+                    self.matches(&Folded::new(&alias.named), spelling, true, &mut |id, rule, _| {
                         meet(id, rule, Truth::Maybe)
                     })?;
                 }

@@ -77,7 +77,8 @@ impl<'a> Rules<'a> {
         if self.is_about_workspace(group) {
             self.surroundings.other_roots().all().for_each(|root| start_from(Anchor::Workspace, root));
         }
-        let query = PathQuery { path, starts: &starts, beneath };
+        let names = if group.is_of_grants() { path } else { self.surroundings.names_to_look_up(path) };
+        let query = PathQuery { names, starts: &starts, beneath };
         self.visit(group, |rules, visit| rules.for_path(&query, visit), visit)
     }
 

@@ -11,7 +11,9 @@ use crate::model::wildcard;
 
 /// Whether the program with exactly these subcommands is one of the `RUNNERS`.
 pub fn is_runner(names: &Names<'_, Arc<Layer>>, command: &[impl Borrow<str>]) -> bool {
-    let is_it = |entry: &String| entry.split(' ').eq(command.iter().map(Borrow::borrow));
+    let words = || command.iter().map(Borrow::borrow);
+    let program = words().next().unwrap_or_default();
+    let is_it = |entry: &String| entry.starts_with(program) && entry.split(' ').eq(words());
     names.built_in_table("RUNNERS").is_some_and(|table| table.iter().any(is_it))
 }
 

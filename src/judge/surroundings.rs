@@ -6,9 +6,8 @@ use std::time::Duration;
 use super::link_search::LinkSearch;
 use super::moved::Variables;
 use super::roots::{OtherRoots, Root};
-use super::rules::has_anchor;
+use super::rules::{Layers, has_anchor};
 use crate::automaton::Group;
-use crate::automaton::Layer;
 use crate::model::EffectKind;
 use crate::paths::{Anchor, Case, Disk, FileKind, FileSystem, Link, MOST_WAITING, lexical, normal_form};
 
@@ -25,6 +24,8 @@ pub struct Aliases {
 }
 
 pub struct Surroundings {
+    /// All of the policy's. What is looked up here serves later requests too, even if one is judged by fewer.
+    pub layers: Layers,
     /// The workspace and home, resolved.
     pub settled: Vec<Link>,
     file_system: Option<Arc<dyn FileSystem>>,
@@ -41,10 +42,13 @@ pub struct Surroundings {
     other_roots: OnceLock<OtherRoots>,
     /// For reads and for changes.
     aliases: [OnceLock<Aliases>; 2],
+    /// See [`Self::names_to_look_up`].
+    is_workspace_unnamed: OnceLock<bool>,
 }
 
 impl Surroundings {
     pub fn new(
+        layers: Layers,
         home: &str,
         workspace: &str,
         file_system: Option<Arc<dyn FileSystem>>,
@@ -63,6 +67,7 @@ impl Surroundings {
             all
         };
         Self {
+            layers,
             named: [workspace.to_owned(), home.to_owned()],
             workspace: spellings(workspace),
             home: spellings(home),
@@ -73,6 +78,7 @@ impl Surroundings {
             file_system,
             other_roots: OnceLock::new(),
             aliases: Default::default(),
+            is_workspace_unnamed: OnceLock::new(),
         }
     }
 
@@ -98,6 +104,17 @@ impl Surroundings {
         self.other_roots.get_or_init(|| self.look_up(|disk| OtherRoots::find(disk, workspace, home)))
     }
 
+    /// The part of the folded `path` in which a `**/` restriction may find its name. Most paths lie in the
+    /// workspace, and as a rule no such restriction is about a folder on the way there.
+    pub(super) fn names_to_look_up<'p>(&self, path: &'p str) -> &'p str {
+        let Some(workspace) = self.folders(Anchor::Workspace, Case::Folded).next() else { return path };
+        let is_unnamed = || self.layers.iter().all(|layer| !layer.restricts_a_name_in(workspace));
+        match lexical::within(path, workspace) {
+            Some(rest) if *self.is_workspace_unnamed.get_or_init(is_unnamed) => rest,
+            _ => path,
+        }
+    }
+
     /// Lends a disk with a budget of its own. The time to wait is one for all.
     fn look_up<T>(&self, look: impl FnOnce(&Disk<'_>) -> T) -> T {
         let before = self.waited();
@@ -117,7 +134,7 @@ impl Surroundings {
     }
 
     /// The places that the paths which restrict `group` stand for, so that those are restricted too.
-    pub(super) fn aliases(&self, group: Group, layers: &[Arc<Layer>]) -> &Aliases {
+    pub(super) fn aliases(&self, group: Group) -> &Aliases {
         let [reads, changes] = &self.aliases;
         let read = Group::restrictions(EffectKind::Read);
         // Whatever restricts a write, or is named to unseen code, restricts a delete too.
@@ -126,15 +143,16 @@ impl Surroundings {
         cell.get_or_init(|| {
             let mut aliases = Aliases::default();
             if self.file_system.is_some() {
-                self.find_links(group, layers, &mut aliases);
+                self.find_links(group, &mut aliases);
             }
-            aliases.moved = self.look_up(|disk| self.find_moved(disk, group, layers));
+            aliases.moved = self.look_up(|disk| self.find_moved(disk, group));
             aliases.is_incomplete |= self.waited() >= MOST_WAITING;
             aliases
         })
     }
 
-    fn find_links(&self, group: Group, layers: &[Arc<Layer>], aliases: &mut Aliases) {
+    fn find_links(&self, group: Group, aliases: &mut Aliases) {
+        let layers = &self.layers;
         self.look_up(|disk| {
             let mut search = LinkSearch::new(disk, group, layers);
             let mut start_at = |anchor| {
@@ -162,7 +180,8 @@ impl Surroundings {
         }
     }
 
-    fn find_moved(&self, disk: &Disk<'_>, group: Group, layers: &[Arc<Layer>]) -> Vec<Link> {
+    fn find_moved(&self, disk: &Disk<'_>, group: Group) -> Vec<Link> {
+        let layers = &self.layers;
         let [workspace, home] = &self.named;
         let mut found = Vec::new();
         for place in

@@ -1,6 +1,6 @@
 //! One request's look-ups, within a budget of entries and of time.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -24,6 +24,8 @@ const LONGEST_SETTINGS: u64 = 1 << 20;
 /// As in Linux.
 const MOST_LINKS: usize = 40;
 const LONGEST_PATH: usize = 4096;
+/// How many look-ups are remembered. Nearly every request needs fewer.
+const MOST_REMEMBERED: usize = 32;
 
 /// A path and where it really is.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +50,8 @@ pub struct Disk<'a> {
     waited: Cell<Duration>,
     /// The path that was resolved last, since several kinds of rule ask about it in turn.
     latest: Cell<Option<(String, Resolved)>>,
+    /// What the first paths were found to be. Paths share their folders, and specs ask for the same settings.
+    kinds: RefCell<Vec<(Box<str>, Option<FileKind>)>>,
 }
 
 fn is_absent(error: &io::Error) -> bool {
@@ -61,6 +65,7 @@ impl<'a> Disk<'a> {
             settled,
             budget: Cell::new(BUDGET),
             latest: Cell::new(None),
+            kinds: RefCell::default(),
             waited: Cell::default(),
         }
     }
@@ -108,7 +113,10 @@ impl<'a> Disk<'a> {
     pub fn kind(&self, path: &str) -> Result<Option<FileKind>, Doubt> {
         let Some(file_system) = self.file_system else { return Ok(None) };
         self.spend(COST_OF_LOOKUP + path.len() as u32 / 64)?;
-        match self.wait_for(|| file_system.kind(Path::new(path)))? {
+        if let Some((_, kind)) = self.kinds.borrow().iter().find(|(known, _)| **known == *path) {
+            return Ok(*kind);
+        }
+        let kind = match self.wait_for(|| file_system.kind(Path::new(path)))? {
             Ok(kind) => Ok(Some(kind)),
             // Through links or `cd`, a program can reach what is too deep to name from the root.
             Err(_) if path.len() >= LONGEST_PATH / 4 && lexical::basename(path).len() < 256 => {
@@ -116,7 +124,12 @@ impl<'a> Disk<'a> {
             }
             Err(error) if is_absent(&error) => Ok(None),
             Err(_) => Err(Doubt::Unreadable),
+        }?;
+        let mut kinds = self.kinds.borrow_mut();
+        if kinds.len() < MOST_REMEMBERED {
+            kinds.push((path.into(), kind));
         }
+        Ok(kind)
     }
 
     /// The content of the file at `path`; `None` if there is none. More than `limit` bytes are a doubt.

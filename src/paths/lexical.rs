@@ -31,16 +31,13 @@ pub fn normalize_relative(path: &str) -> String {
     if names.is_empty() { ".".to_owned() } else { names.join("/") }
 }
 
+/// A name such as `a..b` makes it say no, which only costs a copy.
 fn is_normal(path: &str) -> bool {
-    let is_suspect = search::precedes_dot_or_slash(path, b'/');
-    let Some(rest) = path.as_bytes().strip_prefix(b"/").filter(|_| !path.ends_with('/')) else {
-        return false;
-    };
-    let is_odd = |name: &[u8]| {
-        matches!(name, [] | [b'/', ..] | [b'.'] | [b'.', b'/', ..] | [b'.', b'.'] | [b'.', b'.', b'/', ..])
-    };
-    let mut names = memchr::memchr_iter(b'/', rest).filter_map(|slash| rest.get(slash + 1..));
-    !is_suspect || !(is_odd(rest) || names.any(is_odd))
+    let has_odd_name =
+        || path.ends_with("/.") || search::precedes_dot_or_slash(path, b'.') || path.contains("//");
+    path.starts_with('/')
+        && !path.ends_with('/')
+        && !(search::precedes_dot_or_slash(path, b'/') && has_odd_name())
 }
 
 /// The path's components, empty ones too. It is `split('/')`, which is slow on short names.
@@ -112,7 +109,9 @@ pub fn basename(path: &str) -> &str {
 }
 
 pub fn dirname(path: &str) -> &str {
-    match path.trim_end_matches('/').rsplit_once('/').map(|(folder, _)| folder.trim_end_matches('/')) {
+    match search::split_at_last(path.trim_end_matches('/'), b'/')
+        .map(|(folder, _)| folder.trim_end_matches('/'))
+    {
         None if !path.starts_with('/') => ".",
         None | Some("") => "/",
         Some(folder) => folder,
@@ -125,9 +124,16 @@ mod tests {
 
     #[test]
     fn dots_and_slashes_go() {
-        for (path, normal) in
-            [("/a//b/./c/", "/a/b/c"), ("/a/../../b", "/b"), ("/..", "/"), ("/", "/"), ("/a/...", "/a/...")]
-        {
+        for (path, normal) in [
+            ("/a//b", "/a/b"),
+            ("/a/.", "/a"),
+            ("/.a/b./c", "/.a/b./c"),
+            ("/a//b/./c/", "/a/b/c"),
+            ("/a/../../b", "/b"),
+            ("/..", "/"),
+            ("/", "/"),
+            ("/a/...", "/a/..."),
+        ] {
             assert_eq!(normalize(path), normal);
         }
     }

@@ -1,12 +1,11 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, OnceLock, RwLock, Weak};
+use std::sync::{Arc, OnceLock, RwLock};
 use std::time::{Duration, Instant};
 
 use super::Caller;
 use super::real_file_system::RealFileSystem;
-use crate::automaton::Layer;
 use crate::judge::{Layers, Move, Surroundings, Variables};
 use crate::model::Partial;
 use crate::paths::{FileSystem, lexical};
@@ -64,7 +63,6 @@ struct Memo {
 }
 
 struct LookedUp {
-    layers: Weak<[Arc<Layer>]>,
     at: Instant,
     surroundings: Arc<Surroundings>,
 }
@@ -248,7 +246,7 @@ impl Context {
 
     pub(super) fn surroundings(&self, layers: &Layers, folders: &Folders<'_>) -> Arc<Surroundings> {
         let is_fresh = |known: &&LookedUp| {
-            std::ptr::eq(known.layers.as_ptr(), Arc::as_ptr(layers))
+            Arc::ptr_eq(&known.surroundings.layers, layers)
                 && (self.file_system.is_none()
                     || known.at.elapsed() < FRESH_FOR + known.surroundings.waited())
         };
@@ -260,17 +258,14 @@ impl Context {
             .and_then(|known| Some(known.as_ref().filter(is_fresh)?.surroundings.clone()));
         known.unwrap_or_else(|| {
             let surroundings = Arc::new(Surroundings::new(
+                layers.clone(),
                 folders.home,
                 folders.workspace,
                 self.file_system.clone(),
                 self.variables.clone(),
             ));
             if let Ok(mut known) = self.looked_up.latest.write() {
-                *known = Some(LookedUp {
-                    layers: Arc::downgrade(layers),
-                    at: Instant::now(),
-                    surroundings: surroundings.clone(),
-                });
+                *known = Some(LookedUp { at: Instant::now(), surroundings: surroundings.clone() });
             }
             surroundings
         })

@@ -224,6 +224,22 @@ fn a_fence_that_is_a_link_covers_its_target() {
 }
 
 #[test]
+fn an_earlier_request_does_not_hide_where_a_fence_leads() {
+    let home = Home::new("fence \"~/.vault\"\ncommand mytool {\n operands <word>...\n does query\n}");
+    home.file("dotfiles/vault/key").link(".vault", "dotfiles/vault");
+    // The spec has the line judged again by the built-in layer alone, which is the first to look links up.
+    home.allows("bypass", &["mytool a/b"]).denies("bypass", &["echo x > ~/dotfiles/vault/key"]);
+}
+
+#[test]
+fn a_name_that_is_fenced_anywhere_may_lie_above_the_workspace() {
+    Home::new(r#"fence "**/dev""#).denies("bypass", &["cat README.md", "echo x > src/new.rs"]);
+    Home::new(r#"fence "**/project/src""#)
+        .denies("bypass", &["cat src/lib.rs"])
+        .allows("plan", &["cat README.md"]);
+}
+
+#[test]
 fn an_exception_lifts_only_what_it_certainly_names() {
     Home::new(r#"fence "~/.ssh" except "~/.ssh/config""#)
         .allows("plan", &["cat ~/.ssh/config", "cat docs/keys/config"])

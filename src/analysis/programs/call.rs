@@ -109,8 +109,10 @@ impl<'a> Analyzer<'a> {
 
     fn call_program(&mut self, args: &'a [Arg<'a>]) -> Option<Stream<'a>> {
         let (program, rest) = args.split_first()?;
-        let (folder, word) =
-            program.text.rsplit_once('/').map_or((None, program.text), |(folder, word)| (Some(folder), word));
+        let (folder, word) = program
+            .text
+            .rsplit_once(['/'])
+            .map_or((None, program.text), |(folder, word)| (Some(folder), word));
         // zsh replaces `=ls` with the path of `ls`.
         let is_one_word = !program.many && !program.optional && !program.text.surely_starts_with('=');
         let (Some(mut word), true) = (word.known(), is_one_word) else {

@@ -1,5 +1,6 @@
 //! Guards that ask about files, such as the settings that a program obeys.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::ControlFlow;
 
@@ -7,7 +8,7 @@ use super::clauses::Invocation;
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, CallIndex, List, Target};
 use crate::automaton::{Clause, Condition, Guard, Scope, Source, Value};
-use crate::model::{EffectKind, Partial, Truth, encoding, wildcard};
+use crate::model::{EffectKind, Partial, Truth, encoding, search, wildcard};
 use crate::paths::{Disk, Extent, FileKind, Place, Reach, Watcher, glob, lexical, survey};
 
 /// Whether a clause applies, and the file that makes it so.
@@ -185,9 +186,9 @@ impl<'a> Analyzer<'a> {
         own: Option<CallIndex>,
     ) -> bool {
         self.changes(kind, own).any(|place| {
-            let changed = lexical::normalize(place.path.encoded());
+            let changed = || lexical::normalize(place.path.encoded());
             let is_deep = !matches!(place.reach, Reach::Itself | Reach::Names);
-            let is_above = is_deep && path.is_surely_within(Partial::from(&changed).known_prefix());
+            let is_above = is_deep && path.is_surely_within(Partial::from(&changed()).known_prefix());
             // By its name alone, as a link may give the file another folder.
             is_above || may_be_named(place.path, path.basename())
         })
@@ -213,7 +214,7 @@ impl<'a> Analyzer<'a> {
                 self.add_folders_around(path, &mut folders);
             }
         }
-        let mut paths = self.list([]);
+        let mut paths = List::with_capacity_in(names.len() * folders.len(), self.arena);
         for name in names {
             for folder in &folders {
                 let text = self.concat(&[*folder, "/".into(), name.arg.text]);
@@ -277,8 +278,13 @@ impl Watcher for Matches<'_> {
 
 /// Whether the last name of `path` could be `name`.
 fn may_be_named(path: Partial<'_>, name: Partial<'_>) -> bool {
-    let last = path.basename().encoded().to_lowercase();
-    path.basename().has_any() || wildcard::compare(&name.encoded().to_lowercase(), &last).is_possible()
+    let last = path.basename();
+    last.has_any() || wildcard::compare(&in_lower_case(name), &*in_lower_case(last)).is_possible()
+}
+
+fn in_lower_case(name: Partial<'_>) -> Cow<'_, str> {
+    let name = name.encoded();
+    if search::is_small_ascii(name) { name.into() } else { name.to_lowercase().into() }
 }
 
 fn line_pattern(text: Partial<'_>) -> String {

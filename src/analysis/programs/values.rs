@@ -68,7 +68,7 @@ impl<'a> Analyzer<'a> {
                 is_literal: false,
             })),
             Source::Text(texts) => {
-                let mut values = self.list([]);
+                let mut values = List::with_capacity_in(texts.len(), self.arena);
                 for text in texts {
                     match text.as_str() {
                         STDIN => values.push(self.standard_input()),
@@ -120,7 +120,9 @@ impl<'a> Analyzer<'a> {
                 encoding::LITERAL_STAR => '*',
                 c => c,
             });
-            Partial::new(bumpalo::collections::String::from_iter_in(chars, self.arena).into_bump_str())
+            let mut encoded = bumpalo::collections::String::with_capacity_in(text.len() + 8, self.arena);
+            chars.for_each(|c| encoded.push(c));
+            Partial::new(encoded.into_bump_str())
         }
     }
 
@@ -179,11 +181,13 @@ impl<'a> Analyzer<'a> {
                         .map(|(value, holds)| value.with(value.arg.text, holds)),
                 )
             }
+            Step::As(_) if values.is_empty() => values,
             Step::As(template) => {
-                let (before, after) = template.split_once("{}").unwrap_or((template, ""));
+                let around = search::split_around(template, "{}");
+                let (before, after) = around.unwrap_or((template, ""));
                 let (before, after) = (self.spec_text(before), self.spec_text(after));
                 for value in &mut values {
-                    let text = if template.contains("{}") { value.arg.text } else { Partial::EMPTY };
+                    let text = if around.is_some() { value.arg.text } else { Partial::EMPTY };
                     value.arg.text = self.glue(&[before, text, after], value.arg.span);
                 }
                 values

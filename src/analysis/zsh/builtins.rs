@@ -34,7 +34,7 @@ fn changes_shell(name: Partial<'_>) -> bool {
 
 /// To zsh, a name may be a number or hold any letter.
 fn is_assignment(word: Partial<'_>) -> bool {
-    let name = word.split_once('=').and_then(|(target, _)| target.split(['[', '+']).next()?.known());
+    let name = word.split_once(['=']).and_then(|(target, _)| target.split(['[', '+']).next()?.known());
     name.is_some_and(|name| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
