@@ -158,6 +158,11 @@ impl Layer {
         Some(Self { is_embedded: true, ..Self::open(&Bytes::from_static(encoded))? })
     }
 
+    #[cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "only the cache of compiled text asks"))]
+    pub fn is_embedded(&self) -> bool {
+        self.is_embedded
+    }
+
     /// Decodes everything, or gives `None` if something is damaged.
     pub fn to_data(&self) -> Option<LayerData> {
         fn owned<T: Clone>(items: Option<Vec<&T>>) -> Option<Vec<T>> {

@@ -124,7 +124,7 @@ impl Hook {
     /// The policy for an agent that was started in `project`.
     pub(super) fn load(&self, project: &Path, cwd: &Path, confines: bool) -> Result<Setup, Failure> {
         // Agents read the error stream as part of the answer.
-        let mut arguments = PolicyArgs { quiet: true, ..self.policy.clone() };
+        let mut arguments = PolicyArgs { quiet: true, uses_cache: true, ..self.policy.clone() };
         arguments.workspace.get_or_insert_with(|| enclosing_workspace(project).to_owned());
         arguments.guarded = self.agent.project_settings(project);
         let load = if confines { PolicyArgs::load_confining } else { PolicyArgs::load };

@@ -30,6 +30,9 @@ pub struct PolicyArgs {
     /// Do not say on the error stream what was left out of a project's policy.
     #[arg(skip)]
     pub quiet: bool,
+    /// Take compiled text from the cache. Its layers have no `expect` lines.
+    #[arg(skip)]
+    pub uses_cache: bool,
     /// More files that are never changed unasked.
     #[arg(skip)]
     pub guarded: Vec<PathBuf>,
@@ -65,6 +68,7 @@ impl PolicyArgs {
             cwd.map_or_else(env::current_dir, std::path::absolute).map_err(Failure::no_working_directory)?;
         let discovery = self.workspace.iter().fold(Discovery::new(cwd), Discovery::workspace);
         let discovery = self.policy.iter().fold(discovery, Discovery::policy);
+        let discovery = if self.uses_cache { discovery.with_cache() } else { discovery };
         Ok(if self.no_starter { discovery.without_starter() } else { discovery })
     }
 

@@ -48,7 +48,7 @@ fn trust(workspace: &Path, store: &TrustStore, dry_run: bool) -> Result<String, 
     if sources.is_empty() {
         return Err(Failure::at(&folder, "there is no *.policy file to trust"));
     }
-    let builder = discovery::up_to_user(true, &mut Vec::new())?;
+    let builder = discovery::up_to_user(true, None, &mut Vec::new())?;
     let compiled = builder.compile(sources, compiler::Trust::Full);
     let earlier = builder.build()?;
     let compiled = compiled.map_err(PolicyError::compile)?;

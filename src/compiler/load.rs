@@ -1,8 +1,8 @@
 //! Parses a layer's files and all that they import, each once.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use super::graph::{self, Reference};
 use super::limits::{Budget, IMPORTED_FILES, LAYER_BYTES, WordLimits};
@@ -14,16 +14,19 @@ use super::{CompileError, Source, Trust};
 pub struct Loaded {
     pub sources: Vec<Source>,
     pub files: Vec<File>,
+    pub followed: Vec<(PathBuf, PathBuf)>,
     /// Every file was found, so a name that is missing is truly unknown.
     pub complete: bool,
 }
 
+#[derive(Default)]
 struct Loader {
     sources: Vec<Source>,
     /// Places in `sources`, by the path with its links resolved.
     known: HashMap<PathBuf, usize>,
     /// The folder that an untrusted layer stays in, with its links resolved.
     confine: Option<PathBuf>,
+    followed: Vec<(PathBuf, PathBuf)>,
     imported: usize,
     bytes: usize,
 }
@@ -56,25 +59,23 @@ pub fn load(
         }
         files.push(file);
     }
-    let sources = loader.sources;
+    let Loader { sources, followed, .. } = loader;
     graph::order("imports", sources.len(), &references, |id| sources.get(id).map_or("", |s| &s.name), report);
-    Ok(Loaded { sources, files, complete })
+    Ok(Loaded { sources, files, followed, complete })
 }
 
 impl Loader {
     fn new(given: Vec<Source>, trust: Trust) -> Result<Self, CompileError> {
-        let confine = match trust {
-            Trust::Full => None,
-            Trust::Untrusted { folder } => {
-                Some(fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned()))
-            }
-        };
+        let mut loader = Self::default();
+        if let Trust::Untrusted { folder } = trust {
+            loader.confine = Some(loader.follow(folder).unwrap_or_else(|_| folder.to_owned()));
+        }
         // Resolving links takes system calls, which a lone trusted file needs only if it imports.
-        let lone = confine.is_none() && matches!(given.as_slice(), [only] if !only.text.contains("import"));
-        let mut loader = Self { sources: Vec::new(), known: HashMap::new(), confine, imported: 0, bytes: 0 };
+        let lone =
+            loader.confine.is_none() && matches!(given.as_slice(), [only] if !only.text.contains("import"));
         for source in given {
             if let Some(path) = source.path.as_deref().filter(|_| !lone) {
-                let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+                let real = loader.follow(path).unwrap_or_else(|_| path.to_owned());
                 if let Some(message) = loader.escape(&real) {
                     return Err(CompileError::in_file(&source.name, message));
                 }
@@ -89,6 +90,11 @@ impl Loader {
             loader.sources.push(source);
         }
         Ok(loader)
+    }
+
+    /// The path without links.
+    fn follow(&mut self, path: &Path) -> io::Result<PathBuf> {
+        fs::canonicalize(path).inspect(|real| self.followed.push((path.to_owned(), real.clone())))
     }
 
     /// The complaint, if the layer may not read `real`.
@@ -109,7 +115,7 @@ impl Loader {
             Problem::new(at, format!("cannot import {}: {cause}", quote(&written.text)))
                 .help("an import is relative to the file that holds it")
         };
-        let real = fs::canonicalize(&path).map_err(unreadable)?;
+        let real = self.follow(&path).map_err(unreadable)?;
         if let Some(message) = self.escape(&real) {
             return Err(Problem::new(at, message).help("move the file there, or run `tollgate trust`"));
         }

@@ -39,7 +39,7 @@ mod tools;
 #[cfg(feature = "cli")]
 mod written;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 #[cfg_attr(not(feature = "cli"), allow(unused_imports, reason = "the build script uses it"))]
 pub use built_in::compile_built_in;
@@ -83,6 +83,8 @@ pub struct Compiled {
     pub expectations: Vec<Expectation>,
     /// By [`Origin::file`], imports included.
     pub sources: Vec<Source>,
+    /// Each path whose links were followed, with where it led.
+    pub followed: Vec<(PathBuf, PathBuf)>,
     /// The statements that do not count because the layer is not trusted.
     pub left_out: Vec<Origin>,
     /// The built-in layer as it must be beneath this one, if any of its names give way.
@@ -137,7 +139,8 @@ fn compile_within(
         built_in.iter().chain(earlier.iter().copied().skip(built_in.iter().len())).collect();
     match lower(&Input { earlier: &earlier, ..input }, &mut report) {
         Some(compiled) => {
-            Ok(Compiled { sources: loaded.sources, built_in, taken: taken.unwrap_or_default(), ..compiled })
+            let Loaded { sources, followed, .. } = loaded;
+            Ok(Compiled { sources, followed, built_in, taken: taken.unwrap_or_default(), ..compiled })
         }
         None => Err(CompileError::new(report.into_problems(), &loaded.sources)),
     }
@@ -196,5 +199,13 @@ fn lower(input: &Input, report: &mut Report) -> Option<Compiled> {
         trials,
         newer_modes: Vec::new(),
     };
-    Some(Compiled { data, expectations, sources: Vec::new(), left_out, built_in: None, taken: Vec::new() })
+    Some(Compiled {
+        data,
+        expectations,
+        sources: Vec::new(),
+        followed: Vec::new(),
+        left_out,
+        built_in: None,
+        taken: Vec::new(),
+    })
 }

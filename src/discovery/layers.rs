@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::folder::LayerFolder;
 use crate::paths::own;
+use crate::policy::Cache;
 use crate::{Policy, PolicyBuilder, PolicyError};
 
 /// The user's file that replaces the built-in starter policy.
@@ -25,9 +26,14 @@ fn read_folder(folder: &Path, notices: &mut Vec<String>) -> Result<LayerFolder, 
     LayerFolder::read(folder).inspect(|found| notices.extend(found.notices()))
 }
 
-/// The layers beneath a project's.
-pub fn up_to_user(with_starter: bool, notices: &mut Vec<String>) -> Result<PolicyBuilder, PolicyError> {
-    let mut builder = read_folder(Path::new(own::ORGANISATION_FOLDER), notices)?.add_to(Policy::builder());
+/// The layers beneath a project's. The cache never stands in for the organisation's.
+pub fn up_to_user(
+    with_starter: bool,
+    cache: Option<Cache>,
+    notices: &mut Vec<String>,
+) -> Result<PolicyBuilder, PolicyError> {
+    let mut builder =
+        read_folder(Path::new(own::ORGANISATION_FOLDER), notices)?.add_to(Policy::builder()).caching(cache);
     let mut user = read_folder(&config_folder()?, notices)?;
     if !with_starter {
         user.texts.retain(|file| !file.ends_with(STARTER));
@@ -42,10 +48,11 @@ pub fn up_to_user(with_starter: bool, notices: &mut Vec<String>) -> Result<Polic
 pub(super) fn up_to_given(
     given: &[PathBuf],
     with_starter: bool,
+    cache: Option<Cache>,
     notices: &mut Vec<String>,
 ) -> Result<PolicyBuilder, PolicyError> {
     let organisation = read_folder(Path::new(own::ORGANISATION_FOLDER), notices)?;
-    let mut builder = organisation.add_to(Policy::builder());
+    let mut builder = organisation.add_to(Policy::builder()).caching(cache);
     if with_starter {
         let texts = LayerFolder::read(&config_folder()?)?.texts;
         builder = match texts.into_iter().find(|file| file.ends_with(STARTER)) {

@@ -26,6 +26,7 @@ pub(crate) use self::{
 };
 use crate::model::printable;
 use crate::paths::own;
+use crate::policy::Cache;
 use crate::{Context, Policy, PolicyBuilder, PolicyError};
 
 /// Loads the policy that tollgate's hook loads: the organisation's layer, the starter, the user's, and
@@ -45,6 +46,7 @@ pub struct Discovery {
     workspace: Option<PathBuf>,
     files: Vec<PathBuf>,
     with_starter: bool,
+    uses_cache: bool,
 }
 
 /// What a [`Discovery`] found.
@@ -62,7 +64,13 @@ pub struct Discovered {
 impl Discovery {
     /// For an agent that was started in `cwd`.
     pub fn new(cwd: impl AsRef<Path>) -> Self {
-        Self { cwd: cwd.as_ref().to_owned(), workspace: None, files: Vec::new(), with_starter: true }
+        Self {
+            cwd: cwd.as_ref().to_owned(),
+            workspace: None,
+            files: Vec::new(),
+            with_starter: true,
+            uses_cache: false,
+        }
     }
 
     /// Sets the workspace, as `--workspace` does. The default is the enclosing repository, else `cwd`.
@@ -79,6 +87,12 @@ impl Discovery {
     /// Leaves out the starter policy, the built-in one or the user's own, as `--no-starter` does.
     pub fn without_starter(self) -> Self {
         Self { with_starter: false, ..self }
+    }
+
+    /// Keeps the compiled form of the user's and the project's text in the state folder.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_cache(self) -> Self {
+        Self { uses_cache: true, ..self }
     }
 
     /// Reads the layers. One that cannot be read or does not compile is an error, and is never skipped.
@@ -105,11 +119,16 @@ impl Discovery {
         lapsed: Lapsed,
         notices: &mut Vec<String>,
     ) -> Result<(Policy, bool), PolicyError> {
-        let own_files = [Some(config_folder()?), own::state_folder(), env::current_exe().ok()];
+        let (state, binary) = (own::state_folder(), env::current_exe().ok());
+        let cache = match (&state, &binary) {
+            (Some(state), Some(binary)) if self.uses_cache => Cache::new(state, binary),
+            _ => None,
+        };
+        let own_files = [Some(config_folder()?), state, binary];
         let (builder, has_lapsed) = if self.files.is_empty() {
-            project::add_layers(up_to_user(self.with_starter, notices)?, context, lapsed, notices)?
+            project::add_layers(up_to_user(self.with_starter, cache, notices)?, context, lapsed, notices)?
         } else {
-            (layers::up_to_given(&self.files, self.with_starter, notices)?, false)
+            (layers::up_to_given(&self.files, self.with_starter, cache, notices)?, false)
         };
         // In a linked worktree this file says which repository's restrictions hold.
         let git_file = Some(context.workspace().join(".git")).filter(|file| file.is_file());

@@ -13,6 +13,7 @@ use crate::compiler::{CompileError, Compiled, Source, Trust};
 use crate::git::{Repositories, Worktree};
 use crate::model::printable;
 use crate::paths::{Anchor, Disk, Link, PathPattern, own};
+use crate::policy::TextLayer;
 use crate::{Context, PolicyBuilder, PolicyError};
 
 /// Of the statements that were left out, how many a notice quotes.
@@ -70,7 +71,7 @@ pub(super) fn add_layers(
             if let Relation::Around(roots) = &relation {
                 anchor_at(&mut compiled, roots);
             }
-            compiled
+            compiled.into()
         }));
     }
     Ok((layers.into_iter().chain(own).fold(base, PolicyBuilder::project), has_lapsed))
@@ -159,17 +160,17 @@ impl Project {
         trusted: &Trusted,
         lapsed: Lapsed,
         notices: &mut Vec<String>,
-    ) -> Result<Compiled, CompileError> {
+    ) -> Result<TextLayer, CompileError> {
         if let Some(compiled) = self.compile_if_trusted(base, trusted) {
             return compiled;
         }
         let was_trusted = trusted.versions(&self.root).next().is_some();
         let state = if was_trusted { "has changed since it was trusted" } else { "is not trusted" };
         let state = format!("the policy in {} {state}", printable(&self.folder.to_string_lossy()));
-        let compiled = base.compile(self.sources, Trust::Untrusted { folder: &self.folder })?;
+        let compiled = base.text_layer(self.sources, Trust::Untrusted { folder: &self.folder })?;
         // Its imports are now known to lie inside its folder.
         if lapsed == Lapsed::AsIfRenewed {
-            return base.compile(compiled.sources, Trust::Full);
+            return base.text_layer(compiled.sources, Trust::Full);
         }
         notices.extend(left_out(&state, &compiled));
         Ok(compiled)
@@ -199,7 +200,7 @@ impl Project {
         &self,
         builder: &PolicyBuilder,
         trusted: &Trusted,
-    ) -> Option<Result<Compiled, CompileError>> {
+    ) -> Option<Result<TextLayer, CompileError>> {
         trusted.versions(&self.root).find_map(|pins| self.compile_if_unchanged(builder, trusted, pins))
     }
 
@@ -208,13 +209,13 @@ impl Project {
         builder: &PolicyBuilder,
         trusted: &Trusted,
         pins: &Pins,
-    ) -> Option<Result<Compiled, CompileError>> {
+    ) -> Option<Result<TextLayer, CompileError>> {
         let pins_of = |sources: &[Source]| trusted.pins_like(pins, sources, &self.folder);
         // A file that nobody has trusted must not have its imports opened.
         if !pins.cover(&pins_of(&self.sources)) {
             return None;
         }
-        let compiled = builder.compile(self.sources.clone(), Trust::Full);
+        let compiled = builder.text_layer(self.sources.clone(), Trust::Full);
         let current = match &compiled {
             Ok(compiled) => pins_of(&compiled.sources),
             // The trusted text itself may have come to clash with an earlier layer, which is an error.
@@ -224,7 +225,7 @@ impl Project {
     }
 }
 
-fn left_out(state: &str, compiled: &Compiled) -> Option<String> {
+fn left_out(state: &str, compiled: &TextLayer) -> Option<String> {
     let count = Some(compiled.left_out.len()).filter(|count| *count > 0)?;
     let mut lines = vec![format!("{state}, so it only tightens. Left out:")];
     lines.extend(compiled.left_out.iter().take(MOST_QUOTED).map(|origin| quote(&compiled.sources, *origin)));

@@ -22,7 +22,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const BINARY_VERSION: u32 = 2;
 const RON_VERSION: u32 = 1;
 const RON_VERSION_WITH_TRIALS: u32 = 2;
-const MOST_BYTES: u64 = 256 << 20;
+pub(super) const MOST_BYTES: u64 = 256 << 20;
 const LARGE: usize = 512 << 10;
 
 const CUT_SHORT: &str = "the artifact is cut short; compile it again";
@@ -117,7 +117,7 @@ fn seal(data: LayerData, form: ArtifactForm) -> Option<Vec<u8>> {
 }
 
 /// It is verified at every start of a hook, and is about ten times faster than BLAKE3.
-fn checksum(body: &[u8]) -> [u8; 16] {
+pub(super) fn checksum(body: &[u8]) -> [u8; 16] {
     twox_hash::XxHash3_128::oneshot(body).to_le_bytes()
 }
 

@@ -7,28 +7,17 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use super::lapse::Lapse;
+#[cfg(feature = "compiler")]
+use super::{Cache, Text, TextLayer};
 use super::{Policy, PolicyError, artifact};
 use crate::automaton::{self, Access, Layer, LayerData, Names, Origin, Program, Rule, Subject};
 #[cfg(feature = "compiler")]
-use crate::compiler::{self, Expectation, Source, Trust};
+use crate::compiler::{self, Source, Trust};
 use crate::model::Decision;
 use crate::paths::{PathPattern, lexical};
 
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/built_in.layer"));
 const STARTER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/starter.layer"));
-
-/// What the compiler said about a layer, beyond the layer itself.
-#[cfg(feature = "compiler")]
-#[derive(Debug)]
-#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `test` and `lint` read it all"))]
-pub(crate) struct Text {
-    /// Its index among the policy's layers.
-    pub layer: usize,
-    pub sources: Vec<Source>,
-    pub expectations: Vec<Expectation>,
-    /// The built-in names that gave way to it.
-    pub taken: Vec<automaton::Taken>,
-}
 
 /// Builds a [`Policy`] layer by layer, on top of the built-in specs and modes. No layer can loosen a
 /// fence, `deny` or `ask` of an earlier one.
@@ -38,6 +27,8 @@ pub struct PolicyBuilder {
     guarded: Vec<PathBuf>,
     #[cfg(feature = "compiler")]
     texts: Vec<Text>,
+    #[cfg(feature = "compiler")]
+    cache: Option<Cache>,
     /// The files of the layers that were loaded as artifacts, by each layer's index.
     artifact_files: Vec<(usize, PathBuf)>,
     /// The first failure; later layers would only repeat it.
@@ -60,6 +51,8 @@ impl PolicyBuilder {
             guarded: Vec::new(),
             #[cfg(feature = "compiler")]
             texts: Vec::new(),
+            #[cfg(feature = "compiler")]
+            cache: None,
             artifact_files: Vec::new(),
             error: None,
         }
@@ -187,8 +180,34 @@ impl PolicyBuilder {
         if self.error.is_some() || sources.as_ref().is_ok_and(Vec::is_empty) {
             return self;
         }
-        let compiled = sources.and_then(|sources| self.compile(sources, trust));
+        let compiled = sources.and_then(|sources| self.text_layer(sources, trust));
         self.compiled(compiled)
+    }
+
+    /// Takes the layers of text that are added from now on from this cache, and keeps them there.
+    #[cfg(feature = "compiler")]
+    pub(crate) fn caching(self, cache: Option<Cache>) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// The same as [`Self::compile`], through the cache if there is one.
+    #[cfg(feature = "compiler")]
+    pub(crate) fn text_layer(
+        &self,
+        sources: Vec<Source>,
+        trust: Trust<'_>,
+    ) -> Result<TextLayer, compiler::CompileError> {
+        let earlier = self.earlier();
+        let cache = self.cache.as_ref().filter(|_| self.error.is_none());
+        let entry = cache.and_then(|cache| cache.entry(&sources, trust, &earlier, &self.texts));
+        if let Some(layer) = entry.as_ref().and_then(|entry| entry.read(&sources, &earlier)) {
+            return Ok(layer);
+        }
+        let compiled = self.compile(sources, trust)?;
+        if let Some(entry) = entry {
+            entry.write(&compiled);
+        }
+        Ok(compiled.into())
     }
 
     /// What the sources would be as the next layer.
@@ -202,13 +221,13 @@ impl PolicyBuilder {
     }
 
     #[cfg(feature = "compiler")]
-    pub(crate) fn compiled(mut self, compiled: Result<compiler::Compiled, compiler::CompileError>) -> Self {
+    pub(crate) fn compiled(mut self, compiled: Result<TextLayer, compiler::CompileError>) -> Self {
         let layer = compiled.map_err(PolicyError::compile).map(
-            |compiler::Compiled { data, expectations, sources, built_in, taken, .. }| {
+            |TextLayer { layer, expectations, sources, built_in, taken, .. }| {
                 self.replace_built_in(built_in);
                 self.guarded.extend(sources.iter().filter_map(|source| source.path.clone()));
                 self.texts.push(Text { layer: self.layers.len(), sources, expectations, taken });
-                Layer::new(data)
+                layer
             },
         );
         self.layer(layer)
@@ -216,7 +235,7 @@ impl PolicyBuilder {
 
     /// Adds a project's layer, whose `./` is never a project around the workspace.
     #[cfg(feature = "compiler")]
-    pub(crate) fn project(self, compiled: Result<compiler::Compiled, compiler::CompileError>) -> Self {
+    pub(crate) fn project(self, compiled: Result<TextLayer, compiler::CompileError>) -> Self {
         let index = self.layers.len();
         let mut builder = self.compiled(compiled);
         if let Some(layer) = builder.layers.get_mut(index).and_then(Arc::get_mut) {

@@ -3,6 +3,8 @@
 mod arena;
 mod artifact;
 mod builder;
+#[cfg(feature = "compiler")]
+mod cache;
 mod caller;
 mod context;
 mod error;
@@ -13,6 +15,8 @@ mod identity;
 mod lapse;
 mod outline;
 mod real_file_system;
+#[cfg(feature = "compiler")]
+mod text_layer;
 mod trial;
 
 use std::borrow::Cow;
@@ -28,7 +32,11 @@ pub use context::Context;
 pub use error::{PolicyError, PolicyFault};
 pub(crate) use outline::Outline;
 #[cfg(feature = "compiler")]
-pub(crate) use real_file_system::RealFileSystem;
+pub(crate) use {
+    cache::Cache,
+    real_file_system::RealFileSystem,
+    text_layer::{Text, TextLayer},
+};
 
 use self::arena::Arena;
 use self::context::Confinement;
@@ -62,7 +70,7 @@ pub struct Policy {
     /// Only if a project's grants were left out because its files have changed.
     lapse: Option<Arc<lapse::Lapse>>,
     #[cfg(feature = "compiler")]
-    texts: Arc<[builder::Text]>,
+    texts: Arc<[Text]>,
     #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `doctor` reads it"))]
     artifact_files: Arc<[(usize, std::path::PathBuf)]>,
 }
@@ -300,7 +308,7 @@ impl Policy {
 
     /// The sources and expectations of the layers that were compiled from text.
     #[cfg(feature = "compiler")]
-    pub(crate) fn texts(&self) -> &[builder::Text] {
+    pub(crate) fn texts(&self) -> &[Text] {
         &self.texts
     }
 
@@ -313,7 +321,7 @@ impl Policy {
     /// Starts from the rules in `folder` instead of the embedded ones.
     #[cfg(any(feature = "cli", all(feature = "compiler", feature = "unstable")))]
     pub(crate) fn builder_on(folder: &std::path::Path) -> PolicyBuilder {
-        PolicyBuilder::empty().compiled(crate::compiler::compile_built_in(folder))
+        PolicyBuilder::empty().compiled(crate::compiler::compile_built_in(folder).map(TextLayer::from))
     }
 }
 

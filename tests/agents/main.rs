@@ -4,6 +4,7 @@
 #![cfg(all(unix, feature = "cli"))]
 
 mod approve;
+mod cache;
 mod claude;
 mod codex;
 mod confine;
