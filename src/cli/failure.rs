@@ -15,6 +15,7 @@ use crate::{GateError, PolicyError};
 #[derive(Debug)]
 pub enum Failure {
     Policy(PolicyError),
+    Gate(GateError),
     Message(String),
     /// Whoever read the output has gone, so there is nothing more to say.
     ClosedPipe,
@@ -72,6 +73,7 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Policy(error) => error.fmt(f),
+            Self::Gate(error) => error.fmt(f),
             Self::Message(message) => f.write_str(&printable(message)),
             Self::ClosedPipe => f.write_str("the output was closed"),
         }
@@ -86,7 +88,7 @@ impl From<PolicyError> for Failure {
 
 impl From<GateError> for Failure {
     fn from(error: GateError) -> Self {
-        Self::new(error)
+        Self::Gate(error)
     }
 }
 

@@ -4,19 +4,18 @@
 //! own, so it holds no other up.
 
 use std::io::{self, BufRead};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread::{self, Scope};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::output::write_json;
-use super::setup::{PolicyArgs, own_program, request_context};
+use super::setup::{PolicyArgs, own_program};
 use super::{Exit, Failure};
 use crate::model::RequestLine;
-use crate::{Answer, Approver, Gate, GateBuilder, Outcome, Pending, Request};
+use crate::{Answer, Approver, Call, Gate, GateBuilder, GateError, GateErrorKind, Outcome, Pending, Request};
 
 const VERSION: u32 = 1;
 
@@ -32,42 +31,31 @@ pub struct Serve {
     confine: bool,
 }
 
-/// A misspelt `mode` or `cwd` must not be taken for none, so unknown keys are errors.
+/// Unknown keys are errors, since a misspelt `mode` or `cwd` must not be taken for none.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
 enum Message {
-    Check {
-        request: Request,
-        cwd: Option<PathBuf>,
-        mode: Option<String>,
-    },
-    Decide {
-        request: Option<Request>,
-        requests: Option<Vec<Request>>,
-        cwd: Option<PathBuf>,
-        mode: Option<String>,
-    },
-    Answer {
-        card: u64,
-        answer: AnswerWord,
-        message: Option<String>,
-    },
-    Cancel {
-        card: u64,
-    },
+    Check(Call),
+    Decide(Call),
+    Preview(Call),
+    Record(Recorded),
+    Answer { card: u64, answer: String, message: Option<String> },
+    Cancel { card: u64 },
+    Fail { card: u64, message: String },
     Waiting {},
-    SetMode {
-        mode: String,
-    },
+    SetMode { mode: String },
+    Approvals {},
+    Revoke { approval: String },
+    Reload {},
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum AnswerWord {
-    Once,
-    Session,
-    Always,
-    No,
+struct Recorded {
+    answer: Option<String>,
+    message: Option<String>,
+    /// It gets all other keys, and refuses those that it does not know.
+    #[serde(flatten)]
+    call: Call,
 }
 
 #[derive(Serialize)]
@@ -82,6 +70,20 @@ fn send(id: &Value, r#type: &str, body: impl Serialize) -> Result<(), Failure> {
     Ok(write_json(&mut io::stdout().lock(), &Reply { id, r#type, body })?)
 }
 
+fn send_error(id: &Value, failure: Failure) -> Result<(), Failure> {
+    let (cause, faults) = match &failure {
+        Failure::ClosedPipe => return Err(failure),
+        Failure::Gate(error) => (error.kind(), error.faults().to_vec()),
+        Failure::Policy(error) => (GateErrorKind::Policy, error.faults()),
+        _ => (GateErrorKind::Other, Vec::new()),
+    };
+    send(id, "error", json!({"decision": "deny", "cause": cause, "reason": failure.to_string(), "faults": faults}))
+}
+
+fn invalid(why: impl std::fmt::Display) -> Failure {
+    GateError::of_kind(GateErrorKind::InvalidInput, why).into()
+}
+
 impl Serve {
     pub fn run(self) -> Exit {
         let confiner = self.confine.then(own_program).transpose()?;
@@ -92,8 +94,8 @@ impl Serve {
         let gate = self.policy.load_with(None, by_messages)?.gate;
         send(&Value::Null, "ready", json!({"version": VERSION, "mode": gate.context().mode()}))?;
         thread::scope(|scope| {
-            let served =
-                io::stdin().lock().split(b'\n').try_for_each(|line| serve_line(&gate, &line?, scope));
+            let server = Server { gate: &gate, policy: &self.policy, scope };
+            let served = io::stdin().lock().split(b'\n').try_for_each(|line| server.serve_line(&line?));
             // Nobody is left to answer. A card that timed out meanwhile needs no cancelling.
             gate.waiting().iter().for_each(|card| drop(gate.cancel(card.id())));
             served.map(|()| ExitCode::SUCCESS)
@@ -101,65 +103,65 @@ impl Serve {
     }
 }
 
-fn serve_line<'s>(gate: &Gate, line: &[u8], scope: &'s Scope<'s, '_>) -> Result<(), Failure> {
-    if line.trim_ascii().is_empty() {
-        return Ok(());
-    }
-    let mut id = Value::Null;
-    let message = RequestLine::parse_object(line).and_then(|mut fields| {
-        id = fields.remove("id").unwrap_or_default();
-        serde_json::from_value(fields.into()).map_err(|cause| format!("the line is no message: {cause}"))
-    });
-    match message.map_err(Failure::new).and_then(|message| handle(gate, &id, message, scope)) {
-        Err(Failure::ClosedPipe) => Err(Failure::ClosedPipe),
-        Err(failure) => send(&id, "error", json!({"decision": "deny", "reason": failure.to_string()})),
-        Ok(()) => Ok(()),
-    }
+struct Server<'s, 'e> {
+    gate: &'e Gate,
+    policy: &'e PolicyArgs,
+    scope: &'s Scope<'s, 'e>,
 }
 
-fn handle<'s>(gate: &Gate, id: &Value, message: Message, scope: &'s Scope<'s, '_>) -> Result<(), Failure> {
-    match message {
-        Message::Check { request, cwd, mode } => {
-            return send(id, "verdict", gate.check_in(&request, &request_context(gate, cwd, mode)));
+impl Server<'_, '_> {
+    fn serve_line(&self, line: &[u8]) -> Result<(), Failure> {
+        if line.trim_ascii().is_empty() {
+            return Ok(());
         }
-        Message::Decide { request, requests, cwd, mode } => {
-            let requests = match (request, requests) {
-                (Some(request), None) => vec![request],
-                (None, Some(requests)) => requests,
-                _ => return Err(Failure::new("decide takes exactly one of request and requests")),
-            };
-            let pending = gate.request_all_async(requests.clone(), &request_context(gate, cwd, mode));
-            return settle(Deciding { id: id.clone(), gate: gate.clone(), requests }, pending, scope);
-        }
-        Message::Waiting {} => return send(id, "waiting", json!({"cards": gate.waiting()})),
-        Message::Answer { card, answer, message } => {
-            let answer = match answer {
-                AnswerWord::Once => Answer::Once,
-                AnswerWord::Session => Answer::Session,
-                AnswerWord::Always => Answer::Always,
-                AnswerWord::No => Answer::No(message.unwrap_or_default()),
-            };
-            gate.answer(card, answer)?;
-        }
-        Message::Cancel { card } => gate.cancel(card)?,
-        Message::SetMode { mode } => gate.set_mode(&mode)?,
+        let mut id = Value::Null;
+        let message = RequestLine::parse_object(line).and_then(|mut fields| {
+            id = fields.remove("id").unwrap_or_default();
+            serde_json::from_value(fields.into()).map_err(|cause| format!("the line is no message: {cause}"))
+        });
+        let handled = message.map_err(invalid).and_then(|message| self.handle(&id, message));
+        handled.or_else(|failure| send_error(&id, failure))
     }
-    send(id, "ok", json!({}))
-}
 
-fn settle<'s>(deciding: Deciding, pending: Pending, scope: &'s Scope<'s, '_>) -> Result<(), Failure> {
-    let Some(card) = pending.card() else { return deciding.send_outcome(&pending.wait()) };
-    send(&deciding.id, "card", json!({"card": card}))?;
-    // If the output has closed, the main loop meets that too.
-    thread::Builder::new().spawn_scoped(scope, move || drop(deciding.send_outcome(&pending.wait())))?;
-    Ok(())
-}
+    fn handle(&self, id: &Value, message: Message) -> Result<(), Failure> {
+        let (gate, context) = (self.gate, self.gate.context());
+        match message {
+            Message::Check(call) => {
+                let [request] = call.requests() else { return Err(invalid("check takes one request")) };
+                return send(id, "verdict", gate.check_in(request, &call.context(&context)));
+            }
+            Message::Decide(call) => return self.settle(id, gate.submit(call, &context)),
+            Message::Preview(call) => return send(id, "preview", gate.preview(&call, &context)),
+            Message::Record(Recorded { answer, message, call }) => {
+                let answer = answer.map(|name| Answer::named(&name, message.as_deref())).transpose()?;
+                return send_outcome(gate, id, &gate.record(call, &context, answer));
+            }
+            Message::Waiting {} => return send(id, "waiting", json!({"cards": gate.waiting()})),
+            Message::Approvals {} => return send(id, "approvals", json!({"approvals": gate.approvals()})),
+            Message::Reload {} => {
+                let found = self.policy.discover(None)?;
+                gate.set_policy(found.policy)?;
+                return send(id, "ok", json!({"notices": found.notices}));
+            }
+            Message::Answer { card, answer, message } => {
+                gate.answer(card, Answer::named(&answer, message.as_deref())?)?;
+            }
+            Message::Cancel { card } => gate.cancel(card)?,
+            Message::Fail { card, message } => gate.fail(card, message)?,
+            Message::SetMode { mode } => gate.set_mode(&mode)?,
+            Message::Revoke { approval } => gate.revoke(&approval)?,
+        }
+        send(id, "ok", Map::new())
+    }
 
-/// A `decide` that has no outcome yet.
-struct Deciding {
-    id: Value,
-    gate: Gate,
-    requests: Vec<Request>,
+    fn settle(&self, id: &Value, pending: Pending) -> Result<(), Failure> {
+        let (gate, id) = (self.gate, id.clone());
+        let Some(card) = pending.card() else { return send_outcome(gate, &id, &pending.wait()) };
+        send(&id, "card", json!({"card": card}))?;
+        // If the output has closed, the main loop meets that too.
+        thread::Builder::new().spawn_scoped(self.scope, move || drop(send_outcome(gate, &id, &pending.wait())))?;
+        Ok(())
+    }
 }
 
 #[derive(Serialize)]
@@ -169,28 +171,24 @@ struct WithCommands<'a> {
     commands: Vec<Value>,
 }
 
-impl Deciding {
-    fn send_outcome(&self, outcome: &Outcome) -> Result<(), Failure> {
-        if !self.gate.is_confining() || !outcome.is_allowed() {
-            return send(&self.id, "outcome", outcome);
-        }
-        match self.requests.iter().map(|request| self.command(request, outcome)).collect() {
-            Ok(commands) => send(&self.id, "outcome", WithCommands { outcome, commands }),
-            Err(failure) => {
-                send(&self.id, "error", json!({"decision": "deny", "reason": failure.to_string()}))
-            }
-        }
+fn send_outcome(gate: &Gate, id: &Value, outcome: &Outcome) -> Result<(), Failure> {
+    if !gate.is_confining() || !outcome.is_allowed() {
+        return send(id, "outcome", outcome);
     }
+    match outcome.requests().iter().map(|request| command(gate, request, outcome)).collect() {
+        Ok(commands) => send(id, "outcome", WithCommands { outcome, commands }),
+        Err(failure) => send_error(id, failure),
+    }
+}
 
-    /// What the client spawns for the request, or `null` if that is no command.
-    fn command(&self, request: &Request, outcome: &Outcome) -> Result<Value, Failure> {
-        if !matches!(request, Request::Command(_) | Request::Argv(_)) {
-            return Ok(Value::Null);
-        }
-        let command = self.gate.command(request, outcome).map_err(super::run::not_started)?;
-        let words = [command.get_program()].into_iter().chain(command.get_args());
-        let argv: Option<Vec<_>> = words.map(|word| word.to_str()).collect();
-        let argv = argv.ok_or_else(|| Failure::new("tollgate's own path is not UTF-8"))?;
-        Ok(json!({"argv": argv, "cwd": command.get_current_dir().and_then(|folder| folder.to_str())}))
+/// What the client spawns for the request, or `null` if that is no command.
+fn command(gate: &Gate, request: &Request, outcome: &Outcome) -> Result<Value, Failure> {
+    if !matches!(request, Request::Command(_) | Request::Argv(_)) {
+        return Ok(Value::Null);
     }
+    let command = gate.command(request, outcome).map_err(super::run::not_started)?;
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let argv: Option<Vec<_>> = words.map(|word| word.to_str()).collect();
+    let argv = argv.ok_or_else(|| Failure::new("tollgate's own path is not UTF-8"))?;
+    Ok(json!({"argv": argv, "cwd": command.get_current_dir().and_then(|folder| folder.to_str())}))
 }
