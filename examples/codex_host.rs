@@ -89,7 +89,7 @@ impl Host {
             }
             Event::Approval(approval) => {
                 let context = approval.context(&self.gate.context());
-                let pending = self.gate.request_all_async(approval.requests().to_vec(), &context);
+                let pending = self.gate.submit(approval.call(), &context);
                 if let Some(card) = pending.card() {
                     println!("[needs approval: {}]", approval.tool().escape_debug());
                     self.cards.insert(approval.id().clone(), card.id());

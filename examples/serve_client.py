@@ -33,14 +33,21 @@ class Gate:
     def __exit__(self, *_: object) -> None:
         self._server.communicate()
 
-    def decide(self, request: Message) -> Message:
-        """The outcome, whose `decision` is `allow` or `deny`."""
-        request_id = self._send(type="decide", request=request)
+    def decide(self, request: Message, **details: str) -> Message:
+        """The outcome, whose `decision` is `allow` or `deny`. The owner sees `details` on the card."""
+        request_id = self._send(type="decide", request=request, details=details)
         reply = self._reply_to(request_id)
         if reply["type"] == "card":
             self._send(type="answer", card=reply["card"]["id"], **self._owner(reply["card"]))
             reply = self._reply_to(request_id)
         return reply
+
+    def approvals(self) -> list[Message]:
+        approvals: list[Message] = self._reply_to(self._send(type="approvals"))["approvals"]
+        return approvals
+
+    def revoke(self, approval: Message) -> None:
+        self._reply_to(self._send(type="revoke", approval=approval["id"]))
 
     def set_mode(self, mode: str) -> None:
         self._reply_to(self._send(type="set_mode", mode=mode))
@@ -67,6 +74,9 @@ class Gate:
 
 def scripted_owner(card: Message) -> Message:
     print(f"card: {card['items'][0]['details']}")
+    if "diff" in card["details"]:
+        print(f"diff: {card['details']['diff']!r}")
+        return {"answer": "once"}
     if card["always"] == ["allow run cargo test"]:
         return {"answer": "session"}
     return {"answer": "no", "message": "not today"}
@@ -81,6 +91,12 @@ def main() -> None:
 
         for command in ["git status", "cargo test", "cargo test --lib", "git push", "cat ~/.ssh/id_rsa"]:
             run(command)
+        edit = gate.decide({"edit": "README.md"}, diff="-teh\n+the\n")
+        print(f"{edit['decision']} the edit: {edit['reason']}")
+        for approval in gate.approvals():
+            if not approval["saved"]:
+                gate.revoke(approval)
+                print(f"revoked: {approval['rule']}")
         gate.set_mode("plan")
         run("cargo test")
 

@@ -9,7 +9,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::{env, fs};
 
-use tollgate::{Answer, Approver, Context, Gate, Operation, Outcome, PermissionOptions, Policy, Request};
+use tollgate::{
+    Answer, Approver, Call, Context, Gate, Operation, Outcome, PermissionOptions, Policy, Request,
+};
 
 enum Tool {
     Create(&'static str, &'static str),
@@ -25,6 +27,18 @@ impl Tool {
             Self::Edit(path, _) => Request::Edit(path.into()),
             Self::Delete(path) => Request::Delete(path.into()),
             Self::Run(command) => Request::command(command),
+        }
+    }
+
+    /// The request, with what it would write for the owner to see.
+    fn call(&self) -> Call {
+        let call = Call::from(self.request());
+        match *self {
+            Self::Create(_, text) => call.with_detail("content", text),
+            Self::Edit(_, text) => {
+                call.with_detail("diff", text.lines().map(|line| format!("+{line}\n")).collect::<String>())
+            }
+            Self::Delete(_) | Self::Run(_) => call,
         }
     }
 
@@ -46,7 +60,7 @@ impl Tool {
 
 /// Every tool call goes through the gate, and a refusal goes back to the agent as text.
 fn call(gate: &Gate, tool: &Tool, out: &mut impl Write) -> io::Result<()> {
-    let outcome = gate.request(tool.request());
+    let outcome = gate.submit(tool.call(), &gate.context()).wait();
     if outcome.is_allowed() {
         tool.perform(gate, &outcome)?;
     }

@@ -77,7 +77,11 @@ fn send_error(id: &Value, failure: Failure) -> Result<(), Failure> {
         Failure::Policy(error) => (GateErrorKind::Policy, error.faults()),
         _ => (GateErrorKind::Other, Vec::new()),
     };
-    send(id, "error", json!({"decision": "deny", "cause": cause, "reason": failure.to_string(), "faults": faults}))
+    send(
+        id,
+        "error",
+        json!({"decision": "deny", "cause": cause, "reason": failure.to_string(), "faults": faults}),
+    )
 }
 
 fn invalid(why: impl std::fmt::Display) -> Failure {
@@ -159,7 +163,8 @@ impl Server<'_, '_> {
         let Some(card) = pending.card() else { return send_outcome(gate, &id, &pending.wait()) };
         send(&id, "card", json!({"card": card}))?;
         // If the output has closed, the main loop meets that too.
-        thread::Builder::new().spawn_scoped(self.scope, move || drop(send_outcome(gate, &id, &pending.wait())))?;
+        thread::Builder::new()
+            .spawn_scoped(self.scope, move || drop(send_outcome(gate, &id, &pending.wait())))?;
         Ok(())
     }
 }

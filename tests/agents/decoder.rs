@@ -63,6 +63,21 @@ fn a_command_is_a_bash_card_with_its_folder() {
 }
 
 #[test]
+fn a_file_change_brings_its_latest_diffs_to_the_card() {
+    let mut messages = recorded("filechange", "server");
+    let details = |messages: &[Value]| first_approval(messages).1.call().details().clone();
+    assert_eq!(details(&messages)["diff of /home/dev/project/new.txt"], "hello\n");
+
+    let changes = json!([{"path": "/home/dev/project/new.txt", "kind": {"type": "add"}, "diff": "bye\n"}]);
+    let params =
+        json!({"threadId": messages[0]["params"]["threadId"], "itemId": "call_1", "changes": changes});
+    messages.insert(1, json!({"method": "item/fileChange/patchUpdated", "params": params}));
+    let updated = details(&messages);
+    assert_eq!(updated["diff of /home/dev/project/new.txt"], "bye\n");
+    assert_eq!(updated["diff of /home/dev/project/old.txt"], "old\n");
+}
+
+#[test]
 fn only_a_systems_shell_is_unwrapped() {
     for line in [
         "./bash -lc ls",

@@ -82,6 +82,6 @@ fn the_python_client_talks_to_serve() {
     assert_eq!(
         heads(&output.stdout).join(", "),
         "allow `git status`, card, allow `cargo test`, allow `cargo test --lib`, card, deny `git push`, \
-         deny `cat ~/.ssh/id_rsa`, deny `cargo test`"
+         deny `cat ~/.ssh/id_rsa`, card, diff, allow the edit, revoked, deny `cargo test`"
     );
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, io, thread};
 
 use serde_json::{Value, json};
-use tollgate::{Answer, Gate, Policy};
+use tollgate::{Answer, Call, Gate, Policy, Request};
 
 use crate::scratch::{Scratch, run};
 
@@ -47,6 +47,26 @@ fn each_answer_is_understood() {
     for text in ["run_terminal_command: touch 0", "ask     write /", "why: ", "always: allow write \"./0\""] {
         assert!(screen.as_ref().is_none_or(|screen| screen.contains(text)), "no {text:?} in {screen:?}");
     }
+}
+
+#[test]
+fn a_long_diff_is_shown_whole_when_the_owner_asks() {
+    let steps = json!([["not shown: 40", ""], [PROMPT, "d\n"], ["+line 99", ""], [PROMPT, "y\n"]]);
+    let screen = on_terminal(steps, |gate| {
+        let diff: String = (0..100).map(|number| format!("+line {number}\u{1b}[2J\n")).collect();
+        let call = Call::from(Request::Edit("a".into())).with_detail("diff", diff);
+        assert!(gate.submit(call, &gate.context()).wait().is_allowed());
+    });
+    assert!(screen.is_none_or(|screen| screen.contains("[d] show all") && !screen.contains("\u{1b}[2J")));
+}
+
+#[test]
+fn parallel_calls_share_one_prompt() {
+    let screen = on_terminal(json!([[PROMPT, "s\n"]]), |gate| {
+        let calls = [(); 3].map(|()| gate.request_async(run("cargo test")));
+        assert!(calls.map(|call| call.wait()).iter().all(|outcome| outcome.is_allowed()));
+    });
+    assert!(screen.is_none_or(|screen| screen.matches(PROMPT).count() == 1));
 }
 
 #[test]

@@ -1,12 +1,13 @@
 //! One question from the server, as requests to judge and a card to show.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use super::wire::{Network, Params};
-use crate::{Caller, Context, Policy, Request};
+use super::wire::{Change, Network, Params};
+use crate::{Call, Caller, Context, Policy, Request};
 
 /// Whether the built-in rules take the programs in `folder` for the system's own.
 fn is_system_folder(folder: &str) -> bool {
@@ -48,6 +49,8 @@ pub struct Approval {
     pub(super) permissions: Value,
     tool: String,
     requests: Vec<Request>,
+    /// Each changed file's diff, under the name that a card shows.
+    diffs: BTreeMap<String, String>,
     cwd: Option<PathBuf>,
     reason: Option<String>,
     needs_owner: bool,
@@ -78,7 +81,7 @@ impl Approval {
         kind: Kind,
         params: Params,
         thread_folder: Option<PathBuf>,
-        changes: Option<&[Request]>,
+        changes: Option<&[Change]>,
     ) -> Result<Self, String> {
         let mut approval = Self {
             id,
@@ -89,6 +92,7 @@ impl Approval {
             permissions: params.permissions.clone(),
             tool: String::new(),
             requests: Vec::new(),
+            diffs: BTreeMap::new(),
             cwd: params.cwd.clone(),
             reason: params.reason.clone(),
             needs_owner: false,
@@ -97,7 +101,13 @@ impl Approval {
             Kind::Command => approval.read_command(params)?,
             Kind::FileChange => {
                 let changes = changes.filter(|changes| !changes.is_empty());
-                approval.requests = changes.ok_or("the files of this change were not announced")?.to_vec();
+                for change in changes.ok_or("the files of this change were not announced")? {
+                    approval.requests.push(change.request());
+                    if let Some(diff) = &change.diff {
+                        let name = format!("diff of {}", change.path.display());
+                        approval.diffs.entry(name).or_default().push_str(diff);
+                    }
+                }
                 let only_adds = approval.requests.iter().all(|change| matches!(change, Request::Create(_)));
                 approval.tool = if only_adds { "Write" } else { "Edit" }.to_owned();
                 approval.needs_owner = params.grant_root.is_some();
@@ -174,6 +184,14 @@ impl Approval {
     /// All that must be allowed. There is at least one, and the first is the main one.
     pub fn requests(&self) -> &[Request] {
         &self.requests
+    }
+
+    /// The requests for a gate, with each file's diff and the model's reason as their details. Submit it in
+    /// [`context`](Self::context).
+    pub fn call(&self) -> Call {
+        let diffs = self.diffs.iter().map(|(name, diff)| (name.clone(), diff.as_str().into()));
+        let reason = self.reason().map(|reason| ("reason".to_owned(), reason.into()));
+        Call::new(self.requests.clone()).with_details(diffs.chain(reason))
     }
 
     /// The command, without the `bash -lc` around it.

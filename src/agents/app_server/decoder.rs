@@ -7,8 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::approval::{Approval, Kind};
-use super::wire::{Elicitation, Message, Notice, Params, Subject, changes, parse};
-use crate::Request;
+use super::wire::{Change, Elicitation, Message, Notice, Params, Subject, changes, parse};
 
 /// What a line from the server means to the one who approves.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +40,7 @@ pub struct Decoder {
 struct Thread {
     folder: Option<PathBuf>,
     /// By item id. A question about a file change does not repeat its paths.
-    changes: HashMap<String, Vec<Request>>,
+    changes: HashMap<String, Vec<Change>>,
 }
 
 impl Decoder {
@@ -143,9 +142,12 @@ impl Decoder {
                 let notice = notice()?;
                 let known = &mut self.threads.get_mut(&notice.thread_id?)?.changes;
                 let (item, mut all) = known.remove_entry(&notice.item_id?)?;
-                let mut added = changes(notice.changes.as_deref())?;
-                added.retain(|change| !all.contains(change));
-                all.extend(added);
+                for change in changes(notice.changes.as_deref())? {
+                    match all.iter_mut().find(|earlier| earlier.request() == change.request()) {
+                        Some(earlier) => *earlier = change,
+                        None => all.push(change),
+                    }
+                }
                 known.insert(item, all);
             }
             "serverRequest/resolved" => {

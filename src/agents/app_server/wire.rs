@@ -78,13 +78,15 @@ pub struct Network {
 }
 
 /// One file of a `fileChange` item.
-#[derive(Deserialize)]
-struct Change {
-    path: PathBuf,
+#[derive(Debug, Deserialize)]
+pub struct Change {
+    pub path: PathBuf,
     kind: ChangeKind,
+    /// For a file that is added or deleted, its whole content.
+    pub diff: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 enum ChangeKind {
     Add,
@@ -96,12 +98,13 @@ enum ChangeKind {
 }
 
 impl Change {
-    fn into_request(self) -> Request {
-        match self.kind {
-            ChangeKind::Add => Request::Create(self.path),
-            ChangeKind::Delete => Request::Delete(self.path),
-            ChangeKind::Update { move_path: None } => Request::Edit(self.path),
-            ChangeKind::Update { move_path: Some(to) } => Request::rename(self.path, to),
+    pub fn request(&self) -> Request {
+        let path = self.path.clone();
+        match &self.kind {
+            ChangeKind::Add => Request::Create(path),
+            ChangeKind::Delete => Request::Delete(path),
+            ChangeKind::Update { move_path: None } => Request::Edit(path),
+            ChangeKind::Update { move_path: Some(to) } => Request::rename(path, to),
         }
     }
 }
@@ -110,6 +113,6 @@ pub fn parse<T: DeserializeOwned>(raw: Option<&RawValue>) -> Result<T, String> {
     serde_json::from_str(raw.map_or("null", RawValue::get)).map_err(|cause| cause.to_string())
 }
 
-pub fn changes(raw: Option<&RawValue>) -> Option<Vec<Request>> {
-    Some(parse::<Vec<Change>>(raw).ok()?.into_iter().map(Change::into_request).collect())
+pub fn changes(raw: Option<&RawValue>) -> Option<Vec<Change>> {
+    parse(raw).ok()
 }
