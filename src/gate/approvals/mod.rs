@@ -7,8 +7,8 @@ mod memory;
 pub(super) mod suggest;
 
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, RwLock};
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -63,12 +63,14 @@ pub(super) struct Approvals {
     memory: Option<Memory>,
     session: Mutex<Vec<WorkspaceGrant>>,
     additions: AtomicU64,
+    /// Those who save share it. Revoking waits for them, or an approval could be saved after it was revoked.
+    saving: RwLock<()>,
     notices: Notices,
 }
 
 impl Approvals {
     pub fn new(memory: Option<Memory>, notices: Notices) -> Self {
-        Self { memory, session: Mutex::default(), additions: 0.into(), notices }
+        Self { memory, session: Mutex::default(), additions: 0.into(), saving: RwLock::default(), notices }
     }
 
     /// Those that hold in the context's workspace.
@@ -112,6 +114,7 @@ impl Approvals {
 
     /// Moves grants from the session to the memory, if there is one and that works.
     pub fn save(&self, grants: &[Grant], context: &Context) {
+        let _saving = self.saving.read();
         let mut moved = in_workspace(grants, context);
         // One that has been revoked since stays so.
         moved.retain(|granted| locked(&self.session).contains(granted));
@@ -125,6 +128,7 @@ impl Approvals {
     pub fn revoke(&self, id: &str) -> Result<(), GateError> {
         let remove =
             |approvals: &mut Vec<WorkspaceGrant>| approvals.extract_if(.., |it| it.id() == id).count();
+        let _alone = self.saving.write();
         let mut removed = remove(&mut locked(&self.session));
         if let Some(memory) = &self.memory {
             match memory.read() {

@@ -59,8 +59,9 @@ impl Gate {
         let asked = Asked { gate: self.clone(), card };
         if setup.timeout.is_some() {
             asked.spawn(|asked| {
-                asked.card.question().await_deadline();
-                asked.end(Ending::TimedOut);
+                if asked.card.question().await_deadline() {
+                    asked.end(Ending::TimedOut);
+                }
             });
         }
         let reply = if asked.card.is_waiting() { setup.approver.start(&asked) } else { None };

@@ -58,10 +58,11 @@ impl Question {
         state.outcome.take().map_or(Poll::Pending, Poll::Ready)
     }
 
-    /// Blocks until it is closed or overdue.
-    pub fn await_deadline(&self) {
-        let Some(deadline) = self.deadline else { return };
+    /// Blocks until it is closed or overdue, and says whether it is overdue.
+    pub fn await_deadline(&self) -> bool {
+        let Some(deadline) = self.deadline else { return false };
         let left = deadline.saturating_duration_since(Instant::now());
         drop(self.closed.wait_timeout_while(locked(&self.state), left, |state| state.is_open));
+        self.is_overdue()
     }
 }
