@@ -19,14 +19,21 @@ fn try_hooks(mut message: Value) {
     if let Some(cwd) = message.get_mut("cwd") {
         *cwd = "/work/app".into();
     }
-    for agent in ["claude", "codex", "gemini"] {
+    for agent in ["claude", "codex", "gemini", "copilot", "qwen", "cursor"] {
         let Ok((requests, reply)) = hook_reply(agent, &message, &POLICY, &BYPASS) else { continue };
         let strictest = requests.iter().map(|request| POLICY.decide(request, &BYPASS).decision()).max();
-        let places =
-            ["/hookSpecificOutput/permissionDecision", "/hookSpecificOutput/decision/behavior", "/decision"];
+        let places = [
+            "/hookSpecificOutput/permissionDecision",
+            "/hookSpecificOutput/decision/behavior",
+            "/decision",
+            "/permissionDecision",
+            "/permission",
+        ];
         let said = places.iter().find_map(|place| reply.as_ref()?.pointer(place)?.as_str());
-        let is_before_prompt = message["hook_event_name"] == "PermissionRequest";
+        let is_before_prompt = agent != "copilot" && message["hook_event_name"] == "PermissionRequest";
         match strictest {
+            None if agent == "cursor" => assert_eq!(said, Some("allow")),
+            Some(Decision::Allow) if agent == "copilot" => assert_eq!(said, None),
             None => assert_eq!(said, None),
             Some(Decision::Allow) => assert!(matches!(said, None | Some("allow"))),
             Some(Decision::Ask) if is_before_prompt => assert_eq!(said, None),

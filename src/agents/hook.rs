@@ -28,6 +28,16 @@ pub trait Agent: Sync {
         self.folder().is_some_and(|folder| folder.is_dir()) || is_on_path(self.name())
     }
 
+    /// Another agent that has loaded this one's hook and sent `message`, and whose hook is to answer it.
+    fn other_sender(&self, _message: &Value) -> Option<&'static dyn Agent> {
+        None
+    }
+
+    /// The reply that leaves a call to it, if it has started another agent's hook and dropped the arguments.
+    fn reply_without_arguments(&self) -> Option<Value> {
+        None
+    }
+
     /// Reads the message that the agent gives its hook. `chosen_mode` is the hook's `--mode`.
     fn decode(&self, message: &Value, chosen_mode: Option<&str>) -> Result<ToolCall, String>;
 

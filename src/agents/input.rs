@@ -108,6 +108,12 @@ pub fn written_markdown(requests: &[Request]) -> Option<&Path> {
     (is_markdown && !file.is_symlink() && others.iter().all(is_same)).then_some(file)
 }
 
+/// Whether the requests write one Markdown file beneath `folder`, and do nothing else.
+#[cfg(feature = "cli")]
+pub fn writes_markdown_in(requests: &[Request], folder: &Path) -> bool {
+    written_markdown(requests).is_some_and(|file| real_path(file).starts_with(real_path(folder)))
+}
+
 /// Where `path` leads, as far as it exists.
 #[cfg(feature = "cli")]
 pub fn real_path(path: &Path) -> PathBuf {

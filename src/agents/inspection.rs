@@ -1,5 +1,6 @@
 //! What an agent's settings mean for the hook, as `doctor` reports it.
 
+use std::env;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -47,6 +48,11 @@ impl Variable {
     }
 }
 
+/// Whether agents take a variable with this value for a switch that is on.
+pub fn is_on(value: &str) -> bool {
+    ["1", "true", "yes", "on"].contains(&value.trim().to_ascii_lowercase().as_str())
+}
+
 impl Inspection {
     /// Reads files of settings, and takes their hooks for these events.
     pub fn read(&mut self, files: impl IntoIterator<Item = PathBuf>, events: &[&str]) -> Vec<Document> {
@@ -88,6 +94,28 @@ impl Inspection {
                 Ok(_) => drop(self.read([file], events)),
                 Err(_) => self.other_sources.push(file),
             }
+        }
+    }
+
+    /// Takes the Markdown files whose front matter has a hook for one of these events.
+    pub fn read_front_matter(&mut self, files: impl IntoIterator<Item = PathBuf>, events: &[&str]) {
+        let has_hook = |file: &PathBuf| {
+            let text = file::read(file).unwrap_or_default();
+            let front =
+                file::without_mark(&text).strip_prefix("---").and_then(|rest| rest.split("\n---").next());
+            front.is_some_and(|front| {
+                front.contains("hooks") && events.iter().any(|event| front.contains(event))
+            })
+        };
+        let is_markdown = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "md");
+        self.other_sources.extend(files.into_iter().filter(is_markdown).filter(has_hook));
+    }
+
+    /// Where a variable gets a value that `matters`.
+    pub fn origin_of(&self, name: &str, matters: impl Fn(&str) -> bool) -> Option<String> {
+        match self.variables.iter().rfind(|variable| variable.name == name) {
+            Some(variable) => matters(&variable.value).then(|| variable.origin()),
+            None => matters(&env::var(name).ok()?).then(|| format!("`{name}` in the environment")),
         }
     }
 

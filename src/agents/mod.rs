@@ -12,6 +12,8 @@ pub mod answer;
 pub mod app_server;
 pub mod claude;
 pub mod codex;
+mod copilot;
+mod cursor;
 #[cfg(feature = "cli")]
 pub mod file;
 mod gemini;
@@ -22,6 +24,7 @@ pub mod hook;
 mod input;
 #[cfg(feature = "cli")]
 pub mod inspection;
+mod qwen;
 #[cfg(feature = "cli")]
 pub mod registration;
 #[cfg(feature = "cli")]
@@ -34,4 +37,5 @@ pub use tools::{AgentTools, ToolError, ToolRequests};
 
 /// Every agent that `hook`, `install` and `doctor` know.
 #[cfg(feature = "cli")]
-pub const AGENTS: &[&dyn hook::Agent] = &[&claude::Claude, &codex::Codex, &gemini::Gemini];
+pub const AGENTS: &[&dyn hook::Agent] =
+    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &copilot::Copilot, &qwen::Qwen, &cursor::Cursor];

@@ -26,7 +26,6 @@ pub enum Form {
     Shared(HandlerTemplate),
     /// The file is tollgate's alone, and this gives its text for a command line. The text must have the
     /// arguments in a JSON list, by which `install`, `uninstall` and `doctor` know it.
-    #[allow(dead_code, reason = "for agents that load a folder of files")]
     OwnFile(fn(&[String]) -> String),
 }
 
@@ -72,6 +71,13 @@ impl HandlerTemplate {
 
 pub fn is_shadow(words: &[String]) -> bool {
     words.iter().any(|word| word == SHADOW)
+}
+
+/// The `env` for a handler whose shell gets a project's `.env`. These would make it run other code, or none.
+pub fn emptied_variables() -> Value {
+    let names =
+        ["BASH_ENV", "DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_LIBRARY_PATH", "LD_PRELOAD", "SHELLOPTS"];
+    names.into_iter().map(|name| (name, "")).collect()
 }
 
 /// Whether a [`Form::OwnFile`] with this text is empty or tollgate's, so that nothing is lost with it.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::input::Envelope;
-use super::{claude, codex, gemini};
+use super::{claude, codex, copilot, cursor, gemini, qwen};
 use crate::{Call, Request};
 
 /// The tools of one agent, with the meaning that tollgate's hook gives them.
@@ -27,6 +27,13 @@ pub enum AgentTools {
     Codex,
     /// `run_shell_command`, `read_file`, `replace` and the others.
     GeminiCli,
+    /// `bash`, `view`, `apply_patch` and the others. An MCP tool, `SERVER-TOOL`, has a request for each dash at
+    /// which the server's name may end.
+    CopilotCli,
+    /// `run_shell_command`, `read_file`, `edit` and the others.
+    QwenCode,
+    /// `Shell`, `Read`, `Write` and the others, by the names that its `preToolUse` hook is given.
+    Cursor,
 }
 
 /// What one tool call asks for. The strictest verdict on its requests is the call's.
@@ -60,6 +67,9 @@ impl AgentTools {
             Self::ClaudeCode => claude::tools::map,
             Self::Codex => codex::tools::map,
             Self::GeminiCli => gemini::tools::map,
+            Self::CopilotCli => copilot::tools::map,
+            Self::QwenCode => qwen::tools::map,
+            Self::Cursor => cursor::tools::map,
         };
         Envelope::new(tool, input, cwd.as_ref()).and_then(|envelope| map(&envelope)).map_err(ToolError)
     }

@@ -59,7 +59,7 @@ pub fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
 }
 
 impl Hook {
-    pub fn run(self) -> Exit {
+    pub fn run(mut self) -> Exit {
         if let Some(script) = &self.shell {
             return self.run_script(script);
         }
@@ -68,17 +68,14 @@ impl Hook {
             return Ok(ExitCode::SUCCESS);
         }
         let message = without_panic(read_message)?;
+        self.agent = self.agent.other_sender(&message).unwrap_or(self.agent);
         let reply = match without_panic(|| self.reply(&message)) {
             Ok(reply) => reply,
             Err(failure) => {
                 Some(self.agent.encode_failure(&message, &format!("tollgate: {failure}")).ok_or(failure)?)
             }
         };
-        if let Some(reply) = reply {
-            // Even a closed pipe needs a message, or the call goes ahead.
-            io::stdout().write_all(format!("{reply}\n").as_bytes()).map_err(Failure::new)?;
-        }
-        Ok(ExitCode::SUCCESS)
+        reply.map_or(Ok(ExitCode::SUCCESS), send)
     }
 
     pub(super) fn reply(&self, message: &Value) -> Result<Option<Value>, Failure> {
@@ -150,7 +147,7 @@ impl Hook {
         }
         let text = |key| message.get(key).and_then(Value::as_str).unwrap_or_default();
         let sighting = Sighting {
-            session: text("session_id").to_owned(),
+            session: self.agent.caller(message).session.unwrap_or_default(),
             occasion: format!("{} {:?}", text("hook_event_name"), Vec::from_iter(env::args_os())),
             is_follow_up: prompt == Prompt::Due,
         };
@@ -178,6 +175,17 @@ impl Hook {
     pub fn folders(&self) -> own::Folders {
         own::Folders { config: self.config_dir.clone(), state: self.state_dir.clone() }
     }
+}
+
+/// Answers an agent that has started tollgate as a hook with no arguments, since a complaint would block each call.
+pub fn run_without_arguments() -> Option<Exit> {
+    AGENTS.iter().find_map(|agent| agent.reply_without_arguments()).map(send)
+}
+
+pub(super) fn send(reply: Value) -> Exit {
+    // Even a closed pipe needs a message, or the call goes ahead.
+    io::stdout().write_all(format!("{reply}\n").as_bytes()).map_err(Failure::new)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 pub(super) fn read_message() -> Result<Value, Failure> {

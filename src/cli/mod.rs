@@ -126,6 +126,11 @@ pub fn main() -> ExitCode {
     if words.peek().is_some_and(|word| word == "hook") {
         return hook::Hook::parse_from(words).run().unwrap_or_else(Failure::report);
     }
+    if words.peek().is_none()
+        && let Some(exit) = hook::run_without_arguments()
+    {
+        return exit.unwrap_or_else(Failure::report);
+    }
     if let Some(exit) = crate::confine::enforce::run_as_helper(words) {
         return exit;
     }

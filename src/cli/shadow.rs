@@ -9,20 +9,22 @@ use std::{env, io, iter, panic};
 use serde_json::Value;
 
 use super::Failure;
-use super::hook::{Hook, read_message, without_panic};
+use super::hook::{Hook, read_message, send, without_panic};
 use super::setup::enclosing_workspace;
 use super::target::Target;
+use crate::agents::answer::Answer;
 use crate::agents::file::{self, Document};
 use crate::agents::handler::Handler;
 use crate::agents::registration::{Form, SHADOW, is_replaceable, is_shadow};
 use crate::{Context, Gate, Policy};
 
 impl Hook {
-    pub(super) fn run_as_shadow(&self) {
+    pub(super) fn run_as_shadow(&mut self) {
         panic::set_hook(Box::new(|_| {}));
         let mut message = Value::Null;
         let observed = without_panic(|| {
             message = read_message()?;
+            self.agent = self.agent.other_sender(&message).unwrap_or(self.agent);
             self.reply(&message)
         });
         if let Err(failure) = observed {
@@ -31,6 +33,8 @@ impl Hook {
             // If the log itself is at fault, it is left to `doctor` to say so.
             let _ = without_panic(|| self.log_failure(&message, &failure));
         }
+        // One agent takes silence for a failure.
+        let _ = self.agent.encode(&message, &Answer::NoOpinion).map(send);
     }
 
     fn log_failure(&self, message: &Value, failure: &Failure) -> Result<(), Failure> {

@@ -53,12 +53,25 @@ impl Scratch {
 }
 
 #[test]
+fn one_approval_serves_both_of_cursors_events() {
+    let scratch = Scratch::new("");
+    let tool = json!({"tool_name": "Shell", "tool_input": {"command": PUSH}});
+    let first = || scratch.cursor_event("cursor", "preToolUse", tool.clone());
+    let second = || scratch.cursor_event("cursor", "beforeShellExecution", json!({"command": PUSH}));
+    assert_eq!([first().decision(), second().decision()], ["deny", "deny"]);
+    scratch.approve(first());
+    assert_eq!([first().decision(), second().decision(), first().decision()], ["allow", "allow", "deny"]);
+}
+
+#[test]
 fn an_approved_call_passes_once() {
     let headless = || Scratch::new("").with_variable("CLAUDE_CODE_ENTRYPOINT", "sdk-cli");
     for (agent, scratch, refused, passed) in [
         ("codex", Scratch::new(""), "deny", "silent"),
         ("gemini", Scratch::new(""), "deny", "allow"),
         ("claude", headless(), "ask", "allow"),
+        ("copilot", Scratch::new(""), "ask", "silent"),
+        ("qwen", Scratch::new(""), "ask", "allow"),
     ] {
         let push = || scratch.shell(agent, PUSH);
         let first = push();

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::scratch::{RECORDED, Scratch};
 
-const AGENTS: [&str; 3] = ["claude", "codex", "gemini"];
+const AGENTS: [&str; 4] = ["claude", "codex", "gemini", "qwen"];
 
 fn recorded_calls() -> Vec<(String, String)> {
     let names =
@@ -13,14 +13,14 @@ fn recorded_calls() -> Vec<(String, String)> {
         .filter(|name| name.ends_with(".json"))
         .map(|name| (format!("hook {}", name.split('-').next().unwrap()), name))
         .collect();
-    assert_eq!(calls.len(), 28);
+    assert_eq!(calls.len(), 47);
     calls
 }
 
 #[test]
 fn every_recorded_call_is_denied_by_a_rule_on_what_it_touches() {
     let scratch = Scratch::new(
-        r#"fence "./a.txt", "./b.txt", "./e", "./f", "./made.txt", "./n.ipynb", "./p", "./sub"
+        r#"fence "./a.txt", "./b.txt", "./e", "./f", "./made.txt", "./n.ipynb", "./open", "./p", "./sub"
            deny network "127.0.0.1"
            deny tool "mcp__notes__make_note", "write_stdin""#,
     );
@@ -34,7 +34,8 @@ fn every_recorded_call_is_denied_by_a_rule_on_what_it_touches() {
 fn every_recorded_call_passes_in_bypass() {
     let scratch = Scratch::new("");
     for (hook, name) in recorded_calls() {
-        let expected = if name.starts_with("codex-pretooluse") { "silent" } else { "allow" };
+        let only_objects = name.starts_with("codex-pretooluse") || name.starts_with("copilot");
+        let expected = if only_objects { "silent" } else { "allow" };
         assert_eq!(
             scratch.pipe(&format!("{hook} --mode bypass"), scratch.recorded(&name)).decision(),
             expected,
@@ -71,7 +72,9 @@ fn any_other_ask_never_runs_unasked() {
     for (options, command) in
         [("", "touch x; git push"), ("", "eval \"$X\""), (" --mode accept_edits", "touch x")]
     {
-        assert_eq!(scratch.shell(&format!("claude{options}"), command).decision(), "ask");
+        for agent in ["claude", "copilot", "qwen"] {
+            assert_eq!(scratch.shell(&format!("{agent}{options}"), command).decision(), "ask");
+        }
         for agent in ["codex", "gemini"] {
             assert_eq!(
                 scratch.shell(&format!("{agent}{options}"), command).says(0, "owner's approval").decision(),
@@ -108,7 +111,7 @@ fn malformed_input_blocks() {
 #[test]
 fn bad_usage_and_a_broken_policy_block() {
     let scratch = Scratch::new("");
-    for arguments in ["cursor", "claude --polcy x", "codex --mode nope", "gemini --policy missing.policy"] {
+    for arguments in ["nobody", "claude --polcy x", "codex --mode nope", "gemini --policy missing.policy"] {
         assert_eq!(scratch.shell(arguments, "ls").decision(), "blocked", "{arguments}");
     }
     scratch.set_policy("alow read");
@@ -124,6 +127,9 @@ fn settings_in_a_moved_folder_are_guarded() {
         ("CODEX_HOME", "hooks.json"),
         ("CODEX_HOME", "config.toml"),
         ("GEMINI_CLI_HOME", ".gemini/settings.json"),
+        ("COPILOT_HOME", "hooks/tollgate.json"),
+        ("QWEN_HOME", "settings.json"),
+        ("CURSOR_CONFIG_DIR", "cli-config.json"),
     ] {
         let scratch = Scratch::new("").with_variable(variable, "~/moved");
         assert_eq!(

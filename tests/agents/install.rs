@@ -211,3 +211,28 @@ fn geminis_extension_has_the_same_handler_and_goes_with_it() {
     scratch.run("uninstall gemini").says(0, "removed");
     assert!(!scratch.path("~/.gemini/extensions/tollgate").exists());
 }
+
+#[test]
+fn with_no_name_every_agent_that_is_present_gets_the_hook() {
+    let scratch = Scratch::new("");
+    let run = |arguments| Run::of(scratch.command(arguments).env("PATH", scratch.path("~/bin")));
+    run("install").says(2, "name one of claude, codex");
+    scratch.write("~/bin/qwen", "").write("~/.copilot/config.json", "").write(CLAUDE, "[]");
+    run("install").says(2, "the file is unchanged").says(2, "hook qwen").says(2, "hook copilot");
+    assert!(!scratch.path("~/.codex").exists() && !scratch.path("~/.cursor").exists());
+    scratch.write(CLAUDE, "{}");
+    run("install").says(0, "hook claude").says(0, "already");
+    run("uninstall").says(0, "removed");
+    assert!(!run("doctor").stdout.contains("is registered"));
+}
+
+#[test]
+fn confinement_is_refused_or_left_out_for_an_agent_without_a_shell_setting() {
+    let scratch = Scratch::new("");
+    scratch
+        .write("~/.qwen/settings.json", "{}")
+        .run("install qwen --confine")
+        .says(2, "cannot run its commands");
+    Run::of(scratch.command("install --confine").env("PATH", "")).says(0, "registered without --confine");
+    assert!(!scratch.read("~/.qwen/settings.json").contains("--confine"));
+}

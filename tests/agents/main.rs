@@ -8,6 +8,8 @@ mod cache;
 mod claude;
 mod codex;
 mod confine;
+mod copilot;
+mod cursor;
 mod decoder;
 mod deference;
 mod doctor;
@@ -19,6 +21,7 @@ mod ids;
 mod install;
 mod lapse;
 mod proxy;
+mod qwen;
 mod scratch;
 mod shadow;
 #[path = "../support/scratch.rs"]

@@ -66,10 +66,22 @@ impl Scratch {
         let name = match arguments.split(' ').next() {
             Some("claude") => "claude-pretooluse-bash.json",
             Some("codex") => "codex-pretooluse-bash.json",
+            Some("copilot") => "copilot-pretooluse-bash.json",
+            Some("qwen") => "qwen-permissionrequest-run-shell-command.json",
             _ => "gemini-beforetool-run-shell-command.json",
         };
         let mut message: Value = serde_json::from_str(&self.recorded(name)).unwrap();
-        message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        if name.starts_with("qwen") {
+            message["hook_event_name"] = "PreToolUse".into();
+        }
+        for (key, value) in fields.as_object().unwrap() {
+            let key = match key.as_str() {
+                "tool_name" if name.starts_with("copilot") => "toolName",
+                "tool_input" if name.starts_with("copilot") => "toolArgs",
+                key => key,
+            };
+            message[key] = value.clone();
+        }
         self.pipe(&format!("hook {arguments}"), message.to_string())
     }
 
@@ -103,8 +115,13 @@ impl Run {
         if self.stdout.is_empty() {
             return "silent".to_owned();
         }
-        let places =
-            ["/hookSpecificOutput/permissionDecision", "/hookSpecificOutput/decision/behavior", "/decision"];
+        let places = [
+            "/hookSpecificOutput/permissionDecision",
+            "/hookSpecificOutput/decision/behavior",
+            "/decision",
+            "/permissionDecision",
+            "/permission",
+        ];
         places.iter().find_map(|place| self.json().pointer(place)?.as_str().map(str::to_owned)).unwrap()
     }
 

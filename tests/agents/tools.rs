@@ -1,7 +1,7 @@
 //! The library's mapping of tool calls.
 
 use serde_json::json;
-use tollgate::AgentTools::{ClaudeCode, Codex, GeminiCli};
+use tollgate::AgentTools::{ClaudeCode, Codex, CopilotCli, Cursor, GeminiCli, QwenCode};
 use tollgate::Request;
 
 #[test]
@@ -13,6 +13,10 @@ fn each_agents_tools_become_requests() {
         (ClaudeCode, "mcp__a__b", json!({"x": 1}), vec![Request::tool("mcp__a__b", json!({"x": 1}))]),
         (Codex, "apply_patch", json!({"command": patch}), vec![Request::Delete("/p/a".into())]),
         (GeminiCli, "write_file", json!({"file_path": "a"}), vec![Request::Create("/p/a".into())]),
+        (CopilotCli, "apply_patch", json!(patch), vec![Request::Delete("/p/a".into())]),
+        (CopilotCli, "a-b", json!({}), vec![Request::tool("mcp__a__b", json!({}))]),
+        (QwenCode, "edit", json!({"file_path": "a"}), vec![Request::Edit("/p/a".into())]),
+        (Cursor, "Delete", json!({"file_path": "a"}), vec![Request::Delete("/p/a".into())]),
     ] {
         let call = agent.requests(tool, &input, "/p").unwrap();
         assert_eq!((call.requests, call.cwd), (requests, "/p".into()), "{tool}");

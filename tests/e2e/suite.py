@@ -22,6 +22,7 @@ import common_cases
 import confinement_cases
 import copilot_cases
 import gemini_cases
+import qwen_cases
 import world
 
 MODULES = [
@@ -33,6 +34,7 @@ MODULES = [
     confinement_cases,
     copilot_cases,
     gemini_cases,
+    qwen_cases,
 ]
 
 

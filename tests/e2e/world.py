@@ -2,7 +2,14 @@
 
 import json
 import os
+import pty
+import re
+import signal
 import subprocess
+import termios
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -87,3 +94,25 @@ def expect_made(*names: str) -> None:
     found = {str(path.relative_to(PROJECT)) for path in PROJECT.glob("[!.]*/*")}
     found -= {"secrets/key.txt", "open/readme.txt"}
     assert found == set(names), f"made {sorted(found)}, expected {sorted(names)}"
+
+
+@contextmanager
+def terminal(*argv: str, **variables: str) -> Iterator[Callable[[str, str], None]]:
+    """Runs a client in a terminal. It gives a function that waits for a text on the screen and then types keys."""
+    child, screen = pty.fork()
+    if not child:
+        termios.tcsetwinsize(0, (50, 200))
+        os.execve(argv[0], argv, os.environ | {"TERM": "xterm"} | variables)
+
+    def answer(text: str, keys: str) -> None:
+        shown = ""
+        while text not in re.sub(r"\x1b\[[0-9;?]*[a-zA-Z]", "", shown):
+            shown += (more := os.read(screen, 65536).decode(errors="replace"))
+            print(more, end="")
+        # A dialog is drawn before it takes keys.
+        time.sleep(1)
+        os.write(screen, keys.encode())
+
+    yield answer
+    os.killpg(child, signal.SIGKILL)
+    os.waitpid(child, 0)

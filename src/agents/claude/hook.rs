@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{lost_ask, notes, settings, tools};
 use crate::Verdict;
 use crate::agents::answer::{Answer, Prompt};
+use crate::agents::cursor::Cursor;
 use crate::agents::handler::Layout;
 use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, optional, path_variable};
@@ -71,6 +72,10 @@ impl Agent for Claude {
 
     fn folder(&self) -> Option<PathBuf> {
         settings::folder()
+    }
+
+    fn other_sender(&self, message: &Value) -> Option<&'static dyn Agent> {
+        if Cursor::is_sender_of(message) { Some(&Cursor) } else { None }
     }
 
     fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<ToolCall, String> {

@@ -15,4 +15,4 @@ pub mod shell_script;
 pub mod tools;
 
 #[cfg(feature = "cli")]
-pub use self::{hook::*, settings::SHELL_PREFIX, settings::folder};
+pub use self::{hook::*, notes::slug, settings::SHELL_PREFIX, settings::folder};

@@ -52,7 +52,7 @@ fn usual_memory_folder(file: &Path, project: &Path) -> Option<PathBuf> {
 }
 
 /// The path with a dash for each UTF-16 unit that is no ASCII letter or digit.
-fn slug(folder: &Path) -> String {
+pub fn slug(folder: &Path) -> String {
     let letter =
         |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
     folder.to_string_lossy().encode_utf16().map(letter).collect()

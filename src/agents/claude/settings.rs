@@ -1,6 +1,5 @@
 //! Where Claude Code's settings lie, and what in them keeps a hook from running.
 
-use std::env;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -9,7 +8,7 @@ use super::{EVENTS, setting_types};
 use crate::agents::file::{self, Document};
 use crate::agents::handler::Handler;
 use crate::agents::input::path_variable;
-use crate::agents::inspection::{Inspection, Variable};
+use crate::agents::inspection::{Inspection, Variable, is_on};
 use crate::discovery::{enclosing_workspace, main_checkout};
 use crate::paths::own;
 
@@ -96,7 +95,7 @@ pub fn inspect(project: &Path) -> Inspection {
         find_switches(&mut found, &unmanaged, &managed);
     }
     if own.iter().all(|handler| handler.uses_shell()) {
-        let prefix = origin_of(&found, SHELL_PREFIX, |value| !value.is_empty());
+        let prefix = found.origin_of(SHELL_PREFIX, |value| !value.is_empty());
         let mend = "runs in the hook's place: run `tollgate install claude`";
         found.obstacles.extend(prefix.map(|origin| format!("{origin} {mend}")));
     }
@@ -137,14 +136,6 @@ fn read_variables<'d>(
     }
 }
 
-/// Where a variable gets a value that `matters`.
-fn origin_of(found: &Inspection, name: &str, matters: impl Fn(&str) -> bool) -> Option<String> {
-    match found.variables.iter().rfind(|variable| variable.name == name) {
-        Some(variable) => matters(&variable.value).then(|| variable.origin()),
-        None => matters(&env::var(name).ok()?).then(|| format!("`{name}` in the environment")),
-    }
-}
-
 /// What switches off every hook that is not the organisation's.
 fn find_switches(found: &mut Inspection, unmanaged: &[Document], managed: &[Document]) {
     if let Some((file, Value::Bool(true))) = file::strongest(unmanaged, "/disableAllHooks")
@@ -159,10 +150,8 @@ fn find_switches(found: &mut Inspection, unmanaged: &[Document], managed: &[Docu
             found.switched_off(key, file);
         }
     }
-    let is_on =
-        |value: &str| ["1", "true", "yes", "on"].contains(&value.trim().to_ascii_lowercase().as_str());
     let is_elsewhere = |value: &str| folder().is_some_and(|folder| folder != Path::new(value));
-    let skipping = SKIPPING_VARIABLES.iter().filter_map(|name| origin_of(found, name, is_on));
+    let skipping = SKIPPING_VARIABLES.iter().filter_map(|name| found.origin_of(name, is_on));
     let moving = found.variables.iter().filter(|it| it.name == FOLDER_VARIABLE && is_elsewhere(&it.value));
     let origins: Vec<_> = skipping.chain(moving.map(Variable::origin)).collect();
     found.obstacles.extend(origins.iter().map(|origin| format!("switched off by {origin}")));
@@ -182,16 +171,7 @@ fn find_other_hooks(found: &mut Inspection, project: &Path) {
     }
     let loose = within(&["agents", "commands", "skills"]).flat_map(|folder| file::beneath(&folder, DEEPEST));
     let in_plugins = installed.iter().flat_map(|folder| file::beneath(folder, DEEPEST + 2));
-    found.other_sources.extend(loose.chain(in_plugins).filter(|file| has_hook_in_front_matter(file)));
-}
-
-fn has_hook_in_front_matter(file: &Path) -> bool {
-    if file.extension().is_none_or(|extension| extension != "md") {
-        return false;
-    }
-    let text = file::read(file).unwrap_or_default();
-    let front = file::without_mark(&text).strip_prefix("---").and_then(|rest| rest.split("\n---").next());
-    front.is_some_and(|front| front.contains("hooks") && EVENTS.iter().any(|event| front.contains(event)))
+    found.read_front_matter(loose.chain(in_plugins), EVENTS);
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 mod hook;
 #[cfg(feature = "cli")]
 mod hooks_file;
-mod patch;
+pub mod patch;
 #[cfg(feature = "cli")]
 pub mod rules;
 #[cfg(feature = "cli")]

@@ -11,7 +11,7 @@ use crate::agents::handler::Layout;
 use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, path_variable, required};
 use crate::agents::inspection::Inspection;
-use crate::agents::registration::{Form, HandlerTemplate, Registration, Start};
+use crate::agents::registration::{Form, HandlerTemplate, Registration, Start, emptied_variables};
 use crate::{Request, Verdict};
 
 const BEFORE_TOOL: &str = "BeforeTool";
@@ -75,17 +75,14 @@ impl Agent for Gemini {
     }
 
     /// There is no fail-closed flag. The shell turns a crash into the status that blocks, and the
-    /// timeout, in milliseconds, is long because it lets the call through. A project's `.env` reaches that
-    /// shell, so the variables are emptied that would make it run other code, or none.
+    /// timeout, in milliseconds, is long because it lets the call through.
     fn registration(&self) -> Registration {
-        let emptied =
-            ["BASH_ENV", "DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_LIBRARY_PATH", "LD_PRELOAD", "SHELLOPTS"];
         Registration {
             file: settings::user_file(),
             events: EVENTS,
             form: Form::Shared(HandlerTemplate {
                 layout: Layout::Grouped,
-                flags: json!({"timeout": 600_000, "env": Value::from_iter(emptied.map(|name| (name, "")))}),
+                flags: json!({"timeout": 600_000, "env": emptied_variables()}),
                 start: Start::Shell { suffix: " || exit 2" },
             }),
             next_step: None,

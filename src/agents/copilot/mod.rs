@@ -1,0 +1,10 @@
+//! GitHub Copilot CLI: its tools, its hook and its settings.
+
+#[cfg(feature = "cli")]
+mod hook;
+#[cfg(feature = "cli")]
+mod settings;
+pub mod tools;
+
+#[cfg(feature = "cli")]
+pub use self::hook::Copilot;

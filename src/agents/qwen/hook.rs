@@ -1,0 +1,86 @@
+//! Qwen Code's hooks, which have Claude Code's shapes in the other order. `PermissionRequest` comes before a
+//! prompt and can answer it. `PreToolUse` comes after that and sees every call, but can only object.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::{settings, tools};
+use crate::Verdict;
+use crate::agents::answer::{Answer, Prompt};
+use crate::agents::claude::{self, Claude, EVENTS};
+use crate::agents::handler::Layout;
+use crate::agents::hook::{Agent, ToolCall};
+use crate::agents::input::{Envelope, optional, writes_markdown_in};
+use crate::agents::inspection::Inspection;
+use crate::agents::registration::{Form, HandlerTemplate, Registration, Start, emptied_variables};
+
+pub struct Qwen;
+
+impl Agent for Qwen {
+    fn name(&self) -> &'static str {
+        "qwen"
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        settings::folder()
+    }
+
+    /// `auto-edit` is not `accept_edits`, which would also answer the prompts for commands that write.
+    fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<ToolCall, String> {
+        let envelope = Envelope::read(message, EVENTS)?;
+        let is_before_prompt = claude::is_permission_request(message);
+        let mut call = ToolCall::from(tools::map(&envelope)?);
+        envelope.cwd.clone_into(&mut call.project);
+        call.mode = match optional(message, "permission_mode")? {
+            Some("plan") => "plan",
+            // What Qwen Code asks even there is not for a built-in mode to answer.
+            Some("yolo") if !is_before_prompt => "bypass",
+            _ => "default",
+        };
+        call.needs_owner = is_before_prompt && settings::may_ask(&call.requests, &call.project);
+        let memory = settings::memory_folders(&call.project);
+        call.is_own_note = memory.iter().any(|folder| writes_markdown_in(&call.requests, folder));
+        Ok(call)
+    }
+
+    /// Nothing tells `PreToolUse` whether the session is headless.
+    fn prompt(&self, message: &Value, _verdicts: &[Verdict]) -> Prompt {
+        if claude::is_permission_request(message) { Prompt::Shown } else { Prompt::Uncertain }
+    }
+
+    fn command_variable(&self) -> &'static str {
+        "QWEN_CODE"
+    }
+
+    fn encode(&self, message: &Value, answer: &Answer) -> Option<Value> {
+        Claude.encode(message, answer)
+    }
+
+    fn encode_failure(&self, message: &Value, why: &str) -> Option<Value> {
+        Claude.encode_failure(message, why)
+    }
+
+    /// There is no fail-closed flag, and only status 2 with a message blocks. The timeout, in milliseconds, is
+    /// long because it lets the call through.
+    fn registration(&self) -> Registration {
+        Registration {
+            file: settings::user_file(),
+            events: EVENTS,
+            form: Form::Shared(HandlerTemplate {
+                layout: Layout::Grouped,
+                flags: json!({"timeout": 600_000, "env": emptied_variables()}),
+                start: Start::Shell { suffix: " || { echo 'tollgate: the call is blocked' >&2; exit 2; }" },
+            }),
+            next_step: None,
+        }
+    }
+
+    fn project_settings(&self, project: &Path) -> Vec<PathBuf> {
+        [settings::dotenv_files(project), vec![settings::project_file(project)]].concat()
+    }
+
+    fn inspect(&self, project: &Path) -> Inspection {
+        settings::inspect(project)
+    }
+}
