@@ -1,6 +1,7 @@
 //! Policies and folders of a chosen size. `peers/` shares this file.
 
 use std::path::Path;
+use std::process::Command;
 use std::{fs, io};
 
 /// Rules of every kind, most of them about the programs and folders that agents use most, so that an
@@ -45,6 +46,19 @@ pub fn repository(root: &Path, files_in_folder: usize) -> io::Result<()> {
         let folder = root.join(format!("packages/p{package}/m{module}"));
         fs::create_dir_all(&folder)?;
         (0..files_in_folder).try_for_each(|file| fs::write(folder.join(format!("f{file}.rs")), ""))?;
+    }
+    Ok(())
+}
+
+/// Makes `root` a git repository that tracks all that is not `ignored`. Each part holds 100,000 files.
+pub fn git_repository(root: &Path, parts: &[&str], ignored: &str) -> io::Result<()> {
+    parts.iter().try_for_each(|part| repository(&root.join(part), 20))?;
+    fs::write(root.join(".gitignore"), ignored)?;
+    for words in [["init", "--quiet"], ["add", "--all"]] {
+        let mut git = Command::new("git");
+        if !git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(root).args(words).status()?.success() {
+            return Err(io::Error::other(format!("git {} failed", words[0])));
+        }
     }
     Ok(())
 }

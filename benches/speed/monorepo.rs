@@ -3,7 +3,6 @@
 use std::cell::LazyCell;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use criterion::Criterion;
 use tempfile::TempDir;
@@ -44,14 +43,7 @@ pub fn bench(criterion: &mut Criterion, _: &Workload) {
     }
 }
 
-/// Each part holds 100,000 files.
 fn make_repository(root: &Path, parts: &[&str]) {
-    parts.iter().for_each(|part| generated::repository(&root.join(part), 20).unwrap());
-    fs::write(root.join(".gitignore"), ".env\nnode_modules/\n").unwrap();
+    generated::git_repository(root, parts, ".env\nnode_modules/\n").unwrap();
     fs::write(root.join(".env"), "").unwrap();
-    for words in [["init", "--quiet"], ["add", "--all"]] {
-        let mut git = Command::new("git");
-        git.env("GIT_CONFIG_GLOBAL", "/dev/null").current_dir(root).args(words);
-        assert!(git.status().unwrap().success());
-    }
 }

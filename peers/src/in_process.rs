@@ -140,7 +140,7 @@ pub fn measure(work: &Workload) -> Fallible<Vec<Target>> {
     );
     Ok(vec![
         Target::at_least("In process, no file system: fastest peer / tollgate", fastest_peer / alone, 10.0),
-        Target::at_least("In process: fastest peer / tollgate", fastest_peer / with_disk, 3.0),
+        Target::at_least("In process: fastest peer / tollgate", fastest_peer / with_disk, 4.0),
         Target::at_most("Decision, no file system: 10,000 rules / 10", many / few, 1.5),
         Target::at_most("Decision: 10,000 rules / 10", many_with_disk / few_with_disk, 1.5),
         Target::at_most("Compiling, for each rule: 10,000 rules / 1,000", compile_growth()?, 1.5),

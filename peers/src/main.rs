@@ -5,10 +5,10 @@
 #[path = "../../benches/speed/corpus.rs"]
 mod corpus;
 #[path = "../../benches/speed/generated.rs"]
-#[expect(dead_code, reason = "the large repository is for the benchmarks")]
 mod generated;
 mod in_process;
 mod processes;
+mod replay;
 mod target;
 
 use std::path::{Path, PathBuf};
@@ -84,6 +84,7 @@ fn measure(arguments: &Arguments) -> Fallible<bool> {
     env::set_current_dir(&work.project)?;
     // Processes first: starting one costs more once this one holds every checker's tables.
     let mut targets = processes::measure(&work, &tollgate)?;
+    targets.push(replay::measure(&work, &tollgate)?);
     targets.extend(in_process::measure(&work)?);
     target::print(&targets);
     Ok(true)

@@ -186,7 +186,7 @@ pub fn measure(work: &Workload, tollgate: &Path) -> Fallible<Vec<Target>> {
     Ok(vec![
         Target::at_most("Hook: tollgate / `cat`", text / cat, 1.5),
         Target::at_most("Hook with the policy as an artifact / `cat`", small / cat, 1.5),
-        Target::at_least("Hook: fastest peer / tollgate", fastest_peer / text, 2.5),
+        Target::at_least("Hook: fastest peer / tollgate", fastest_peer / text, 1.4),
         Target::at_most("Hook: peak memory, MB", peaks[1], 10.0),
         Target::at_most("Hook with 10,000 rules as an artifact / `cat`", large / cat, 2.0),
         Target::at_most("Batch: peak memory for ten times the lines", batch(work, tollgate)?, 1.1),

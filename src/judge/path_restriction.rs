@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -14,11 +15,11 @@ use crate::automaton::Group;
 use crate::automaton::{Rule, RuleSet, Subject, Visit};
 use crate::model::{EffectKind, Partial, Truth};
 use crate::paths::{
-    Anchor, Case, Doubt, Extent, Link, PathPattern, Place, Watcher, lexical, normal_form, survey,
+    Anchor, Case, Doubt, Extent, Link, PathPattern, Place, Reach, Watcher, lexical, normal_form, survey,
 };
 
 /// The strictest rule on a place, the path that met it, and why that is not certain.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Restriction {
     pub strictest: Strictest,
     pub path: String,
@@ -32,7 +33,7 @@ impl From<Strictest> for Restriction {
 }
 
 /// How a request comes to a path.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Touch<'t> {
     Effect {
         kind: EffectKind,
@@ -46,9 +47,34 @@ pub enum Touch<'t> {
     NamedInCode,
 }
 
+impl Touch<'_> {
+    /// The rules that restrict it.
+    fn group(self) -> Group {
+        match self {
+            Self::Effect { kind, .. } => Group::restrictions(kind),
+            Self::LoadedBy(_) => Group::restrictions(EffectKind::Read),
+            Self::HandedToCode | Self::NamedInCode => Group::NAMED_IN_CODE,
+        }
+    }
+}
+
 impl Rules<'_> {
     /// The strictest fence, guard, `deny` or `ask` rule on anything that `place` touches.
     pub fn restriction(&self, touch: Touch<'_>, place: Place<'_>) -> Restriction {
+        let is_one_path = || matches!(place.reach, Reach::Itself | Reach::Names) && place.path.is_known();
+        let Some(surveys) = self.surveys.filter(|_| !is_one_path()) else {
+            return self.find_restriction(touch, place);
+        };
+        // Layers that only grant, such as the rules that `replay` tries out, change nothing here.
+        let layers =
+            self.layers.iter().enumerate().filter(|(_, layer)| layer.rules_in(touch.group()).is_some());
+        let layers = Vec::from_iter(layers.map(|(index, layer)| (index, Arc::as_ptr(layer))));
+        let workspace = self.surroundings.folders(Anchor::Workspace, Case::Exact).next();
+        let question = (workspace, layers, &self.mode.name, self.confinement, touch, place);
+        surveys.answer(question, self.disk, || self.find_restriction(touch, place))
+    }
+
+    fn find_restriction(&self, touch: Touch<'_>, place: Place<'_>) -> Restriction {
         let found = self.restriction_besides(touch, place, &|_| false);
         if self.confinement.is_none() || found.strictest.0.is_none_or(|hit| hit.certain) {
             return found;
@@ -65,11 +91,7 @@ impl Rules<'_> {
         place: Place<'_>,
         is_left_out: &dyn Fn(&Rule) -> bool,
     ) -> Restriction {
-        let group = match touch {
-            Touch::Effect { kind, .. } => Group::restrictions(kind),
-            Touch::LoadedBy(_) => Group::restrictions(EffectKind::Read),
-            Touch::HandedToCode | Touch::NamedInCode => Group::NAMED_IN_CODE,
-        };
+        let group = touch.group();
         if !self.has(group) {
             return Restriction::default();
         }

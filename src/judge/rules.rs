@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{ActiveMode, Effort, Surroundings};
+use super::{ActiveMode, Effort, Surroundings, Surveys};
 use crate::automaton::Group;
 use crate::automaton::{Access, Layer, Rule, RuleSet, Sought, Subject, Visit};
 use crate::model::{Decision, EffectKind, Truth};
@@ -90,6 +90,8 @@ pub struct Rules<'a> {
     /// Set when a rule could not be decoded.
     pub damaged: &'a Cell<bool>,
     pub effort: &'a Effort,
+    /// Only where the disk is taken to stand still.
+    pub surveys: Option<&'a Surveys>,
 }
 
 impl<'a> Rules<'a> {

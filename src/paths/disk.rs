@@ -94,6 +94,11 @@ impl<'a> Disk<'a> {
         self.file_system.is_some()
     }
 
+    /// What is left of it.
+    pub fn budget(&self) -> u32 {
+        self.budget.get()
+    }
+
     pub fn is_spent(&self) -> bool {
         self.budget.get() == 0
     }

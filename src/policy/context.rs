@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::Caller;
 use super::real_file_system::RealFileSystem;
-use crate::judge::{Layers, Move, Surroundings, Variables};
+use crate::judge::{Layers, Move, Surroundings, Surveys, Variables};
 use crate::model::Partial;
 use crate::paths::{FileSystem, lexical};
 
@@ -30,6 +30,7 @@ pub struct Context {
     file_system: Option<Arc<dyn FileSystem>>,
     variables: Variables,
     caller: Arc<Caller>,
+    pub(super) surveys: Option<Arc<Surveys>>,
     looked_up: Arc<Memo>,
     pub(super) marks_defaults: bool,
     /// What a test says of the surroundings.
@@ -101,6 +102,7 @@ impl Context {
             file_system: Some(Arc::new(RealFileSystem)),
             variables: Variables::Inherited,
             caller: Arc::default(),
+            surveys: None,
             looked_up: Arc::default(),
             marks_defaults: false,
             stated: None,
@@ -237,6 +239,12 @@ impl Context {
                 .ok_or("the workspace is not an absolute path in UTF-8")?,
             cwd: self.cwd.text.as_deref().ok_or("the working directory is not an absolute path in UTF-8")?,
         })
+    }
+
+    /// Takes the disk to stand still for as long as `surveys` lives, which one policy's requests may share.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_surveys(self, surveys: Arc<Surveys>) -> Self {
+        Self { surveys: Some(surveys), ..self }
     }
 
     /// The same for judging by a second policy, whose look-ups must not displace the first one's.

@@ -217,6 +217,7 @@ impl Policy {
                 confinement,
                 damaged: &damaged,
                 effort: &Effort::default(),
+                surveys: context.surveys.as_deref(),
             };
             let marks_defaults = context.marks_defaults;
             Judge { rules, remembered, restrictions_only, marks_defaults, verdict }.judge(analysis);

@@ -201,3 +201,16 @@ fn a_tool_with_a_spec_is_given_a_rule_for_its_effects() {
     assert_eq!(counts(&summary), [0, 1, 0, 0]);
     assert!(summary.to_string().contains("allow run cargo test"), "{summary}");
 }
+
+#[test]
+fn walks_that_look_alike_keep_their_own_verdicts() {
+    let scratch = Scratch::new();
+    (0..1500).for_each(|file| _ = scratch.write(&format!("src/{file}.rs"), ""));
+    scratch.write("src/deep/key.pem", "").write("team.policy", "fence \"**/*.pem\"");
+    let allowed =
+        ["grep -r --include='*.rs' x src", "grep -r --exclude='*.pem' x src", "find src -name '*.pem'"];
+    let denied = ["grep -r x src", "grep -r --include='*.pem' x src", "grep -r --exclude='*.rs' x src"];
+    let commands = allowed.iter().chain(&denied).cycle().take(18);
+    scratch.write("log.jsonl", lines(commands.map(|command| json!({"command": command}))));
+    assert_eq!(counts(&replay(&scratch, &["--policy", "team.policy", "log.jsonl"])), [9, 0, 9, 0]);
+}

@@ -1,8 +1,10 @@
 //! Judging a past call where, and in the mode in which, it was made.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::RecordedCall;
+use crate::judge::Surveys;
 use crate::{Context, Decision, Policy, Verdict};
 
 /// What holds where a log is silent, and what holds whatever it says.
@@ -19,11 +21,12 @@ pub struct Judge<'d> {
     defaults: &'d Defaults,
     /// The last call's workspace and session folder, and their context, which remembers its look-ups.
     last: Option<([Option<PathBuf>; 2], Context)>,
+    surveys: Arc<Surveys>,
 }
 
 impl<'d> Judge<'d> {
     pub fn new(policy: Policy, defaults: &'d Defaults) -> Self {
-        Self { policy, defaults, last: None }
+        Self { policy, defaults, last: None, surveys: Arc::default() }
     }
 
     pub fn policy(&self) -> &Policy {
@@ -32,7 +35,8 @@ impl<'d> Judge<'d> {
 
     /// The same with more rules; `None` if they do not compile.
     pub fn with_rules(&self, rules: &str) -> Option<Self> {
-        Some(Self::new(self.policy.extended().text("suggested", rules).build().ok()?, self.defaults))
+        let policy = self.policy.extended().text("suggested", rules).build().ok()?;
+        Some(Self { surveys: self.surveys.clone(), ..Self::new(policy, self.defaults) })
     }
 
     pub fn judge(&mut self, call: &RecordedCall) -> Result<(Vec<Verdict>, Context), String> {
@@ -59,6 +63,7 @@ impl<'d> Judge<'d> {
             Some(workspace) => Context::new(workspace),
             None => Context::new(base.workspace()).with_cwd(base.cwd()),
         };
-        self.last.insert((key, context.with_mode(base.mode()).with_confinement())).1.clone()
+        let context = context.with_mode(base.mode()).with_confinement().with_surveys(self.surveys.clone());
+        self.last.insert((key, context)).1.clone()
     }
 }
