@@ -39,6 +39,22 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    /// `None` if the command line does not run `tollgate hook AGENT`.
+    pub fn parse(line: &str, agent: &str) -> Option<Self> {
+        let words = shlex::split(line)?;
+        let mut words = words.into_iter().take_while(|word| word != "||").peekable();
+        words.next_if(|word| matches!(word.as_str(), "env" | "/usr/bin/env"));
+        let mut variables = Vec::new();
+        while let Some(variable) = words.peek().and_then(|word| assignment(word)) {
+            variables.push(variable);
+            words.next();
+        }
+        let program = words.next().filter(|program| is_tollgate(Path::new(program)))?;
+        let arguments: Vec<_> = words.collect();
+        let is_hook = arguments.first()? == "hook" && arguments.iter().any(|word| word == agent);
+        is_hook.then_some(Self { variables, program, arguments })
+    }
+
     pub fn words(&self) -> Vec<String> {
         [&self.program].into_iter().chain(&self.arguments).cloned().collect()
     }
@@ -103,18 +119,7 @@ impl Handler {
 
     /// How it runs `tollgate hook AGENT`, if it does.
     pub fn invocation(&self, agent: &str) -> Option<Invocation> {
-        let words = shlex::split(&self.command())?;
-        let mut words = words.into_iter().take_while(|word| word != "||").peekable();
-        words.next_if(|word| matches!(word.as_str(), "env" | "/usr/bin/env"));
-        let mut variables = Vec::new();
-        while let Some(variable) = words.peek().and_then(|word| assignment(word)) {
-            variables.push(variable);
-            words.next();
-        }
-        let program = words.next().filter(|program| is_tollgate(Path::new(program)))?;
-        let arguments: Vec<_> = words.collect();
-        let is_hook = arguments.first()? == "hook" && arguments.iter().any(|word| word == agent);
-        is_hook.then_some(Invocation { variables, program, arguments })
+        Invocation::parse(&self.command(), agent)
     }
 }
 

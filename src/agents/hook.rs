@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::ToolRequests;
 use super::answer::{Answer, Prompt};
 use super::inspection::Inspection;
+use super::managed::Managed;
 use super::registration::Registration;
 use crate::{Caller, Request, Verdict};
 
@@ -83,6 +84,11 @@ pub trait Agent: Sync {
 
     /// Where and how the hook is registered for the user.
     fn registration(&self) -> Registration;
+
+    /// Where an organisation registers it for all users, if the agent has such a place.
+    fn managed(&self) -> Option<Managed> {
+        None
+    }
 
     /// Further files that register the `handler` of shared settings, with their content. They are tollgate's
     /// alone, so `install` replaces them and `uninstall` deletes them.

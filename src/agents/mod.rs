@@ -24,6 +24,8 @@ pub mod hook;
 mod input;
 #[cfg(feature = "cli")]
 pub mod inspection;
+#[cfg(feature = "cli")]
+pub mod managed;
 mod qwen;
 #[cfg(feature = "cli")]
 pub mod registration;

@@ -29,10 +29,13 @@ pub struct Settings {
 
 impl Settings {
     pub fn read(file: &Path) -> Result<Self, String> {
-        let original = file::read(file)?;
-        let root = CstRootNode::parse(file::without_mark(&original), &file::json_options())
+        Self::parse(file, &file::read(file)?)
+    }
+
+    pub fn parse(file: &Path, text: &str) -> Result<Self, String> {
+        let root = CstRootNode::parse(file::without_mark(text), &file::json_options())
             .map_err(|cause| format!("{}: {cause}", file.display()))?;
-        Ok(Self { file: file.to_owned(), original, root })
+        Ok(Self { file: file.to_owned(), original: text.to_owned(), root })
     }
 
     pub fn text(&self) -> String {
@@ -144,6 +147,22 @@ impl Settings {
             field.remove();
         }
         Ok(())
+    }
+
+    /// Sets a dotted key unless it has a value. It is an error if that is another.
+    pub fn require(&self, dotted: &str, wanted: bool) -> Result<(), String> {
+        let unfit = || format!("{}: `{dotted}` must be {wanted}, or no hook runs", self.file.display());
+        let mut keys = dotted.split('.');
+        let last = keys.next_back().unwrap_or_default();
+        let mut object = self.root.object_value_or_create().ok_or_else(unfit)?;
+        for key in keys {
+            self.require_single(&object, key)?;
+            object = object.object_value_or_create(key).ok_or_else(unfit)?;
+        }
+        self.require_single(&object, last)?;
+        let field = object.get(last).unwrap_or_else(|| object.append(last, wanted.into()));
+        let value = field.value().and_then(|value| value.to_serde_value());
+        if value == Some(wanted.into()) { Ok(()) } else { Err(unfit()) }
     }
 
     /// The text that `env` gives the variable.

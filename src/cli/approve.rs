@@ -50,11 +50,12 @@ impl Approve {
     }
 }
 
-/// What a refusal tells the agent. The owner's shell may lack the variable that has moved the hook's folder.
+/// What a refusal tells the agent. The owner's shell may have other variables than the hook goes by.
 pub fn way_out(id: &str, state_dir: Option<&Path>) -> String {
     let usual = own::home().map(|home| home.join(".local/state/tollgate"));
-    let moved =
-        state_dir.map(Path::to_owned).or_else(own::state_folder).filter(|it| Some(it) != usual.as_ref());
+    let is_found =
+        |folder: &PathBuf| [&usual, &own::state_folder()].iter().all(|it| it.as_ref() == Some(folder));
+    let moved = state_dir.map(Path::to_owned).or_else(own::state_folder).filter(|it| !is_found(it));
     let quoted = moved.and_then(|folder| Some(shlex::try_quote(folder.to_str()?).ok()?.into_owned()));
     let option = quoted.map(|folder| format!(" --state-dir {}", printable(&folder))).unwrap_or_default();
     format!(

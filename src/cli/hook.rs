@@ -13,15 +13,17 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
 
 use super::setup::{PolicyArgs, Setup, enclosing_workspace};
+use super::system::audit_folder;
 use super::{Exit, Failure, approve, wrapped};
-use crate::Request;
 use crate::agents::AGENTS;
 use crate::agents::answer::{self, Answer, ModeSource, Prompt};
 use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::wrapper::Wrapper;
+use crate::gate::account;
 use crate::gate::once::{JudgedCall, Sighting, Standing, Tickets};
 use crate::model::replace_lone_surrogates;
 use crate::paths::own;
+use crate::{Context, Request};
 
 /// Far more than a model writes in one call.
 const LONGEST_MESSAGE: usize = 4 << 20;
@@ -42,6 +44,9 @@ pub struct Hook {
     /// The same for trust and approvals [default: $XDG_STATE_HOME/tollgate]
     #[arg(long, value_name = "DIR", value_parser = absolute)]
     state_dir: Option<PathBuf>,
+    /// Serve every user: find their home and folders by their account, and take --audit as a folder of logs
+    #[arg(long, conflicts_with_all = ["config_dir", "state_dir"])]
+    pub system: bool,
     /// Judge in the mode `confined` while the agent runs its commands through the wrapper that `install` wrote
     #[arg(long, requires = "state_dir")]
     confine: bool,
@@ -125,7 +130,19 @@ impl Hook {
         arguments.workspace.get_or_insert_with(|| enclosing_workspace(project).to_owned());
         arguments.guarded = self.agent.project_settings(project);
         let load = if confines { PolicyArgs::load_confining } else { PolicyArgs::load };
-        own::with_folders(self.folders(), || load(&arguments, Some(cwd)))
+        let real_home = self.system.then(account_home).transpose()?;
+        arguments.audit = self.audit_log()?;
+        let setup = own::with_folders(self.folders(), || load(&arguments, Some(cwd)))?;
+        Ok(Setup { context: real_home.into_iter().fold(setup.context, Context::with_real_home), ..setup })
+    }
+
+    pub(super) fn audit_log(&self) -> Result<Option<PathBuf>, Failure> {
+        match &self.policy.audit {
+            Some(folder) if self.system => audit_folder::claim_log(folder)
+                .map(Some)
+                .map_err(|cause| Failure::at(folder, format_args!("cannot write the audit log: {cause}"))),
+            given => Ok(given.clone()),
+        }
     }
 
     /// The wrapper that `--confine` is about, whether or not it is in force.
@@ -154,7 +171,7 @@ impl Hook {
         let writes =
             call.requests.iter().any(|request| matches!(request, Request::Create(_) | Request::Edit(_)));
         let content = if writes { self.agent.content(message) } else { None };
-        let tickets = Tickets::new(self.state_dir.clone());
+        let tickets = Tickets::new(self.folders().state);
         let standing = tickets.and_then(|tickets| judged.consult(&tickets, content.as_ref(), &sighting));
         let answer = match &standing {
             Ok(Some(Standing::Approved(id))) => match &call.pinned_input {
@@ -162,7 +179,7 @@ impl Hook {
                 None => Answer::Allow(format!("tollgate: the owner approved this once, as {id}")),
             },
             Ok(Some(Standing::Waiting(id))) => {
-                prompt.answer(reason, Some(&approve::way_out(id, self.state_dir.as_deref())))
+                prompt.answer(reason, Some(&approve::way_out(id, self.folders().state.as_deref())))
             }
             Ok(None) => prompt.answer(reason, None),
             Err(error) => {
@@ -173,7 +190,14 @@ impl Hook {
     }
 
     pub fn folders(&self) -> own::Folders {
-        own::Folders { config: self.config_dir.clone(), state: self.state_dir.clone() }
+        match self.system.then(account_home) {
+            Some(Ok(home)) => own::Folders { tries_candidate: self.shadow, ..own::Folders::in_home(home) },
+            _ => own::Folders {
+                config: self.config_dir.clone(),
+                state: self.state_dir.clone(),
+                tries_candidate: false,
+            },
+        }
     }
 }
 
@@ -186,6 +210,16 @@ pub(super) fn send(reply: Value) -> Exit {
     // Even a closed pipe needs a message, or the call goes ahead.
     io::stdout().write_all(format!("{reply}\n").as_bytes()).map_err(Failure::new)?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The home folder that no project can change.
+pub fn account_home() -> Result<&'static Path, Failure> {
+    account::HOME.as_deref().ok_or_else(|| {
+        let user = &*account::USER;
+        Failure::new(format!(
+            "no call can be judged, because the system knows no home folder for the user {user}"
+        ))
+    })
 }
 
 pub(super) fn read_message() -> Result<Value, Failure> {

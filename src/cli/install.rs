@@ -8,7 +8,7 @@ use std::{env, path};
 
 use super::setup::PolicyArgs;
 use super::target::{Target, TargetArgs, no_home, say};
-use super::{Exit, Failure, output, shadow, wrapped};
+use super::{Exit, Failure, output, shadow, system, wrapped};
 use crate::agents::file;
 use crate::agents::handler::command_line;
 use crate::agents::hook::Agent;
@@ -22,6 +22,7 @@ use crate::{Policy, confine};
 const REGISTERED_ALREADY: &str = "the hook is registered already";
 
 #[derive(clap::Args)]
+#[command(mut_arg("system", |system| system.conflicts_with_all(["confine", "workspace"])))]
 #[command(mut_arg("mode", |mode| mode.help("The mode for the hook to judge in [default: the agent's own]")))]
 pub struct Install {
     #[command(flatten)]
@@ -38,6 +39,11 @@ pub struct Install {
 
 impl Install {
     pub fn run(self) -> Exit {
+        if self.targets.system {
+            return system::install(&self.targets, &self.policy, self.shadow, |agent| {
+                self.hook_words(agent, false)
+            });
+        }
         let setup = self.policy.rehearse(None)?;
         self.targets.for_each(|target| self.install(target, &setup.policy))
     }
@@ -105,7 +111,8 @@ impl Install {
     fn hook_words(&self, agent: &dyn Agent, confines: bool) -> Result<Vec<String>, Failure> {
         let PolicyArgs { policy, mode, workspace, audit, .. } = &self.policy;
         let mut words: Vec<OsString> = vec![own_path()?.into(), "hook".into(), agent.name().into()];
-        let policies = policy.iter().map(|file| ("--policy", file));
+        // A managed install puts these files in the organisation's folder.
+        let policies = policy.iter().filter(|_| !self.targets.system).map(|file| ("--policy", file));
         let workspace = workspace.iter().map(|folder| ("--workspace", folder));
         for (option, file) in policies.chain(workspace).chain(audit.iter().map(|file| ("--audit", file))) {
             words.extend([option.into(), path::absolute(file)?.into()]);
@@ -114,9 +121,14 @@ impl Install {
         words.extend(confines.then(|| "--confine".into()));
         words.extend(self.shadow.then(|| SHADOW.into()));
         words.extend(mode.iter().flat_map(|mode| ["--mode".into(), mode.into()]));
-        for (option, folder) in [("--config-dir", own::config_folder()), ("--state-dir", own::state_folder())]
-        {
-            words.extend([option.into(), folder.ok_or_else(no_home)?.into()]);
+        if self.targets.system {
+            words.push("--system".into());
+        } else {
+            for (option, folder) in
+                [("--config-dir", own::config_folder()), ("--state-dir", own::state_folder())]
+            {
+                words.extend([option.into(), folder.ok_or_else(no_home)?.into()]);
+            }
         }
         words.into_iter().map(text_of).collect()
     }

@@ -31,6 +31,7 @@ mod serve;
 mod setup;
 mod shadow;
 mod specs;
+mod system;
 mod target;
 mod test;
 mod trust;

@@ -45,7 +45,7 @@ impl Hook {
         let workspace = self.policy.workspace.as_deref().unwrap_or_else(|| enclosing_workspace(&project));
         let context = Context::new(workspace).with_caller(self.agent.caller(message));
         let gate = Gate::builder(Policy::builder().build()?, context.clone());
-        let gate = self.policy.audit.iter().fold(gate, |gate, log| gate.audit(log)).build()?;
+        let gate = self.audit_log()?.iter().fold(gate, |gate, log| gate.audit(log)).build()?;
         Ok(gate.shadow_failure(&failure.to_string(), &context)?)
     }
 }

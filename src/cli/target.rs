@@ -21,7 +21,10 @@ pub struct TargetArgs {
     pub agent: Option<&'static dyn Agent>,
     /// Print the settings as they would become, and change nothing
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
+    /// Edit the machine's settings, which hold for every user and project; without an agent, those of all
+    #[arg(long)]
+    pub system: bool,
 }
 
 impl TargetArgs {
@@ -31,6 +34,11 @@ impl TargetArgs {
             agent,
             registration: agent.registration(),
             dry_run: self.dry_run,
+        };
+        let work = |target: &Target| {
+            let status = work(target)?;
+            target.mention_managed_hook()?;
+            Ok(status)
         };
         if let Some(agent) = self.agent {
             return work(&target(agent));
@@ -55,6 +63,16 @@ pub struct Target {
 impl Target {
     pub fn file(&self) -> Result<&Path, Failure> {
         self.registration.file.as_deref().ok_or_else(no_home)
+    }
+
+    /// The user's own hook neither replaces nor removes the organisation's, and they may think that it did.
+    fn mention_managed_hook(&self) -> io::Result<()> {
+        let Some(managed) = self.agent.managed().filter(|_| !self.dry_run) else { return Ok(()) };
+        let text = file::read(&managed.path()).unwrap_or_default();
+        if managed.has_hook(self.agent, &text) {
+            say(&managed.path(), "the organisation's hook is registered here, and stays in force")?;
+        }
+        Ok(())
     }
 
     /// Applies `change` to the shared settings, and returns their text. It says `done` if that changed

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use serde_json::Value;
 
 use super::target::{Target, TargetArgs, say};
-use super::{Exit, Failure};
+use super::{Exit, Failure, system};
 use crate::agents::handler::Layout;
 use crate::agents::registration::Form;
 use crate::agents::settings::Settings;
@@ -20,6 +20,9 @@ pub struct Uninstall {
 
 impl Uninstall {
     pub fn run(self) -> Exit {
+        if self.targets.system {
+            return system::uninstall(&self.targets);
+        }
         self.targets.for_each(|target| {
             match &target.registration.form {
                 Form::Shared(template) => remove_handlers(target, template.layout)?,

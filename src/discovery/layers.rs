@@ -26,14 +26,23 @@ fn read_folder(folder: &Path, notices: &mut Vec<String>) -> Result<LayerFolder, 
     LayerFolder::read(folder).inspect(|found| notices.extend(found.notices()))
 }
 
+fn read_organisation(notices: &mut Vec<String>) -> Result<LayerFolder, PolicyError> {
+    let mut folder = read_folder(Path::new(own::ORGANISATION_FOLDER), notices)?;
+    if own::tries_candidate() {
+        folder.artifacts.retain(|file| file != Path::new(own::INSTALLED_POLICY));
+        folder.artifacts.push(own::CANDIDATE_POLICY.into());
+        folder.artifacts.sort();
+    }
+    Ok(folder)
+}
+
 /// The layers beneath a project's. The cache never stands in for the organisation's.
 pub fn up_to_user(
     with_starter: bool,
     cache: Option<Cache>,
     notices: &mut Vec<String>,
 ) -> Result<PolicyBuilder, PolicyError> {
-    let mut builder =
-        read_folder(Path::new(own::ORGANISATION_FOLDER), notices)?.add_to(Policy::builder()).caching(cache);
+    let mut builder = read_organisation(notices)?.add_to(Policy::builder()).caching(cache);
     let mut user = read_folder(&config_folder()?, notices)?;
     if !with_starter {
         user.texts.retain(|file| !file.ends_with(STARTER));
@@ -51,7 +60,7 @@ pub(super) fn up_to_given(
     cache: Option<Cache>,
     notices: &mut Vec<String>,
 ) -> Result<PolicyBuilder, PolicyError> {
-    let organisation = read_folder(Path::new(own::ORGANISATION_FOLDER), notices)?;
+    let organisation = read_organisation(notices)?;
     let mut builder = organisation.add_to(Policy::builder()).caching(cache);
     if with_starter {
         let texts = LayerFolder::read(&config_folder()?)?.texts;

@@ -11,37 +11,53 @@ use std::time::{Duration, Instant};
 const LONGEST_WAIT: Duration = Duration::from_millis(500);
 
 /// The user's name, or their number if they have none.
-pub(super) static USER: LazyLock<String> = LazyLock::new(|| {
+pub static USER: LazyLock<String> = LazyLock::new(|| {
     let uid = rustix::process::getuid().as_raw().to_string();
-    let local = File::open("/etc/passwd").ok().and_then(|file| name_in(BufReader::new(file), &uid));
-    local.or_else(name_in_directory).unwrap_or(uid)
+    let local = local_entry(&uid).and_then(|entry| Some(entry.split(':').next()?.to_owned()));
+    local.or_else(|| ask_directory("/usr/bin/id", &["-unr"], LONGEST_WAIT)).unwrap_or(uid)
 });
 
-pub(super) static HOST: LazyLock<String> =
+/// The home folder that the system has on record for the user.
+#[cfg(feature = "cli")]
+pub static HOME: LazyLock<Option<std::path::PathBuf>> = LazyLock::new(|| {
+    let uid = rustix::process::getuid().as_raw().to_string();
+    let (program, arguments) = if cfg!(target_os = "macos") {
+        ("/usr/bin/id", vec!["-P"])
+    } else {
+        ("/usr/bin/getent", vec!["passwd", &uid])
+    };
+    // Without an answer the call is blocked, so this one is worth a longer wait.
+    let entry = local_entry(&uid).or_else(|| ask_directory(program, &arguments, 10 * LONGEST_WAIT))?;
+    // macOS has more fields, but there too only the shell comes after it.
+    entry.rsplit(':').nth(1).filter(|home| home.starts_with('/')).map(Into::into)
+});
+
+pub static HOST: LazyLock<String> =
     LazyLock::new(|| rustix::system::uname().nodename().to_string_lossy().into_owned());
 
-fn name_in(passwd: impl BufRead, uid: &str) -> Option<String> {
-    passwd.split(b'\n').map_while(Result::ok).find_map(|line| {
-        let line = String::from_utf8_lossy(&line);
-        let mut fields = line.split(':');
-        let name = fields.next().filter(|name| !name.starts_with('#'))?;
-        (fields.nth(1)? == uid).then(|| name.to_owned())
-    })
+fn local_entry(uid: &str) -> Option<String> {
+    entry_in(BufReader::new(File::open("/etc/passwd").ok()?), uid)
+}
+
+fn entry_in(passwd: impl BufRead, uid: &str) -> Option<String> {
+    let mut lines =
+        passwd.split(b'\n').map_while(Result::ok).map(|line| String::from_utf8_lossy(&line).into_owned());
+    lines.find(|line| !line.starts_with('#') && line.split(':').nth(2) == Some(uid))
 }
 
 /// The users of LDAP and of macOS are not in `/etc/passwd`, and a static binary cannot load the C library's
 /// modules that know them.
-fn name_in_directory() -> Option<String> {
-    let mut id = Command::new("/usr/bin/id");
-    id.arg("-unr").env_clear().stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    let (mut child, start) = (id.spawn().ok()?, Instant::now());
-    while child.try_wait().is_ok_and(|status| status.is_none()) && start.elapsed() < LONGEST_WAIT {
+fn ask_directory(program: &str, arguments: &[&str], longest_wait: Duration) -> Option<String> {
+    let mut command = Command::new(program);
+    command.args(arguments).env_clear().stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let (mut child, start) = (command.spawn().ok()?, Instant::now());
+    while child.try_wait().is_ok_and(|status| status.is_none()) && start.elapsed() < longest_wait {
         thread::sleep(Duration::from_millis(1));
     }
     child.kill().ok()?;
-    let has_name = child.wait().ok()?.success();
+    let has_answer = child.wait().ok()?.success();
     let printed = io::read_to_string(child.stdout?).ok()?;
-    has_name.then(|| printed.trim_end().to_owned())
+    has_answer.then(|| printed.trim_end().to_owned())
 }
 
 #[cfg(test)]
@@ -49,9 +65,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_is_found_by_its_user_id() {
+    fn an_entry_is_found_by_its_user_id() {
         let passwd = b"#old:x:7:7::/:\n\nodd:x:1:7:Ren\xe9:/:\ndev:x:7:1::/home/dev:/bin/sh\n";
-        assert_eq!(name_in(&passwd[..], "7").as_deref(), Some("dev"));
-        assert_eq!(name_in(&passwd[..], "8"), None);
+        assert_eq!(entry_in(&passwd[..], "7").as_deref(), Some("dev:x:7:1::/home/dev:/bin/sh"));
+        assert_eq!(entry_in(&passwd[..], "8"), None);
     }
 }

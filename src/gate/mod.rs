@@ -4,7 +4,7 @@
 //! `asking` takes what is left to the owner, from its [`Card`] to its [`Outcome`], and `audit` keeps the log.
 //! `once` takes the owner's yes from another terminal.
 
-mod account;
+pub(crate) mod account;
 mod approvals;
 mod asking;
 mod audit;

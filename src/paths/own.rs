@@ -7,6 +7,12 @@ use std::path::PathBuf;
 /// The organisation's policies.
 #[cfg(feature = "compiler")]
 pub const ORGANISATION_FOLDER: &str = "/etc/tollgate";
+/// The artifact that `install --system --policy` writes.
+#[cfg(feature = "compiler")]
+pub const INSTALLED_POLICY: &str = "/etc/tollgate/installed.bin";
+/// What it writes with `--shadow`. No hook that enforces reads a file of this name.
+#[cfg(feature = "compiler")]
+pub const CANDIDATE_POLICY: &str = "/etc/tollgate/installed.shadow";
 /// A project's policies, beneath its workspace.
 pub const PROJECT_FOLDER: &str = ".tollgate";
 
@@ -16,6 +22,21 @@ pub struct Folders {
     #[cfg(feature = "compiler")]
     pub config: Option<PathBuf>,
     pub state: Option<PathBuf>,
+    /// Whether [`CANDIDATE_POLICY`], if it exists, is read in place of [`INSTALLED_POLICY`].
+    #[cfg(feature = "compiler")]
+    pub tries_candidate: bool,
+}
+
+#[cfg(feature = "cli")]
+impl Folders {
+    /// Where they lie if no variable moves them.
+    pub fn in_home(home: &std::path::Path) -> Self {
+        Self {
+            config: Some(home.join(".config/tollgate")),
+            state: Some(home.join(".local/state/tollgate")),
+            tries_candidate: false,
+        }
+    }
 }
 
 thread_local! {
@@ -29,6 +50,11 @@ pub fn with_folders<T>(folders: Folders, work: impl FnOnce() -> T) -> T {
     let result = work();
     GIVEN.set(before);
     result
+}
+
+#[cfg(feature = "compiler")]
+pub fn tries_candidate() -> bool {
+    GIVEN.with_borrow(|given| given.tries_candidate) && std::path::Path::new(CANDIDATE_POLICY).exists()
 }
 
 fn absolute_variable(name: &str) -> Option<PathBuf> {

@@ -26,6 +26,10 @@ pub struct Context {
     workspace: Folder,
     cwd: Folder,
     home: Option<Folder>,
+    /// Another folder that `~` in a rule stands for, while `~` in a request does not.
+    second_home: Option<Arc<str>>,
+    /// Whether rules are being read with that one.
+    is_at_second_home: bool,
     mode: Arc<str>,
     file_system: Option<Arc<dyn FileSystem>>,
     variables: Variables,
@@ -98,6 +102,8 @@ impl Context {
             cwd: workspace.clone(),
             workspace,
             home: home.as_deref().map(Folder::new),
+            second_home: None,
+            is_at_second_home: false,
             mode: "default".into(),
             file_system: Some(Arc::new(RealFileSystem)),
             variables: Variables::Inherited,
@@ -156,6 +162,19 @@ impl Context {
     #[must_use]
     pub fn with_home(self, home: impl AsRef<Path>) -> Self {
         Self { home: Some(Folder::new(home.as_ref())), looked_up: Arc::default(), ..self }
+    }
+
+    /// Has rules hold for the user's real `home` as well, so that changing `HOME` moves no fence away from it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_real_home(self, home: &Path) -> Self {
+        let usual = self.home.as_ref().and_then(|usual| usual.text.as_ref());
+        Self { second_home: Folder::new(home).text.filter(|home| Some(home) != usual), ..self }
+    }
+
+    /// The context in which each request is judged once more, if there is a second home.
+    pub(super) fn at_second_home(&self) -> Option<Self> {
+        let moved = || Self { is_at_second_home: true, looked_up: Arc::default(), ..self.clone() };
+        self.second_home.is_some().then(moved)
     }
 
     /// Sets the agent's environment, if it is not this process's. Variables such as `CODEX_HOME` move the
@@ -267,7 +286,7 @@ impl Context {
         known.unwrap_or_else(|| {
             let surroundings = Arc::new(Surroundings::new(
                 layers.clone(),
-                folders.home,
+                self.second_home.as_deref().filter(|_| self.is_at_second_home).unwrap_or(folders.home),
                 folders.workspace,
                 self.file_system.clone(),
                 self.variables.clone(),

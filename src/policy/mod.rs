@@ -152,7 +152,13 @@ impl Policy {
         let judged = catch_unwind(AssertUnwindSafe(|| {
             let judge = |verdict: &mut Verdict| {
                 let mut modes = std::iter::once(modes.mode).chain(modes.tightened);
-                modes.try_for_each(|mode| self.judge(request, &text, context, mode, remembered, verdict))
+                let second = context.at_second_home();
+                modes.try_for_each(|mode| {
+                    let mut contexts = std::iter::once(context).chain(&second);
+                    contexts.try_for_each(|context| {
+                        self.judge(request, &text, context, mode, remembered, verdict)
+                    })
+                })
             };
             if is_placed(request, context, modes.mode) {
                 verdict.placement = Placement::Confined;
@@ -317,6 +323,13 @@ impl Policy {
     #[cfg(feature = "cli")]
     pub(crate) fn artifact_file(&self, layer: usize) -> Option<&std::path::Path> {
         self.artifact_files.iter().find(|(index, _)| *index == layer).map(|(_, file)| file.as_path())
+    }
+
+    /// The files that the layer at this index was read from: its artifact, or its texts and their imports.
+    #[cfg(feature = "cli")]
+    pub(crate) fn files_of(&self, layer: usize) -> Vec<&std::path::Path> {
+        let sources = self.texts.iter().filter(|text| text.layer == layer).flat_map(|text| &text.sources);
+        sources.filter_map(|source| source.path.as_deref()).chain(self.artifact_file(layer)).collect()
     }
 
     /// Starts from the rules in `folder` instead of the embedded ones.

@@ -259,3 +259,51 @@ fn it_lists_other_hooks_that_could_rewrite_a_call() {
     let report = installed("claude").write(".claude/settings.json", other("Stop")).run("doctor").stdout;
     assert!(!report.contains("rewrite"), "{report}");
 }
+
+fn summary(scratch: &Scratch, code: i32) -> serde_json::Value {
+    serde_json::from_str(&scratch.run("doctor --json").says(code, "").stdout).unwrap()
+}
+
+#[test]
+fn json_has_each_hook_each_layer_and_the_problems() {
+    let scratch = installed("claude");
+    scratch.set_policy("abc");
+    let broken = summary(&scratch, 1);
+    assert_eq!((&broken["ok"], &broken["policy"]), (&json!(false), &json!(null)));
+    assert_eq!(broken["problems"][0]["subject"], "claude");
+    assert!(broken["problems"][0]["message"].as_str().unwrap().contains("mine.policy"));
+
+    scratch.set_policy("");
+    scratch.write(".tollgate/team.policy", "deny exec").write("~/given.policy", "");
+    scratch.write(".claude/settings.json", std::fs::read(scratch.path("~/.claude/settings.json")).unwrap());
+    scratch.run("install claude --mode plan --policy ../given.policy").says(0, "registered");
+    let report = summary(&scratch, 0);
+    assert_eq!((&report["version"], &report["tollgate"]), (&json!(1), &json!(env!("CARGO_PKG_VERSION"))));
+    assert_eq!((&report["ok"], &report["problems"]), (&json!(true), &json!([])));
+    let each = |list: &serde_json::Value, key: &str| -> serde_json::Value {
+        list.as_array().unwrap().iter().map(|item| item[key].clone()).collect()
+    };
+    let (layers, hooks) = (&report["policy"]["layers"], &report["agents"][0]["hooks"]);
+    assert_eq!(each(layers, "owner"), json!(["built_in", "starter", "user", "project"]));
+    assert_eq!(each(hooks, "scope"), json!(["user", "project"]));
+    assert_eq!(each(hooks, "mode"), json!(["plan", null]));
+    assert_eq!(each(hooks, "shadow"), json!([false, false]));
+    assert_eq!(each(&hooks[0]["policy"]["layers"], "owner"), json!(["built_in", "starter", "given"]));
+    assert_eq!(report["agents"][1]["hooks"], json!([]));
+}
+
+#[test]
+fn a_layers_hash_depends_on_its_files_and_not_on_the_home() {
+    let layer = |imported: &str| {
+        let scratch = Scratch::new("import \"more/b.policy\"");
+        scratch.write("~/.config/tollgate/more/b.policy", imported);
+        summary(&scratch, 0)["policy"]["layers"][2].clone()
+    };
+    let empty = layer("");
+    assert_eq!(
+        empty["files"][1]["sha256"],
+        "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+    );
+    assert_eq!(empty["hash"], layer("")["hash"]);
+    assert_ne!(empty["hash"], layer("deny exec")["hash"]);
+}

@@ -22,6 +22,9 @@ import common_cases
 import confinement_cases
 import copilot_cases
 import gemini_cases
+import machine
+import managed_cases
+import managed_setup_cases
 import qwen_cases
 import world
 
@@ -34,6 +37,8 @@ MODULES = [
     confinement_cases,
     copilot_cases,
     gemini_cases,
+    managed_cases,
+    managed_setup_cases,
     qwen_cases,
 ]
 
@@ -53,25 +58,32 @@ CASES = {
 SECONDS_FOR_A_CASE = 240
 # When root starts it, bubblewrap masks parts of the /proc that it mounts, and then nothing inside can mount another.
 OWN_PROC = ["unshare", "--map-current-user", "--pid", "--fork", "--mount-proc"]
+AS_ONE_USER = ["--unshare-user", "--uid", "1000", "--gid", "1000"]
+# A managed install depends on who owns each file, and a user namespace would show one owner for all.
+ROOTS_POWERS = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID"]
+WITH_ROOT = ["--cap-drop", "ALL", *(word for it in ROOTS_POWERS for word in ("--cap-add", f"CAP_{it}"))]
+# The other users must not inherit those.
+ROOTS_ALONE = ["setpriv", "--inh-caps=-all", "--ambient-caps=-all"]
 ETC = {
-    "passwd": "dev:x:1000:1000::/home/dev:/bin/bash\n",
+    "passwd": "root:x:0:0::/root:/bin/bash\ndev:x:1000:1000::/home/dev:/bin/bash\n"
+    "eve:x:1001:1001::/home/eve:/bin/bash\n",
     "group": "dev:x:1000:\n",
     "hosts": "127.0.0.1 localhost site.test\n",
 }
 
 
-def jail(work: Path, confines: bool) -> list[str]:
+def needs_root(name: str) -> bool:
+    return name.startswith("managed")
+
+
+def jail(work: Path, confines: bool, has_root: bool) -> list[str]:
     argv = [
         "bwrap",
-        "--unshare-user",
+        *(WITH_ROOT if has_root else AS_ONE_USER),
         "--unshare-net",
         "--unshare-pid",
         "--unshare-ipc",
         "--unshare-uts",
-        "--uid",
-        "1000",
-        "--gid",
-        "1000",
     ]
     argv += [
         "--die-with-parent",
@@ -106,13 +118,18 @@ def jail(work: Path, confines: bool) -> list[str]:
         "PATH=/usr/local/bin:/usr/bin",
         "E2E_JAILED=1",
         *(OWN_PROC if confines else []),
+        *(ROOTS_ALONE if has_root else []),
     ]
 
 
 def passes(work: Path, name: str) -> bool:
     started, log = time.monotonic(), work / "logs" / f"{name.replace('::', '-')}.log"
+    if needs_root(name) and os.geteuid() != 0:
+        print(f"FAIL {name}: its jail has several users, which only root can set up")
+        return False
     with log.open("w") as output:
-        argv = [*jail(work, name.startswith("confinement::")), "python3", "-uB", "/opt/e2e/suite.py", name]
+        start = jail(work, confines=name.startswith("confinement::"), has_root=needs_root(name))
+        argv = [*start, "python3", "-uB", "/opt/e2e/suite.py", name]
         try:
             status = subprocess.call(
                 argv, stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=SECONDS_FOR_A_CASE
@@ -138,6 +155,8 @@ def main(work: Path, filters: list[str]) -> int:
 
 if __name__ == "__main__":
     if os.environ.get("E2E_JAILED"):
+        if needs_root(sys.argv[1]):
+            machine.create()
         world.create()
         CASES[sys.argv[1]]()
     else:

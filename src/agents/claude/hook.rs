@@ -12,6 +12,7 @@ use crate::agents::handler::Layout;
 use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, optional, path_variable};
 use crate::agents::inspection::Inspection;
+use crate::agents::managed::{Managed, system_folder};
 use crate::agents::registration::{Form, HandlerTemplate, Registration, Start};
 
 pub const PRE_TOOL_USE: &str = "PreToolUse";
@@ -143,6 +144,15 @@ impl Agent for Claude {
             }),
             next_step: None,
         }
+    }
+
+    fn managed(&self) -> Option<Managed> {
+        Some(Managed {
+            folder: system_folder(settings::MANAGED_FOLDERS),
+            file: "managed-settings.d/50-tollgate.json",
+            switches: &[],
+            gap: None,
+        })
     }
 
     fn rejection(&self, text: &str) -> Option<String> {

@@ -12,7 +12,7 @@ use crate::agents::inspection::{Inspection, Variable, is_on};
 use crate::discovery::{enclosing_workspace, main_checkout};
 use crate::paths::own;
 
-const MANAGED_FOLDERS: [&str; 2] = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
+pub const MANAGED_FOLDERS: [&str; 2] = ["/etc/claude-code", "/Library/Application Support/ClaudeCode"];
 const LOCAL_FILE: &str = ".claude/settings.local.json";
 
 /// Under these Claude Code runs only managed hooks, as under `--bare` and `--safe-mode`.

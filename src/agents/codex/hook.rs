@@ -13,6 +13,7 @@ use crate::agents::handler::Layout;
 use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, optional, required};
 use crate::agents::inspection::Inspection;
+use crate::agents::managed::Managed;
 use crate::agents::registration::{Form, HandlerTemplate, Registration, Start};
 use crate::paths::own;
 use crate::{Request, Verdict};
@@ -127,6 +128,15 @@ impl Agent for Codex {
             }),
             next_step: Some("Codex skips a hook until you trust it: start Codex and review it with /hooks"),
         }
+    }
+
+    fn managed(&self) -> Option<Managed> {
+        Some(Managed {
+            folder: Path::new(settings::SYSTEM_FOLDER),
+            file: settings::REQUIREMENTS,
+            switches: &[("features.hooks", true)],
+            gap: None,
+        })
     }
 
     fn rejection(&self, text: &str) -> Option<String> {

@@ -6,6 +6,8 @@ mod hook;
 mod hooks_file;
 pub mod patch;
 #[cfg(feature = "cli")]
+pub mod requirements;
+#[cfg(feature = "cli")]
 pub mod rules;
 #[cfg(feature = "cli")]
 mod settings;

@@ -11,6 +11,7 @@ use crate::agents::answer::{Answer, Prompt};
 use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, optional, path_variable, required, writes_markdown_in};
 use crate::agents::inspection::Inspection;
+use crate::agents::managed::Managed;
 use crate::agents::registration::{Form, Registration, is_shadow};
 
 pub const PRE_TOOL_USE: &str = "preToolUse";
@@ -90,6 +91,15 @@ impl Agent for Copilot {
             form: Form::OwnFile(hooks_file),
             next_step: None,
         }
+    }
+
+    fn managed(&self) -> Option<Managed> {
+        Some(Managed {
+            folder: Path::new(settings::SYSTEM_FOLDER),
+            file: "policy.d/50-tollgate.json",
+            switches: &[],
+            gap: None,
+        })
     }
 
     fn project_settings(&self, project: &Path) -> Vec<PathBuf> {

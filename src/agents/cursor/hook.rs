@@ -12,6 +12,7 @@ use crate::agents::handler::Layout;
 use crate::agents::hook::{Agent, ToolCall, is_on_path};
 use crate::agents::input::{Envelope, optional, required};
 use crate::agents::inspection::Inspection;
+use crate::agents::managed::{Managed, system_folder};
 use crate::agents::registration::{Form, HandlerTemplate, Registration, Start};
 use crate::{Request, Verdict};
 
@@ -134,6 +135,15 @@ impl Agent for Cursor {
 
     fn rejection(&self, text: &str) -> Option<String> {
         settings::rejection(text)
+    }
+
+    fn managed(&self) -> Option<Managed> {
+        Some(Managed {
+            folder: system_folder(settings::SYSTEM_FOLDERS),
+            file: "hooks.json",
+            switches: &[],
+            gap: Some(settings::UNTESTED),
+        })
     }
 
     fn project_settings(&self, project: &Path) -> Vec<PathBuf> {

@@ -11,6 +11,7 @@ use crate::agents::handler::Layout;
 use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, path_variable, required};
 use crate::agents::inspection::Inspection;
+use crate::agents::managed::{Managed, system_folder};
 use crate::agents::registration::{Form, HandlerTemplate, Registration, Start, emptied_variables};
 use crate::{Request, Verdict};
 
@@ -91,6 +92,18 @@ impl Agent for Gemini {
 
     fn own_files(&self, handler: &Value) -> Vec<(PathBuf, Value)> {
         settings::extension_files(handler)
+    }
+
+    fn managed(&self) -> Option<Managed> {
+        Some(Managed {
+            folder: system_folder(settings::SYSTEM_SETTINGS_FOLDERS),
+            file: "settings.json",
+            switches: &[("hooksConfig.enabled", true)],
+            gap: Some(
+                "Gemini CLI skips a managed hook in a folder that it does not trust, and where a user or a \
+                 trusted project lists it in `hooksConfig.disabled` or moves the system's settings",
+            ),
+        })
     }
 
     fn rejection(&self, text: &str) -> Option<String> {

@@ -13,7 +13,7 @@ use crate::agents::input::path_variable;
 use crate::agents::inspection::Inspection;
 use crate::paths::own;
 
-const SYSTEM_SETTINGS_FOLDERS: [&str; 2] = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli"];
+pub const SYSTEM_SETTINGS_FOLDERS: [&str; 2] = ["/etc/gemini-cli", "/Library/Application Support/GeminiCli"];
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 const SYSTEM_SETTINGS: &str = "GEMINI_CLI_SYSTEM_SETTINGS_PATH";
 const SYSTEM_DEFAULTS: &str = "GEMINI_CLI_SYSTEM_DEFAULTS_PATH";

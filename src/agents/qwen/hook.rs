@@ -13,6 +13,7 @@ use crate::agents::handler::Layout;
 use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, optional, writes_markdown_in};
 use crate::agents::inspection::Inspection;
+use crate::agents::managed::{Managed, system_folder};
 use crate::agents::registration::{Form, HandlerTemplate, Registration, Start, emptied_variables};
 
 pub struct Qwen;
@@ -74,6 +75,18 @@ impl Agent for Qwen {
             }),
             next_step: None,
         }
+    }
+
+    fn managed(&self) -> Option<Managed> {
+        Some(Managed {
+            folder: system_folder(settings::SYSTEM_FOLDERS),
+            file: "settings.json",
+            switches: &[("disableAllHooks", false)],
+            gap: Some(
+                "Qwen Code skips a managed hook under --bare and --safe-mode, and where a user moves the \
+                 system's settings",
+            ),
+        })
     }
 
     fn project_settings(&self, project: &Path) -> Vec<PathBuf> {

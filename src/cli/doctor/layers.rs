@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::json::PolicySummary;
 use super::report::Report;
 use crate::agents::file;
 use crate::automaton::Origin;
@@ -18,12 +19,21 @@ const DEEPEST: usize = 4;
 /// How editors, backups and owners mark a file that is not meant to count.
 const SET_ASIDE: &[&str] = &["~", ".bak", ".disabled", ".off", ".old", ".orig", ".swp"];
 
-/// Reports what `arguments` load in `folder`. `usual_mode` is the mode if they name none, and `upshot` what
-/// happens if they do not load.
-pub fn describe(arguments: &PolicyArgs, folder: &Path, usual_mode: &str, upshot: &str, report: &mut Report) {
+/// Reports and returns what `arguments` load in `folder`. `usual_mode` is the mode if they name none, and
+/// `upshot` what happens if they do not load.
+pub fn describe(
+    arguments: &PolicyArgs,
+    folder: &Path,
+    usual_mode: &str,
+    upshot: &str,
+    report: &mut Report,
+) -> Option<PolicySummary> {
     let setup = match (PolicyArgs { quiet: true, ..arguments.clone() }).rehearse(Some(folder)) {
         Ok(setup) => setup,
-        Err(failure) => return report.problem(&format!("{upshot}: {failure}")),
+        Err(failure) => {
+            report.problem(&format!("{upshot}: {failure}"));
+            return None;
+        }
     };
     let (names, paths): (Vec<_>, Vec<_>) = files_in_force(&setup).into_iter().unzip();
     let mut items = vec!["the built-in specs and modes".to_owned()];
@@ -42,6 +52,9 @@ pub fn describe(arguments: &PolicyArgs, folder: &Path, usual_mode: &str, upshot:
             report_unread(file, &folder, arguments, report);
         }
     }
+    PolicySummary::new(&setup.policy, &arguments.policy)
+        .inspect_err(|why| report.problem(&why.to_string()))
+        .ok()
 }
 
 /// Each file's name in the report, and its path if it is on disk.
@@ -78,6 +91,10 @@ fn report_unread(file: &Path, folder: &Path, arguments: &PolicyArgs, report: &mu
     let unread = format!("{} is not read", file.display());
     if is_replaced {
         report.note(&format!("{unread}, since --policy takes this folder's place"));
+    } else if file == Path::new(own::CANDIDATE_POLICY) {
+        report.note(&format!("{unread}, since it is only for the organisation's shadows"));
+    } else if file == Path::new(own::INSTALLED_POLICY) && own::tries_candidate() {
+        report.note(&format!("{unread}, since this shadow tries another policy in its place"));
     } else if is_set_aside || (arguments.no_starter && name == STARTER) {
         report.note(&unread);
     } else if LayerFolder::read(folder).is_ok_and(|found| found.copies.iter().any(|copy| copy == file)) {

@@ -1,12 +1,14 @@
 //! `doctor`: whether each agent's hook would run, and the policy that it would use.
 //!
-//! Each agent inspects its own settings. `registered` examines one hook of tollgate's, and `layers` the
-//! files of a policy.
+//! Each agent inspects its own settings. `registered` examines one hook of tollgate's, `system` what a managed one
+//! depends on, and `layers` the files of a policy.
 
 mod confinement;
+mod json;
 mod layers;
 mod registered;
 mod report;
+mod system;
 
 use std::collections::BTreeSet;
 use std::env;
@@ -14,19 +16,24 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use self::json::{AgentSummary, HookSummary, PolicySummary, Scope, Summary};
 use self::registered::Registered;
 use self::report::Report;
-use super::Exit;
 use super::setup::{PolicyArgs, enclosing_workspace};
+use super::{Exit, output};
 use crate::agents::AGENTS;
 use crate::agents::hook::Agent;
 use crate::agents::inspection::Inspection;
+use crate::gate::account;
 
 #[derive(clap::Args)]
 #[command(mut_arg("audit", |audit| audit.help("Check that an audit log could be written here")))]
 pub struct Doctor {
     #[command(flatten)]
     policy: PolicyArgs,
+    /// Print one JSON object, with each agent's hooks, each layer's hash and the problems
+    #[arg(long)]
+    json: bool,
 }
 
 impl Doctor {
@@ -37,40 +44,67 @@ impl Doctor {
         // An agent reads the settings of the folder that it is started in.
         let folders = BTreeSet::from([workspace, &cwd]);
         let mut report = Report::default();
-        let mut has_hook = false;
+        let mut agents = Vec::new();
         for agent in AGENTS {
             report.heading(agent.name());
-            has_hook |= examine(*agent, workspace, &folders, &mut report);
+            let hooks = examine(*agent, workspace, &folders, &mut report);
+            agents.push(AgentSummary { name: agent.name(), present: agent.is_present(), hooks });
         }
+        let has_hook = agents.iter().any(|agent| !agent.hooks.is_empty());
         let PolicyArgs { policy, no_starter, mode, audit, .. } = &self.policy;
         if !has_hook || !policy.is_empty() || *no_starter || mode.is_some() || audit.is_some() {
             report.heading("tollgate check");
             layers::describe(&self.policy, &cwd, "default", layers::BLOCKED, &mut report);
         }
-        if let Ok(setup) = (PolicyArgs { quiet: true, ..self.policy.clone() }).rehearse(Some(&cwd)) {
-            confinement::describe_machine(&setup, &mut report);
+        let setup = (PolicyArgs { quiet: true, ..self.policy.clone() }).rehearse(Some(&cwd)).ok();
+        let ok = report.problems().is_empty();
+        if self.json {
+            let summary = Summary {
+                version: json::VERSION,
+                tollgate: env!("CARGO_PKG_VERSION"),
+                user: &account::USER,
+                host: &account::HOST,
+                workspace: workspace.display().to_string(),
+                ok,
+                policy: setup.and_then(|setup| PolicySummary::new(&setup.policy, policy).ok()),
+                agents,
+                problems: report.problems(),
+            };
+            output::write_json(&mut io::stdout().lock(), &summary)?;
+        } else {
+            setup.iter().for_each(|setup| confinement::describe_machine(setup, &mut report));
+            write!(io::stdout(), "{report}")?;
         }
-        write!(io::stdout(), "{report}")?;
-        Ok(if report.problems() > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+        Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }
 
-/// Reports on an agent that is started in any of `folders`. Returns whether it has the hook.
-fn examine(agent: &dyn Agent, workspace: &Path, folders: &BTreeSet<&Path>, report: &mut Report) -> bool {
-    let problems_before = report.problems();
+/// Reports on an agent that is started in any of `folders`, and returns its hooks of tollgate's.
+fn examine(
+    agent: &dyn Agent,
+    workspace: &Path,
+    folders: &BTreeSet<&Path>,
+    report: &mut Report,
+) -> Vec<HookSummary> {
+    let problems_before = report.problems().len();
     let inspections: Vec<_> = folders.iter().map(|folder| agent.inspect(folder)).collect();
     inspections.iter().flat_map(|found| &found.unreadable).for_each(|why| report.problem(why));
-    let mut described: Vec<Registered<'_>> = Vec::new();
+    let mut described: Vec<(Registered<'_>, Option<PolicySummary>)> = Vec::new();
+    let mut summaries: Vec<HookSummary> = Vec::new();
     for found in &inspections {
-        let hooks = examine_hooks(agent, found, report);
+        let hooks = examine_hooks(agent, found, workspace, report);
         if hooks.is_empty() {
             continue;
         }
         for hook in hooks {
-            if !described.iter().any(|known| known.has_same_policy(&hook)) {
-                hook.report_policy(workspace, report);
-                described.push(hook);
+            let known = described.iter().find(|(known, _)| known.has_same_policy(&hook));
+            let policy =
+                known.map_or_else(|| hook.report_policy(workspace, report), |(_, policy)| policy.clone());
+            let summary = hook.summary(hook.scope(agent, workspace), policy.clone());
+            if !summaries.contains(&summary) {
+                summaries.push(summary);
             }
+            described.push((hook, policy));
         }
         found.obstacles.iter().for_each(|obstacle| report.problem(obstacle));
         found.notes.iter().for_each(|note| report.note(note));
@@ -78,15 +112,24 @@ fn examine(agent: &dyn Agent, workspace: &Path, folders: &BTreeSet<&Path>, repor
     }
     if described.is_empty() {
         report.note(&format!("not registered: run `tollgate install {}`", agent.name()));
-    } else if report.problems() == problems_before {
+    } else if report.problems().len() == problems_before {
         report.note("ok: nothing in its settings keeps the hook from running");
     }
-    !described.is_empty()
+    summaries
 }
 
 /// Reports where tollgate is registered and how that falls short, and returns those hooks.
-fn examine_hooks<'f>(agent: &dyn Agent, found: &'f Inspection, report: &mut Report) -> Vec<Registered<'f>> {
-    let (registration, mend) = (agent.registration(), format!("run `tollgate install {}`", agent.name()));
+fn examine_hooks<'f>(
+    agent: &dyn Agent,
+    found: &'f Inspection,
+    workspace: &Path,
+    report: &mut Report,
+) -> Vec<Registered<'f>> {
+    let registration = agent.registration();
+    let mend = |hook: &Registered<'_>| match hook.scope(agent, workspace) {
+        Scope::Managed => format!("run `tollgate install {} --system` as root", agent.name()),
+        Scope::User | Scope::Project => format!("run `tollgate install {}`", agent.name()),
+    };
     let (mut hooks, mut missing) = (Vec::new(), registration.events.to_vec());
     for handler in
         found.handlers.iter().filter(|handler| registration.events.contains(&handler.event.as_str()))
@@ -103,13 +146,13 @@ fn examine_hooks<'f>(agent: &dyn Agent, found: &'f Inspection, report: &mut Repo
         }
         if let Some(weakness) = hook.weakness(&registration) {
             let again = if hook.is_shadow() { " with --shadow" } else { "" };
-            report.problem(&format!("{weakness}: {mend}{again}"));
+            report.problem(&format!("{weakness}: {}{again}", mend(&hook)));
         }
         hook.report_variables(report);
         missing.retain(|event| *event != handler.event);
         hooks.push(hook);
     }
-    if !hooks.is_empty() {
+    if let Some(mend) = hooks.first().map(mend) {
         missing.iter().for_each(|event| report.problem(&format!("there is no {event} hook: {mend}")));
     }
     hooks

@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 
+use super::json::{HookSummary, PolicySummary, Scope};
 use super::report::Report;
-use super::{confinement, layers};
+use super::{confinement, layers, system};
 use crate::agents::claude::SHELL_PREFIX;
 use crate::agents::file;
 use crate::agents::handler::{Handler, Invocation};
-use crate::agents::hook::is_on_path;
+use crate::agents::hook::{Agent, is_on_path};
 use crate::agents::inspection::Variable;
 use crate::agents::registration::{FAILURE_FLAGS, Form, HandlerTemplate, Registration, Start, is_shadow};
 use crate::cli::hook::Hook;
+use crate::cli::system::audit_folder;
 use crate::discovery::{LayerFolder, identity};
 use crate::paths::own;
 
@@ -45,6 +47,36 @@ impl<'a> Registered<'a> {
 
     pub fn is_shadow(&self) -> bool {
         is_shadow(&self.invocation.arguments)
+    }
+
+    fn serves_all_users(&self) -> bool {
+        self.invocation.arguments.iter().any(|word| word == "--system")
+    }
+
+    pub fn scope(&self, agent: &dyn Agent, workspace: &Path) -> Scope {
+        let is_in = |folder: &Path| self.handler.file.starts_with(folder);
+        if agent.managed().is_some_and(|managed| is_in(managed.folder)) {
+            Scope::Managed
+        } else if is_in(workspace) && !agent.folder().is_some_and(|folder| is_in(&folder)) {
+            Scope::Project
+        } else {
+            Scope::User
+        }
+    }
+
+    pub fn summary(&self, scope: Scope, policy: Option<PolicySummary>) -> HookSummary {
+        let options =
+            Hook::try_parse_from(&self.invocation.arguments).map(|hook| hook.policy).unwrap_or_default();
+        HookSummary {
+            scope,
+            shadow: self.is_shadow(),
+            event: self.handler.event.clone(),
+            file: self.handler.file.display().to_string(),
+            command: self.handler.command(),
+            mode: options.mode,
+            audit: options.audit.map(|log| log.display().to_string()),
+            policy,
+        }
     }
 
     /// How a call could get past this hook.
@@ -85,7 +117,7 @@ impl<'a> Registered<'a> {
     }
 
     fn is_edited(&self, registration: &Registration, text_for: fn(&[String]) -> String) -> bool {
-        registration.file.as_ref() == Some(&self.handler.file)
+        (registration.file.as_ref() == Some(&self.handler.file) || self.serves_all_users())
             && file::read(&self.handler.file) != Ok(text_for(&self.invocation.words()))
     }
 
@@ -101,6 +133,7 @@ impl<'a> Registered<'a> {
         }
         if let Some(home) =
             self.variable("HOME").filter(|home| own::home() != Some(PathBuf::from(&home.value)))
+            && !self.serves_all_users()
         {
             report.problem(&format!("{} moves every fence and guard that starts with `~`", home.origin()));
         }
@@ -119,27 +152,33 @@ impl<'a> Registered<'a> {
     }
 
     /// Reports the policy that the hook loads when the agent is started in `project`, short of running it.
-    pub fn report_policy(&self, project: &Path, report: &mut Report) {
+    pub fn report_policy(&self, project: &Path, report: &mut Report) -> Option<PolicySummary> {
         let Some(words) = self.words() else {
-            return report
-                .note("its policy is not shown, since only the agent knows the variables in its command");
+            report.note("its policy is not shown, since only the agent knows the variables in its command");
+            return None;
         };
-        let Some((program, arguments)) = words.split_first() else { return };
+        let (program, arguments) = words.split_first()?;
         if !exists(program, project) {
-            return report.problem(&format!("the hook's program, {program}, does not exist"));
+            report.problem(&format!("the hook's program, {program}, does not exist"));
+            return None;
         }
-        let hook = match Hook::try_parse_from(arguments) {
+        let mut hook = match Hook::try_parse_from(arguments) {
             Ok(hook) => hook,
             Err(usage) => {
                 let usage = usage.to_string();
-                return report
-                    .problem(&format!("every call is blocked: {}", usage.lines().next().unwrap_or("")));
+                report.problem(&format!("every call is blocked: {}", usage.lines().next().unwrap_or("")));
+                return None;
             }
         };
+        if hook.system {
+            system::examine(&hook, Path::new(program), &self.handler.file, report);
+            hook.policy.audit = hook.policy.audit.as_deref().map(audit_folder::usual_log);
+        }
         let given = hook.folders();
         let folders = own::Folders {
             config: given.config.or_else(|| self.moved_by("XDG_CONFIG_HOME")),
             state: given.state.or_else(|| self.moved_by("XDG_STATE_HOME")),
+            ..given
         };
         self.report_other_folder(folders.config.as_deref(), report);
         let mode = if hook.wrapper().is_some() {
@@ -149,9 +188,10 @@ impl<'a> Registered<'a> {
         };
         own::with_folders(folders, || {
             let upshot = if self.is_shadow() { "no call is judged" } else { layers::BLOCKED };
-            layers::describe(&hook.policy, project, mode, upshot, report);
+            let policy = layers::describe(&hook.policy, project, mode, upshot, report);
             confinement::examine_wrapper(&hook, &words, |name| self.variable(name), project, report);
-        });
+            policy
+        })
     }
 
     /// The owner edits the policies that their own shell names, and the hook may read others.
@@ -163,8 +203,10 @@ impl<'a> Registered<'a> {
         }
         let mover = self.variable("XDG_CONFIG_HOME").filter(|variable| hooks.starts_with(&variable.value));
         let cause = mover.map(|variable| format!(", because of {}", variable.origin())).unwrap_or_default();
+        let mend =
+            if self.serves_all_users() { "make it a link to that" } else { "run `tollgate install` again" };
         report.problem(&format!(
-            "the hook reads {} and not your policies in {}{cause}: run `tollgate install` again",
+            "the hook reads {} and not your policies in {}{cause}: {mend}",
             hooks.display(),
             usual.display()
         ));

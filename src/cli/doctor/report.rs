@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::json::Problem;
 use crate::model::printable;
 
 #[derive(Default)]
@@ -9,13 +10,15 @@ pub struct Report {
     lines: Vec<String>,
     /// Where the lines under the last heading start.
     section: usize,
-    problems: usize,
+    heading: String,
+    problems: Vec<Problem>,
 }
 
 impl Report {
     pub fn heading(&mut self, text: &str) {
         self.lines.push(printable(text).into_owned());
         self.section = self.lines.len();
+        self.heading = text.to_owned();
     }
 
     /// Adds a line, unless it stands under this heading already.
@@ -33,12 +36,15 @@ impl Report {
     }
 
     pub fn problem(&mut self, text: &str) {
-        self.problems += 1;
+        let problem = Problem { subject: self.heading.clone(), message: text.to_owned() };
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
         self.note(&format!("problem: {text}"));
     }
 
-    pub fn problems(&self) -> usize {
-        self.problems
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
     }
 }
 

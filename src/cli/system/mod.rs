@@ -1,0 +1,199 @@
+//! `install --system` and `uninstall --system`: one registration for every user of the machine.
+//!
+//! Everything is checked before the first file is written. `organisation` has the policy, `audit_folder` the
+//! users' logs, and `ownership` says whether a user could replace any part.
+
+pub mod audit_folder;
+pub mod organisation;
+pub mod ownership;
+
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::process::ExitCode;
+use std::{fs, str};
+
+use rustix::fs::Mode;
+
+use self::ownership::{EXECUTE, READ, require_roots};
+use super::setup::PolicyArgs;
+use super::target::{TargetArgs, say};
+use super::{Exit, Failure, output};
+use crate::agents::hook::Agent;
+use crate::agents::managed::Managed;
+use crate::agents::registration::{SHADOW, is_shadow};
+use crate::agents::{AGENTS, file};
+use crate::atomic_file;
+use crate::model::printable;
+use crate::paths::own::{CANDIDATE_POLICY, INSTALLED_POLICY, ORGANISATION_FOLDER};
+
+/// One file's new content, which is empty if the file is to go.
+struct Change {
+    file: PathBuf,
+    content: Vec<u8>,
+    /// What to say once it is made.
+    done: String,
+}
+
+/// Registers the hook whose command line `words_for` gives.
+pub fn install(
+    targets: &TargetArgs,
+    arguments: &PolicyArgs,
+    is_shadow: bool,
+    words_for: impl Fn(&dyn Agent) -> Result<Vec<String>, Failure>,
+) -> Exit {
+    let agents = managed_agents(targets)?;
+    let mut changes = policy_changes(arguments, is_shadow).map_err(untouched)?;
+    let audit = arguments.audit.as_ref().map(path::absolute).transpose()?;
+    audit.as_deref().map_or(Ok(()), audit_folder::check).map_err(Failure::new).map_err(untouched)?;
+    for (agent, managed) in &agents {
+        changes.extend(registration(*agent, managed, &words_for(*agent)?).map_err(untouched)?);
+    }
+    // Every user must be able to read what is written, whatever root's own umask is.
+    rustix::process::umask(Mode::from_raw_mode(0o022));
+    if let Some(folder) = audit.filter(|folder| !folder.exists()) {
+        if !targets.dry_run {
+            audit_folder::create(&folder).map_err(|cause| Failure::at(&folder, cause))?;
+        }
+        say(&folder, if targets.dry_run { "would be made" } else { "made, for each user's log" })?;
+    }
+    changes.iter().try_for_each(|change| change.apply(targets.dry_run))?;
+    let mut status = ExitCode::SUCCESS;
+    for (agent, managed) in agents.iter().filter(|_| !targets.dry_run) {
+        managed.gap.into_iter().for_each(output::warn);
+        for obstacle in obstacles(*agent, managed) {
+            output::warn(&format!("the hook will not run until this is mended: {}", printable(&obstacle)));
+            status = ExitCode::FAILURE;
+        }
+    }
+    Ok(status)
+}
+
+pub fn uninstall(targets: &TargetArgs) -> Exit {
+    let mut changes = Vec::new();
+    for (agent, managed) in managed_agents(targets)? {
+        let path = managed.path();
+        let text = file::read(&path).map_err(Failure::new).map_err(untouched)?;
+        let rest = managed.without_hook(agent, &text).map_err(Failure::new).map_err(untouched)?;
+        if rest == text {
+            say(&path, "the hook is not registered")?;
+        } else {
+            changes.push(Change { file: path, content: rest.into(), done: "removed the hook".to_owned() });
+        }
+    }
+    changes.iter().try_for_each(|change| change.apply(targets.dry_run))?;
+    let policies = Path::new(ORGANISATION_FOLDER);
+    if policies.exists() && !targets.dry_run {
+        say(policies, "kept, and still in force for every other hook")?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The named agent, or all that have machine-wide settings: a user can bring any of them later.
+fn managed_agents(targets: &TargetArgs) -> Result<Vec<(&'static dyn Agent, Managed)>, Failure> {
+    if !targets.dry_run && !rustix::process::geteuid().is_root() {
+        return Err(Failure::new("--system changes the whole machine's settings, so run it as root"));
+    }
+    let Some(agent) = targets.agent else {
+        return Ok(AGENTS.iter().filter_map(|agent| Some((*agent, agent.managed()?))).collect());
+    };
+    let name = agent.name();
+    let why = format!("{name} has no machine-wide settings, so each user must run `tollgate install {name}`");
+    Ok(vec![(agent, agent.managed().ok_or_else(|| Failure::new(why))?)])
+}
+
+/// Checks the organisation's layers, and returns the changes that install the given policy among them.
+fn policy_changes(arguments: &PolicyArgs, is_shadow: bool) -> Result<Vec<Change>, Failure> {
+    let (installed, candidate) = (Path::new(INSTALLED_POLICY), Path::new(CANDIDATE_POLICY));
+    let mut artifact = organisation::compile(&arguments.policy)?;
+    // A hook that was only told to stop being a shadow must not be left without the policy that it tried.
+    if artifact.is_none() && candidate.exists() && (is_shadow || !installed.exists()) {
+        artifact = Some(fs::read(candidate).map_err(|cause| Failure::at(candidate, cause))?);
+    }
+    let policy = organisation::load(artifact.as_deref())?;
+    if let Some(mode) = arguments.mode.as_deref().filter(|mode| policy.mode_named(mode).is_none()) {
+        return Err(Failure::new(format!(
+            "there is no mode `{mode}`; the modes are {}",
+            policy.modes().join(", ")
+        )));
+    }
+    let Some(content) = artifact else { return Ok(Vec::new()) };
+    require_roots(candidate, READ).map_err(Failure::new)?;
+    let (file, done) = if is_shadow {
+        (candidate, "written, with the policy that shadows try")
+    } else {
+        (installed, "written, with the organisation's policy")
+    };
+    let mut changes = Vec::new();
+    if fs::read(file).ok().as_ref() != Some(&content) {
+        changes.push(Change { file: file.to_owned(), content, done: done.to_owned() });
+    }
+    if !is_shadow && candidate.exists() {
+        changes.push(Change { file: candidate.to_owned(), content: Vec::new(), done: "removed".to_owned() });
+    }
+    Ok(changes)
+}
+
+/// The change that registers the hook, unless that is done already.
+fn registration(agent: &dyn Agent, managed: &Managed, words: &[String]) -> Result<Option<Change>, Failure> {
+    let (path, program) = (managed.path(), Path::new(words.first().map_or("", String::as_str)));
+    require_roots(program, EXECUTE).map_err(|why| {
+        Failure::new(format!("{why}: copy tollgate to a folder such as /usr/local/bin, and run that copy"))
+    })?;
+    require_roots(&path, READ).map_err(Failure::new)?;
+    let before = file::read(&path).map_err(Failure::new)?;
+    if is_shadow(words) && managed.has_hook(agent, &before) && !before.contains(SHADOW) {
+        let why = "the hook here enforces, and a shadow would switch it off. To try new rules, put `trial` before \
+                   them. To stop enforcing, run `tollgate uninstall --system` first";
+        return Err(Failure::at(&path, why));
+    }
+    let text = managed.with_hook(agent, &before, words).map_err(Failure::new)?;
+    if text == before {
+        say(&path, "the hook is registered already")?;
+        return Ok(None);
+    }
+    let line = shlex::try_join(words.iter().map(String::as_str)).map_err(Failure::new)?;
+    Ok(Some(Change { file: path, content: text.into(), done: format!("registered `{line}`") }))
+}
+
+/// What in the agent's other machine-wide settings keeps the hook from running. Root's own are beside the point.
+fn obstacles(agent: &dyn Agent, managed: &Managed) -> Vec<String> {
+    let (found, folder) = (agent.inspect(Path::new("/")), managed.folder.to_string_lossy());
+    found.obstacles.into_iter().chain(found.unreadable).filter(|why| why.contains(&*folder)).collect()
+}
+
+fn untouched(why: Failure) -> Failure {
+    match why {
+        Failure::Message(why) => Failure::Message(format!("{why}; nothing was changed")),
+        other => other,
+    }
+}
+
+impl Change {
+    fn apply(&self, dry_run: bool) -> Result<(), Failure> {
+        if dry_run {
+            return Ok(self.show()?);
+        }
+        let write = || {
+            if self.content.is_empty() {
+                return fs::remove_file(&self.file);
+            }
+            fs::create_dir_all(atomic_file::folder_of(&self.file)?)?;
+            atomic_file::write(&self.file, &self.content, atomic_file::ORDINARY)
+        };
+        write().map_err(|cause| Failure::at(&self.file, cause))?;
+        Ok(say(&self.file, &self.done)?)
+    }
+
+    fn show(&self) -> io::Result<()> {
+        let name = self.file.to_string_lossy();
+        let name = printable(&name);
+        match str::from_utf8(&self.content) {
+            Ok("") => writeln!(io::stderr(), "{name} would be removed"),
+            Ok(text) => {
+                writeln!(io::stderr(), "{name} would become:")?;
+                writeln!(io::stdout(), "{}", text.trim_end())
+            }
+            Err(_) => writeln!(io::stderr(), "{name} would be {}", self.done),
+        }
+    }
+}
