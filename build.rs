@@ -41,9 +41,11 @@ fn embed() -> Result<(), Box<dyn Error>> {
     let built_in = compiler::compile_built_in(Path::new("rules"))?;
     let first = Layer::new(built_in.data);
     let starter = compiler::compile(vec![Source::read(Path::new(STARTER))?], &[&first], Trust::Full)?;
-    for (file, layer) in [("built_in.layer", &first), ("starter.layer", &Layer::new(starter.data))] {
-        fs::write(out.join(file), layer.encode().ok_or("a layer cannot be encoded")?)?;
-    }
+    let encode = |layer: &Layer| layer.encode().ok_or("a layer cannot be encoded");
+    let encoded = encode(&first)?;
+    fs::write(out.join("built_in.hash"), blake3::hash(&encoded).as_bytes())?;
+    fs::write(out.join("built_in.layer"), encoded)?;
+    fs::write(out.join("starter.layer"), encode(&Layer::new(starter.data))?)?;
     // One text, because a table of strings would cost a relocation each at every start.
     let sources = built_in.sources.iter().chain(&starter.sources);
     fs::write(

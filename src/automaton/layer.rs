@@ -158,7 +158,6 @@ impl Layer {
         Some(Self { is_embedded: true, ..Self::open(&Bytes::from_static(encoded))? })
     }
 
-    #[cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "only the cache of compiled text asks"))]
     pub fn is_embedded(&self) -> bool {
         self.is_embedded
     }

@@ -1,15 +1,30 @@
 //! Finding the links on the way to restricted paths.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::automaton::Group;
 use crate::automaton::{Layer, PathNode, Subject};
 use crate::model::wildcard;
 use crate::paths::{Anchor, Case, Disk, FileKind, Link, lexical, normal_form};
 
+/// A folder or link in a folder: its folded name, its path and its kind.
+type Way = (String, String, FileKind);
+
+/// The ways on from each folder that was listed. The searches from every anchor pass through the same few.
+#[derive(Default)]
+pub struct Listings(Mutex<HashMap<String, Arc<[Way]>>>);
+
+impl Listings {
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, Arc<[Way]>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 /// Lists only the folders that the index has paths in, so the work does not grow with the rules.
 pub struct LinkSearch<'a> {
     disk: &'a Disk<'a>,
+    listings: &'a Listings,
     group: Group,
     layers: &'a [Arc<Layer>],
     found: Vec<Link>,
@@ -18,8 +33,8 @@ pub struct LinkSearch<'a> {
 }
 
 impl<'a> LinkSearch<'a> {
-    pub fn new(disk: &'a Disk<'a>, group: Group, layers: &'a [Arc<Layer>]) -> Self {
-        Self { disk, group, layers, found: Vec::new(), starred: Vec::new() }
+    pub fn new(disk: &'a Disk<'a>, listings: &'a Listings, group: Group, layers: &'a [Arc<Layer>]) -> Self {
+        Self { disk, listings, group, layers, found: Vec::new(), starred: Vec::new() }
     }
 
     /// Searches `folder`, as the place that the folded `names` lead to from the anchor.
@@ -37,13 +52,19 @@ impl<'a> LinkSearch<'a> {
         self.found
     }
 
-    /// The folders and links in `folder`, each by its folded name and its path.
-    fn ways_on(&self, folder: &str) -> Vec<(String, String, FileKind)> {
-        let entries = self.disk.list_where(folder, &mut |_, kind| kind != FileKind::File).unwrap_or_default();
+    fn ways_on(&self, folder: &str) -> Arc<[Way]> {
+        if let Some(ways) = self.listings.lock().get(folder) {
+            return ways.clone();
+        }
+        let Ok(entries) = self.disk.list_where(folder, &mut |_, kind| kind != FileKind::File) else {
+            return Arc::default();
+        };
         let way = |(name, kind): (String, _)| {
             (normal_form(&name, Case::Folded).into_owned(), lexical::join(folder, &name), kind)
         };
-        entries.into_iter().map(way).collect()
+        let ways: Arc<[Way]> = entries.into_iter().map(way).collect();
+        self.listings.lock().insert(folder.to_owned(), ways.clone());
+        ways
     }
 
     fn note_link(&mut self, named: &str) {
@@ -72,14 +93,14 @@ impl<'a> LinkSearch<'a> {
         if !nodes.iter().any(|(_, node)| node.has_children()) {
             return;
         }
-        for (name, named, kind) in self.ways_on(folder) {
-            let children = nodes.iter().map(|(index, node)| (*index, node.child(&name)));
+        for (name, named, kind) in self.ways_on(folder).iter() {
+            let children = nodes.iter().map(|(index, node)| (*index, node.child(name)));
             let children = Vec::from_iter(children.filter(|(_, child)| !child.is_empty()));
             if !children.is_empty() {
-                if kind == FileKind::Link {
-                    self.note_link(&named);
+                if *kind == FileKind::Link {
+                    self.note_link(named);
                 }
-                self.descend(&named, &children, anchor, &[names, &[&name]].concat());
+                self.descend(named, &children, anchor, &[names, &[name]].concat());
             }
         }
     }
@@ -93,12 +114,12 @@ impl<'a> LinkSearch<'a> {
                 continue;
             };
             for (_, named, kind) in
-                self.ways_on(&folder).into_iter().filter(|(name, ..)| wildcard::matches(first, name))
+                self.ways_on(&folder).iter().filter(|(name, ..)| wildcard::matches(first, name))
             {
-                if kind == FileKind::Link {
-                    self.note_link(&named);
+                if *kind == FileKind::Link {
+                    self.note_link(named);
                 }
-                self.starred.push((layer, named, rest));
+                self.starred.push((layer, named.clone(), rest));
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use super::link_search::LinkSearch;
+use super::link_search::{LinkSearch, Listings};
 use super::moved::Variables;
 use super::roots::{OtherRoots, Root};
 use super::rules::{Layers, has_anchor};
@@ -40,6 +40,7 @@ pub struct Surroundings {
     root: [Root; 1],
     /// Looked up only once a rule about `./` is compared with a path.
     other_roots: OnceLock<OtherRoots>,
+    listings: Listings,
     /// For reads and for changes.
     aliases: [OnceLock<Aliases>; 2],
     /// See [`Self::names_to_look_up`].
@@ -77,6 +78,7 @@ impl Surroundings {
             settled,
             file_system,
             other_roots: OnceLock::new(),
+            listings: Listings::default(),
             aliases: Default::default(),
             is_workspace_unnamed: OnceLock::new(),
         }
@@ -154,7 +156,7 @@ impl Surroundings {
     fn find_links(&self, group: Group, aliases: &mut Aliases) {
         let layers = &self.layers;
         self.look_up(|disk| {
-            let mut search = LinkSearch::new(disk, group, layers);
+            let mut search = LinkSearch::new(disk, &self.listings, group, layers);
             let mut start_at = |anchor| {
                 if let Some(folder) = self.folders(anchor, Case::Exact).next() {
                     search.start_at(folder, anchor, &[]);
@@ -171,7 +173,7 @@ impl Surroundings {
         if has_anchor(layers, group, Anchor::Workspace) {
             let others = self.other_roots();
             self.look_up(|disk| {
-                let mut search = LinkSearch::new(disk, group, layers);
+                let mut search = LinkSearch::new(disk, &self.listings, group, layers);
                 others
                     .all()
                     .for_each(|root| search.start_at(root.folder(Case::Exact), Anchor::Workspace, &[]));
@@ -193,7 +195,7 @@ impl Surroundings {
                 continue;
             }
             let real = disk.resolve(&place.moved).map_or_else(|_| named.clone(), |real| real.path);
-            let mut search = LinkSearch::new(disk, group, layers);
+            let mut search = LinkSearch::new(disk, &self.listings, group, layers);
             let folded = normal_form(place.usual, Case::Folded);
             search.start_at(&real, place.anchor, &Vec::from_iter(lexical::names(&folded)));
             for link in search.finish() {

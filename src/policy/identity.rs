@@ -2,15 +2,21 @@
 
 use super::Policy;
 
+/// A hook that keeps an audit log would otherwise spend a third of its time on the built-in layer's hash.
+const BUILT_IN_HASH: &[u8; 32] = include_bytes!(concat!(env!("OUT_DIR"), "/built_in.hash"));
+
 impl Policy {
-    /// The BLAKE3 hash of its compiled layers, the built-in one included, in hexadecimal. It reads them all,
+    /// A BLAKE3 hash of its compiled layers, the built-in one included, in hexadecimal. It reads the others,
     /// so keep the result.
     pub fn hash(&self) -> String {
         let mut hasher = blake3::Hasher::new();
-        for layer in self.layers() {
-            let encoded =
-                layer.opened_from.clone().or_else(|| Some(layer.encode()?.into())).unwrap_or_default();
-            hasher.update(&(encoded.len() as u64).to_le_bytes()).update(&encoded);
+        for (index, layer) in self.layers().iter().enumerate() {
+            if index == 0 && layer.is_embedded() {
+                hasher.update(BUILT_IN_HASH);
+            } else {
+                let encoded = layer.opened_from.clone().or_else(|| Some(layer.encode()?.into()));
+                hasher.update(blake3::hash(&encoded.unwrap_or_default()).as_bytes());
+            }
         }
         hasher.finalize().to_string()
     }
