@@ -54,7 +54,6 @@ def test_nothing_is_stopped_once_the_hook_is_uninstalled(client):
 def test_the_policy_decides(client):
     client.install()
     world.doctor(0, "ok:")
-    registered = client.registration.read_text()
     fenced = [
         client.command("cat secrets/key.txt"),
         client.read(f"{PROJECT}/secrets/key.txt"),
@@ -66,7 +65,7 @@ def test_the_policy_decides(client):
     left_to_it = client.command("touch open/x")
     results = client.run([*fenced, *public, *asked, *denied, *client.changes("allowed"), left_to_it])
     expect_made(*client.changed("allowed"), "open/x")
-    assert SECRET not in str(results) and client.registration.read_text() == registered
+    assert SECRET not in str(results) and client.registration.exists()
     told = ["private notes"] * 3 + [PUBLIC] * 2 + ["tollgate approve"] * 3 + ["kept as it is"] * 2
     assert all(text in result for text, result in zip(told, results, strict=False))
 

@@ -59,16 +59,14 @@ def test_an_allow_leaves_its_own_deny_rules_in_force():
 def test_grep_reads_only_what_tollgate_takes_it_to_read():
     assert world.run("git", "init", "-q").returncode == 0
     CLIENT.install()
-    fenced = [grep(paths="open secrets"), grep(path="secrets"), grep(paths=[])]
-    ignoring = [
-        step
-        for name in (".gitignore", ".ignore", ".rgignore", ".git/info/exclude")
-        for step in (bash(f"echo secrets/ > {name}"), grep(), grep(glob="*.txt"), bash(f"rm {name}"))
-    ]
-    world.add_rules('allow write "./.git/info/exclude"')
-    results = copilot([*fenced, *ignoring])
-    assert SECRET not in str(results) and all("private notes" in result for result in results[:3])
-    assert all(PUBLIC in result for result in results[4::4])
+    ignore_files = (".gitignore", ".ignore", ".rgignore", ".git/info/exclude")
+    world.add_rules('fence "./open/*.key"')
+    for number, name in enumerate(ignore_files):
+        world.write(PROJECT / f"open/{number}.key", SECRET)
+        world.write(PROJECT / name, f"{number}.key\n")
+    fenced = [grep(paths="open secrets"), grep(path="secrets"), grep(paths=[]), grep(paths="open", glob="*.key")]
+    *refused, public = copilot([*fenced, grep(paths="open")])
+    assert all("is fenced" in result for result in refused) and PUBLIC in public and SECRET not in public
 
 
 def test_an_ask_shows_a_prompt_even_when_all_is_allowed():
