@@ -72,7 +72,7 @@ impl GateBuilder {
     }
 
     /// Declares that you run every command as [`Gate::command`] gives it, with the `tollgate` binary at this
-    /// path. Where that cannot confine, a line that only confinement would allow is asked.
+    /// path, which the gate guards. Where that cannot confine, a line that only confinement would allow is asked.
     pub fn confining(self, tollgate: impl AsRef<Path>) -> Self {
         let program = tollgate.as_ref();
         // The command starts in another folder, and a bare name would be sought on a `PATH` that may hold it.
@@ -105,7 +105,12 @@ impl GateBuilder {
         };
         let audit = audit.map(|path| absolute("the audit log", path)).transpose()?;
         let setup = Setup {
-            own_files: memory.iter().flat_map(Memory::files).chain(audit.clone()).collect(),
+            own_files: memory
+                .iter()
+                .flat_map(Memory::files)
+                .chain(audit.clone())
+                .chain(confining.clone())
+                .collect(),
             approvals: Arc::new(Approvals::new(memory, notices.clone())),
             approver,
             timeout,
