@@ -83,8 +83,8 @@ impl Agent for Qwen {
             file: "settings.json",
             switches: &[("disableAllHooks", false)],
             gap: Some(
-                "Qwen Code skips a managed hook under --bare and --safe-mode, and where a user moves the \
-                 system's settings",
+                "Qwen Code skips a managed hook under --bare and --safe-mode, which a project's .env can switch \
+                 on, and where a user moves the system's settings",
             ),
         })
     }
