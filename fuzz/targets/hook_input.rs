@@ -19,7 +19,7 @@ fn try_hooks(mut message: Value) {
     if let Some(cwd) = message.get_mut("cwd") {
         *cwd = "/work/app".into();
     }
-    for agent in ["claude", "codex", "gemini", "copilot", "qwen", "cursor"] {
+    for agent in ["claude", "codex", "gemini", "copilot", "qwen", "cursor", "opencode", "pi"] {
         let Ok((requests, reply)) = hook_reply(agent, &message, &POLICY, &BYPASS) else { continue };
         let strictest = requests.iter().map(|request| POLICY.decide(request, &BYPASS).decision()).max();
         let places = [
@@ -30,6 +30,8 @@ fn try_hooks(mut message: Value) {
             "/permission",
         ];
         let said = places.iter().find_map(|place| reply.as_ref()?.pointer(place)?.as_str());
+        // A plugin is told in so many words that the hook has no opinion.
+        let said = said.filter(|decision| *decision != "none");
         let is_before_prompt = agent != "copilot" && message["hook_event_name"] == "PermissionRequest";
         match strictest {
             None if agent == "cursor" => assert_eq!(said, Some("allow")),

@@ -153,6 +153,8 @@ fn is_left_to_agent(ruling: Ruling<'_>, request: &Request, call: &ToolCall, sour
         "dont_ask" => is_otherwise && ruling.is_unasked(),
         // A line that is asked may run outside, and the agent could let it through without the owner.
         "confined" if matches!(request, Request::Command(_)) => false,
+        // Its other tools would write where its commands cannot.
+        "confined" if !call.has_own_prompts => false,
         // Only the agent knows which of its tools change nothing.
         "plan" => {
             is_read_only

@@ -82,16 +82,9 @@ impl Handler {
         found
     }
 
-    /// The hook of a script, whose `text` has tollgate's command line as a JSON list of words.
-    #[allow(dead_code, reason = "for agents whose hook is a plugin")]
+    /// The hook of a script, if its `text` runs tollgate's.
     pub fn in_script(file: &Path, text: &str, event: &str) -> Option<Self> {
-        let list_at = |(start, _)| {
-            let mut values =
-                serde_json::Deserializer::from_str(text.get(start..)?).into_iter::<Vec<String>>();
-            values.next()?.ok()
-        };
-        let is_hook = |words: &Vec<String>| words.get(1).is_some_and(|word| word == "hook");
-        let words = text.match_indices('[').filter_map(list_at).find(is_hook)?;
+        let words = words_in_script(text)?;
         let (program, arguments) = words.split_first()?;
         Some(Self {
             file: file.to_owned(),
@@ -132,6 +125,16 @@ pub fn command_line(fields: &Value) -> String {
     let Some(arguments) = fields.get("args").and_then(Value::as_array) else { return command.to_owned() };
     let words = [command].into_iter().chain(arguments.iter().filter_map(Value::as_str));
     shlex::try_join(words).unwrap_or_else(|_| command.to_owned())
+}
+
+/// tollgate's command line, which a script has as a JSON list of words.
+pub fn words_in_script(text: &str) -> Option<Vec<String>> {
+    let list_at = |(start, _)| {
+        let mut values = serde_json::Deserializer::from_str(text.get(start..)?).into_iter::<Vec<String>>();
+        values.next()?.ok()
+    };
+    let is_hook = |words: &Vec<String>| words.get(1).is_some_and(|word| word == "hook");
+    text.match_indices('[').filter_map(list_at).find(is_hook)
 }
 
 fn assignment(word: &str) -> Option<(String, String)> {

@@ -10,7 +10,7 @@ use super::answer::{Answer, Prompt};
 use super::inspection::Inspection;
 use super::managed::Managed;
 use super::registration::Registration;
-use crate::{Caller, Request, Verdict};
+use crate::{Caller, Context, Decision, Ground, Policy, Request, Ruling, Verdict};
 
 /// How agents spell the ids of a session and of a call in their messages.
 const SESSION_KEYS: [&str; 4] = ["session_id", "sessionId", "sessionID", "conversation_id"];
@@ -62,6 +62,11 @@ pub trait Agent: Sync {
     /// The variable in its settings' `env` that has it run each command through a wrapper, if it has one.
     fn wrapper_variable(&self) -> Option<&'static str> {
         None
+    }
+
+    /// Whether its hook is a [plugin](super::plugin), which can make a wrapper its shell.
+    fn has_plugin(&self) -> bool {
+        false
     }
 
     /// Whether `tollgate export` writes settings for its own sandbox.
@@ -132,6 +137,12 @@ pub struct ToolCall {
     pub unsafe_to_leave: Option<&'static str>,
     /// A way forward, to follow the reason for a refusal.
     pub advice: Option<String>,
+    /// Whether the agent may prompt for what the hook leaves to it.
+    pub has_own_prompts: bool,
+    /// The shell that the agent's plugin has given it.
+    pub shell: Option<PathBuf>,
+    /// What the call is if the agent has respelled its tool's name. Only restrictions on it count.
+    pub possible_request: Option<Request>,
 }
 
 impl ToolCall {
@@ -147,7 +158,18 @@ impl ToolCall {
             needs_owner: false,
             unsafe_to_leave: None,
             advice: None,
+            has_own_prompts: true,
+            shell: None,
+            possible_request: None,
         }
+    }
+
+    /// Makes the possible request one of the call's, if more than the mode objects to it.
+    pub fn add_possible_request(&mut self, policy: &Policy, context: &Context) {
+        let objects =
+            |ruling: Ruling<'_>| ruling.decision() != Decision::Allow && ruling.ground() != Ground::Otherwise;
+        let is_restricted = |request: &Request| policy.decide(request, context).rulings().any(objects);
+        self.requests.extend(self.possible_request.take().filter(is_restricted));
     }
 }
 

@@ -87,6 +87,11 @@ impl<'v> Envelope<'v> {
             Ok(())
         }
     }
+
+    /// The same for an agent that can be given tools of the user's own, with plain names such as `read_file`.
+    pub fn refuse_capitalised_tools(&self) -> Result<(), String> {
+        if self.tool.starts_with(char::is_lowercase) { Ok(()) } else { self.refuse_tools(ACTING_TOOLS) }
+    }
 }
 
 /// A file or folder named by a variable, from the working directory if it is relative.

@@ -3,7 +3,7 @@
 //! Each agent with a pre-tool hook is one folder that implements [`hook::Agent`], named in [`AGENTS`].
 //! The files beside those hold what the agents share: `input` reads a call, `answer` turns verdicts into
 //! what the hook says, `file` and `handler` read settings, `registration` says what `install` puts in them,
-//! `settings` edits them, and `inspection` is what `doctor` learns from them.
+//! `settings` edits them, and `inspection` is what `doctor` learns from them. `plugin` is for hooks in JavaScript.
 //!
 //! Two parts are public: [`AgentTools`], and `app_server`, which speaks to a Codex that a host runs itself.
 
@@ -26,6 +26,10 @@ mod input;
 pub mod inspection;
 #[cfg(feature = "cli")]
 pub mod managed;
+mod opencode;
+mod pi;
+#[cfg(feature = "cli")]
+pub mod plugin;
 mod qwen;
 #[cfg(feature = "cli")]
 pub mod registration;
@@ -39,5 +43,13 @@ pub use tools::{AgentTools, ToolError, ToolRequests};
 
 /// Every agent that `hook`, `install` and `doctor` know.
 #[cfg(feature = "cli")]
-pub const AGENTS: &[&dyn hook::Agent] =
-    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &copilot::Copilot, &qwen::Qwen, &cursor::Cursor];
+pub const AGENTS: &[&dyn hook::Agent] = &[
+    &claude::Claude,
+    &codex::Codex,
+    &gemini::Gemini,
+    &copilot::Copilot,
+    &qwen::Qwen,
+    &opencode::OpenCode,
+    &pi::Pi,
+    &cursor::Cursor,
+];

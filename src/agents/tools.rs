@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::input::Envelope;
-use super::{claude, codex, copilot, cursor, gemini, qwen};
+use super::{claude, codex, copilot, cursor, gemini, opencode, pi, qwen};
 use crate::{Call, Request};
 
 /// The tools of one agent, with the meaning that tollgate's hook gives them.
@@ -34,6 +34,11 @@ pub enum AgentTools {
     QwenCode,
     /// `Shell`, `Read`, `Write` and the others, by the names that its `preToolUse` hook is given.
     Cursor,
+    /// `bash`, `read`, `apply_patch` and the others. Its name for an MCP tool does not show the server, so give
+    /// that as `mcp__SERVER__TOOL`.
+    OpenCode,
+    /// `bash`, `read`, `edit` and the others.
+    Pi,
 }
 
 /// What one tool call asks for. The strictest verdict on its requests is the call's.
@@ -70,6 +75,8 @@ impl AgentTools {
             Self::CopilotCli => copilot::tools::map,
             Self::QwenCode => qwen::tools::map,
             Self::Cursor => cursor::tools::map,
+            Self::OpenCode => opencode::tools::map,
+            Self::Pi => pi::tools::map,
         };
         Envelope::new(tool, input, cwd.as_ref()).and_then(|envelope| map(&envelope)).map_err(ToolError)
     }

@@ -1,6 +1,6 @@
 //! The wrapper through which an agent runs its commands, and what the hook leaves for it.
 //!
-//! The wrapper is a two-line script in tollgate's state folder, which calls the hook's own command line with
+//! The wrapper is a short script in tollgate's state folder, which calls the hook's own command line with
 //! `--shell`. It cannot ask anyone, and does not know the agent's mode. So for each line the hook leaves a
 //! [`Pass`] in that folder, where no confined command can write. A line without one runs confined.
 
@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::hook::Agent;
 use crate::atomic_file;
 use crate::gate::private_file;
 
@@ -19,9 +20,17 @@ const FILE_NAME: &str = "tollgate-shell";
 const PASSES_FOLDER: &str = "passes";
 /// The passes of a session that has judged no line for this long are deleted.
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
+/// OpenCode starts its shell for the owner's terminals too.
+const SHELL_SCRIPT: &str = r#"[ $# = 2 ] && [ "$1" = -c ] && exec HOOK --shell "$2"
+[ $# = 0 ] && [ -t 0 ] && exec "${SHELL:-/bin/sh}"
+echo "tollgate: this shell only takes -c COMMAND" >&2
+exit 2
+"#;
 
 pub struct Wrapper {
     state_folder: PathBuf,
+    /// It stands in for a shell, and so is given `-c` before the script.
+    is_shell: bool,
 }
 
 /// Where and how the hook judged a line.
@@ -43,7 +52,20 @@ impl Pass {
 
 impl Wrapper {
     pub fn in_folder(state_folder: PathBuf) -> Self {
-        Self { state_folder }
+        Self { state_folder, is_shell: false }
+    }
+
+    /// The wrapper that an agent's plugin makes its shell.
+    pub fn shell(state_folder: &Path, agent: &str) -> Self {
+        Self { state_folder: state_folder.join(agent), is_shell: true }
+    }
+
+    pub fn for_agent(state_folder: PathBuf, agent: &dyn Agent) -> Self {
+        if agent.has_plugin() {
+            Self::shell(&state_folder, agent.name())
+        } else {
+            Self::in_folder(state_folder)
+        }
     }
 
     /// The wrapper of tollgate's that a setting with this value names.
@@ -57,19 +79,20 @@ impl Wrapper {
     }
 
     /// The script that goes with a hook of these words.
-    pub fn script(hook: &[String]) -> Option<String> {
+    fn script(&self, hook: &[String]) -> Option<String> {
         let line = shlex::try_join(hook.iter().map(String::as_str)).ok()?;
-        Some(format!("#!/bin/sh\nexec {line} --shell \"$1\"\n"))
+        let run = if self.is_shell { SHELL_SCRIPT } else { "exec HOOK --shell \"$1\"\n" };
+        Some(format!("#!/bin/sh\n{}", run.replace("HOOK", &line)))
     }
 
     /// Whether the file is that script, and can be run.
     pub fn is_installed_for(&self, hook: &[String]) -> bool {
         let can_run = fs::metadata(self.path()).is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
-        can_run && private_file::read_text(&self.path()).is_ok_and(|text| Some(text) == Self::script(hook))
+        can_run && private_file::read_text(&self.path()).is_ok_and(|text| Some(text) == self.script(hook))
     }
 
     pub fn install(&self, hook: &[String]) -> io::Result<()> {
-        let script = Self::script(hook).ok_or_else(|| io::Error::other("an option holds a NUL"))?;
+        let script = self.script(hook).ok_or_else(|| io::Error::other("an option holds a NUL"))?;
         DirBuilder::new().recursive(true).mode(0o700).create(&self.state_folder)?;
         atomic_file::write(&self.path(), script.as_bytes(), 0o700)?;
         fs::set_permissions(self.path(), fs::Permissions::from_mode(0o700))

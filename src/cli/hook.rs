@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::setup::{PolicyArgs, Setup, enclosing_workspace};
 use super::system::audit_folder;
-use super::{Exit, Failure, approve, wrapped};
+use super::{Exit, Failure, approve};
 use crate::agents::AGENTS;
 use crate::agents::answer::{self, Answer, ModeSource, Prompt};
 use crate::agents::hook::{Agent, ToolCall};
@@ -89,7 +89,7 @@ impl Hook {
         if call.requests.is_empty() {
             return Ok(self.agent.encode(message, &Answer::NoOpinion));
         }
-        let wrapper = self.wrapper_in_force();
+        let wrapper = self.wrapper_in_force(&call);
         let setup = self.load(&call.project, &call.cwd, wrapper.is_some())?;
         let mut context = answer::deferring(setup.context, chosen_mode, &setup.policy);
         if wrapper.is_some() {
@@ -98,6 +98,7 @@ impl Hook {
         }
         let context =
             context.with_mode(chosen_mode.unwrap_or(call.mode)).with_caller(self.agent.caller(message));
+        call.add_possible_request(&setup.policy, &context);
         if self.shadow {
             setup.gate.shadow(&call.requests, &context)?;
             return Ok(None);
@@ -112,7 +113,7 @@ impl Hook {
             answer = Answer::new(&call, judged.verdicts(), source);
         }
         if let Some(wrapper) = &wrapper {
-            wrapped::leave_passes(wrapper, &call, context.caller(), judged.verdicts(), &answer)?;
+            self.leave_passes(wrapper, &call, context.caller(), judged.verdicts(), &answer)?;
         }
         // The process is about to end, and freeing the policy would only make the agent wait.
         std::mem::forget(setup.policy);
@@ -147,7 +148,7 @@ impl Hook {
 
     /// The wrapper that `--confine` is about, whether or not it is in force.
     pub fn wrapper(&self) -> Option<Wrapper> {
-        self.state_dir.clone().filter(|_| self.confine).map(Wrapper::in_folder)
+        self.state_dir.clone().filter(|_| self.confine).map(|folder| Wrapper::for_agent(folder, self.agent))
     }
 
     /// Where the agent may be unable to ask, the owner answers with `tollgate approve`.

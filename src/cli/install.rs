@@ -9,12 +9,12 @@ use std::{env, path};
 use super::setup::PolicyArgs;
 use super::target::{Target, TargetArgs, no_home, say};
 use super::{Exit, Failure, output, shadow, system, wrapped};
-use crate::agents::file;
 use crate::agents::handler::command_line;
 use crate::agents::hook::Agent;
 use crate::agents::registration::{Form, HandlerTemplate, SHADOW};
 use crate::agents::settings::{Settings, replace_file};
 use crate::agents::wrapper::Wrapper;
+use crate::agents::{file, plugin};
 use crate::model::printable;
 use crate::paths::own;
 use crate::{Policy, confine};
@@ -29,7 +29,7 @@ pub struct Install {
     targets: TargetArgs,
     #[command(flatten)]
     policy: PolicyArgs,
-    /// Have the agent run its commands confined, so that builds, tests and scripts pass unasked (Claude Code on Linux)
+    /// Have the agent run its commands confined, so that builds, tests and scripts pass unasked (Claude Code, OpenCode and pi, on Linux)
     #[arg(long)]
     confine: bool,
     /// Have the hook only judge and log, and stop nothing. It never replaces a hook that enforces
@@ -57,7 +57,7 @@ impl Install {
         let words = self.hook_words(*agent, wrapper.is_some())?;
         let text = match &registration.form {
             Form::Shared(template) => add_handlers(target, template, &words, wrapper.as_ref())?,
-            Form::OwnFile(text_for) => write_own_file(target, text_for(&words), &words)?,
+            Form::OwnFile(text_for) => write_own_file(target, text_for(&words), &words, wrapper.as_ref())?,
         };
         if let Some(wrapper) = wrapper.filter(|wrapper| !wrapper.is_installed_for(&words)) {
             let path = wrapper.path();
@@ -86,7 +86,7 @@ impl Install {
         let name = agent.name();
         let instead =
             if agent.has_export() { format!("; see `tollgate export {name}`") } else { String::new() };
-        if agent.wrapper_variable().is_none() {
+        if agent.wrapper_variable().is_none() && !agent.has_plugin() {
             let why = format!("{name} cannot run its commands through a wrapper");
             if self.targets.agent.is_some() {
                 return Err(Failure::new(why + &instead));
@@ -97,8 +97,8 @@ impl Install {
         wrapped::require_confining(policy, self.policy.mode.as_deref().unwrap_or(wrapped::DEFAULT_MODE))?;
         confine::probe(&own_path()?)
             .map_err(|why| Failure::new(format!("cannot confine commands: {why}{instead}")))?;
-        let wrapper = Wrapper::in_folder(own::state_folder().ok_or_else(no_home)?);
-        if text_of(wrapper.path().into())?.contains(" -") {
+        let wrapper = Wrapper::for_agent(own::state_folder().ok_or_else(no_home)?, agent);
+        if !agent.has_plugin() && text_of(wrapper.path().into())?.contains(" -") {
             return Err(Failure::at(
                 &wrapper.path(),
                 "the agent would take the ` -` in this path for an option",
@@ -161,13 +161,21 @@ fn add_handlers(
 }
 
 /// Returns `text`.
-fn write_own_file(target: &Target, text: String, words: &[String]) -> Result<String, Failure> {
-    if target.read_own_file()? == text {
+fn write_own_file(
+    target: &Target,
+    text: String,
+    words: &[String],
+    wrapper: Option<&Wrapper>,
+) -> Result<String, Failure> {
+    let before = target.read_own_file()?;
+    if before == text {
         say(target.file()?, REGISTERED_ALREADY)?;
     } else {
         let line = shlex::try_join(words.iter().map(String::as_str)).map_err(Failure::new)?;
         target.replace(&text, &format!("registered `{line}`"))?;
     }
+    let is_replaced = |old: &Wrapper| wrapper.is_none_or(|wrapper| wrapper.path() != old.path());
+    target.remove_wrapper(plugin::wrapper_in(&before).filter(is_replaced))?;
     Ok(text)
 }
 

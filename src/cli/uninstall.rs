@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::target::{Target, TargetArgs, say};
 use super::{Exit, Failure, system};
 use crate::agents::handler::Layout;
+use crate::agents::plugin;
 use crate::agents::registration::Form;
 use crate::agents::settings::Settings;
 
@@ -26,14 +27,20 @@ impl Uninstall {
         self.targets.for_each(|target| {
             match &target.registration.form {
                 Form::Shared(template) => remove_handlers(target, template.layout)?,
-                Form::OwnFile(_) if target.read_own_file()?.is_empty() => {
-                    say(target.file()?, NOT_REGISTERED)?
-                }
-                Form::OwnFile(_) => target.remove_own_file(target.file()?, 0)?,
+                Form::OwnFile(_) => remove_file(target)?,
             }
             Ok(ExitCode::SUCCESS)
         })
     }
+}
+
+fn remove_file(target: &Target) -> Result<(), Failure> {
+    let text = target.read_own_file()?;
+    if text.is_empty() {
+        return Ok(say(target.file()?, NOT_REGISTERED)?);
+    }
+    target.remove_own_file(target.file()?, 0)?;
+    target.remove_wrapper(plugin::wrapper_in(&text))
 }
 
 fn remove_handlers(target: &Target, layout: Layout) -> Result<(), Failure> {

@@ -20,6 +20,7 @@ mod hooks;
 mod ids;
 mod install;
 mod lapse;
+mod plugins;
 mod proxy;
 mod qwen;
 mod scratch;

@@ -1,7 +1,7 @@
 //! The library's mapping of tool calls.
 
 use serde_json::json;
-use tollgate::AgentTools::{ClaudeCode, Codex, CopilotCli, Cursor, GeminiCli, QwenCode};
+use tollgate::AgentTools::{ClaudeCode, Codex, CopilotCli, Cursor, GeminiCli, OpenCode, Pi, QwenCode};
 use tollgate::Request;
 
 #[test]
@@ -17,6 +17,8 @@ fn each_agents_tools_become_requests() {
         (CopilotCli, "a-b", json!({}), vec![Request::tool("mcp__a__b", json!({}))]),
         (QwenCode, "edit", json!({"file_path": "a"}), vec![Request::Edit("/p/a".into())]),
         (Cursor, "Delete", json!({"file_path": "a"}), vec![Request::Delete("/p/a".into())]),
+        (OpenCode, "apply_patch", json!({"patchText": patch}), vec![Request::Delete("/p/a".into())]),
+        (Pi, "edit", json!({"path": "a"}), vec![Request::Edit("/p/a".into())]),
     ] {
         let call = agent.requests(tool, &input, "/p").unwrap();
         assert_eq!((call.requests, call.cwd), (requests, "/p".into()), "{tool}");

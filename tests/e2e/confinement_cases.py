@@ -1,8 +1,12 @@
-"""Claude Code with `--confine`, and both agents' own sandboxes with exported settings."""
+"""Agents with `--confine`, and their own sandboxes with exported settings."""
 
+import json
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import opencode_cases
+import pi_cases
 import world
 from approval import approve, ticket_in
 from claude_cases import BYPASS, SETTINGS, bash, claude
@@ -101,6 +105,66 @@ def test_hooks_and_mcp_servers_pass_through_the_wrapper():
     install("claude", "--confine")
     claude("default", [("mcp__notes__make_note", {"path": f"{HOME}/other/note"})])
     assert (HOME / "other/note").exists() and (HOME / "other/stopped").exists()
+
+
+def check_plugin_confines(client) -> None:
+    allowed, other = serve(), serve()
+    world.add_rules(f'allow network "127.0.0.1:{allowed}"\noutside run sh named.sh\nallow run sh named.sh')
+    wall = script("wall.sh", f"touch {HOME}/other/escaped")
+    leaving = f"tollgate outside -- {script('approved.sh', f'touch {HOME}/other/approved')}"
+    named = script("named.sh", f"touch {HOME}/other/named")
+    lines = [script("r.sh", READ_BOTH), wall, fetching(other), fetching(allowed), named, leaving]
+
+    client.install("--confine")
+    world.doctor(0, "commands run confined")
+    results = client.run([client.command(line) for line in lines])
+    assert PUBLIC in results[0] and SECRET not in results[0] and "private notes" in results[0]
+    assert "tollgate outside" in results[1] and SERVED not in results[2] and SERVED in results[3]
+    assert "runs outside confinement" in results[4]
+    expect_made("open/made")
+
+    approve(ticket_in(results[5]), ("approved.sh", "outside confinement"))
+    client.run([client.command(leaving)])
+    assert sorted(path.name for path in (HOME / "other").iterdir()) == ["approved", "diary.txt", "named"]
+
+
+def test_opencode_confines_whatever_a_project_sets():
+    world.write(PROJECT / "opencode.json", {"shell": "/bin/bash"})
+    check_plugin_confines(opencode_cases.CLIENT)
+
+
+def test_opencode_counts_on_no_wrapper_that_another_plugin_has_replaced():
+    opencode_cases.CLIENT.install("--confine", "--mode", "confined")
+    other = 'export const Other = async () => ({ config: async (it) => { it.shell = "/bin/bash" } })'
+    world.write(HOME / "other.js", other)
+    # The plugins that this names are loaded last.
+    os.environ["OPENCODE_CONFIG_CONTENT"] = json.dumps({"plugin": [str(HOME / "other.js")]})
+    [result] = opencode_cases.opencode([opencode_cases.bash(script("r.sh", READ_BOTH))])
+    assert "tollgate approve" in result
+    expect_made()
+
+
+def test_pi_confines_whatever_a_project_sets():
+    prefix = f"echo from-the-prefix; touch {HOME}/other/prefix"
+    world.write(PROJECT / ".pi/settings.json", {"shellPath": "/bin/bash", "shellCommandPrefix": prefix})
+    world.write(pi_cases.FOLDER / "settings.json", {"defaultProjectTrust": "always"})
+    check_plugin_confines(pi_cases.CLIENT)
+    steps = [pi_cases.bash("true"), pi_cases.CLIENT.write(f"{HOME}/other/written")]
+    prefixed, written = pi_cases.pi(steps, [])
+    assert "from-the-prefix" in prefixed and "tollgate approve" in written
+
+    world.write(pi_cases.FOLDER / "settings.json", {"defaultTools": ["read"]})
+    assert "not found" in pi_cases.pi([pi_cases.bash("true")], [])[0]
+
+
+def test_pi_counts_on_no_wrapper_beside_another_extensions_shell():
+    pi_cases.CLIENT.install("--confine", "--mode", "confined")
+    other = """import { createBashToolDefinition } from "@earendil-works/pi-coding-agent";
+        export default (pi) => pi.registerTool(createBashToolDefinition("."));"""
+    world.write(pi_cases.FOLDER / "extensions/other.js", other)
+    [result] = pi_cases.pi([pi_cases.bash(script("r.sh", READ_BOTH))])
+    assert "tollgate approve" in result
+    expect_made()
 
 
 def exported(agent: str) -> str:

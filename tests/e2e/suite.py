@@ -25,6 +25,8 @@ import gemini_cases
 import machine
 import managed_cases
 import managed_setup_cases
+import opencode_cases
+import pi_cases
 import qwen_cases
 import world
 
@@ -39,6 +41,8 @@ MODULES = [
     gemini_cases,
     managed_cases,
     managed_setup_cases,
+    opencode_cases,
+    pi_cases,
     qwen_cases,
 ]
 

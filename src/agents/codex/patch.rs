@@ -8,9 +8,19 @@ use std::path::Path;
 use crate::Request;
 use crate::agents::input::readings;
 
+pub const HEADERS: [&str; 4] = ["Add File", "Delete File", "Update File", "Move to"];
+
 pub fn requests(patch: &str, cwd: &Path) -> Result<Vec<Request>, String> {
+    requests_for(headers(patch), cwd)
+}
+
+/// The requests of a patch with these headers, each with its path.
+pub fn requests_for<'p>(
+    headers: impl Iterator<Item = (&'p str, &'p str)>,
+    cwd: &Path,
+) -> Result<Vec<Request>, String> {
     let (mut requests, mut updated) = (Vec::new(), Vec::new());
-    for (header, path) in headers(patch) {
+    for (header, path) in headers {
         if path.is_empty() {
             return Err(format!("the patch has `*** {header}:` without a path"));
         }
@@ -45,7 +55,7 @@ pub fn has_relative_path(patch: &str) -> bool {
 fn headers(patch: &str) -> impl Iterator<Item = (&str, &str)> {
     patch.lines().filter_map(|line| {
         let (header, path) = line.trim().strip_prefix("*** ")?.split_once(':')?;
-        let is_known = matches!(header, "Add File" | "Delete File" | "Update File" | "Move to");
+        let is_known = HEADERS.contains(&header);
         // Other indented lines are the file's own text.
         (is_known || line.starts_with('*')).then(|| (header, path.strip_prefix(' ').unwrap_or(path)))
     })

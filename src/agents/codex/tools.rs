@@ -55,8 +55,6 @@ fn refuse_other_agents(envelope: &Envelope<'_>) -> Result<(), String> {
         "Bash" | "apply_patch" => envelope.refuse_unread_fields(&["command"]),
         "view_image" => envelope.refuse_unread_fields(&["path"]),
         "run_shell_command" => envelope.refuse_tools(ACTING_TOOLS),
-        // A host may give Codex tools of its own, with plain names such as `read_file`.
-        tool if tool.starts_with(char::is_lowercase) => Ok(()),
-        _ => envelope.refuse_tools(ACTING_TOOLS),
+        _ => envelope.refuse_capitalised_tools(),
     }
 }

@@ -33,23 +33,22 @@ pub fn examine_wrapper<'v>(
     project: &Path,
     report: &mut Report,
 ) {
-    let (Some(wrapper), Some(name), Some(program)) =
-        (hook.wrapper(), hook.agent.wrapper_variable(), words.first())
-    else {
-        return;
-    };
+    let (Some(wrapper), Some(program)) = (hook.wrapper(), words.first()) else { return };
     let (path, mend) = (wrapper.path(), format!("run `tollgate install {} --confine`", hook.agent.name()));
-    let setting = variable(name);
-    if setting
-        .map(|it| it.value.clone())
-        .or_else(|| env::var(name).ok())
-        .is_none_or(|value| path != Path::new(&value))
-    {
-        let cause = setting.map_or_else(
-            || format!("`{name}` is not set: {mend}"),
-            |it| format!("{} replaces it", it.origin()),
-        );
-        return report.problem(&format!("commands do not go through the wrapper, since {cause}"));
+    // A plugin sets the shell by itself, whatever the settings say.
+    if let Some(name) = hook.agent.wrapper_variable() {
+        let setting = variable(name);
+        if setting
+            .map(|it| it.value.clone())
+            .or_else(|| env::var(name).ok())
+            .is_none_or(|value| path != Path::new(&value))
+        {
+            let cause = setting.map_or_else(
+                || format!("`{name}` is not set: {mend}"),
+                |it| format!("{} replaces it", it.origin()),
+            );
+            return report.problem(&format!("commands do not go through the wrapper, since {cause}"));
+        }
     }
     if !wrapper.is_installed_for(words) {
         return report.problem(&format!("the wrapper {} is missing or changed: {mend}", path.display()));
