@@ -75,6 +75,17 @@ impl Approvals {
 
     /// Those that hold in the context's workspace.
     pub fn list(&self, context: &Context) -> Vec<Approval> {
+        let mut listed: Vec<Approval> = Vec::new();
+        for approval in self.holding(context) {
+            if listed.iter().all(|earlier| earlier.granted != approval.granted) {
+                listed.push(approval);
+            }
+        }
+        listed
+    }
+
+    /// The same, where one that is both saved and in the session comes twice.
+    fn holding(&self, context: &Context) -> Vec<Approval> {
         // In this order, one that is moving to the memory is found in one place or the other.
         let session = locked(&self.session).clone();
         let saved = self.memory.as_ref().and_then(|memory| {
@@ -87,15 +98,15 @@ impl Approvals {
             return Vec::new();
         }
         let workspace = WorkspaceGrant::workspace_key(context.workspace());
-        let unsaved = session.iter().filter(|granted| !saved.contains(granted));
-        let all = saved.iter().map(|granted| (granted, true)).chain(unsaved.map(|granted| (granted, false)));
+        let all =
+            saved.iter().map(|granted| (granted, true)).chain(session.iter().map(|granted| (granted, false)));
         all.filter(|(granted, _)| granted.workspace == workspace)
             .map(|(granted, is_saved)| Approval { granted: granted.clone(), is_saved })
             .collect()
     }
 
     pub fn grants(&self, context: &Context) -> Vec<Grant> {
-        self.list(context).into_iter().map(|approval| approval.granted.grant).collect()
+        self.holding(context).into_iter().map(|approval| approval.granted.grant).collect()
     }
 
     /// A number that grows whenever this gate gains an approval.
