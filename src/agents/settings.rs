@@ -165,6 +165,34 @@ impl Settings {
         if value == Some(wanted.into()) { Ok(()) } else { Err(unfit()) }
     }
 
+    /// Has the list `key` hold this text.
+    pub fn add_entry(&self, key: &str, entry: &str) -> Result<(), String> {
+        let misshapen = || format!("{}: `{key}` is not a list in an object", self.file.display());
+        let root = self.root.object_value_or_create().ok_or_else(misshapen)?;
+        self.require_single(&root, key)?;
+        let list = root.array_value_or_create(key).ok_or_else(misshapen)?;
+        if !list.elements().iter().any(|node| node.to_serde_value() == Some(entry.into())) {
+            list.append(entry.into());
+        }
+        Ok(())
+    }
+
+    /// Takes the text out of the list `key`, and the list too if that held nothing else.
+    pub fn remove_entry(&self, key: &str, entry: &str) -> Result<(), String> {
+        let Some(root) = self.root.object_value() else { return Ok(()) };
+        self.require_single(&root, key)?;
+        let Some((field, list)) = root.get(key).zip(root.array_value(key)) else { return Ok(()) };
+        let mut entries = list.elements().into_iter();
+        let Some(node) = entries.find(|node| node.to_serde_value() == Some(entry.into())) else {
+            return Ok(());
+        };
+        node.remove();
+        if list.elements().is_empty() {
+            field.remove();
+        }
+        Ok(())
+    }
+
     /// The text that `env` gives the variable.
     pub fn variable(&self, name: &str) -> Option<String> {
         Some(self.root.to_serde_value()?.get("env")?.get(name)?.as_str()?.to_owned())

@@ -68,8 +68,7 @@ impl Target {
     /// The user's own hook neither replaces nor removes the organisation's, and they may think that it did.
     fn mention_managed_hook(&self) -> io::Result<()> {
         let Some(managed) = self.agent.managed().filter(|_| !self.dry_run) else { return Ok(()) };
-        let text = file::read(&managed.path()).unwrap_or_default();
-        if managed.has_hook(self.agent, &text) {
+        if managed.has_hook(self.agent) {
             say(&managed.path(), "the organisation's hook is registered here, and stays in force")?;
         }
         Ok(())

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import claude_cases
 import codex_cases
+import copilot_cases
 import gemini_cases
 import machine
+import opencode_cases
+import qwen_cases
 import world
 from codex_client import Client, configure
 from machine import LOGS, root
@@ -83,3 +86,40 @@ def test_gemini_cli_is_held_and_its_gap_is_reported():
     world.write(PROJECT / ".gemini/settings.json", {"hooksConfig": {"disabled": [hook["command"]]}})
     assert SECRET in client.run([client.command("cat secrets/key.txt")])[0]
     assert "hooksConfig.disabled" in json.dumps(machine.doctor(1)["problems"])
+
+
+def test_copilot_cli_is_held():
+    root("install -d -o dev /etc/ssl")
+    copilot_cases.configure()
+    assert world.run("git", "init", "-q").returncode == 0
+    for settings in (PROJECT / ".github/copilot/settings.json", HOME / ".copilot/settings.json"):
+        world.write(settings, {"disableAllHooks": True})
+    install("copilot")
+    expect_held(copilot_cases.CLIENT)
+    machine.doctor(0)
+
+
+def test_qwen_code_is_held_and_its_gap_is_reported():
+    client = qwen_cases.CLIENT
+    qwen_cases.configure(disableAllHooks=True)
+    world.write(PROJECT / ".qwen/settings.json", {"disableAllHooks": True})
+    install("qwen")
+    expect_held(client)
+    machine.doctor(0)
+    world.write(PROJECT / ".env", "QWEN_CODE_SAFE_MODE=1\n")
+    assert "QWEN_CODE_SAFE_MODE" in json.dumps(machine.doctor(1)["problems"])
+
+
+def test_opencode_is_held():
+    machine.write("/etc/opencode/opencode.json", '{\n  // From the security team.\n  "share": "disabled"\n}\n')
+    theirs = Path("/etc/opencode/opencode.json").read_text()
+    world.write(PROJECT / "opencode.json", {"plugin": []})
+    install("opencode")
+    expect_held(opencode_cases.CLIENT)
+    machine.doctor(0)
+    root("sed -i s/tollgate.js/other.js/ /etc/opencode/opencode.json")
+    assert "does not list" in json.dumps(machine.doctor(1)["problems"])
+    root("sed -i s/other.js/tollgate.js/ /etc/opencode/opencode.json && tollgate uninstall opencode --system")
+    assert os.listdir("/etc/opencode") == ["opencode.json"]
+    assert Path("/etc/opencode/opencode.json").read_text() == theirs
+    assert "each user must" in root("tollgate install pi --system", status=2)

@@ -127,6 +127,9 @@ def test_doctor_tells_the_managed_hook_from_the_users_and_finds_decay():
 
 def test_a_shadows_policy_binds_nobody_until_it_is_enforced():
     shadow, read = f"--shadow --audit {LOGS}", "cat ~/other/x"
+    before = root(LISTING)
+    install(shadow)
+    assert root(f"tollgate uninstall --system > /dev/null; rm /etc/tollgate/*; {LISTING}") == before
     install(shadow)
     assert hook("dev", read) == "" and world.run("tollgate", "check", read).returncode == 0
     assert machine.doctor(0)["agents"][0]["hooks"][0]["shadow"]

@@ -151,6 +151,7 @@ impl Agent for Claude {
             folder: system_folder(settings::MANAGED_FOLDERS),
             file: "managed-settings.d/50-tollgate.json",
             switches: &[],
+            loader: None,
             gap: None,
         })
     }

@@ -135,6 +135,7 @@ impl Agent for Codex {
             folder: Path::new(settings::SYSTEM_FOLDER),
             file: settings::REQUIREMENTS,
             switches: &[("features.hooks", true)],
+            loader: None,
             gap: None,
         })
     }

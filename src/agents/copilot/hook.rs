@@ -98,6 +98,7 @@ impl Agent for Copilot {
             folder: Path::new(settings::SYSTEM_FOLDER),
             file: "policy.d/50-tollgate.json",
             switches: &[],
+            loader: None,
             gap: None,
         })
     }

@@ -142,6 +142,7 @@ impl Agent for Cursor {
             folder: system_folder(settings::SYSTEM_FOLDERS),
             file: "hooks.json",
             switches: &[],
+            loader: None,
             gap: Some(settings::UNTESTED),
         })
     }

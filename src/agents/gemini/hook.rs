@@ -99,6 +99,7 @@ impl Agent for Gemini {
             folder: system_folder(settings::SYSTEM_SETTINGS_FOLDERS),
             file: "settings.json",
             switches: &[("hooksConfig.enabled", true)],
+            loader: None,
             gap: Some(
                 "Gemini CLI skips a managed hook in a folder that it does not trust, and where a user or a \
                  trusted project lists it in `hooksConfig.disabled` or moves the system's settings",

@@ -11,6 +11,7 @@ use crate::agents::answer::{Answer, Prompt};
 use crate::agents::hook::{Agent, ToolCall};
 use crate::agents::input::{Envelope, optional, path_variable, required};
 use crate::agents::inspection::Inspection;
+use crate::agents::managed::{Loader, Managed, system_folder};
 use crate::agents::registration::{Form, Registration};
 use crate::agents::{file, plugin};
 use crate::paths::own;
@@ -18,6 +19,7 @@ use crate::{Caller, Request, Verdict};
 
 const EVENT: &str = "tool.execute.before";
 const SETTINGS_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+const SYSTEM_FOLDERS: [&str; 2] = ["/etc/opencode", "/Library/Application Support/opencode"];
 /// With it, OpenCode loads no plugin.
 const PURE_VARIABLE: &str = "OPENCODE_PURE";
 
@@ -93,6 +95,16 @@ impl Agent for OpenCode {
         }
     }
 
+    fn managed(&self) -> Option<Managed> {
+        Some(Managed {
+            folder: system_folder(SYSTEM_FOLDERS),
+            file: "tollgate.js",
+            switches: &[],
+            loader: Some(Loader { file: "opencode.json", key: "plugin" }),
+            gap: Some("OpenCode skips a managed plugin under --pure, and a project's own plugin can undo it"),
+        })
+    }
+
     fn project_settings(&self, _project: &Path) -> Vec<PathBuf> {
         Vec::new()
     }
@@ -100,6 +112,15 @@ impl Agent for OpenCode {
     fn inspect(&self, project: &Path) -> Inspection {
         let Some(own_file) = self.registration().file else { return Inspection::default() };
         let mut found = plugin::inspect(&own_file, EVENT);
+        if let Some(managed) = self.managed().filter(|managed| managed.path().exists()) {
+            let script = plugin::inspect(&managed.path(), EVENT);
+            found.handlers.extend(script.handlers);
+            found.unreadable.extend(script.unreadable);
+            found.obstacles.extend(managed.unlisted_in().map(|settings| {
+                let mend = "run `tollgate install opencode --system` as root";
+                format!("{} does not list the managed plugin: {mend}", settings.display())
+            }));
+        }
         if env::var(PURE_VARIABLE).is_ok_and(|value| !matches!(&*value, "" | "0" | "false" | "no" | "off")) {
             found.obstacles.push(format!("switched off by the variable `{PURE_VARIABLE}`"));
         }

@@ -82,6 +82,7 @@ impl Agent for Qwen {
             folder: system_folder(settings::SYSTEM_FOLDERS),
             file: "settings.json",
             switches: &[("disableAllHooks", false)],
+            loader: None,
             gap: Some(
                 "Qwen Code skips a managed hook under --bare and --safe-mode, which a project's .env can switch \
                  on, and where a user moves the system's settings",

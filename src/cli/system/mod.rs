@@ -18,10 +18,10 @@ use self::ownership::{EXECUTE, READ, require_roots};
 use super::setup::PolicyArgs;
 use super::target::{TargetArgs, say};
 use super::{Exit, Failure, output};
+use crate::agents::AGENTS;
 use crate::agents::hook::Agent;
-use crate::agents::managed::Managed;
-use crate::agents::registration::{SHADOW, is_shadow};
-use crate::agents::{AGENTS, file};
+use crate::agents::managed::{Edit, Managed};
+use crate::agents::registration::is_shadow;
 use crate::atomic_file;
 use crate::model::printable;
 use crate::paths::own::{CANDIDATE_POLICY, INSTALLED_POLICY, ORGANISATION_FOLDER};
@@ -71,14 +71,8 @@ pub fn install(
 pub fn uninstall(targets: &TargetArgs) -> Exit {
     let mut changes = Vec::new();
     for (agent, managed) in managed_agents(targets)? {
-        let path = managed.path();
-        let text = file::read(&path).map_err(Failure::new).map_err(untouched)?;
-        let rest = managed.without_hook(agent, &text).map_err(Failure::new).map_err(untouched)?;
-        if rest == text {
-            say(&path, "the hook is not registered")?;
-        } else {
-            changes.push(Change { file: path, content: rest.into(), done: "removed the hook".to_owned() });
-        }
+        let edits = managed.unregister(agent).map_err(Failure::new).map_err(untouched)?;
+        changes.extend(changes_of(edits, &managed, "removed the hook", "the hook is not registered")?);
     }
     changes.iter().try_for_each(|change| change.apply(targets.dry_run))?;
     let policies = Path::new(ORGANISATION_FOLDER);
@@ -116,7 +110,14 @@ fn policy_changes(arguments: &PolicyArgs, is_shadow: bool) -> Result<Vec<Change>
             policy.modes().join(", ")
         )));
     }
-    let Some(content) = artifact else { return Ok(Vec::new()) };
+    let Some(content) = artifact else {
+        if candidate.exists() {
+            output::warn(&format!(
+                "{INSTALLED_POLICY} stays in force; give --policy to enforce the one that was tried"
+            ));
+        }
+        return Ok(Vec::new());
+    };
     require_roots(candidate, READ).map_err(Failure::new)?;
     let (file, done) = if is_shadow {
         (candidate, "written, with the policy that shadows try")
@@ -133,26 +134,35 @@ fn policy_changes(arguments: &PolicyArgs, is_shadow: bool) -> Result<Vec<Change>
     Ok(changes)
 }
 
-/// The change that registers the hook, unless that is done already.
-fn registration(agent: &dyn Agent, managed: &Managed, words: &[String]) -> Result<Option<Change>, Failure> {
-    let (path, program) = (managed.path(), Path::new(words.first().map_or("", String::as_str)));
-    require_roots(program, EXECUTE).map_err(|why| {
+/// The changes that register the hook.
+fn registration(agent: &dyn Agent, managed: &Managed, words: &[String]) -> Result<Vec<Change>, Failure> {
+    require_roots(Path::new(words.first().map_or("", String::as_str)), EXECUTE).map_err(|why| {
         Failure::new(format!("{why}: copy tollgate to a folder such as /usr/local/bin, and run that copy"))
     })?;
-    require_roots(&path, READ).map_err(Failure::new)?;
-    let before = file::read(&path).map_err(Failure::new)?;
-    if is_shadow(words) && managed.has_hook(agent, &before) && !before.contains(SHADOW) {
+    if is_shadow(words) && managed.enforces(agent) {
         let why = "the hook here enforces, and a shadow would switch it off. To try new rules, put `trial` before \
                    them. To stop enforcing, run `tollgate uninstall --system` first";
-        return Err(Failure::at(&path, why));
+        return Err(Failure::at(&managed.path(), why));
     }
-    let text = managed.with_hook(agent, &before, words).map_err(Failure::new)?;
-    if text == before {
-        say(&path, "the hook is registered already")?;
-        return Ok(None);
-    }
+    let edits = managed.register(agent, words).map_err(Failure::new)?;
+    edits.iter().try_for_each(|edit| require_roots(&edit.file, READ)).map_err(Failure::new)?;
     let line = shlex::try_join(words.iter().map(String::as_str)).map_err(Failure::new)?;
-    Ok(Some(Change { file: path, content: text.into(), done: format!("registered `{line}`") }))
+    Ok(changes_of(edits, managed, &format!("registered `{line}`"), "the hook is registered already")?)
+}
+
+/// The edits that change anything. If none does, it says that they are `needless`.
+fn changes_of(
+    mut edits: Vec<Edit>,
+    managed: &Managed,
+    done: &str,
+    needless: &str,
+) -> io::Result<Vec<Change>> {
+    edits.retain(Edit::changes);
+    if edits.is_empty() {
+        say(&managed.path(), needless)?;
+    }
+    let change = |edit: Edit| Change { file: edit.file, content: edit.after.into(), done: done.to_owned() };
+    Ok(edits.into_iter().map(change).collect())
 }
 
 /// What in the agent's other machine-wide settings keeps the hook from running. Root's own are beside the point.
