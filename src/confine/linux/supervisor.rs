@@ -43,7 +43,9 @@ pub fn run(
             Plan::VERSION
         )));
     }
-    let was_foreground = termios::tcgetpgrp(io::stdin()) == Ok(process::getpgrp());
+    // A group outside this PID namespace has the number 0, which rustix's `getpgrp` cannot return.
+    let was_foreground = termios::tcgetpgrp(io::stdin())
+        .is_ok_and(|group| group.as_raw_pid() == nix::unistd::getpgrp().as_raw());
     let report = supervise(plan, command)?;
     if was_foreground {
         take_terminal_back();
