@@ -2,8 +2,9 @@
 //!
 //! `test`, `coverage` and `lint` examine one layer, a [`Draft`], and point into its text with
 //! [`Notice`]s. `format` needs only one file's syntax. `lint` and `diff` put rules in `normal_form`, and
-//! compare their patterns with `extent`.
+//! compare their patterns with `extent`. `audit` and `replay` read the `lines` of logs into a `report`.
 
+pub mod audit;
 pub mod coverage;
 pub mod diff;
 mod draft;
@@ -11,10 +12,12 @@ pub mod export;
 mod extent;
 pub mod format;
 pub mod import;
+pub mod lines;
 pub mod lint;
 mod normal_form;
 mod notice;
 pub mod replay;
+pub mod report;
 mod specs;
 pub mod test;
 

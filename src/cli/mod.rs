@@ -19,11 +19,13 @@ mod import;
 mod init;
 mod install;
 mod lint;
+mod log;
 mod output;
 mod outside;
 mod plan_text;
 mod proxy;
 mod replay;
+mod report;
 mod rules;
 mod run;
 mod sarif;
@@ -87,6 +89,8 @@ enum Command {
     Compile(compile::Compile),
     /// Show requests that two policies decide differently. Exits 1 if the new one is, or may be, looser
     Diff(diff::Diff),
+    /// Sum up audit logs: what was allowed, asked and denied, by which rules, and to whom
+    Log(log::Log),
     /// Judge past sessions or shell history, and suggest rules that would save prompts
     Replay(replay::Replay),
     /// Print an agent's permission rules as a policy
@@ -161,6 +165,7 @@ pub fn main() -> ExitCode {
         Command::Approvals(approvals) => approvals.run(),
         Command::Compile(compile) => compile.run(),
         Command::Diff(diff) => diff.run(),
+        Command::Log(log) => log.run(),
         Command::Replay(replay) => replay.run(),
         Command::Import(import) => import.run(),
         Command::Test(test) => test.run(),

@@ -27,6 +27,13 @@ pub fn write_json(output: &mut impl Write, value: &impl Serialize) -> io::Result
     output.write_all(b"\n")
 }
 
+/// The same for a line that is sound JSON already.
+pub fn copy_json(output: &mut impl Write, line: &str) -> io::Result<()> {
+    // These two stand only between tokens, where an escape would be an error.
+    Printable.write_string_fragment(output, &line.replace(['\t', '\r'], " "))?;
+    output.write_all(b"\n")
+}
+
 /// The text with its lines and tabs kept, and all else that a terminal would act on escaped.
 pub fn printable_lines(text: &str) -> String {
     let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t") + "\n";

@@ -103,7 +103,6 @@ impl Audit {
         context: &Context,
         notes: Notes<'_>,
     ) -> Result<(), GateError> {
-        // The lines of a call share their time, by which a reader knows them for one call.
         let time = SystemTime::now();
         self.write(judged.map(|(request, verdict)| {
             let mut masker = Masker::new(policy, context);

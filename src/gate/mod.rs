@@ -45,6 +45,7 @@ pub(crate) use {
     approvals::{Grant, Memory, WorkspaceGrant},
     asking::confirm,
     evaluator::is_left_to_owner,
+    mask::masked,
 };
 
 use self::asking::Ending;

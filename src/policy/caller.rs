@@ -17,6 +17,6 @@ pub struct Caller {
     pub agent: Option<String>,
     /// Its id for the conversation.
     pub session: Option<String>,
-    /// Its id for the tool call. Requests that share one count as one call.
+    /// Its id for the tool call.
     pub call: Option<String>,
 }

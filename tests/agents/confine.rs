@@ -136,3 +136,36 @@ fn run_takes_a_line_outside_only_where_that_is_allowed() {
     run("sh named.sh").says(0, "runs outside confinement");
     assert!(scratch.path("~/named").exists());
 }
+
+#[test]
+fn what_confinement_refused_is_logged_after_the_command_and_counts_once() {
+    let scratch = Scratch::new("").with_variable(PREFIX, WRAPPER);
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    scratch.write("x.sh", format!("touch ../{token}")).write("quiet.sh", "touch made");
+    scratch.run("install claude --confine --audit ../audit.jsonl").says(0, "written");
+    hook(&scratch, "default", "sh x.sh");
+    wrapped(&scratch, "sh x.sh", ".").says(1, "Read-only");
+    for (mode, line) in
+        [("confined", "sh x.sh"), ("default", "sh quiet.sh"), ("confined", "cat ~/.ssh/id_rsa")]
+    {
+        Run::of(scratch.command(&format!("run --mode {mode} --audit ../audit.jsonl -c")).arg(line));
+    }
+    let log = scratch.read("~/audit.jsonl");
+    let lines: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let fields =
+        |line: &Value| json!([line["agent"], line["decision"], line["confined"], line["refused"].is_array()]);
+    assert_eq!(
+        lines.iter().map(fields).collect::<Value>(),
+        json!([
+            ["claude", "allow", true, false],
+            ["claude", null, true, true],
+            [null, "allow", true, false],
+            [null, null, true, true],
+            [null, "ask", true, false],
+            [null, "deny", false, false],
+        ])
+    );
+    assert!(lines[0]["call"].is_string() && lines[0]["call"] == lines[1]["call"], "{log}");
+    assert!(lines[1]["refused"][0].as_str().unwrap().contains("MASKED") && !log.contains(&token), "{log}");
+    scratch.run("log").says(0, "4 requests in 1 file").says(0, "Refused by confinement");
+}

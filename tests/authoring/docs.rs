@@ -202,6 +202,11 @@ fn the_recipe_for_ci_judges_a_repositorys_first_policy() {
 }
 
 #[test]
+fn the_page_on_the_audit_log_can_be_followed() {
+    assert!(follow("docs/audit.md") > 0);
+}
+
+#[test]
 fn every_policy_in_the_docs_compiles() {
     let mut compiled = 0;
     for page in fs::read_dir(Path::new(REPOSITORY).join("docs")).unwrap().map(|entry| entry.unwrap().path()) {

@@ -214,3 +214,46 @@ fn walks_that_look_alike_keep_their_own_verdicts() {
     scratch.write("log.jsonl", lines(commands.map(|command| json!({"command": command}))));
     assert_eq!(counts(&replay(&scratch, &["--policy", "team.policy", "log.jsonl"])), [9, 0, 9, 0]);
 }
+
+#[test]
+fn denials_are_listed_with_their_secrets_masked() {
+    let scratch = Scratch::new();
+    let history = ": 1772445600:0;ls\n: 1772445660:0;TOKEN=hunter2 cat ~/.ssh/id_rsa\n";
+    scratch.write("history", history).write("claude.jsonl", claude_transcript());
+    let denials = &replay(&scratch, &["history", "claude.jsonl"])["denials"];
+    let fields = |denial: &Value| ["request", "time", "agent", "place"].map(|key| denial[key].clone());
+    assert_eq!(
+        json!(fields(&denials[0])),
+        json!(["TOKEN=MASKED cat ~/.ssh/id_rsa", "2026-03-02T10:01:00.000Z", null, "history:2"])
+    );
+    assert_eq!(json!(fields(&denials[1])[1..]), json!([null, "claude", "claude.jsonl:5"]));
+    let text = scratch.run(&["replay", "history"]).stdout;
+    assert!(text.contains("> TOKEN=MASKED cat ~/.ssh/id_rsa\n    by `fence"), "{text}");
+}
+
+#[test]
+fn rules_on_trial_are_counted_apart() {
+    let scratch = Scratch::new();
+    scratch.write("history", "ls\npwd\n").write("p.policy", "trial deny run ls");
+    let summary = replay(&scratch, &["history", "--policy", "p.policy"]);
+    assert_eq!((counts(&summary), &summary["trial"]["deny"]), ([2, 0, 0, 0], &json!(1)));
+    assert_eq!(summary["denials"][0]["standing"], "trial");
+}
+
+#[test]
+fn calls_in_a_form_that_is_not_known_are_warned_of() {
+    let call = json!({"name": "run", "args": {"command": "ls"}});
+    let script = json!({"type": "custom_tool_call", "name": "exec", "input": "await tools.exec_command({})"});
+    for record in [
+        json!({"type": "gemini", "content": "", "toolCalls": [call]}),
+        json!({"role": "assistant", "tool_calls": [{"function": call}]}),
+        json!({"type": "assistant", "sessionId": "s", "message": {"content": [{"type": "tool-call"}]}}),
+        json!({"type": "response_item", "payload": script}),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("a.jsonl", lines([json!({"type": "note", "toolCalls": []}), record]));
+        let run = scratch.run(&["replay", "--json", "a.jsonl"]);
+        assert!(run.stderr.contains("a.jsonl: replay cannot read the tool calls in 1 line"), "{run:?}");
+        assert_eq!(counts(&run.json_lines()[0]), [0, 0, 0, 1]);
+    }
+}

@@ -2,13 +2,18 @@
 
 use std::path::Path;
 
+use crate::authoring::report::Rule;
 use crate::{Context, EffectKind, Ground, Verdict};
+
+pub fn by_rule(rule: &Rule, is_maybe: bool) -> String {
+    let verb = if is_maybe { "may match" } else { "matches" };
+    format!("{verb} `{:.80}` ({}:{})", rule.text, rule.file, rule.line)
+}
 
 pub fn of(verdict: &Verdict, context: &Context) -> String {
     let Some(ruling) = verdict.deciding() else { return verdict.reason() };
     if let Some(rule) = ruling.rule() {
-        let verb = if ruling.ground() == Ground::Maybe { "may match" } else { "matches" };
-        return format!("{verb} `{:.80}` ({}:{})", rule.text(), rule.file(), rule.line());
+        return by_rule(&rule.into(), ruling.ground() == Ground::Maybe);
     }
     let target = ruling.target().unwrap_or_default();
     match (ruling.effect(), ruling.grantable_command()) {

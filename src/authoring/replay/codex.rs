@@ -7,11 +7,12 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::RecordedCall;
 use super::log::Found;
-use super::records::text;
-use crate::Request;
+use super::records::{UNKNOWN_FORM, text, time};
+use super::{Origin, RecordedCall};
 use crate::agents::{app_server, codex};
+use crate::authoring::report::Time;
+use crate::{Caller, Request};
 
 /// Past either limit, the oldest call that waits for its item is taken to have none.
 const MOST_WAITING: usize = 1024;
@@ -19,7 +20,13 @@ const MOST_WAITING_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Session {
+    id: Option<String>,
     cwd: Option<PathBuf>,
+    /// That of the line being read.
+    time: Option<Time>,
+    /// The line of the first script that calls tools, and whether any item shows such calls.
+    script: Option<u64>,
+    has_items: bool,
     /// The model's calls, each with its id and size. They count only if no item follows.
     waiting: VecDeque<(Value, usize, Found)>,
 }
@@ -27,14 +34,27 @@ pub struct Session {
 impl Session {
     pub fn read(&mut self, number: u64, record: &Value, size: usize, found: &mut VecDeque<Found>) {
         let payload = record.get("payload").unwrap_or(&Value::Null);
+        self.time = time(record, "timestamp");
+        if record["type"] == "session_meta" {
+            self.id = text(payload, "id").map(str::to_owned);
+        }
         match (text(record, "type"), payload.get("item")) {
             (Some("session_meta" | "turn_context"), _) => {
                 self.cwd = text(payload, "cwd").map(folder).or(self.cwd.take());
             }
             (Some("event_msg"), Some(item)) if text(payload, "type") == Some("item_completed") => {
                 let Some(requests) = item_requests(item) else { return };
+                self.has_items = true;
                 self.waiting.retain(|(id, ..)| Some(id) != item.get("id"));
-                found.push_back((number, requests.map(|requests| self.call(requests, text(item, "cwd")))));
+                found.push_back((
+                    number,
+                    requests.map(|requests| self.call(requests, text(item, "cwd"), text(item, "id"))),
+                ));
+            }
+            (Some("response_item"), _) if payload["name"] == "exec" => {
+                if text(payload, "input").is_some_and(|script| script.contains("tools.")) {
+                    self.script.get_or_insert(number);
+                }
             }
             (Some("response_item"), _) => {
                 let Some(call) = self.raw_call(payload) else { return };
@@ -55,22 +75,34 @@ impl Session {
 
     pub fn end(&mut self, found: &mut VecDeque<Found>) {
         found.extend(self.waiting.drain(..).map(|(.., call)| call));
+        found
+            .extend(self.script.filter(|_| !self.has_items).map(|line| (line, Err(UNKNOWN_FORM.to_owned()))));
     }
 
-    fn call(&self, requests: Vec<Request>, cwd: Option<&str>) -> RecordedCall {
+    fn call(&self, requests: Vec<Request>, cwd: Option<&str>, id: Option<&str>) -> RecordedCall {
+        let caller =
+            Caller { agent: Some("codex".to_owned()), session: self.id.clone(), call: id.map(str::to_owned) };
         let cwd = cwd.map(|cwd| self.cwd.clone().unwrap_or_default().join(folder(cwd))).or(self.cwd.clone());
         RecordedCall {
             requests,
             session_folder: self.cwd.clone().or(cwd.clone()),
             cwd,
+            origin: Origin { time: self.time, caller, ..Origin::default() },
             ..RecordedCall::default()
         }
     }
 
-    /// `None` for what is no command, patch or MCP call, such as a script whose own calls are items.
+    /// `None` for what is no command, patch or MCP call.
     fn raw_call(&self, payload: &Value) -> Option<Result<RecordedCall, String>> {
         let arguments: Value =
             text(payload, "arguments").and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+        let id = text(payload, "call_id");
+        if payload["type"] == "local_shell_call" {
+            let action = &payload["action"];
+            return Some(
+                command(action.get("command")).map(|it| self.call(it, text(action, "working_directory"), id)),
+            );
+        }
         let requests = match (text(payload, "namespace"), text(payload, "name")?) {
             (Some(server), name) if server.starts_with("mcp__") => Ok(vec![Request::tool(
                 format!("{}__{name}", server.trim_end_matches("__")),
@@ -86,7 +118,7 @@ impl Session {
             }
             _ => return None,
         };
-        Some(requests.map(|requests| self.call(requests, text(&arguments, "workdir"))))
+        Some(requests.map(|requests| self.call(requests, text(&arguments, "workdir"), id)))
     }
 }
 

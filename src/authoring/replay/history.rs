@@ -2,9 +2,11 @@
 
 use std::collections::VecDeque;
 
-use super::RecordedCall;
-use super::log::{Found, LONGEST_LINE};
+use super::log::Found;
+use super::{Origin, RecordedCall};
 use crate::Request;
+use crate::authoring::lines::LONGEST_LINE;
+use crate::authoring::report::Time;
 
 /// zsh writes some bytes as this one, then the byte with its sixth bit flipped.
 const ZSH_META: u8 = 0x83;
@@ -14,6 +16,8 @@ pub struct History {
     /// The command that may still go on, and its first line.
     open: Option<(u64, Vec<u8>)>,
     kind: Kind,
+    /// When that command ran, if the history says.
+    time: Option<Time>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -37,6 +41,7 @@ impl History {
         } else if let Some(command) = line.strip_prefix(b"- cmd: ") {
             (Kind::Fish, unescape_fish(command))
         } else if self.kind == Kind::Fish {
+            self.time = line.strip_prefix(b"  when: ").and_then(time_at).or(self.time);
             let is_detail = line.is_empty() || line.starts_with(b" ");
             return found.extend(
                 (!is_detail).then(|| (number, Err("the line is no entry of fish's history".to_owned()))),
@@ -47,6 +52,12 @@ impl History {
             (self.kind, line.to_vec())
         };
         self.end(found);
+        self.time = match kind {
+            Kind::Stamped | Kind::Zsh => {
+                line.strip_prefix(b"#").or(line.strip_prefix(b": ")).and_then(time_at)
+            }
+            Kind::Lines | Kind::Fish => None,
+        };
         (self.kind, self.open) = (kind, Some((number, text)));
     }
 
@@ -73,7 +84,10 @@ impl History {
             match text {
                 Ok(text) if text.contains('\0') => Err("the line holds a NUL, so it is not text".to_owned()),
                 Ok(text) if text.lines().all(|line| line.trim_start().starts_with('#')) => return,
-                Ok(text) => Ok(RecordedCall::of(Request::Command(text))),
+                Ok(text) => Ok(RecordedCall {
+                    origin: Origin { time: self.time, ..Origin::default() },
+                    ..RecordedCall::of(Request::Command(text))
+                }),
                 Err(_) => Err("the line is not valid UTF-8".to_owned()),
             },
         ));
@@ -82,6 +96,12 @@ impl History {
 
 fn is_number(text: &[u8]) -> bool {
     !text.is_empty() && text.iter().all(u8::is_ascii_digit)
+}
+
+/// The time whose seconds the text starts with.
+fn time_at(text: &[u8]) -> Option<Time> {
+    let seconds: u64 = str::from_utf8(text.split(|byte| *byte == b':').next()?).ok()?.parse().ok()?;
+    Some(Time::from_millis(seconds.checked_mul(1000)?))
 }
 
 /// The command in `: START:SECONDS;COMMAND`.

@@ -1,28 +1,40 @@
-//! JSON Lines: Claude Code's transcripts, Codex's session logs, the audit log and the batch form.
+//! JSON Lines: agents' transcripts, Codex's session logs, the audit log and the batch form.
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::RecordedCall;
 use super::codex::Session;
 use super::log::Found;
-use crate::agents::claude;
+use super::transcript::Transcript;
+use super::{Origin, RecordedCall};
+use crate::Caller;
+use crate::authoring::audit::{Repeats, check_version};
+use crate::authoring::report::Time;
 use crate::model::{RequestLine, replace_lone_surrogates};
 
-/// The latest version of the audit log that is known.
-const AUDIT_VERSION: u64 = 2;
+/// Why a line is unreadable that is sound JSON.
+pub const UNKNOWN_FORM: &str = "it holds a tool call in a form that replay does not know";
+/// The keys and the types under which models' interfaces and agents keep tool calls.
+const CALL_KEYS: [&str; 6] =
+    ["functionCall", "function_call", "toolCall", "toolCalls", "toolRequests", "tool_calls"];
+const CALL_TYPES: [&str; 6] = ["function_call", "tool", "tool-call", "toolCall", "tool_call", "tool_use"];
 
 #[derive(Default)]
 pub struct Records {
     codex: Session,
-    /// A Claude Code session's id, and the folder that it started in.
-    claude: Option<(Value, PathBuf)>,
+    transcript: Transcript,
+    repeats: Repeats,
 }
 
 pub fn text<'v>(object: &'v Value, key: &str) -> Option<&'v str> {
     object.get(key)?.as_str()
+}
+
+/// A time in the form of RFC 3339, or in milliseconds.
+pub fn time(object: &Value, key: &str) -> Option<Time> {
+    text(object, key).and_then(Time::parse).or_else(|| object.get(key)?.as_u64().map(Time::from_millis))
 }
 
 impl Records {
@@ -32,73 +44,68 @@ impl Records {
         }
         let mut line = line.to_vec();
         replace_lone_surrogates(&mut line);
-        let line = line.as_slice();
-        let in_batch_form = || {
-            let RequestLine { request, mode, cwd } = RequestLine::parse(line)?;
-            Ok(RecordedCall { cwd, mode, ..RecordedCall::of(request) })
-        };
-        let record: Value = serde_json::from_slice(line).unwrap_or_default();
-        let has = |key| record.get(key).is_some();
-        match text(&record, "type") {
-            Some(_) if has("payload") => self.codex.read(number, &record, line.len(), found),
-            Some(_) if has("sessionId") || has("message") => self.read_claude(number, &record, found),
-            // Transcripts have many other types of line, none of which holds a call.
-            Some(_) => found.extend(in_batch_form().ok().map(|call| (number, Ok(call)))),
-            // What confinement refused follows the line that has the call.
-            None if record.get("refused").is_some_and(Value::is_array) => {}
-            None if record.get("request").is_some_and(Value::is_object) => {
-                found.push_back((number, audited(&record)))
-            }
-            None => found.push_back((number, in_batch_form())),
+        let record: Value = serde_json::from_slice(&line).unwrap_or_default();
+        let has_type = text(&record, "type").is_some();
+        if has_type && record.get("payload").is_some() {
+            return self.codex.read(number, &record, line.len(), found);
         }
+        if let Some(calls) = self.transcript.read(&record) {
+            return found.extend(calls.into_iter().map(|call| (number, call)));
+        }
+        if !has_type && record.get("request").is_some_and(Value::is_object) {
+            return found.extend(self.audited(&record).transpose().map(|call| (number, call)));
+        }
+        let call = match RequestLine::parse(&line) {
+            Ok(RequestLine { request, mode, cwd }) => {
+                Ok(RecordedCall { cwd, mode, ..RecordedCall::of(request) })
+            }
+            Err(_) if holds_call(&record) => Err(UNKNOWN_FORM.to_owned()),
+            // Transcripts have many other types of line.
+            Err(_) if has_type => return,
+            Err(why) => Err(why),
+        };
+        found.push_back((number, call));
     }
 
     pub fn end(&mut self, found: &mut VecDeque<Found>) {
         self.codex.end(found);
     }
 
-    fn read_claude(&mut self, number: u64, record: &Value, found: &mut VecDeque<Found>) {
-        let cwd = text(record, "cwd").map(PathBuf::from);
-        let session = record.get("sessionId").cloned().unwrap_or_default();
-        if let Some(cwd) = cwd.as_ref().filter(|_| self.claude.as_ref().is_none_or(|(id, _)| *id != session))
+    /// A line of the audit log, or another whose `request` is in the batch form. `None` if an earlier line has
+    /// the same call.
+    fn audited(&mut self, record: &Value) -> Result<Option<RecordedCall>, String> {
+        record["version"].as_u64().map_or(Ok(()), check_version)?;
+        let (written, owned) = (&record["request"], |key| text(record, key).map(str::to_owned));
+        let caller = Caller { agent: owned("agent"), session: owned("session"), call: owned("call") };
+        let identity = (text(record, "host"), &caller.session, written.to_string(), text(record, "cwd"));
+        if (record["refused"].is_array() && record["decision"].is_null())
+            || (caller.session.is_some() && self.repeats.is_repeat(identity, caller.call.is_some()))
         {
-            self.claude = Some((session, cwd.clone()));
+            return Ok(None);
         }
-        let content =
-            record.pointer("/message/content").filter(|_| text(record, "type") == Some("assistant"));
-        let uses = content.and_then(Value::as_array).into_iter().flatten();
-        for tool_use in uses.filter(|part| text(part, "type") == Some("tool_use")) {
-            let requests =
-                text(tool_use, "name").ok_or_else(|| "a tool call has no name".to_owned()).and_then(|name| {
-                    let input = tool_use.get("input").unwrap_or(&Value::Null);
-                    claude::tools::requests(name, input, cwd.as_deref().unwrap_or(".".as_ref()))
-                });
-            let session_folder = self.claude.as_ref().map(|(_, folder)| folder.clone());
-            let call = |requests| RecordedCall {
-                requests,
-                cwd: cwd.clone(),
-                session_folder,
-                ..RecordedCall::default()
-            };
-            found.push_back((number, requests.map(call)));
-        }
+        let request = RequestLine::from_json(written.clone()).map_err(|error| error.to_string())?.request;
+        let path = |key| text(record, key).map(PathBuf::from);
+        Ok(Some(RecordedCall {
+            cwd: path("cwd"),
+            workspace: path("workspace"),
+            session_folder: path("cwd"),
+            mode: owned("mode"),
+            origin: Origin { time: time(record, "time"), user: owned("user"), host: owned("host"), caller },
+            ..RecordedCall::of(request)
+        }))
     }
 }
 
-/// A line of the audit log, or another whose `request` is in the batch form.
-fn audited(record: &Value) -> Result<RecordedCall, String> {
-    if let Some(version) = record.get("version").and_then(Value::as_u64).filter(|it| *it > AUDIT_VERSION) {
-        return Err(format!("the line is of version {version}, which a later tollgate wrote"));
+/// Whether there seems to be a tool call anywhere in it. The parser has bounded its depth.
+fn holds_call(value: &Value) -> bool {
+    let is_filled = |value: &Value| value.is_object() || value.as_array().is_some_and(|it| !it.is_empty());
+    match value {
+        Value::Array(items) => items.iter().any(holds_call),
+        Value::Object(fields) => {
+            text(value, "type").is_some_and(|kind| CALL_TYPES.contains(&kind))
+                || CALL_KEYS.iter().filter_map(|key| fields.get(*key)).any(is_filled)
+                || fields.values().any(holds_call)
+        }
+        _ => false,
     }
-    let written = record.get("request").cloned().unwrap_or_default();
-    let request = RequestLine::from_json(written).map_err(|error| error.to_string())?.request;
-    let path = |key| text(record, key).map(PathBuf::from);
-    let mode = text(record, "mode").map(str::to_owned);
-    Ok(RecordedCall {
-        cwd: path("cwd"),
-        workspace: path("workspace"),
-        session_folder: path("cwd"),
-        mode,
-        ..RecordedCall::of(request)
-    })
 }

@@ -6,18 +6,20 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek, Write};
 
 use super::judge::Judge;
-use super::tally::Tally;
-use super::{LISTED, RecordedCall, Suggestion};
+use super::{LISTED, RecordedCall};
+use crate::authoring::report::{Suggestion, Tally};
 use crate::authoring::specs::Position;
 use crate::gate::{self, Grant};
 use crate::{Context, Decision, Policy, Verdict};
+
+const LONGEST_RULE: usize = 1024;
 
 /// A set of the rules that are measured, one bit each.
 type Rules = u16;
 
 #[derive(Default)]
 pub struct Savings {
-    candidates: Tally,
+    candidates: Tally<String>,
     /// The prompts that an `allow` could remove. The file has no name, so nothing stays behind.
     prompts: Option<BufWriter<File>>,
 }
@@ -39,8 +41,8 @@ impl Savings {
             asked().map(|verdict| gate::narrow_rules(policy, verdict, context)).collect();
         let mut rules: BTreeSet<_> =
             grants.iter().flatten().flatten().map(|it| as_rule(policy, it)).collect();
-        if let (Some(rule), true) = (rules.pop_first(), rules.is_empty()) {
-            self.candidates.add(rule);
+        if let Some(rule) = rules.pop_first().filter(|rule| rules.is_empty() && rule.len() <= LONGEST_RULE) {
+            *self.candidates.entry(rule) += 1;
         }
         let prompts = match &mut self.prompts {
             Some(prompts) => prompts,
@@ -54,7 +56,7 @@ impl Savings {
     pub fn measure(self, judge: &Judge<'_>) -> io::Result<(Vec<Suggestion>, u64)> {
         let Some(prompts) = self.prompts else { return Ok((Vec::new(), 0)) };
         let file = prompts.into_inner()?;
-        let candidates = self.candidates.commonest(Rules::BITS as usize);
+        let candidates = self.candidates.into_ranked().into_iter().take(Rules::BITS as usize);
         let (rules, mut judges): (Vec<_>, Vec<_>) =
             candidates.filter_map(|(rule, _)| judge.with_rules(&rule).map(|judge| (rule, judge))).unzip();
         let mut saved: HashMap<Rules, u64> = HashMap::new();

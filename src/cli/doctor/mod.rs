@@ -13,7 +13,7 @@ mod system;
 use std::collections::BTreeSet;
 use std::env;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use self::json::{AgentSummary, HookSummary, PolicySummary, Scope, Summary};
@@ -77,6 +77,18 @@ impl Doctor {
         }
         Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+/// The audit logs of the hooks that agents run when they are started in `project`.
+pub fn audit_logs(project: &Path) -> BTreeSet<PathBuf> {
+    let mut logs = BTreeSet::new();
+    for agent in AGENTS {
+        let found = agent.inspect(project);
+        let hooks =
+            found.handlers.iter().filter_map(|it| Registered::new(it, agent.name(), &found.variables));
+        logs.extend(hooks.filter_map(|hook| hook.audit_log()).map(|log| project.join(log)));
+    }
+    logs
 }
 
 /// Reports on an agent that is started in any of `folders`, and returns its hooks of tollgate's.

@@ -194,6 +194,11 @@ impl<'a> Registered<'a> {
         })
     }
 
+    /// Where it logs, if it does.
+    pub fn audit_log(&self) -> Option<PathBuf> {
+        Hook::try_parse_from(self.words()?.into_iter().skip(1)).ok()?.policy.audit
+    }
+
     /// The owner edits the policies that their own shell names, and the hook may read others.
     fn report_other_folder(&self, hooks: Option<&Path>, report: &mut Report) {
         let Some((hooks, usual)) = hooks.zip(own::config_folder()) else { return };

@@ -32,6 +32,12 @@ pub(super) fn sealed(policy: &Policy, request: &Request, context: &Context) -> O
     serde_json::from_str(&masked.to_string().replace(MASK, &format!("{SEAL}{:.32}", digest.as_str()))).ok()
 }
 
+/// The request as the audit log would have it.
+#[cfg(feature = "cli")]
+pub(crate) fn masked(policy: &Policy, request: &Request, context: &Context) -> Value {
+    Masker::new(policy, context).request(request)
+}
+
 /// Whether it holds such a mask. A stored request that does stands for another, and never for itself.
 pub(super) fn is_sealed(request: &Request) -> bool {
     serde_json::to_string(request).is_ok_and(|json| json.contains(SEAL))
