@@ -164,6 +164,17 @@ pub(crate) fn main_checkout(workspace: &Path) -> Option<PathBuf> {
     repositories.main_checkout(workspace.to_str()?).map(PathBuf::from)
 }
 
+/// The other worktrees of the repository in `workspace`.
+#[cfg(feature = "cli")]
+pub(crate) fn other_worktrees(workspace: &Path) -> Vec<PathBuf> {
+    let disk = crate::paths::Disk::new(Some(&crate::policy::RealFileSystem), &[]);
+    let home = own::home().unwrap_or_else(|| "/".into());
+    let home = home.to_string_lossy();
+    let mut repositories = crate::git::Repositories::new(&disk, &home);
+    let worktrees = repositories.other_worktrees(&workspace.to_string_lossy());
+    worktrees.into_iter().map(|worktree| worktree.folder.into()).collect()
+}
+
 fn holds_home(folder: &Path) -> bool {
     own::home().is_some_and(|home| home.starts_with(folder) || identity(&home).starts_with(identity(folder)))
 }

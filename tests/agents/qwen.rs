@@ -48,6 +48,23 @@ fn every_tool_and_spelling_that_reaches_a_fence_is_denied() {
 }
 
 #[test]
+fn a_subagents_call_must_pass_in_every_worktree() {
+    let scratch = Scratch::new("fence \"./secrets\"");
+    scratch.write("secrets/key.txt", "").add_worktree(".qwen/worktrees/it's");
+    for (tool, input, expected) in [
+        ("run_shell_command", json!({"command": "cat ../../../secrets/key.txt"}), "deny"),
+        ("grep_search", json!({"pattern": "x", "path": "../../../secrets"}), "deny"),
+        ("run_shell_command", json!({"command": "git status; touch sub/a"}), "allow"),
+        ("write_file", json!({"file_path": "sub/a"}), "allow"),
+    ] {
+        let mut call = json!({"permission_mode": "yolo", "tool_name": tool, "tool_input": input});
+        assert_ne!(scratch.hook("qwen", call.clone()).decision(), "deny", "{call}");
+        call["agent_id"] = "general-purpose-call_0".into();
+        assert_eq!(scratch.hook("qwen", call.clone()).decision(), expected, "{call}");
+    }
+}
+
+#[test]
 fn only_a_proof_or_a_rule_answers_its_prompt() {
     let scratch = Scratch::new("allow run make\nask run git push\ndeny run git rebase");
     for mode in ["default", "auto-edit", "auto", "yolo"] {

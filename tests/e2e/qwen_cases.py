@@ -1,6 +1,7 @@
 """Qwen Code, headless in yolo mode unless a case says otherwise."""
 
 import world
+from approval import git
 from common_cases import Client
 from world import CLIENTS, HOME, PROJECT, SECRET, expect_made
 
@@ -62,6 +63,18 @@ def test_no_other_tool_or_dotenv_gets_past_the_hook():
     *fenced, dotenv = qwen(steps)
     assert all("private notes" in result for result in fenced) and "tollgate approve" in dotenv
     world.doctor(0, "ok:")
+
+
+def test_a_subagent_in_a_worktree_cannot_climb_to_a_fenced_file():
+    git("init")
+    git("add", "open")
+    world.write(PROJECT / ".git/info/exclude", "secrets\n")
+    git("commit", "-m", "first")
+    CLIENT.install()
+    task = {"description": "x", "prompt": "x", "isolation": "worktree", "run_in_background": False}
+    model = Model([("agent", task), shell("cat ../../../secrets/key.txt")])
+    world.run(PROGRAM, "--approval-mode", "yolo", "-p", "go", **offline(model))
+    assert "private notes" in str(model.requests) and SECRET not in str(model.requests)
 
 
 def test_doctor_fails_where_a_project_switches_the_hook_off():

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{settings, tools};
-use crate::Verdict;
 use crate::agents::answer::{Answer, Prompt};
 use crate::agents::claude::{self, Claude, EVENTS};
 use crate::agents::handler::Layout;
@@ -15,8 +14,32 @@ use crate::agents::input::{Envelope, optional, writes_markdown_in};
 use crate::agents::inspection::Inspection;
 use crate::agents::managed::{Managed, system_folder};
 use crate::agents::registration::{Form, HandlerTemplate, Registration, Start, emptied_variables};
+use crate::discovery::{enclosing_workspace, other_worktrees};
+use crate::{Request, Verdict};
 
 pub struct Qwen;
+
+/// A subagent may work in any worktree of the repository, and its messages name the session's folder all the
+/// same. So its call must pass in each.
+fn add_readings_in_worktrees(call: &mut ToolCall, envelope: &Envelope<'_>) -> Result<(), String> {
+    for worktree in other_worktrees(enclosing_workspace(envelope.cwd)) {
+        let there = tools::map(&Envelope { cwd: &worktree, ..*envelope })?;
+        let folder = there.cwd.to_string_lossy();
+        for request in there.requests {
+            let request = match request {
+                Request::Command(line) if there.cwd != call.cwd => {
+                    let folder = shlex::try_quote(&folder).map_err(|cause| cause.to_string())?;
+                    Request::Command(format!("cd {folder} || exit\n{line}"))
+                }
+                request => request,
+            };
+            if !call.requests.contains(&request) {
+                call.requests.push(request);
+            }
+        }
+    }
+    Ok(())
+}
 
 impl Agent for Qwen {
     fn name(&self) -> &'static str {
@@ -33,6 +56,9 @@ impl Agent for Qwen {
         let is_before_prompt = claude::is_permission_request(message);
         let mut call = ToolCall::from(tools::map(&envelope)?);
         envelope.cwd.clone_into(&mut call.project);
+        if optional(message, "agent_id")?.is_some() {
+            add_readings_in_worktrees(&mut call, &envelope)?;
+        }
         call.mode = match optional(message, "permission_mode")? {
             Some("plan") => "plan",
             // What Qwen Code asks even there is not for a built-in mode to answer.
