@@ -24,6 +24,12 @@ fn the_agents_own_prompt_comes_with_a_notice_and_no_decision() {
         let reply = run.says(0, LAPSE).json();
         assert_eq!(reply, json!({"systemMessage": reply["systemMessage"]}));
     }
+    let call = json!({"tool": "bash", "sessionID": "s", "callID": "c"});
+    let message = json!({
+        "directory": scratch.project, "worktree": scratch.project, "servers": [],
+        "input": call, "output": {"args": {"command": "cargo test"}},
+    });
+    assert_eq!(scratch.pipe("hook opencode", message.to_string()).says(0, LAPSE).json()["decision"], "none");
     assert_eq!(scratch.shell("claude", "make").decision(), "silent");
     assert_eq!(scratch.shell("codex", "cargo test").decision(), "silent");
 }

@@ -86,6 +86,10 @@ impl Agent for OpenCode {
         Some(plugin::reply(answer))
     }
 
+    fn encode_notice(&self, _message: &Value, notice: &str) -> Option<Value> {
+        Some(serde_json::json!({"decision": "none", "reason": notice}))
+    }
+
     fn registration(&self) -> Registration {
         Registration {
             file: self.folder().map(|folder| folder.join("plugins/tollgate.js")),

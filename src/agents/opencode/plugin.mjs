@@ -9,6 +9,7 @@ import { INSTALLED, judge } from "../plugin/hook.mjs";
  * @typedef {{ id: string, sessionID: string, permission: string, patterns: string[], tool?: { callID: string } }} Prompt
  * @typedef {object} Client
  * @property {{ status(options: object): Promise<{ data: object }> }} mcp
+ * @property {{ showToast(options: object): Promise<unknown> }} tui
  * @property {(options: object) => Promise<unknown>} postSessionIdPermissionsPermissionId
  */
 
@@ -93,6 +94,8 @@ export async function Tollgate({ client, directory, worktree }) {
         allowed.set(key, { tool: input.tool, output, judged: JSON.stringify(output.args) });
       } else if (decision !== "none") {
         throw new Error(reason);
+      } else if (reason) {
+        await client.tui.showToast({ body: { message: reason, variant: "warning" } });
       }
     },
 

@@ -12,7 +12,7 @@ const DECISIONS = ["allow", "ask", "deny", "none"];
 /**
  * @typedef {object} Reply
  * @property {"allow" | "ask" | "deny" | "none"} decision `none` leaves the call to the agent.
- * @property {string} reason
+ * @property {string} reason With `none`, a notice for the owner, or empty.
  * @property {string} [call] With an ask, the call as its owner is shown it.
  */
 
