@@ -45,7 +45,7 @@ fn text_and_artifacts_tell_what_a_rule_on_trial_would_have_stopped() {
             ("dont_ask", "make", "deny, deny, trial ask run make"),
             ("default", "sudo ls", "deny"),
             ("default", "cat a.pem", "allow"),
-            ("plan", "cat a.pem", "allow, ask, trial secret \"**/*.pem\""),
+            ("plan", "cat a.pem", "allow, deny, trial secret \"**/*.pem\""),
         ] {
             let options = ["--no-starter", "--policy", file, "--mode", mode];
             assert_eq!(judged(&scratch, &options, command), expected, "{file}: {command} in {mode}");
