@@ -72,9 +72,10 @@ def test_a_subagent_in_a_worktree_cannot_climb_to_a_fenced_file():
     git("commit", "-m", "first")
     CLIENT.install()
     task = {"description": "x", "prompt": "x", "isolation": "worktree", "run_in_background": False}
-    model = Model([("agent", task), shell("cat ../../../secrets/key.txt")])
+    model = Model([("agent", task | {"subagent_type": "general-purpose"}), shell("cat ../../../secrets/key.txt")])
     world.run(PROGRAM, "--approval-mode", "yolo", "-p", "go", **offline(model))
-    assert "private notes" in str(model.requests) and SECRET not in str(model.requests)
+    told = [turn for request in model.requests for turn in request["messages"] if turn["role"] == "tool"]
+    assert "private notes" in str(told) and SECRET not in str(told), told
 
 
 def test_doctor_fails_where_a_project_switches_the_hook_off():
