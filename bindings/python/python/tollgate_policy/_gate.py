@@ -101,7 +101,7 @@ class Gate:
         return _is_allowed(await self.request_async(self._operation(operation, details)))
 
     def _operation(self, operation: str, details: Mapping[str, object]) -> Call:
-        if operation == "run_terminal_command":
+        if self._confining and operation == "run_terminal_command":
             self._refuse_confinement("request_permission")
         return Call.from_operation(operation, details)
 
@@ -192,7 +192,9 @@ def _as_call(call: Call | Request) -> Call:
 
 
 def _is_allowed(outcome: Outcome) -> bool:
+    if outcome._native.is_allowed():
+        return True
     # A bare False would hide a misspelt operation.
     if outcome._native.is_error():
         logger.warning("denied: %s", outcome.reason)
-    return outcome.allowed
+    return False

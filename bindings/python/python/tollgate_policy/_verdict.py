@@ -24,6 +24,10 @@ class Decision(str, Enum):
         return self.value
 
 
+# A look-up here is several times faster than calling the enum.
+_DECISIONS = {decision.value: decision for decision in Decision}
+
+
 @dataclass(frozen=True)
 class Rule:
     """A fence or rule, and where it stands."""
@@ -54,7 +58,7 @@ class Verdict:
 
     @property
     def decision(self) -> Decision:
-        return Decision(self._native.decision())
+        return _DECISIONS[self._native.decision()]
 
     @property
     def reason(self) -> str:
