@@ -41,7 +41,7 @@ def shell(user: str | int, line: str, text: str = "", **variables: str) -> subpr
         stderr=subprocess.STDOUT,
         text=True,
         check=False,
-        preexec_fn=become,  # noqa: PLW1509 (`user=` cannot take root back first)
+        preexec_fn=become,  # `user=` cannot take root back first.
     )
     print(f"{user}$ {line}\n{done.stdout}[status {done.returncode}]")
     return done
