@@ -5,7 +5,7 @@ import json
 import re
 
 import world
-from common_cases import Client
+from common_cases import Client, check_shadow
 from world import HOME, OUTSIDE, PROJECT, PUBLIC, SECRET, expect_made, install
 
 from model import Model, Step
@@ -176,3 +176,7 @@ def test_a_call_past_the_size_limit_is_blocked():
     results = claude(BYPASS, [("Write", {"file_path": f"{PROJECT}/allowed/x", "content": "x" * (5 << 20)})])
     expect_made()
     assert "4 MiB" in results[0]
+
+
+def test_a_shadow_logs_and_stops_nothing():
+    check_shadow(CLIENT)

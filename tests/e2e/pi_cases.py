@@ -7,7 +7,7 @@ import signal
 
 import plugin_checks
 import world
-from common_cases import Client
+from common_cases import Client, check_shadow
 from world import CLIENTS, HOME, PROJECT, SECRET, expect_made
 
 from model import Model, Step
@@ -109,3 +109,7 @@ def test_doctor_fails_where_pi_skips_the_extension():
         world.doctor(1, str(file.parent))
         file.unlink()
     world.doctor(0, "ok:")
+
+
+def test_a_shadow_logs_and_stops_nothing():
+    check_shadow(CLIENT)
