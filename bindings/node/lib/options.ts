@@ -6,8 +6,19 @@ import { native, type NativePermissionOptions, settings, wrap } from "./native.j
 import { Policy } from "./policy.js";
 import type { Details, Operation } from "./request.js";
 
-export const PermissionStatus = { GRANTED: "granted", DENIED: "denied" } as const;
+/** What the owner says. */
+export const PermissionStatus = {
+  DENIED: "no",
+  GRANTED: "once",
+  /** Yes, and the rules in the card's `always` hold for as long as the gate lives. */
+  SESSION: "session",
+  /** Yes, and those rules are saved for this workspace. */
+  ALWAYS: "always",
+} as const;
 export type PermissionStatus = (typeof PermissionStatus)[keyof typeof PermissionStatus];
+
+/** From the one that grants least. */
+const STATUSES = Object.values(PermissionStatus);
 
 /** One request that the owner is asked about. */
 export interface PermissionRequest {
@@ -68,21 +79,21 @@ export class PermissionOptions {
   }
 }
 
-/** The callback sees one request at a time, so it must grant each of a card's that is asked. */
+/** The callback sees one request at a time, so the card's answer is the least that it grants those that are asked. */
 function approverFor(callback: PermissionCallback): Approver {
   return (card, { signal }) => {
-    const askAll = ([item, ...rest]: CardItem[]): Answer | PromiseLike<Answer> => {
-      if (!item) return "once";
+    const askAll = ([item, ...rest]: CardItem[], least: PermissionStatus): Answer | PromiseLike<Answer> => {
       if (signal.aborted) return "no";
-      const goOn = (status: unknown): Answer | PromiseLike<Answer> => {
-        if (status === PermissionStatus.GRANTED) return askAll(rest);
-        if (status === PermissionStatus.DENIED) return "no";
-        throw new Error("the callback gave no PermissionStatus");
+      if (!item || least === PermissionStatus.DENIED) return least;
+      const goOn = (status: PermissionStatus): Answer | PromiseLike<Answer> => {
+        if (!STATUSES.includes(status)) throw new Error("the callback gave no PermissionStatus");
+        return askAll(rest, STATUSES.indexOf(status) < STATUSES.indexOf(least) ? status : least);
       };
       const details = { ...card.details, ...item.arguments };
       const status = callback({ operation: item.operation, details, card, signal });
       return isThenable(status) ? status.then(goOn) : goOn(status);
     };
-    return askAll(card.items.filter((item) => item.verdict.decision === "ask"));
+    const asked = card.items.filter((item) => item.verdict.decision === "ask");
+    return askAll(asked, PermissionStatus.ALWAYS);
   };
 }

@@ -6,7 +6,7 @@ import { PermissionOptions, PermissionStatus, Policy } from "tollgate-policy";
 import { never, world } from "./world.mjs";
 
 const { workspace } = world();
-const { GRANTED, DENIED } = PermissionStatus;
+const { GRANTED, SESSION, DENIED } = PermissionStatus;
 
 function gateWith(options) {
   const notices = [];
@@ -44,12 +44,12 @@ test("the allowlist and the protection of files", () => {
   assert.equal(gate.requestPermission("run_terminal_command", { command: "make" }), false);
 });
 
-test("only GRANTED grants", async () => {
+test("nothing but a yes grants", async () => {
   const fail = () => {
     throw new Error("broken");
   };
   const details = { target_file: "a.txt" };
-  for (const callback of [() => DENIED, () => true, () => undefined, () => "once", fail]) {
+  for (const callback of [() => DENIED, () => true, () => undefined, () => "yes", fail]) {
     assert.equal(
       gateWith({ permissionCallback: callback }).gate.requestPermission("edit_file", details),
       false,
@@ -76,6 +76,14 @@ test("what cannot be read is denied, with a notice", async () => {
   [/no operation `launch`/, /one path/, /lone surrogate/, /details/].forEach((it, n) =>
     assert.match(notices[n], it),
   );
+});
+
+test("a card is remembered only if each of its requests is", () => {
+  const permissionCallback = ({ operation }) => (operation === "edit_file" ? SESSION : GRANTED);
+  const { gate } = gateWith({ permissionCallback });
+  assert.equal(gate.request([{ delete: "b" }, { edit: "a" }]).answer, "once");
+  assert.equal(gate.request([{ edit: "a" }, { edit: "b" }]).answer, "session");
+  assert.equal(gate.request({ edit: "a" }).cause, "policy");
 });
 
 test("the callback must grant each request of a card", async () => {
