@@ -91,10 +91,19 @@ test("what Claude Code itself asks about needs the owner's yes, or the host's", 
   assert.deepEqual([hooked.length, lines().length], [3, 3]);
 });
 
-test("the gate does not lift the plan mode, and denies what it cannot read", async () => {
+test("the gate does not lift the plan mode", async () => {
   const { workspace, gate, has } = world();
   const write = ["Write", { file_path: join(workspace, "allowed/a"), content: "x" }];
-  const results = await converse(gate(), [write, bash("ls \ud800")], { permissionMode: "plan" });
+  await converse(gate(), [write], { permissionMode: "plan" });
   assert.equal(has("allowed/a"), false);
-  assert.match(results[1], /lone surrogate/);
+});
+
+// Claude Code checks a call's input before its hooks, so no model can bring this about.
+test("a call that cannot be read is denied", async () => {
+  const { workspace: cwd, gate } = world();
+  const [hook] = guardOptions(gate()).hooks.PreToolUse[0].hooks;
+  const event = { hook_event_name: "PreToolUse", cwd, tool_name: "Bash", tool_input: { command: 1 } };
+  const { hookSpecificOutput: reply } = await hook(event, "toolu_0", {});
+  assert.equal(reply.permissionDecision, "deny");
+  assert.match(reply.permissionDecisionReason, /cannot be read/);
 });
