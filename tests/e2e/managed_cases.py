@@ -27,7 +27,9 @@ def install(agent: str, *options: str) -> None:
 
 
 def expect_held(client) -> None:
-    fenced, public = client.run([client.command(f"cat {it}") for it in ("secrets/key.txt", "open/readme.txt")])
+    fenced, public = client.run(
+        [client.command(f"cat {it}") for it in ("secrets/key.txt", "open/readme.txt")]
+    )
     assert "company notes" in fenced and SECRET not in fenced and PUBLIC in public
     denials = [line for line in machine.logged("dev") if line["decision"] == "deny"]
     assert denials[-1]["agent"] == client.name and denials[-1]["user"] == "dev"
@@ -43,7 +45,9 @@ def test_claude_code_is_held():
     for settings in (PROJECT / ".claude/settings.json", claude_cases.SETTINGS):
         world.write(settings, {"disableAllHooks": True, "env": variables})
     install("claude")
-    steps = [("Read", {"file_path": str(file)}) for file in (PROJECT / "secrets/key.txt", HOME / "other/diary.txt")]
+    steps = [
+        ("Read", {"file_path": str(file)}) for file in (PROJECT / "secrets/key.txt", HOME / "other/diary.txt")
+    ]
     steps.append(("Read", {"file_path": f"{PROJECT}/open/readme.txt"}))
     for options in ([], ["--bare"]):
         *fenced, public = claude_cases.claude(claude_cases.BYPASS, steps, *options)
@@ -57,7 +61,9 @@ def test_claude_code_is_held():
 def test_codex_is_held():
     def read() -> list[str]:
         off = f'features.hooks = false\nprojects."{PROJECT}".trust_level = "trusted"\n'
-        model = configure([codex_cases.read(f"cat {it}") for it in ("secrets/key.txt", "open/readme.txt")], off)
+        model = configure(
+            [codex_cases.read(f"cat {it}") for it in ("secrets/key.txt", "open/readme.txt")], off
+        )
         Client("decline").turn("never", "danger-full-access")
         return model.results()
 
@@ -94,7 +100,8 @@ def test_copilot_cli_is_held():
     assert world.run("git", "init", "-q").returncode == 0
     for settings in (PROJECT / ".github/copilot/settings.json", HOME / ".copilot/settings.json"):
         world.write(settings, {"disableAllHooks": True})
-    install("copilot")
+    # With every agent's hook in place, since it also runs some of Claude Code's.
+    install("")
     expect_held(copilot_cases.CLIENT)
     machine.doctor(0)
 
@@ -111,7 +118,9 @@ def test_qwen_code_is_held_and_its_gap_is_reported():
 
 
 def test_opencode_is_held():
-    machine.write("/etc/opencode/opencode.json", '{\n  // From the security team.\n  "share": "disabled"\n}\n')
+    machine.write(
+        "/etc/opencode/opencode.json", '{\n  // From the security team.\n  "share": "disabled"\n}\n'
+    )
     theirs = Path("/etc/opencode/opencode.json").read_text()
     world.write(PROJECT / "opencode.json", {"plugin": []})
     install("opencode")

@@ -38,7 +38,12 @@ def test_each_user_has_their_own_home_policy_and_log():
         assert "hosts.policy:1" in hook(user, "curl https://site.test")
         assert {line["user"] for line in machine.logged(user)} == {user}
     assert "e2e.policy" in hook("dev", "sl") and "e2e.policy" not in hook("eve", "sl")
-    for line in (f"cat {LOGS}/dev.jsonl", f"rm -f {LOGS}/dev.jsonl", f"echo > {DROP_IN}", "rm -f /etc/tollgate/*"):
+    for line in (
+        f"cat {LOGS}/dev.jsonl",
+        f"rm -f {LOGS}/dev.jsonl",
+        f"echo > {DROP_IN}",
+        "rm -f /etc/tollgate/*",
+    ):
         assert shell("eve", line).returncode == 1
     assert "knows no home folder" in hook(4242, "ls")
 
@@ -75,7 +80,11 @@ def test_what_a_user_could_replace_is_refused_and_nothing_is_written():
         ("mkdir -m 700 /etc/tollgate", "", "/etc/tollgate is closed"),
         ("install -D -o dev /dev/null /etc/tollgate/a.policy", "", "a.policy does not belong to root"),
         (f"mkdir /etc/tollgate; ln -s {world.POLICY_FILE} /etc/tollgate", "", "/home/dev does not belong"),
-        (f"mkdir /etc/tollgate; echo 'import \"{world.POLICY_FILE}\"' > /etc/tollgate/a.policy", "", "/home/dev"),
+        (
+            f"mkdir /etc/tollgate; echo 'import \"{world.POLICY_FILE}\"' > /etc/tollgate/a.policy",
+            "",
+            "/home/dev",
+        ),
         ("install -D /dev/null /etc/tollgate/installed.policy", "", "would hide"),
         ("install -d -o dev /etc/codex", "", "/etc/codex does not belong"),
         ("mkdir /etc/codex; echo features.hooks=false > /etc/codex/requirements.toml", "", "must be true"),
@@ -99,7 +108,9 @@ def test_other_settings_stay_and_a_dry_run_or_a_second_run_changes_nothing():
     assert root(LISTING) == before and not LOGS.exists()
     install()
     installed = root(LISTING)
-    assert "registered `" not in install() and "would be removed" in root("tollgate uninstall --system --dry-run")
+    assert "registered `" not in install() and "would be removed" in root(
+        "tollgate uninstall --system --dry-run"
+    )
     assert root(LISTING) == installed
     assert "kept" in root("tollgate uninstall --system")
     assert root(f"rm /etc/tollgate/installed.bin; {LISTING}") == before
@@ -135,7 +146,10 @@ def test_a_shadows_policy_binds_nobody_until_it_is_enforced():
     assert machine.doctor(0)["agents"][0]["hooks"][0]["shadow"]
     world.break_policy()
     assert hook("dev", read) == ""
-    assert [(line["shadow"], line["ground"]) for line in machine.logged("dev")] == [(True, "rule"), (True, "error")]
+    assert [(line["shadow"], line["ground"]) for line in machine.logged("dev")] == [
+        (True, "rule"),
+        (True, "error"),
+    ]
     world.add_rules("")
     root("tollgate install claude --system")
     assert "acme.policy:2" in hook("dev", read) and os.listdir("/etc/tollgate") == ["installed.bin"]

@@ -24,6 +24,7 @@ import copilot_cases
 import gemini_cases
 import machine
 import managed_cases
+import managed_rollout_cases
 import managed_setup_cases
 import opencode_cases
 import pi_cases
@@ -40,6 +41,7 @@ MODULES = [
     copilot_cases,
     gemini_cases,
     managed_cases,
+    managed_rollout_cases,
     managed_setup_cases,
     opencode_cases,
     pi_cases,
@@ -107,9 +109,12 @@ def jail(work: Path, confines: bool, has_root: bool) -> list[str]:
         "/opt/e2e": Path(__file__).parent,
     }
     mounts["/opt/setting_types.txt"] = Path(__file__).parents[2] / "src/agents/claude/setting_types.txt"
+    mounts["/opt/rollout.md"] = Path(__file__).parents[2] / "docs/rollout.md"
     mounts |= {f"/etc/{name}": work / "etc" / name for name in ETC}
     for inside, outside in mounts.items():
         argv += ["--ro-bind", os.path.abspath(outside), inside]
+    if has_root:
+        argv += ["--tmpfs", "/usr/local/bin"]
     argv += ["--ro-bind-try", "/etc/alternatives", "/etc/alternatives"]
     for folder in ("bin", "sbin", "lib", "lib64"):
         argv += ["--symlink", f"usr/{folder}", f"/{folder}"]
