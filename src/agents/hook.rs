@@ -24,6 +24,11 @@ pub trait Agent: Sync {
     /// The folder of the user's settings for it; `None` without a home folder.
     fn folder(&self) -> Option<PathBuf>;
 
+    /// The folder or file in which it keeps the user's sessions, if `replay` can read them.
+    fn sessions(&self) -> Option<PathBuf> {
+        None
+    }
+
     /// Whether the user has it: it has made its folder, or its name is a program on the `PATH`.
     fn is_present(&self) -> bool {
         self.folder().is_some_and(|folder| folder.is_dir()) || is_on_path(self.name())

@@ -24,7 +24,7 @@ pub struct Replay {
     #[command(flatten)]
     report: ReportArgs,
     /// Transcripts, session logs, audit logs, shell history, JSON Lines, folders of them, or `-` for the
-    /// standard input [default: your Claude Code and Codex sessions]
+    /// standard input [default: your agents' sessions]
     paths: Vec<PathBuf>,
 }
 
@@ -38,19 +38,18 @@ impl Replay {
         let defaults = defaults(&self.policy, context);
         let replay = replay::Replay::new(policy, &defaults, self.report.limit());
         let mut reader = Reader { replay, progress: progress()? };
-        let own_folders = if self.paths.is_empty() { files::own_folders() } else { Vec::new() };
-        for path in self.paths.iter().chain(own_folders.iter().filter(|folder| folder.is_dir())) {
-            reader.read_path(path)?;
-        }
+        let own_places = if self.paths.is_empty() { files::own_places() } else { Vec::new() };
+        self.paths.iter().try_for_each(|path| reader.read_path(path))?;
+        own_places.iter().filter(|place| place.exists()).try_for_each(|place| reader.read_beneath(place))?;
         reader.progress.set_message("; measuring what rules would save");
         let report = reader.replay.finish().map_err(temporary_file_failure)?;
         drop(reader.progress);
         if report.files == 0 {
             let searched: Vec<_> =
-                self.paths.iter().chain(&own_folders).map(|it| it.display().to_string()).collect();
+                self.paths.iter().chain(&own_places).map(|it| it.display().to_string()).collect();
             let searched = searched.join(" or ");
             return Err(Failure::new(format!(
-                "there is no .jsonl file in {searched}; name a log or a shell's history"
+                "there is no session log in {searched}; name a log or a shell's history"
             )));
         }
         self.report.show(&report, &Subject::Replay)?;
@@ -76,14 +75,25 @@ struct Reader<'d> {
 impl Reader<'_> {
     fn read_path(&mut self, path: &Path) -> Result<(), Failure> {
         if path.is_dir() {
-            // One file that cannot be opened is counted, and does not lose the rest.
-            return files::beneath(path, &mut |file, listed| match listed.and_then(|()| open(file)) {
-                Ok(log) => self.read(file, log),
-                Err(cause) => self.read(file, [(1, Err(cause.to_string()))]),
-            });
+            return self.read_beneath(path);
         }
         let log = open(path).map_err(|cause| Failure::at(path, cause))?;
         self.read(path, log)
+    }
+
+    /// One file that cannot be opened is counted, and does not lose the rest.
+    fn read_beneath(&mut self, place: &Path) -> Result<(), Failure> {
+        files::beneath(place, &mut |file, listed| match listed.and_then(|()| open(file)) {
+            Ok(log) => self.read(file, log),
+            Err(cause) => {
+                self.warn(&format!("{} is left out: {cause}", file.display()));
+                self.read(file, [(1, Err(cause.to_string()))])
+            }
+        })
+    }
+
+    fn warn(&self, warning: &str) {
+        self.progress.suspend(|| output::warn(&printable(warning)));
     }
 
     fn read(
@@ -101,9 +111,7 @@ impl Reader<'_> {
         }
         if unknown > 0 {
             let lines = counted(unknown, "line");
-            let warning =
-                format!("{name}: replay cannot read the tool calls in {lines}, and leaves them out");
-            self.progress.suspend(|| output::warn(&printable(&warning)));
+            self.warn(&format!("{name}: replay cannot read the tool calls in {lines}, and leaves them out"));
         }
         Ok(())
     }

@@ -78,7 +78,7 @@ fn what_was_enforced_is_told_apart_from_shadow_and_trial() {
     for part in [
         "6 requests in 1 file\nFrom 2026-03-02 10:00 to 2026-03-08 23:59 UTC\n",
         "Enforced\n  allowed        3   60.0%\n",
-        "rules on trial would have\n  asked          0\n  denied         1\n",
+        "Rules on trial would have\n  asked          0\n  denied         1\n",
         "  2026-03-08 23:59:59  ben@two  codex  /home/ben/application  (log:3)\n    > git push last\n",
         "  [shadow]  2026-03-04 10:00:00  ana@one",
         "    - a.example is not allowed\n",

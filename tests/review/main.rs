@@ -12,5 +12,6 @@ mod log;
 mod page;
 mod replay;
 mod scratch;
+mod sessions;
 #[path = "../support/scratch.rs"]
 mod support;

@@ -29,7 +29,7 @@ fn the_page_has_each_part_and_needs_nothing_else() {
     for part in [
         "A bar is 6 hours",
         "<code>deny run git push</code>",
-        "`cargo test` runs code",
+        "<code>cargo test</code> runs code",
         "<code>allow run cargo test</code>",
         "<code>git push last</code>",
         ">shadow</span> <time>2026-03-04 10:00:00</time>",

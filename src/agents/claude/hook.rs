@@ -75,6 +75,10 @@ impl Agent for Claude {
         settings::folder()
     }
 
+    fn sessions(&self) -> Option<PathBuf> {
+        Some(self.folder()?.join("projects"))
+    }
+
     fn other_sender(&self, message: &Value) -> Option<&'static dyn Agent> {
         if Cursor::is_sender_of(message) { Some(&Cursor) } else { None }
     }

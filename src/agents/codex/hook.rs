@@ -59,6 +59,10 @@ impl Agent for Codex {
         folder()
     }
 
+    fn sessions(&self) -> Option<PathBuf> {
+        Some(self.folder()?.join("sessions"))
+    }
+
     /// Codex reports `bypassPermissions` whenever it never asks, even in a read-only plan, so that is
     /// taken as `default`.
     fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<ToolCall, String> {

@@ -44,6 +44,10 @@ impl Agent for Copilot {
         settings::folder()
     }
 
+    fn sessions(&self) -> Option<PathBuf> {
+        Some(self.folder()?.join("session-state"))
+    }
+
     fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<ToolCall, String> {
         let (tool, cwd) = (required(message, "toolName")?, Path::new(required(message, "cwd")?));
         let input = arguments(message).ok_or("`toolArgs` is missing")?;

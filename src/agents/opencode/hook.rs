@@ -47,6 +47,11 @@ impl Agent for OpenCode {
         )
     }
 
+    fn sessions(&self) -> Option<PathBuf> {
+        let data = path_variable("XDG_DATA_HOME").or_else(|| Some(own::home()?.join(".local/share")))?;
+        Some(data.join("opencode/opencode.db"))
+    }
+
     fn decode(&self, message: &Value, _chosen_mode: Option<&str>) -> Result<ToolCall, String> {
         let (tool, cwd) = (required(&message["input"], "tool")?, required(message, "directory")?);
         let input = message.pointer("/output/args").ok_or("`output.args` is missing")?;

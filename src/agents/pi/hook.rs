@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{settings, tools};
 use crate::agents::answer::{Answer, Prompt};
 use crate::agents::hook::{Agent, ToolCall};
-use crate::agents::input::{Envelope, required};
+use crate::agents::input::{Envelope, path_variable, required};
 use crate::agents::inspection::Inspection;
 use crate::agents::plugin;
 use crate::agents::registration::{Form, Registration};
@@ -47,6 +47,10 @@ impl Agent for Pi {
 
     fn folder(&self) -> Option<PathBuf> {
         settings::folder()
+    }
+
+    fn sessions(&self) -> Option<PathBuf> {
+        path_variable("PI_CODING_AGENT_SESSION_DIR").or_else(|| Some(self.folder()?.join("sessions")))
     }
 
     /// Other programs are called `pi` too.

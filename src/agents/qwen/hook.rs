@@ -10,7 +10,7 @@ use crate::agents::answer::{Answer, Prompt};
 use crate::agents::claude::{self, Claude, EVENTS};
 use crate::agents::handler::Layout;
 use crate::agents::hook::{Agent, ToolCall};
-use crate::agents::input::{Envelope, optional, writes_markdown_in};
+use crate::agents::input::{Envelope, optional, path_variable, writes_markdown_in};
 use crate::agents::inspection::Inspection;
 use crate::agents::managed::{Managed, system_folder};
 use crate::agents::registration::{Form, HandlerTemplate, Registration, Start, emptied_variables};
@@ -48,6 +48,10 @@ impl Agent for Qwen {
 
     fn folder(&self) -> Option<PathBuf> {
         settings::folder()
+    }
+
+    fn sessions(&self) -> Option<PathBuf> {
+        Some(path_variable("QWEN_RUNTIME_DIR").or_else(|| self.folder())?.join("projects"))
     }
 
     /// `auto-edit` is not `accept_edits`, which would also answer the prompts for commands that write.

@@ -1,13 +1,14 @@
 //! Judging past work, in constant memory.
 //!
 //! `files` finds the logs and `log` reads calls from one, through `records` for JSON and `history` for shells.
-//! `codex` and `transcript` know the agents' own records.
+//! `codex` and `transcript` know the agents' own records, and `database` gets OpenCode's.
 //!
 //! A [`Replay`] judges them, and adds them to a report. The `prompts` that a rule could remove wait in a
 //! temporary file, so that `savings` can judge them again with each rule that it suggests.
 
 pub mod cause;
 mod codex;
+mod database;
 pub mod files;
 mod history;
 mod judge;

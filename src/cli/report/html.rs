@@ -23,6 +23,15 @@ impl fmt::Display for Escaped<'_> {
     }
 }
 
+/// A sentence of tollgate's, with what it quotes in backticks as code. If there are more, some are a user's,
+/// and all stay.
+pub fn prose(text: &str) -> String {
+    if text.matches('`').count() != 2 {
+        return Escaped(text).to_string();
+    }
+    Escaped(text).to_string().replacen('`', "<code>", 1).replacen('`', "</code>", 1)
+}
+
 /// A count with its thousands set apart.
 pub struct Number(pub u64);
 

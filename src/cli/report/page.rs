@@ -7,7 +7,7 @@ use std::fmt::{self, Formatter};
 
 use super::Subject;
 use super::chart::Chart;
-use super::html::{Escaped, Number, percent};
+use super::html::{Escaped, Number, percent, prose};
 use super::wording::{self, DECISIONS, UNNAMED};
 use crate::Decision;
 use crate::authoring::report::{Counts, Denial, Listed, Refusal, Report, Rule, Standing};
@@ -19,8 +19,9 @@ const HEAD: &str = r#"<html lang=en>
 <meta http-equiv=Content-Security-Policy content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <meta name=viewport content="width=device-width, initial-scale=1">
 <link rel=icon href="data:,">"#;
-/// How many entries of a table, and of a list of requests, are open. The rest are folded away.
+/// How many entries of each kind of list are open. The rest are folded away.
 const OPEN_ROWS: usize = 8;
+const OPEN_GROUPS: usize = 5;
 const OPEN_REQUESTS: usize = 20;
 
 pub struct Page<'r> {
@@ -41,8 +42,8 @@ impl fmt::Display for Page<'_> {
                 Chart { periods: timeline, totals: counts }.fmt(f)
             })?;
             section(f, "rules", "The rules that fire most", |f| self.rules(f))?;
-            self.groups(f)?;
             section(f, "prompts", "Prompts", |f| self.prompts(f))?;
+            self.groups(f)?;
             section(f, "denials", "Denials", |f| self.denials(f))?;
         } else {
             writeln!(f, "<section><p class=empty>There is no request to show.</p></section>")?;
@@ -65,12 +66,12 @@ impl Page<'_> {
             let lines = counted(report.unreadable, "line");
             writeln!(
                 f,
-                "<p class=warning><a href=#unreadable>{lines} could not be read</a>, and no count has them.</p>"
+                "<p class=warning><a href=#unreadable>{lines} could not be read</a>, so the counts may be too low.</p>"
             )?;
         }
         if report.total > 0 {
             let links =
-                [("time", "Over time"), ("rules", "Rules"), ("who", "Who and where"), ("prompts", "Prompts")];
+                [("time", "Over time"), ("rules", "Rules"), ("prompts", "Prompts"), ("who", "Who and where")];
             write!(f, "<nav>")?;
             let links =
                 links.into_iter().filter(|(id, _)| *id != "who" || wording::groups(report).count() > 0);
@@ -118,7 +119,7 @@ impl Page<'_> {
         writeln!(f, "<div class=columns id=who>")?;
         for (list, heading, groups) in wording::groups(self.report) {
             section(f, list, heading, |f| {
-                folded(f, groups, OPEN_ROWS, |f, groups| {
+                folded(f, groups, OPEN_GROUPS, |f, groups| {
                     let name =
                         |name: Option<&str>| format!("<bdi>{}</bdi>", Escaped(name.unwrap_or(UNNAMED)));
                     table(f, "Name", groups.iter().map(|it| (name(it.name.as_deref()), &it.counts)))
@@ -140,7 +141,7 @@ impl Page<'_> {
         note(f, wording::sample_note(self.report))?;
         writeln!(f, "<div class=columns><div class=ask><h3>The commonest causes</h3><ol class=ranked>")?;
         for cause in &prompts.causes {
-            ranked(f, &Escaped(&cause.cause).to_string(), cause.count, commonest.count)?;
+            ranked(f, &prose(&cause.cause), cause.count, commonest.count)?;
         }
         writeln!(f, "</ol></div><div class=allow><h3>Rules that would spare them</h3><ol class=ranked>")?;
         for suggestion in &prompts.suggestions {
@@ -244,7 +245,7 @@ pub fn table<'c>(
     for (name, counts) in entries {
         write!(f, "<tbody>")?;
         for (index, (standing, decisions)) in counts.present().enumerate() {
-            write!(f, "<tr><th scope=row>{}{}", if index == 0 { &name } else { "" }, tag(standing))?;
+            write!(f, "<tr><th scope=row>{}{}", tag(standing), if index == 0 { &name } else { "" })?;
             for (decision, _) in DECISIONS {
                 match decisions.get(decision) {
                     0 => write!(f, "<td class=zero>0")?,
@@ -279,10 +280,10 @@ fn denial(f: &mut Formatter<'_>, denial: &Denial) -> fmt::Result {
     let why = match &denial.rule {
         Some(rule) => {
             let because = denial.because.as_ref().filter(|because| !rule.text.contains(*because));
-            let because = because.map(|because| format!(" {}", Escaped(because))).unwrap_or_default();
+            let because = because.map(|because| format!(" <q>{}</q>", Escaped(because))).unwrap_or_default();
             format!("By {}{because}", cited(rule))
         }
-        None => format!("By no rule: {}.", Escaped(&wording::ground(denial))),
+        None => format!("By no rule: {}.", prose(&wording::ground(denial))),
     };
     request(f, &denial.listed, denial.standing, &[why])
 }

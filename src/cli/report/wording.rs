@@ -35,8 +35,8 @@ pub fn heading(standing: Standing, subject: &Subject) -> &'static str {
     match (standing, subject) {
         (Standing::Enforced, Subject::Replay) => "The policy would have",
         (Standing::Enforced, Subject::Log { .. }) => "Enforced",
-        (Standing::Shadow, _) => "Not enforced: hooks in shadow would have",
-        (Standing::Trial, _) => "Not enforced: rules on trial would have",
+        (Standing::Shadow, _) => "Hooks in shadow would have",
+        (Standing::Trial, _) => "Rules on trial would have",
     }
 }
 
