@@ -1,9 +1,12 @@
 #!/usr/bin/env python3
 """Fails if optimised MIR reads a `bool` that nothing assigns.
 
-rustc 1.95's SimplifyComparisonIntegral pass deletes `found = a == b` when `found` is branched on, even
+rustc's SimplifyComparisonIntegral pass deletes `found = a == b` when `found` is branched on, even
 if it is also read, as in `at += usize::from(found)`. Tests of the result may still pass, by luck.
 Rewrite such code with an `if`.
+
+The fault is https://github.com/rust-lang/rust/issues/158206, which Rust 1.96.1 mends. Delete this check
+once `rust-version` in Cargo.toml is at least that.
 """
 
 import re
