@@ -101,17 +101,18 @@ impl<'a> Stepper<'_, 'a> {
             (words, slots) = (earlier_words, earlier_slots);
         }
         // What is left fills one open slot, or else any of these words may land in any of these slots.
-        for (index, word) in words.iter().enumerate() {
-            let after = words.len() - index - 1;
-            for (index, slot) in slots.iter().enumerate() {
-                let from_end = slots.len() - index - 1;
+        for (word_index, word) in words.iter().enumerate() {
+            for (slot_index, slot) in slots.iter().enumerate() {
+                let from_end = slots.len() - slot_index - 1;
+                let follows_open_slot = slots.iter().take(slot_index).any(|slot| slot.many);
+                let is_given = |(arg, _): &&(Arg<'_>, usize)| !arg.optional;
+                // A slot for one word is out of reach if the words that are surely given fill it first.
                 let too_late = !slot.many
-                    && slots.iter().take(index).all(|slot| !slot.many)
-                    && words.iter().take(index).filter(|word| !word.0.optional).nth(index).is_some();
+                    && !follows_open_slot
+                    && words.iter().take(word_index).filter(is_given).nth(slot_index).is_some();
                 let too_early = !slot.many
-                    && slots.iter().take(index).any(|slot| slot.many)
-                    && after > 0
-                    && words.iter().skip(index + 1).filter(|word| !word.0.optional).nth(from_end).is_some();
+                    && follows_open_slot
+                    && words.iter().skip(word_index + 1).filter(is_given).nth(from_end).is_some();
                 if !too_late && !too_early {
                     bind(word, slot, slots.len() == 1 && !word.0.optional);
                 }

@@ -255,3 +255,13 @@ fn a_files_name_in_a_format_may_assign_to_a_variable() {
     home.denies("plan", &["for f in *; do printf \"$f\" PATH; done; ls"]);
     home.allows("plan", &["for f in *; do printf '%s\\n' \"$f\"; done", "printf \"%$((1 + 2))s\" a"]);
 }
+
+#[test]
+fn the_word_before_one_that_may_vanish_may_be_the_last_operand() {
+    Home::new("deny write ./keep\ncommand pack { operands <name>... <archive> does write archive }")
+        .refuses(
+            "bypass",
+            &["pack a keep $(date +%s)", "pack a b keep $(date +%s)", "cp a b c keep $(date +%s)"],
+        )
+        .allows("bypass", &["pack keep a $(date +%s)", "pack a keep b $(date +%s)"]);
+}
