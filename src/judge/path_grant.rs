@@ -34,20 +34,6 @@ impl Rules<'_> {
             .rule_for(path, false)
             .is_some()
     }
-
-    /// Whether one of a grant's exceptions names a place that a variable has moved to the folded `path`.
-    fn excepts_moved(&self, except: &[PathPattern], kind: EffectKind, path: &str, beneath: bool) -> bool {
-        except.iter().filter(|pattern| self.follows_moves(pattern)).any(|pattern| {
-            let touches = |usual: &str, beneath| {
-                self.may_touch(pattern, Scope::Repository, &normal_form(usual, Case::Folded), beneath)
-            };
-            let moved = &self.surroundings.aliases(Group::restrictions(kind)).moved;
-            moved.iter().any(|alias| match respelled(alias, path, path) {
-                Some(usual) => touches(&usual, beneath),
-                None => self.may_hold(alias, path, beneath) && touches(&alias.named, true),
-            })
-        })
-    }
 }
 
 struct Granting<'r, 'a> {
@@ -93,12 +79,27 @@ impl<'r, 'a> Granting<'r, 'a> {
                         rules.covers(pattern, Scope::Repository, &exact, Case::Exact).is_certain()
                     }))
                     && !rules.may_restrict(id, except, &folded, beneath)
-                    && !rules.excepts_moved(except, self.kind, &folded, beneath)
+                    && !self.excepts_moved(except, &folded, beneath)
             });
             found = grants.then_some(id);
             stop_if(grants)
         });
         found
+    }
+
+    /// Whether one of a grant's exceptions names a place that a variable has moved to the folded `path`.
+    fn excepts_moved(&self, except: &[PathPattern], path: &str, beneath: bool) -> bool {
+        let rules = self.rules;
+        except.iter().filter(|pattern| rules.follows_moves(pattern)).any(|pattern| {
+            let touches = |usual: &str, beneath| {
+                rules.may_touch(pattern, Scope::Repository, &normal_form(usual, Case::Folded), beneath)
+            };
+            let moved = &rules.surroundings.aliases(Group::restrictions(self.kind), self.by_tool).moved;
+            moved.iter().any(|alias| match respelled(alias, path, path) {
+                Some(usual) => touches(&usual, beneath),
+                None => rules.may_hold(alias, path, beneath) && touches(&alias.named, true),
+            })
+        })
     }
 
     /// The rule that covered the path as it was named, if its own folder is a link to where `real` lies.

@@ -95,14 +95,15 @@ impl Rules<'_> {
         if !self.has(group) {
             return Restriction::default();
         }
+        let by_tool = matches!(touch, Touch::Effect { by_tool: true, .. });
         let mut watcher = Restricting {
             rules: self,
             group,
             is_left_out,
-            by_tool: matches!(touch, Touch::Effect { by_tool: true, .. }),
+            by_tool,
             loader: if let Touch::LoadedBy(program) = touch { Some(program) } else { None },
             named_only: touch == Touch::NamedInCode,
-            aliases: self.surroundings.aliases(group),
+            aliases: self.surroundings.aliases(group, by_tool),
             missing_roots: self.is_about_workspace(group) && self.surroundings.other_roots().is_incomplete,
             found: Restriction::default(),
         };

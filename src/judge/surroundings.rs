@@ -41,8 +41,8 @@ pub struct Surroundings {
     /// Looked up only once a rule about `./` is compared with a path.
     other_roots: OnceLock<OtherRoots>,
     listings: Listings,
-    /// For reads and for changes.
-    aliases: [OnceLock<Aliases>; 2],
+    /// For reads, for the writes of file tools, and for all other changes.
+    aliases: [OnceLock<Aliases>; 3],
     /// See [`Self::names_to_look_up`].
     is_workspace_unnamed: OnceLock<bool>,
 }
@@ -136,12 +136,16 @@ impl Surroundings {
     }
 
     /// The places that the paths which restrict `group` stand for, so that those are restricted too.
-    pub(super) fn aliases(&self, group: Group) -> &Aliases {
-        let [reads, changes] = &self.aliases;
-        let read = Group::restrictions(EffectKind::Read);
-        // Whatever restricts a write, or is named to unseen code, restricts a delete too.
-        let (cell, group) =
-            if group == read { (reads, read) } else { (changes, Group::restrictions(EffectKind::Delete)) };
+    pub(super) fn aliases(&self, group: Group, by_tool: bool) -> &Aliases {
+        let [reads, edits, changes] = &self.aliases;
+        let (cell, group) = if group == Group::restrictions(EffectKind::Read) {
+            (reads, group)
+        } else if by_tool && group == Group::restrictions(EffectKind::Write) {
+            (edits, group)
+        } else {
+            // But for `edit` rules, whatever restricts a write or a name in unseen code restricts a delete too.
+            (changes, Group::restrictions(EffectKind::Delete))
+        };
         cell.get_or_init(|| {
             let mut aliases = Aliases::default();
             if self.file_system.is_some() {

@@ -336,3 +336,13 @@ fn an_ignore_file_that_is_not_known_may_bring_back_any_name() {
         .allows("plan", &["seek --list .ignore ."])
         .refuses("plan", &["seek --list \"$name\" ."]);
 }
+
+#[test]
+fn an_edit_rule_holds_where_a_link_in_its_path_leads() {
+    let home = Home::new("deny edit ./manual");
+    home.link("project/manual", "docs");
+    let edit = |path: &str| home.decide("bypass", &Request::Edit(path.into())).decision();
+    home.allows("bypass", &["echo x > docs/guide.md"]);
+    assert_eq!(edit("docs/guide.md"), Decision::Deny);
+    assert_eq!(edit("README.md"), Decision::Allow);
+}
