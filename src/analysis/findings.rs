@@ -176,6 +176,11 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
+    /// Counts the finding among the call's certain or possible effects.
+    pub fn add_effect(&mut self, finding: &Finding<'_>) {
+        if finding.certain { &mut self.effects } else { &mut self.possible_effects }.insert(finding.kind);
+    }
+
     /// What the surroundings may put in these slots of the spec or extension `unit`.
     pub fn ambient_values<'s>(
         &self,

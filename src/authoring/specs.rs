@@ -54,7 +54,7 @@ impl<'p> Position<'p> {
 
     /// Whether some value may come from the surroundings.
     pub fn has_ambient_values(&self) -> bool {
-        let mut clauses = self.0.reachable().into_iter().flat_map(all_clauses);
+        let mut clauses = self.0.reachable().into_iter().flat_map(State::all_clauses);
         clauses.any(|clause| matches!(clause.action, Action::Ambient { .. } | Action::AmbientFrom { .. }))
     }
 
@@ -63,19 +63,11 @@ impl<'p> Position<'p> {
         let states = self.0.reachable();
         let mut options = states.iter().filter_map(|state| state.option(&pattern.spelling));
         options.all(|option| {
-            let clauses = states.iter().copied().flat_map(all_clauses);
+            let clauses = states.iter().copied().flat_map(State::all_clauses);
             let mut brought = clauses.filter(|clause| depends_on(clause, option)).chain(&option.clauses);
             brought.all(|clause| effects(clause).iter().all(EffectKind::comes_with_any_option))
         })
     }
-}
-
-fn own_clauses(state: &State) -> impl Iterator<Item = &Clause> {
-    state.clauses.iter().chain(state.operands.iter().flat_map(|line| &line.clauses))
-}
-
-pub fn all_clauses(state: &State) -> impl Iterator<Item = &Clause> {
-    own_clauses(state).chain(state.options.iter().flat_map(|option| &option.clauses))
 }
 
 fn depends_on(clause: &Clause, option: &Opt) -> bool {
@@ -151,7 +143,7 @@ pub fn grantable(policy: &Policy, pattern: &RunPattern) -> Vec<EffectKind> {
             let names_options =
                 pattern.words.options.iter().flatten().any(|option| !position.is_idle(option));
             for state in position.0.reachable() {
-                let own = own_clauses(state).map(|clause| (clause, !needs_option(clause)));
+                let own = state.own_clauses().map(|clause| (clause, !needs_option(clause)));
                 let attached = state.options.iter().flat_map(|option| &option.clauses).map(|it| (it, false));
                 for (clause, is_own) in own.chain(attached) {
                     let is_granted =

@@ -25,7 +25,7 @@ pub fn admit(mut layer: Layer, earlier: &[&Layer]) -> Result<Layer, String> {
 fn check_modes(layer: &Layer, earlier: &[&Layer]) -> Result<Vec<String>, String> {
     let mut known = HashMap::<&str, &Mode>::new();
     for mode in earlier.iter().flat_map(|layer| &layer.modes) {
-        for word in mode.aliases.iter().chain([&mode.name]) {
+        for word in mode.spellings() {
             known.entry(word).or_insert(mode);
         }
     }
@@ -45,7 +45,7 @@ fn check_modes(layer: &Layer, earlier: &[&Layer]) -> Result<Vec<String>, String>
         }
     }
     for mode in &own {
-        for word in mode.aliases.iter().chain([&mode.name]) {
+        for word in mode.spellings() {
             if known.insert(word, mode).is_some() {
                 return Err(taken(word));
             }

@@ -58,7 +58,7 @@ pub fn give_way(earlier: &[&Layer], programs: &[ProgramData], modes: &[Mode]) ->
     }
     let mut mode_words = Vec::new();
     for mode in modes {
-        for word in mode.aliases.iter().chain([&mode.name]).filter(|word| built_in.has_newer_mode(word)) {
+        for word in mode.spellings().filter(|word| built_in.has_newer_mode(word)) {
             let mut earlier_modes = others.iter().flat_map(|layer| &layer.modes);
             if !earlier_modes.any(|earlier| earlier.parent.as_ref() == Some(word)) {
                 taken.push(Taken { kind: "mode", name: word.clone(), by: mode.origin });

@@ -208,3 +208,14 @@ pub struct Mode {
     pub never_ask: bool,
     pub origin: Origin,
 }
+
+impl Mode {
+    /// Its aliases and its name.
+    pub fn spellings(&self) -> impl Iterator<Item = &String> {
+        self.aliases.iter().chain([&self.name])
+    }
+
+    pub fn is_spelled(&self, word: &str) -> bool {
+        self.name == word || self.aliases.iter().any(|alias| alias == word)
+    }
+}

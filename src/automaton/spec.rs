@@ -280,6 +280,16 @@ impl State {
         self.tokens = tokens;
     }
 
+    /// The clauses that follow no option: the command's, then those of its `operands` lines.
+    pub fn own_clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.clauses.iter().chain(self.operands.iter().flat_map(|line| &line.clauses))
+    }
+
+    /// Those, then the clauses of its options.
+    pub fn all_clauses(&self) -> impl Iterator<Item = &Clause> {
+        self.own_clauses().chain(self.options.iter().flat_map(|option| &option.clauses))
+    }
+
     fn effects_of_options(&self) -> KindSet {
         let operand_slots =
             || self.operands.iter().flat_map(|line| line.slots.iter().chain(&line.after_dashes));
@@ -288,9 +298,8 @@ impl State {
             clause.action.value().is_some_and(|value| value.source.slots().iter().any(is_option_slot))
         };
         let attached = self.options.iter().flat_map(|option| &option.clauses);
-        let free = self.clauses.iter().chain(self.operands.iter().flat_map(|line| &line.clauses));
         let mut kinds = KindSet::default();
-        for clause in attached.chain(free.filter(takes_option_value)) {
+        for clause in attached.chain(self.own_clauses().filter(takes_option_value)) {
             match &clause.action {
                 Action::Does { kind, .. } | Action::Irreversible { kind, .. } => kinds.insert(*kind),
                 Action::Runs(_) => kinds.insert(EffectKind::Opaque),

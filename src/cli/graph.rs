@@ -59,8 +59,7 @@ fn draw(program: &Program, name: &str, drawing: &mut Drawing) -> NodeIndex {
         for label in loops(state) {
             drawing.add_edge(node, node, label);
         }
-        let effects =
-            effects(state.clauses.iter().chain(state.operands.iter().flat_map(|line| &line.clauses)));
+        let effects = effects(state.own_clauses());
         if let Some(label) = drawing.node_weight_mut(node).filter(|_| !effects.is_empty()) {
             *label += &format!("\ndoes {effects}\n");
         }

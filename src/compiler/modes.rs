@@ -30,8 +30,7 @@ impl<'a> Modes<'a> {
         let mut modes = Self { input, names: BTreeMap::new(), left_out: BTreeSet::new(), modes: Vec::new() };
         let mut earlier = BTreeMap::<&str, Earlier>::new();
         for mode in input.earlier.iter().flat_map(|layer| &layer.modes) {
-            let spellings = mode.aliases.iter().chain([&mode.name]);
-            modes.names.extend(spellings.map(|word| (word.as_str(), mode.name.as_str())));
+            modes.names.extend(mode.spellings().map(|word| (word.as_str(), mode.name.as_str())));
             let known = earlier.entry(&mode.name).or_default();
             known.parent = known.parent.or(mode.parent.as_deref());
             known.otherwise = known.otherwise.max(mode.otherwise);

@@ -1,6 +1,6 @@
 //! Marks the built-in names that the first release lacked, so that they give way to users' own.
 
-use crate::automaton::{LayerData, State};
+use crate::automaton::{LayerData, Mode, State};
 
 /// One line of the list of released names, with those indented beneath it.
 #[derive(Default)]
@@ -46,7 +46,7 @@ const MODES: &str = "<modes>";
 pub fn mark_newer_names(data: &mut LayerData, text: &str) {
     let released = Released::parse(text);
     let modes = released.subcommand(MODES).map_or(&[][..], |line| &line.words);
-    let words = data.modes.iter().flat_map(|mode| mode.aliases.iter().chain([&mode.name]));
+    let words = data.modes.iter().flat_map(Mode::spellings);
     data.newer_modes = words.filter(|word| !modes.contains(&word.as_str())).cloned().collect();
     for program in &mut data.programs {
         let words = program.names.iter().map(|name| &name.word);

@@ -206,10 +206,7 @@ fn set_style(style: &mut Style, word: &Word) -> Fallible<()> {
 }
 
 fn mark_slots_that_run(states: &mut [State]) {
-    let clauses = states.iter().flat_map(|state| {
-        let attached = state.options.iter().flat_map(|option| &option.clauses);
-        attached.chain(state.operands.iter().flat_map(|line| &line.clauses)).chain(&state.clauses)
-    });
+    let clauses = states.iter().flat_map(State::all_clauses);
     let mut run = HashSet::<SlotId>::new();
     for value in
         clauses.filter(|clause| matches!(clause.action, Action::Runs(_))).filter_map(|c| c.action.value())

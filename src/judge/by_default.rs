@@ -2,15 +2,13 @@
 //!
 //! A hook's allow skips the agent's own prompt, so a hook needs to know the difference.
 
-use std::ops::ControlFlow;
-
 use super::effect::Effect;
 use super::order::Judge;
 use super::paths::Scope;
-use super::rules::{Rules, stop_if};
+use super::rules::Rules;
 use crate::analysis::{Finding, Target};
 use crate::model::EffectKind;
-use crate::paths::{Anchor, Case, Extent, PathPattern, Watcher, normal_form, survey};
+use crate::paths::{Anchor, Case, PathPattern, any_path, normal_form};
 
 impl<'a> Judge<'a, '_> {
     /// Whether an effect that a built-in mode allows looks outside the workspace, without a grant of the
@@ -34,27 +32,11 @@ impl<'a> Judge<'a, '_> {
     fn stays_in_workspace(&self, finding: &Finding<'a>) -> bool {
         let Target::Place(place) = finding.target else { return false };
         let workspace = PathPattern::new(Anchor::Workspace, Vec::new());
-        let mut watcher = Staying { rules: self.rules, workspace, has_left: false };
-        survey(place, true, self.rules.disk, &mut watcher);
-        !watcher.has_left
-    }
-}
-
-struct Staying<'a> {
-    rules: Rules<'a>,
-    workspace: PathPattern,
-    has_left: bool,
-}
-
-impl Watcher for Staying<'_> {
-    fn see(&mut self, path: &str, _: Extent) -> ControlFlow<()> {
-        let path = normal_form(path, Case::Exact);
-        self.has_left |=
-            !self.rules.covers(&self.workspace, Scope::Repository, &path, Case::Exact).is_certain();
-        stop_if(self.has_left)
-    }
-
-    fn cares_beneath(&mut self, _: &str) -> bool {
-        false
+        !any_path(place, true, self.rules.disk, |path, _| {
+            !self
+                .rules
+                .covers(&workspace, Scope::Repository, &normal_form(path, Case::Exact), Case::Exact)
+                .is_certain()
+        })
     }
 }

@@ -3,19 +3,14 @@
 //! Deleting is a loss unless the workspace's history holds the files, or they are temporary or made again.
 //! The places are listed in `rules/losses.policy`.
 
-use std::ops::ControlFlow;
-
 use bumpalo::Bump;
 
 use super::roots::Root;
-use super::rules::stop_if;
 use super::surroundings::Surroundings;
 use crate::analysis::{Analysis, Cause, Finding, Removal, Target, Words};
 use crate::automaton::Layer;
 use crate::model::{EffectKind, Partial, encoding, wildcard};
-use crate::paths::{
-    Anchor, Case, Disk, Extent, FileKind, Links, Place, Reach, Watcher, glob, lexical, survey,
-};
+use crate::paths::{Anchor, Case, Disk, Extent, FileKind, Links, Place, Reach, any_path, glob, lexical};
 
 const WORKSPACE: &str = "deletes the workspace, with its uncommitted work";
 const HISTORY: &str = "deletes the repository's own data, and so its history";
@@ -57,8 +52,7 @@ impl<'a> Losses<'a> {
             let finding = Finding { kind: EffectKind::Destroy, target, cause, note: "", ..removal.finding }
                 .certain_if(!matches!(loss, Loss::Possible));
             if let Some(call) = call {
-                if finding.certain { &mut call.effects } else { &mut call.possible_effects }
-                    .insert(finding.kind);
+                call.add_effect(&finding);
             }
             analysis.findings.push(finding);
         }
@@ -94,7 +88,7 @@ impl<'a> Losses<'a> {
             _ => (place.path, Partial::EMPTY),
         };
         let mut loss = None;
-        self.each_spelling(if folder.is_empty() { "/".into() } else { folder }, |folder, extent| {
+        self.any_spelling(if folder.is_empty() { "/".into() } else { folder }, |folder, extent| {
             loss = match extent {
                 Extent::Beneath(_) => Some(Loss::Possible),
                 _ => self.loss_at(&lexical::normalize(&lexical::join(folder, name.encoded())), removal),
@@ -104,9 +98,9 @@ impl<'a> Losses<'a> {
         loss
     }
 
-    /// Gives `visit` the path as it is named and as it resolves, until that returns true.
-    fn each_spelling(&self, path: Partial<'_>, visit: impl FnMut(&str, Extent) -> bool) {
-        survey(Place { path, reach: Reach::Itself }, true, self.disk, &mut Spellings(visit));
+    /// Whether the path passes the test, as it is named or as it resolves.
+    fn any_spelling(&self, path: Partial<'_>, test: impl FnMut(&str, Extent) -> bool) -> bool {
+        any_path(Place { path, reach: Reach::Itself }, true, self.disk, test)
     }
 
     fn writes_device(&self, removal: &Removal<'a>) -> bool {
@@ -120,16 +114,7 @@ impl<'a> Losses<'a> {
         if removal.is_elsewhere {
             return is_device(&lexical::normalize(removal.place.path.encoded()));
         }
-        if let Some(path) = removal.place.path.known().filter(|path| path.starts_with('/')) {
-            return self.disk.resolve(path).is_ok_and(|real| is_device(&real.path))
-                || is_device(&lexical::normalize(path));
-        }
-        let mut found = false;
-        self.each_spelling(removal.place.path, |path, _| {
-            found = is_device(path);
-            found
-        });
-        found
+        self.any_spelling(removal.place.path, |path, _| is_device(path))
     }
 
     /// Nothing is known of the folders there. A relative path has been joined to the working folder here.
@@ -250,17 +235,5 @@ fn takes_everything(reach: Reach<'_>) -> bool {
         Reach::Tree(tree) => tree.filter.may_touch(ANY_FILE, FileKind::File),
         Reach::Beneath | Reach::CopyOf(_) => true,
         Reach::Itself | Reach::Names | Reach::Listed(_) => false,
-    }
-}
-
-struct Spellings<F>(F);
-
-impl<F: FnMut(&str, Extent) -> bool> Watcher for Spellings<F> {
-    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
-        stop_if(self.0(path, extent))
-    }
-
-    fn cares_beneath(&mut self, _: &str) -> bool {
-        false
     }
 }

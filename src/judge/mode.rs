@@ -30,9 +30,7 @@ impl ActiveMode {
     /// `None` if there is no such mode, or its ancestry is broken.
     pub fn find(layers: &[Arc<Layer>], wanted: &str) -> Option<Self> {
         let blocks = || layers.iter().flat_map(|layer| &layer.modes);
-        let name = &blocks()
-            .find(|mode| mode.name == wanted || mode.aliases.iter().any(|alias| alias == wanted))?
-            .name;
+        let name = &blocks().find(|mode| mode.is_spelled(wanted))?.name;
         let mut active = Self {
             name: name.clone(),
             blanket_grants: Default::default(),
@@ -99,10 +97,7 @@ impl Modes {
 
     /// The mode spelled `wanted`. `layers` are those that this was made for.
     pub fn get(&self, layers: &[Arc<Layer>], wanted: &str) -> Option<&ActiveMode> {
-        let index = layers
-            .iter()
-            .flat_map(|layer| &layer.modes)
-            .position(|mode| mode.name == wanted || mode.aliases.iter().any(|alias| alias == wanted))?;
+        let index = layers.iter().flat_map(|layer| &layer.modes).position(|mode| mode.is_spelled(wanted))?;
         self.0.get(index)?.get_or_init(|| ActiveMode::find(layers, wanted)).as_ref()
     }
 }

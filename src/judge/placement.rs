@@ -3,7 +3,6 @@
 //! A line is first judged as if it were confined. If that notes a [`Need`], it is judged again as it would
 //! run outside, where `allow confined` grants nothing and settles no doubt.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::effect::Effect;
@@ -11,11 +10,11 @@ use super::names::Named;
 use super::order::Judge;
 use super::path_restriction::Touch;
 use super::paths::{Scope, known_folder};
-use super::rules::{RuleId, Rules, stop_if};
+use super::rules::{RuleId, Rules};
 use crate::analysis::{Call, Finding, Target};
-use crate::automaton::{Side, Subject};
+use crate::automaton::{Names, Side, Subject};
 use crate::model::{Decision, EffectKind, Partial, Span};
-use crate::paths::{Anchor, Case, Extent, PathPattern, Place, Reach, Watcher, lexical, normal_form, survey};
+use crate::paths::{Anchor, Case, PathPattern, Place, Reach, any_path, lexical, normal_form};
 
 /// Where a command runs.
 #[derive(Clone, Debug, Default)]
@@ -173,9 +172,8 @@ impl Rules<'_> {
         } else {
             place
         };
-        let mut watcher = Opened { rules: self, has_left: false };
-        survey(place, true, self.disk, &mut watcher);
-        !watcher.has_left
+        // The root stands for a path of which nothing is known.
+        !any_path(place, true, self.disk, |path, _| path != "/" && !self.is_opened(path))
     }
 
     fn is_opened(&self, path: &str) -> bool {
@@ -207,24 +205,7 @@ impl Rules<'_> {
     }
 
     fn built_in_table(&self, name: &str) -> &[String] {
-        self.layers.first().and_then(|layer| layer.table(name)).map_or(&[], |table| &table.words)
-    }
-}
-
-struct Opened<'r, 'a> {
-    rules: &'r Rules<'a>,
-    has_left: bool,
-}
-
-impl Watcher for Opened<'_, '_> {
-    fn see(&mut self, path: &str, _: Extent) -> ControlFlow<()> {
-        // The root stands for a path of which nothing is known.
-        self.has_left |= path != "/" && !self.rules.is_opened(path);
-        stop_if(self.has_left)
-    }
-
-    fn cares_beneath(&mut self, _: &str) -> bool {
-        false
+        Names::new(self.layers).built_in_table(name).unwrap_or_default()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::placement::{Need, NeedCause, Placement};
 use super::verdict::{Ground, RuleSource, Ruling, Verdict};
-use crate::automaton::{Access, Subject};
+use crate::automaton::{Access, Names, Subject};
 use crate::model::endpoint::Endpoint;
 use crate::model::{Decision, EffectKind, printable};
 use crate::paths::{Doubt, lexical};
@@ -64,8 +64,8 @@ impl Ruling<'_> {
         if !name.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) {
             return None;
         }
-        let mut entries =
-            self.built_in_table("LEAVING_OUT").iter().filter_map(|entry| entry.split_once(": "));
+        let table = Names::new(&self.verdict.layers).built_in_table("LEAVING_OUT")?;
+        let mut entries = table.iter().filter_map(|entry| entry.split_once(": "));
         entries.find(|(own, _)| *own == program).map(|(_, words)| words.replace("{}", name))
     }
 

@@ -9,7 +9,7 @@ use super::rules::{Rules, stop_if};
 use crate::automaton::Group;
 use crate::model::encoding::STAR;
 use crate::model::{Partial, Truth};
-use crate::paths::{Case, Extent, PathPattern, Place, Reach, Watcher, lexical, normal_form, survey};
+use crate::paths::{Case, Extent, PathPattern, Place, Reach, any_path, lexical, normal_form};
 
 impl Rules<'_> {
     /// The rule on a secret that reading `place` would show.
@@ -17,9 +17,15 @@ impl Rules<'_> {
         if matches!(place.reach, Reach::Names) || !self.has(Group::SECRETS) {
             return None;
         }
-        let mut watcher = Secrets { rules: self, found: None };
-        let mut look_at =
-            |path: Partial<'_>| survey(Place { path, reach: Reach::Itself }, false, self.disk, &mut watcher);
+        let mut found = None;
+        let mut look_at = |path: Partial<'_>| {
+            any_path(Place { path, reach: Reach::Itself }, false, self.disk, |path, extent| {
+                if found.is_none() && extent == Extent::Certain {
+                    found = self.secret_at(path);
+                }
+                found.is_some()
+            })
+        };
         look_at(place.path);
         // With no disk to list, a glob stands for the shortest name that it matches.
         if !self.disk.is_present() && place.path.has_glob() {
@@ -31,40 +37,27 @@ impl Rules<'_> {
                 look_at(Partial::new(&lexical::join(place.path.encoded(), &name)));
             }
         }
-        watcher.found
+        found
     }
-}
 
-struct Secrets<'r, 'a> {
-    rules: &'r Rules<'a>,
-    found: Option<Restriction>,
-}
-
-impl Watcher for Secrets<'_, '_> {
-    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
-        if extent != Extent::Certain || self.found.is_some() {
-            return ControlFlow::Continue(());
-        }
-        let (rules, folded) = (self.rules, normal_form(path, Case::Folded));
-        rules.candidates(Group::SECRETS, &folded, false, &mut |id, rule| {
+    fn secret_at(&self, path: &str) -> Option<Restriction> {
+        let (folded, mut found) = (normal_form(path, Case::Folded), None);
+        let _: ControlFlow<()> = self.candidates(Group::SECRETS, &folded, false, &mut |id, rule| {
             let (paths, except) = paths_of(rule, false).unwrap_or_default();
-            let is_secret = rules.restricting_scopes(id, paths).any(|scope| {
+            let is_secret = self.restricting_scopes(id, paths).any(|scope| {
                 let covers = |patterns: &[PathPattern], path: &str, case| {
-                    patterns.iter().any(|pattern| rules.covers(pattern, scope, path, case).is_certain())
+                    patterns.iter().any(|pattern| self.covers(pattern, scope, path, case).is_certain())
                 };
                 covers(paths, &folded, Case::Folded)
                     && !covers(except, &normal_form(path, Case::Exact), Case::Exact)
             });
             if is_secret {
-                let found =
-                    self.found.insert(Restriction { path: path.to_owned(), ..Restriction::default() });
-                found.strictest.offer(id, rule, Truth::Yes);
+                let restriction =
+                    found.insert(Restriction { path: path.to_owned(), ..Restriction::default() });
+                restriction.strictest.offer(id, rule, Truth::Yes);
             }
             stop_if(is_secret)
-        })
-    }
-
-    fn cares_beneath(&mut self, _: &str) -> bool {
-        false
+        });
+        found
     }
 }

@@ -38,7 +38,7 @@ pub enum Ground {
 /// It serialises as the JSON that `tollgate check --json` prints.
 #[derive(Clone)]
 pub struct Verdict {
-    layers: Layers,
+    pub(super) layers: Layers,
     /// The request's text, the mode's name, then the rulings' targets.
     text: String,
     mode: Range<usize>,
@@ -231,11 +231,6 @@ impl<'v> Ruling<'v> {
     #[cfg(feature = "cli")]
     pub(crate) fn rule_id(&self) -> Option<RuleId> {
         self.entry.rule
-    }
-
-    /// The words of a table of the built-in rules.
-    pub(super) fn built_in_table(&self, name: &str) -> &'v [String] {
-        self.verdict.layers.first().and_then(|layer| layer.table(name)).map_or(&[], |table| &table.words)
     }
 
     /// For an `otherwise ask`: the program and subcommands that an `allow run` could grant it by.

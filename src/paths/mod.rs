@@ -28,4 +28,4 @@ pub use interest::Interest;
 )]
 pub use pattern::PatternError;
 pub use pattern::{Anchor, Case, PathPattern, normal_form};
-pub use survey::{Doubt, Extent, Links, Listing, Place, Reach, Tree, Watcher, survey};
+pub use survey::{Doubt, Extent, Links, Listing, Place, Reach, Tree, Watcher, any_path, survey};

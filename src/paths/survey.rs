@@ -115,6 +115,34 @@ pub fn survey(place: Place<'_>, creates: bool, disk: &Disk<'_>, watcher: &mut dy
     };
 }
 
+/// Whether a path of that [`survey`] passes the test. A tree is walked only for the links that lead out of it.
+pub fn any_path(
+    place: Place<'_>,
+    creates: bool,
+    disk: &Disk<'_>,
+    test: impl FnMut(&str, Extent) -> bool,
+) -> bool {
+    let mut watcher = AnyPath { test, found: false };
+    survey(place, creates, disk, &mut watcher);
+    watcher.found
+}
+
+struct AnyPath<F> {
+    test: F,
+    found: bool,
+}
+
+impl<F: FnMut(&str, Extent) -> bool> Watcher for AnyPath<F> {
+    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
+        self.found = self.found || (self.test)(path, extent);
+        if self.found { ControlFlow::Break(()) } else { Continue(()) }
+    }
+
+    fn cares_beneath(&mut self, _: &str) -> bool {
+        false
+    }
+}
+
 impl Survey<'_, '_> {
     pub(super) fn anywhere(&mut self, doubt: Doubt) -> ControlFlow<()> {
         self.watcher.see("/", Extent::Beneath(doubt))

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::arena::Arena;
 use super::{Context, Policy};
 use crate::analysis::{self, Finding, Target};
-use crate::automaton::{Action, Program};
+use crate::automaton::{Action, Program, State};
 use crate::model::{EffectKind, Partial, Request, Span};
 use crate::paths::Disk;
 
@@ -58,10 +58,6 @@ fn effect(finding: &Finding<'_>) -> Option<(EffectKind, String)> {
 }
 
 fn marks_credentials(program: &Program) -> bool {
-    (0..).map_while(|id| program.state(id)).any(|state| {
-        let of_options = state.options.iter().flat_map(|option| &option.clauses);
-        let of_operands = state.operands.iter().flat_map(|line| &line.clauses);
-        let mut clauses = state.clauses.iter().chain(of_options).chain(of_operands);
-        clauses.any(|clause| matches!(clause.action, Action::Credential(_)))
-    })
+    let mut clauses = (0..).map_while(|id| program.state(id)).flat_map(State::all_clauses);
+    clauses.any(|clause| matches!(clause.action, Action::Credential(_)))
 }

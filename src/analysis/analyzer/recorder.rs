@@ -141,7 +141,7 @@ impl<'a> Analyzer<'a> {
     pub fn record(&mut self, mut finding: Finding<'a>) {
         let is_effect = !matches!(finding.target, Target::Code { .. } | Target::Handed(_));
         if is_effect && let Some(call) = finding.call.and_then(|index| self.recorder.call_mut(index)) {
-            if finding.certain { &mut call.effects } else { &mut call.possible_effects }.insert(finding.kind);
+            call.add_effect(&finding);
         }
         if let (EffectKind::Write | EffectKind::Delete, Target::Place(place)) = (finding.kind, finding.target)
         {

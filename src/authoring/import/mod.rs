@@ -13,7 +13,7 @@ mod trial;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use crate::automaton::Action;
+use crate::automaton::{Action, State};
 use crate::model::policy_word::bare_or_quoted;
 use crate::model::printable;
 use crate::{Decision, EffectKind, Policy};
@@ -156,7 +156,7 @@ fn still_asked(base: &Policy, entries: &[Entry], written: &HashSet<&str>) -> Str
 /// The programs that can be given a host.
 fn network_programs(base: &Policy) -> BTreeSet<String> {
     let programs = base.layers().iter().flat_map(|layer| layer.programs()).filter(|program| {
-        let mut clauses = (0..).map_while(|id| program.state(id)).flat_map(super::specs::all_clauses);
+        let mut clauses = (0..).map_while(|id| program.state(id)).flat_map(State::all_clauses);
         clauses.any(|clause| matches!(clause.action, Action::Does { kind: EffectKind::Network, .. }))
     });
     programs.flat_map(|program| &program.names).map(|name| bare_or_quoted(&name.name).into_owned()).collect()

@@ -1,8 +1,7 @@
 //! What a program's spec says about the calls that a `run` pattern names.
 
 use crate::Policy;
-use crate::authoring::specs::all_clauses;
-use crate::automaton::{Action, Clause, Command};
+use crate::automaton::{Action, Clause, Command, State};
 use crate::model::{EffectKind, KindSet};
 
 /// The states along a pattern's subcommands, in the spec and in each of its extensions.
@@ -57,6 +56,6 @@ impl<'p> Spec<'p> {
         // The other effects also come from paths, from bash itself and from words that a spec lacks.
         !matches!(wanted, Write | Delete | Query | Change | Network | Publish)
             || !self.is_exact
-            || self.command.reachable().into_iter().flat_map(all_clauses).any(gives)
+            || self.command.reachable().into_iter().flat_map(State::all_clauses).any(gives)
     }
 }
