@@ -93,7 +93,7 @@ impl<'s> Command<'s> {
     }
 
     /// Where any of these edges may lead.
-    pub fn follow_all<'e>(&self, edges: impl IntoIterator<Item = &'e Edge>) -> Self {
+    fn follow_all<'e>(&self, edges: impl IntoIterator<Item = &'e Edge>) -> Self {
         let mut next = Self { here: SmallVec::new(), above: self.above.clone() };
         next.above.extend(self.states());
         for edge in edges {

@@ -102,9 +102,9 @@ impl<T: DeserializeOwned> LazyList<T> {
         (0..self.count()).map(|index| self.get(index)).collect()
     }
 
-    /// The items, without any that is damaged. Use [`LazyList::all`] unless the lazy_list is known to be whole.
+    /// The items, without any that is damaged. Use [`LazyList::all`] unless the list is known to be whole.
     pub fn iter(&self) -> Iter<'_, T> {
-        Iter { lazy_list: self, indexes: 0..self.count() }
+        Iter { list: self, indexes: 0..self.count() }
     }
 }
 
@@ -135,7 +135,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for LazyList<T> {
 
 #[derive(Clone)]
 pub struct Iter<'s, T> {
-    lazy_list: &'s LazyList<T>,
+    list: &'s LazyList<T>,
     indexes: Range<u32>,
 }
 
@@ -143,7 +143,7 @@ impl<'s, T: DeserializeOwned> Iterator for Iter<'s, T> {
     type Item = &'s T;
 
     fn next(&mut self) -> Option<&'s T> {
-        self.indexes.find_map(|index| self.lazy_list.get(index))
+        self.indexes.find_map(|index| self.list.get(index))
     }
 }
 
@@ -163,26 +163,26 @@ mod tests {
     #[test]
     fn items_survive_encoding() {
         let encoded = LazyList::new(["a", "", "ccc"].map(String::from)).encode().unwrap();
-        let lazy_list = LazyList::<String>::open(encoded.into()).unwrap();
-        assert_eq!(lazy_list.all().unwrap(), ["a", "", "ccc"]);
-        assert_eq!(lazy_list.get(3), None);
+        let list = LazyList::<String>::open(encoded.into()).unwrap();
+        assert_eq!(list.all().unwrap(), ["a", "", "ccc"]);
+        assert_eq!(list.get(3), None);
     }
 
     #[test]
     fn every_row_holds_its_own_items() {
         for count in [ROW - 1, ROW, ROW + 1, 3 * ROW].map(|count| count as u32) {
-            let lazy_list = LazyList::<u32>::open(LazyList::new(0..count).encode().unwrap().into()).unwrap();
-            assert!(lazy_list.iter().copied().eq(0..count));
-            assert_eq!(lazy_list.get(count), None);
+            let list = LazyList::<u32>::open(LazyList::new(0..count).encode().unwrap().into()).unwrap();
+            assert!(list.iter().copied().eq(0..count));
+            assert_eq!(list.get(count), None);
         }
     }
 
     #[test]
-    fn a_cut_shelf_loses_items_without_panicking() {
+    fn a_cut_list_loses_items_without_panicking() {
         let encoded = LazyList::new(["a", "bb"].map(String::from)).encode().unwrap();
         for end in 0..encoded.len() {
             let cut = LazyList::<String>::open(Bytes::copy_from_slice(&encoded[..end]));
-            assert!(cut.is_none_or(|lazy_list| lazy_list.all().is_none()), "cut at {end}");
+            assert!(cut.is_none_or(|list| list.all().is_none()), "cut at {end}");
         }
     }
 }

@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
 
     /// Whether a word stops before offset `at`. It goes on through `<(` and `>(`.
     #[inline]
-    pub fn breaks_at(&self, at: usize) -> bool {
+    fn breaks_at(&self, at: usize) -> bool {
         match self.byte_from(at) {
             (b'<' | b'>', at) => self.byte_from(at + 1).0 != b'(',
             (byte, _) => BREAK.has(byte),

@@ -128,7 +128,7 @@ impl<'a> Parser<'a> {
         Ok(self.slice(start, end))
     }
 
-    pub fn double_quoted(&mut self, parts: &mut Parts<'a>, quoting: Quoting) -> Parsed<()> {
+    fn double_quoted(&mut self, parts: &mut Parts<'a>, quoting: Quoting) -> Parsed<()> {
         self.peek();
         let (start, before) = (self.source.at, parts.len());
         self.bump();

@@ -15,7 +15,7 @@ pub struct Effect<'a, 'f> {
     pub call: Option<&'a Call<'a>>,
     /// What rules ask about, if it has no path.
     named: Named<'a>,
-    /// All of the request's.
+    /// Every call of the request.
     pub calls: &'a [Call<'a>],
     /// The path, host or name, as a ruling shows it.
     target: Cow<'a, str>,

@@ -14,7 +14,6 @@ mod linked_grant;
 mod losses;
 mod mode;
 mod moved;
-mod named;
 mod names;
 mod order;
 mod path_grant;
@@ -32,6 +31,7 @@ mod suggestion;
 mod surroundings;
 mod surveys;
 mod trial;
+mod unseen_code;
 mod verdict;
 pub mod yolo;
 

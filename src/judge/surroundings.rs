@@ -24,7 +24,7 @@ pub struct Aliases {
 }
 
 pub struct Surroundings {
-    /// All of the policy's. What is looked up here serves later requests too, even if one is judged by fewer.
+    /// Every layer of the policy, since what is looked up for a request that is judged by fewer serves later ones too.
     pub layers: Layers,
     /// The workspace and home, resolved.
     pub settled: Vec<Link>,

@@ -44,7 +44,7 @@ pub struct Resolved {
 
 pub struct Disk<'a> {
     file_system: Option<&'a dyn FileSystem>,
-    /// Folders that are already resolved, the deepest first.
+    /// Folders that are already resolved.
     settled: &'a [Link],
     budget: Cell<u32>,
     waited: Cell<Duration>,
@@ -94,7 +94,7 @@ impl<'a> Disk<'a> {
         self.file_system.is_some()
     }
 
-    /// What is left of it.
+    /// How many entries may still be spent.
     pub fn budget(&self) -> u32 {
         self.budget.get()
     }

@@ -197,7 +197,7 @@ impl Filter<'_> {
         self.select(&entry, &Unmentioned).touched
     }
 
-    pub(super) fn select(&self, entry: &Entry<'_>, listed: &dyn Mentions) -> Selection {
+    pub(super) fn select(&self, entry: &Entry<'_>, mentions: &dyn Mentions) -> Selection {
         let is_folder = entry.kind.map_or(Truth::Maybe, |kind| (kind == FileKind::Folder).into());
         let kept = self.name_filters.iter().any(
             |name_filter| matches!(name_filter, NameFilter::Keeps(test) if test.test(entry).is_possible()),
@@ -207,12 +207,12 @@ impl Filter<'_> {
                 (*files || is_folder == Truth::Yes)
                     && (*folders || is_folder == Truth::No)
                     && test.test(entry).is_certain()
-                    && !(*by_default && (self.is_outdated || listed.brings_back()))
+                    && !(*by_default && (self.is_outdated || mentions.brings_back()))
             }
             NameFilter::Keeps(_) => false,
         });
         let is_skipped_link = self.skips_links && entry.kind == Some(FileKind::Link);
-        let is_ignored = || listed.ignores() && !listed.brings_back();
+        let is_ignored = || mentions.ignores() && !mentions.brings_back();
         let passes = !is_skipped_link && (kept || !(skipped || is_ignored()));
         let outcome = self.expression.map(|expression| expression.evaluate(entry));
         Selection {

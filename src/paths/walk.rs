@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow::{self, Continue};
 
 use super::filter::{Entry, Mentions, Selection, Unmentioned};
-use super::listed::{Candidate, LevelIndex, Listed};
+use super::ignore_files::{Candidate, IgnoreFiles, LevelIndex};
 use super::survey::Survey;
 use super::{Doubt, Extent, FileKind, Interest, Links, Reach, Resolved, Tree, lexical};
 use crate::model::{Partial, search};
@@ -25,18 +25,18 @@ struct Folder {
 
 /// An entry, to be looked up in the ignore files only if nothing else decides.
 struct InIgnoreFiles<'i> {
-    listed: &'i Listed<'i>,
+    ignore_files: &'i IgnoreFiles<'i>,
     candidate: Candidate<'i>,
     printed: &'i str,
 }
 
 impl Mentions for InIgnoreFiles<'_> {
     fn ignores(&self) -> bool {
-        self.listed.ignores(&self.candidate)
+        self.ignore_files.ignores(&self.candidate)
     }
 
     fn brings_back(&self) -> bool {
-        self.listed.brings_back(&self.candidate, self.printed)
+        self.ignore_files.brings_back(&self.candidate, self.printed)
     }
 }
 
@@ -86,7 +86,7 @@ impl Survey<'_, '_> {
             return Continue(());
         }
         let mut followed = HashSet::new();
-        let mut listed = Listed::new(&tree.filter, self.disk);
+        let mut ignore_files = IgnoreFiles::new(&tree.filter, self.disk);
         // Records about the root's name say nothing of the folder that a link of that name leads to.
         let is_direct = || self.disk.resolve_noting_links(named).is_ok_and(|(_, links)| links.is_empty());
         let mut omissions = match tree.filter.records {
@@ -103,7 +103,7 @@ impl Survey<'_, '_> {
             depth: 0,
             whole,
             interest,
-            level: listed.above(real_root),
+            level: ignore_files.above(real_root),
         }];
         while let Some(folder) = pending.pop() {
             let is_odd = |name: &str| !tree.working_folders.is_empty() && search::has_any_of(name, *b" \t\n");
@@ -111,7 +111,7 @@ impl Survey<'_, '_> {
                 kind != FileKind::File
                     || is_odd(name)
                     || folder.interest.takes_in(name, self.watcher)
-                    || listed.needs(name)
+                    || ignore_files.needs(name)
             };
             let entries = match self.disk.list_where(&folder.real, &mut may_matter) {
                 Ok(entries) => entries,
@@ -122,7 +122,7 @@ impl Survey<'_, '_> {
                     continue;
                 }
             };
-            let level = listed.enter(folder.level, &folder.way, &folder.real, &entries);
+            let level = ignore_files.enter(folder.level, &folder.way, &folder.real, &entries);
             let (mut printed, mut way) = (String::new(), String::new());
             for (name, kind) in &entries {
                 printed.clone_from(&folder.printed);
@@ -151,8 +151,10 @@ impl Survey<'_, '_> {
                         is_folder: *kind == FileKind::Folder,
                         trusts_above: !(cuts_dots && folder.depth == 0 && name.starts_with('.')),
                     };
-                    tree.filter
-                        .select(&entry, &InIgnoreFiles { listed: &listed, candidate, printed: &printed })
+                    tree.filter.select(
+                        &entry,
+                        &InIgnoreFiles { ignore_files: &ignore_files, candidate, printed: &printed },
+                    )
                 };
                 let whole = touched && tree.recursive;
                 if !touched && (!entered || *kind == FileKind::File) {

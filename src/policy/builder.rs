@@ -116,7 +116,7 @@ impl PolicyBuilder {
         self.layer(layer.map_err(|cause| PolicyError::load(name, cause)))
     }
 
-    /// Puts the built-in layer as it is after some of its names gave way, if any did, in place of the first.
+    /// Replaces the built-in layer, if some of its names gave way.
     fn replace_built_in(&mut self, built_in: Option<Layer>) {
         if let (Some(built_in), Some(first)) = (built_in, self.layers.first_mut()) {
             *first = Arc::new(built_in);

@@ -114,7 +114,7 @@ impl Entry<'_> {
 
     /// Keeps the layer that `compiled` has become, if it can.
     pub fn write(&self, compiled: &Compiled) -> Option<()> {
-        // It would need its own built-in layer beside it.
+        // Built-in names gave way to it, and an entry has no room for the changed built-in layer.
         if compiled.built_in.is_some() {
             return None;
         }

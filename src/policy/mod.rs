@@ -125,7 +125,7 @@ impl Policy {
             verdict.try_out(|| trial.decide_in_force(request, &context.aside(), remembered));
         }
         if let Some(lapse) = self.lapse.as_ref().filter(|_| verdict.decision() != Decision::Allow) {
-            // The trial has the first place aside.
+            // The look-ups of the rules on trial are kept one step aside, so these go two.
             let renewed = lapse.renewed.decide_in_force(request, &context.aside().aside(), remembered);
             verdict.lapse = (renewed.decision() < verdict.decision()).then(|| lapse.notice.clone());
         }

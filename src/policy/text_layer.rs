@@ -3,7 +3,7 @@
 use crate::automaton::{Layer, Origin, Taken};
 use crate::compiler::{Compiled, Expectation, Source};
 
-/// It is ready to be added to a policy.
+/// A compiled layer that is ready to be added to a policy.
 pub struct TextLayer {
     pub layer: Layer,
     pub sources: Vec<Source>,
@@ -15,7 +15,7 @@ pub struct TextLayer {
     pub(super) taken: Vec<Taken>,
 }
 
-/// What a policy keeps of it, beside the layer itself.
+/// What a policy keeps of a [`TextLayer`], beside the layer itself.
 #[derive(Debug)]
 #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only `test` and `lint` read it all"))]
 pub struct Text {

@@ -10,7 +10,7 @@ const LONGEST_HEAD: usize = 64 << 10;
 const MOST_HEADERS: usize = 128;
 
 /// What a client asks of the proxy.
-struct Wish {
+struct ProxyRequest {
     host: String,
     port: u16,
     is_tunnel: bool,
@@ -21,8 +21,8 @@ struct Wish {
 /// The connection to the server that the client asks for. The client is told of a failure.
 pub fn serve(shared: &Shared, mut client: &TcpStream) -> io::Result<TcpStream> {
     let connected =
-        read_wish(client).and_then(|wish| Ok((dial::connect(shared, &wish.host, wish.port)?, wish)));
-    let (mut server, wish) = connected.inspect_err(|error| {
+        read_request(client).and_then(|asked| Ok((dial::connect(shared, &asked.host, asked.port)?, asked)));
+    let (mut server, asked) = connected.inspect_err(|error| {
         let status = match error.kind() {
             io::ErrorKind::PermissionDenied => "403 Forbidden",
             io::ErrorKind::InvalidData => "400 Bad Request",
@@ -33,14 +33,14 @@ pub fn serve(shared: &Shared, mut client: &TcpStream) -> io::Result<TcpStream> {
             format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len());
         let _ = client.write_all((head + &body).as_bytes());
     })?;
-    if wish.is_tunnel {
+    if asked.is_tunnel {
         client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n")?;
     }
-    server.write_all(&wish.opening)?;
+    server.write_all(&asked.opening)?;
     Ok(server)
 }
 
-fn read_wish(mut client: &TcpStream) -> io::Result<Wish> {
+fn read_request(mut client: &TcpStream) -> io::Result<ProxyRequest> {
     let malformed = || io::Error::new(io::ErrorKind::InvalidData, "this is no request for a proxy");
     let mut received = Vec::new();
     let mut buffer = [0; 4096];
@@ -52,15 +52,15 @@ fn read_wish(mut client: &TcpStream) -> io::Result<Wish> {
         let mut headers = [httparse::EMPTY_HEADER; MOST_HEADERS];
         let mut request = httparse::Request::new(&mut headers);
         if let httparse::Status::Complete(length) = request.parse(&received).map_err(|_| malformed())? {
-            let mut wish = Wish::from_head(&request).ok_or_else(malformed)?;
-            wish.opening.extend_from_slice(&received[length..]);
-            return Ok(wish);
+            let mut asked = ProxyRequest::from_head(&request).ok_or_else(malformed)?;
+            asked.opening.extend_from_slice(&received[length..]);
+            return Ok(asked);
         }
     }
     Err(malformed())
 }
 
-impl Wish {
+impl ProxyRequest {
     fn from_head(request: &httparse::Request<'_, '_>) -> Option<Self> {
         let (method, target) = (request.method?, request.path?);
         if method == "CONNECT" {

@@ -16,14 +16,14 @@ const REPOSITORY_MARKS: [&str; 2] = [".git", ".jj"];
 const COST_OF_LINE: u32 = 8;
 
 /// The ignore files on the ways that one walk has taken.
-pub(super) struct Listed<'l> {
+pub(super) struct IgnoreFiles<'l> {
     files: &'l [IgnoreFile<'l>],
     compile_lines: Option<CompileLines>,
     disk: &'l Disk<'l>,
     levels: Vec<Level>,
 }
 
-/// A folder's place in [`Listed`], which stands for the ignore files in it and above it.
+/// A folder's place in [`IgnoreFiles`], which stands for the ignore files in it and above it.
 #[derive(Clone, Copy)]
 pub(super) struct LevelIndex(usize);
 
@@ -66,7 +66,7 @@ struct Exception {
     within: Option<String>,
 }
 
-impl<'l> Listed<'l> {
+impl<'l> IgnoreFiles<'l> {
     pub fn new(filter: &Filter<'l>, disk: &'l Disk<'l>) -> Self {
         Self { files: filter.ignore_files, compile_lines: filter.compile_lines, disk, levels: Vec::new() }
     }
