@@ -152,7 +152,7 @@ fn is_left_to_agent(ruling: Ruling<'_>, request: &Request, call: &ToolCall, sour
         // The agent refuses whatever its own allow rules do not cover.
         "dont_ask" => is_otherwise && ruling.is_unasked(),
         // A line that is asked may run outside, and the agent could let it through without the owner.
-        "confined" if matches!(request, Request::Command(_)) => false,
+        "confined" if matches!(request, Request::Command(_) | Request::Argv(_)) => false,
         // Its other tools would write where its commands cannot.
         "confined" if !call.has_own_prompts => false,
         // Only the agent knows which of its tools change nothing.

@@ -36,6 +36,11 @@ pub fn without_mark(text: &str) -> &str {
     text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
 }
 
+/// The text without white space, to compare it whatever its layout.
+pub fn dense(text: &str) -> String {
+    without_mark(text).split_whitespace().collect()
+}
+
 /// JSON that may have comments.
 pub fn json_options() -> ParseOptions {
     ParseOptions {

@@ -10,11 +10,11 @@ use super::answer::{Answer, Prompt};
 use super::inspection::Inspection;
 use super::managed::Managed;
 use super::registration::Registration;
-use crate::{Caller, Context, Decision, Ground, Policy, Request, Ruling, Verdict};
+use crate::{Caller, Context, Decision, Ground, Policy, Request, Verdict};
 
 /// How agents spell the ids of a session and of a call in their messages.
-const SESSION_KEYS: [&str; 4] = ["session_id", "sessionId", "sessionID", "conversation_id"];
-const CALL_KEYS: [&str; 4] = ["tool_use_id", "tool_call_id", "toolCallId", "callID"];
+const SESSION_KEYS: [&str; 3] = ["session_id", "sessionId", "conversation_id"];
+const CALL_KEYS: [&str; 3] = ["tool_use_id", "tool_call_id", "toolCallId"];
 
 /// One agent's hook protocol and settings.
 pub trait Agent: Sync {
@@ -146,8 +146,8 @@ pub struct ToolCall {
     pub has_own_prompts: bool,
     /// The shell that the agent's plugin has given it.
     pub shell: Option<PathBuf>,
-    /// What the call is if the agent has respelled its tool's name. Only restrictions on it count.
-    pub possible_request: Option<Request>,
+    /// The names that its tool may really have, if the agent has respelled it. Only restrictions on them count.
+    pub possible_names: Vec<String>,
 }
 
 impl ToolCall {
@@ -165,16 +165,23 @@ impl ToolCall {
             advice: None,
             has_own_prompts: true,
             shell: None,
-            possible_request: None,
+            possible_names: Vec::new(),
         }
     }
 
-    /// Makes the possible request one of the call's, if more than the mode objects to it.
-    pub fn add_possible_request(&mut self, policy: &Policy, context: &Context) {
-        let objects =
-            |ruling: Ruling<'_>| ruling.decision() != Decision::Allow && ruling.ground() != Ground::Otherwise;
-        let is_restricted = |request: &Request| policy.decide(request, context).rulings().any(objects);
-        self.requests.extend(self.possible_request.take().filter(is_restricted));
+    /// Adds a request under the possible name that is restricted most, unless only the mode objects to them.
+    pub fn add_restricted_name(&mut self, policy: &Policy, context: &Context) {
+        let [Request::Tool { name: given, input }] = self.requests.as_slice() else { return };
+        let restricted = |name: &String| {
+            let request = Request::tool(name, input.clone());
+            let verdict = policy.decide(&request, context);
+            let rulings = verdict.rulings().filter(|ruling| ruling.ground() != Ground::Otherwise);
+            let strictest = rulings.map(|ruling| ruling.decision()).max()?;
+            (strictest != Decision::Allow).then_some((strictest, request))
+        };
+        let others = self.possible_names.iter().filter(|name| *name != given);
+        let strictest = others.filter_map(restricted).max_by_key(|(decision, _)| *decision);
+        self.requests.extend(strictest.map(|(_, request)| request));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::codex::requirements;
-use super::file;
+use super::file::{self, dense};
 use super::hook::Agent;
 use super::registration::{Form, HandlerTemplate, SHADOW, is_replaceable, is_shadow};
 use super::settings::Settings;
@@ -66,7 +66,7 @@ impl Managed {
 
     /// Whether it has one that is no shadow.
     pub fn enforces(&self, agent: &dyn Agent) -> bool {
-        self.has_hook(agent) && !file::read(&self.path()).is_ok_and(|text| text.contains(SHADOW))
+        agent.registration().form.enforces(agent.name(), &self.path())
     }
 
     /// The loader's file, if it does not name the script.
@@ -178,8 +178,4 @@ impl Edit {
     pub fn changes(&self) -> bool {
         self.before != self.after
     }
-}
-
-fn dense(text: &str) -> String {
-    file::without_mark(text).split_whitespace().collect()
 }

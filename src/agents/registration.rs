@@ -1,11 +1,12 @@
 //! Where and how an agent's hook is registered. The hook's command line is a list of words throughout: the
 //! program, `hook`, the agent's name and the options.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::handler::Layout;
+use super::file::{self, Document};
+use super::handler::{Handler, Layout, words_in_script};
 
 /// The option by which a hook only judges and logs.
 pub const SHADOW: &str = "--shadow";
@@ -46,6 +47,21 @@ pub enum Start {
     Shell { suffix: &'static str },
 }
 
+impl Form {
+    /// Whether `file` registers a hook of tollgate's for `agent` that is no shadow.
+    pub fn enforces(&self, agent: &str, file: &Path) -> bool {
+        match self {
+            Self::Shared(template) => Document::read(file).is_ok_and(|document| {
+                let handlers = Handler::all_in(&document, template.layout);
+                handlers.iter().filter_map(|it| it.invocation(agent)).any(|hook| !is_shadow(&hook.arguments))
+            }),
+            Self::OwnFile(_) => file::read(file).is_ok_and(|text| {
+                names_hook(&text, agent) && !words_in_script(&text).is_some_and(|words| is_shadow(&words))
+            }),
+        }
+    }
+}
+
 impl HandlerTemplate {
     /// A shadow's handler does not fail closed, so that neither its silence nor a missing binary stops a call.
     pub fn handler(&self, words: &[String]) -> Result<Value, String> {
@@ -82,6 +98,9 @@ pub fn emptied_variables() -> Value {
 
 /// Whether a [`Form::OwnFile`] with this text is empty or tollgate's, so that nothing is lost with it.
 pub fn is_replaceable(text: &str, agent: &str) -> bool {
-    let dense: String = text.split_whitespace().collect();
-    dense.is_empty() || dense.contains(&format!(r#""hook","{agent}""#))
+    text.trim().is_empty() || names_hook(text, agent)
+}
+
+fn names_hook(text: &str, agent: &str) -> bool {
+    file::dense(text).contains(&format!(r#""hook","{agent}""#))
 }

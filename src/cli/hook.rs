@@ -1,7 +1,7 @@
 //! `hook`: one tool call on the standard input, and at most one JSON object on the output.
 //!
-//! Agents let a call through when their hook fails in most ways, so every failure here ends as the one
-//! that they all honour: status 2, with a message on the error stream.
+//! Agents let a call through when their hook fails in most ways. So every failure here ends as status 2 with a
+//! message on the error stream, or as a denial where the agent would not honour or show that.
 
 use std::env;
 use std::io::{self, Read, Write};
@@ -90,7 +90,9 @@ impl Hook {
             return Ok(self.agent.encode(message, &Answer::NoOpinion));
         }
         let wrapper = self.wrapper_in_force(&call);
-        let setup = self.load(&call.project, &call.cwd, wrapper.is_some())?;
+        // Only a line of bash goes through the wrapper, and PowerShell's does not.
+        let skips_wrapper = call.requests.iter().any(|request| matches!(request, Request::Argv(_)));
+        let setup = self.load(&call.project, &call.cwd, wrapper.is_some() && !skips_wrapper)?;
         let mut context = answer::deferring(setup.context, chosen_mode, &setup.policy);
         if wrapper.is_some() {
             call.mode = self.wrapped_mode(&setup.policy, &call)?;
@@ -98,7 +100,7 @@ impl Hook {
         }
         let context =
             context.with_mode(chosen_mode.unwrap_or(call.mode)).with_caller(self.agent.caller(message));
-        call.add_possible_request(&setup.policy, &context);
+        call.add_restricted_name(&setup.policy, &context);
         if self.shadow {
             setup.gate.shadow(&call.requests, &context)?;
             return Ok(None);

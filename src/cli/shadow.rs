@@ -13,9 +13,6 @@ use super::hook::{Hook, read_message, send, without_panic};
 use super::setup::enclosing_workspace;
 use super::target::Target;
 use crate::agents::answer::Answer;
-use crate::agents::file::{self, Document};
-use crate::agents::handler::Handler;
-use crate::agents::registration::{Form, SHADOW, is_replaceable, is_shadow};
 use crate::{Context, Gate, Policy};
 
 impl Hook {
@@ -53,17 +50,7 @@ impl Hook {
 /// A shadow in the place of a hook that enforces would switch every protection off.
 pub fn refuse_to_replace_enforcing(target: &Target) -> Result<(), Failure> {
     let (name, registered) = (target.agent.name(), target.file()?);
-    let enforces = |file: &PathBuf| match &target.registration.form {
-        Form::Shared(template) => Document::read(file).is_ok_and(|document| {
-            let mut hooks =
-                Handler::all_in(&document, template.layout).into_iter().filter_map(|it| it.invocation(name));
-            hooks.any(|hook| !is_shadow(&hook.arguments))
-        }),
-        Form::OwnFile(_) => file::read(file).is_ok_and(|text| {
-            let dense: String = text.split_whitespace().collect();
-            !dense.is_empty() && is_replaceable(&text, name) && !dense.contains(&format!(r#","{SHADOW}","#))
-        }),
-    };
+    let enforces = |file: &PathBuf| target.registration.form.enforces(name, file);
     let further = target.agent.own_files(&Value::Null).into_iter().map(|(file, _)| file);
     let Some(file) = iter::once(registered.to_owned()).chain(further).find(enforces) else { return Ok(()) };
     let why = format!(

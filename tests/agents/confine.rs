@@ -19,9 +19,13 @@ fn settings(scratch: &Scratch) -> Value {
 }
 
 fn hook(scratch: &Scratch, mode: &str, line: &str) -> Run {
+    hook_for(scratch, json!({"permission_mode": mode, "tool_input": {"command": line}}))
+}
+
+fn hook_for(scratch: &Scratch, fields: Value) -> Run {
     let handler = &settings(scratch)["hooks"]["PreToolUse"][0]["hooks"][0];
     let arguments: Vec<String> = serde_json::from_value(handler["args"].clone()).unwrap();
-    scratch.hook(&arguments[1..].join(" "), json!({"permission_mode": mode, "tool_input": {"command": line}}))
+    scratch.hook(&arguments[1..].join(" "), fields)
 }
 
 fn wrapped(scratch: &Scratch, line: &str, folder: &str) -> Run {
@@ -72,6 +76,16 @@ fn an_asked_line_runs_outside_once_and_only_as_it_was_judged() {
     assert_eq!(scratch.read("~/kept"), "old");
     std::fs::remove_file(&escaped).unwrap();
     wrapped(&scratch, line, "").says(1, "Read-only");
+}
+
+#[test]
+fn powershell_is_asked_since_it_does_not_go_through_the_wrapper() {
+    let scratch = installed("");
+    for mode in ["default", "bypassPermissions"] {
+        let call =
+            json!({"permission_mode": mode, "tool_name": "PowerShell", "tool_input": {"command": "./x.ps1"}});
+        assert_eq!(hook_for(&scratch, call).decision(), "ask", "{mode}");
+    }
 }
 
 #[test]

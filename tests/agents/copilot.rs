@@ -72,12 +72,20 @@ fn a_failure_is_a_denial_with_its_cause() {
 }
 
 #[test]
-fn a_dash_in_a_servers_name_hides_no_tool() {
-    let scratch = Scratch::new("deny tool \"mcp__my-notes__drop\"\nallow tool \"mcp__my-notes__make\"");
-    let call = |tool| scratch.call("copilot --mode default", tool, json!({}));
-    assert_eq!([call("my-notes-drop"), call("my-notes-make")], ["deny", "ask"]);
-    scratch.write("~/.copilot/mcp-config.json", r#"{"mcpServers": {"my-notes": {}}}"#);
-    assert_eq!([call("my-notes-drop"), call("my-notes-make")], ["deny", "silent"]);
+fn every_split_of_an_mcp_tools_name_counts_whichever_servers_the_user_has() {
+    let scratch = Scratch::new("");
+    scratch.write("~/.copilot/mcp-config.json", r#"{"mcpServers": {"my": {}}}"#);
+    for (policy, tool, expected) in [
+        ("allow tool 'mcp__my__*'", "my-make", "silent"),
+        ("allow tool 'mcp__my__*'", "my-server-make", "ask"),
+        ("allow tool 'mcp__my__*', 'mcp__my-server__*'", "my-server-make", "silent"),
+        ("allow tool 'mcp__my*'", "my-server-make", "silent"),
+        ("allow tool 'mcp__my*'\ndeny tool 'mcp__my-server__drop'", "my-server-drop", "deny"),
+        ("allow tool 'mcp__my*'\ndeny tool 'mcp__my__server-drop'", "my-server-drop", "deny"),
+    ] {
+        scratch.set_policy(policy);
+        assert_eq!(scratch.call("copilot --mode default", tool, json!({})), expected, "{policy} {tool}");
+    }
 }
 
 #[test]

@@ -135,6 +135,21 @@ fn an_mcp_tool_has_the_name_that_it_has_for_the_other_agents() {
 }
 
 #[test]
+fn a_restriction_on_an_mcp_tool_holds_in_pi_whatever_separates_the_words_of_its_name() {
+    let scratch = Scratch::new("");
+    let namespace = json!({"namespace": {"name": "mcp__db", "aliases": ["db"]}});
+    let of_pi = |tool| call(&scratch, "pi", tool, json!({}), namespace.clone());
+    for name in ["drop-all_old-rows", "drop_all-old_rows", "drop.all_old_rows", "drop-all_*"] {
+        scratch.set_policy(&format!(
+            "allow tool 'mcp__db__*'\nask tool 'mcp__db__drop_all_old-rows'\ndeny tool 'mcp__db__{name}'"
+        ));
+        of_pi("mcp__db__drop_all_old_rows").says(0, "mine.policy:3");
+        assert_eq!(of_pi("mcp__db__list_all_old_rows").decision(), "allow");
+    }
+    of_pi("mcp__db__a_b_c_d_e_f_g_h_i_j").says(2, "more than 8");
+}
+
+#[test]
 fn an_ask_is_a_dialog_only_where_pi_can_show_one() {
     let scratch = fenced();
     let push = |agent, more| call(&scratch, agent, "bash", json!({"command": "git push\n# \u{1b}[2J"}), more);

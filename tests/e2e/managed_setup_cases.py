@@ -136,6 +136,15 @@ def test_doctor_tells_the_managed_hook_from_the_users_and_finds_decay():
     assert "audit log" in machine.doctor(1)["problems"][0]["message"] and "audit log" in hook("dev", "ls")
 
 
+def test_a_shadow_replaces_no_agents_enforcing_hook():
+    machine.write("/etc/codex/requirements.toml", "# Tried with --shadow first.\n")
+    install(f"--shadow --audit {LOGS}")
+    install(f"--shadow --audit {LOGS}")
+    install()
+    for agent in ("claude", "codex", "gemini", "copilot", "qwen", "opencode", "cursor"):
+        assert "would switch it off" in install(f"{agent} --shadow --audit {LOGS}", status=2)
+
+
 def test_a_shadows_policy_binds_nobody_until_it_is_enforced():
     shadow, read = f"--shadow --audit {LOGS}", "cat ~/other/x"
     before = root(LISTING)

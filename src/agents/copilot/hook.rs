@@ -52,7 +52,7 @@ impl Agent for Copilot {
         let (tool, cwd) = (required(message, "toolName")?, Path::new(required(message, "cwd")?));
         let input = arguments(message).ok_or("`toolArgs` is missing")?;
         let envelope = Envelope::new(tool, &input, cwd)?;
-        let mut call = ToolCall::from(tools::map_with_servers(&envelope, settings::mcp_servers)?);
+        let mut call = ToolCall::from(tools::map(&envelope)?);
         call.project = path_variable("COPILOT_PROJECT_DIR").unwrap_or(call.project);
         let notes = optional(message, "sessionId")?.and_then(settings::session_folder);
         call.is_own_note = notes.is_some_and(|folder| writes_markdown_in(&call.requests, &folder));

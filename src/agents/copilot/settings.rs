@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::hook::PRE_TOOL_USE;
 use crate::agents::claude::{self, Claude};
-use crate::agents::file::{self, Document};
+use crate::agents::file;
 use crate::agents::handler::Layout;
 use crate::agents::hook::Agent;
 use crate::agents::input::path_variable;
@@ -26,13 +26,6 @@ pub fn folder() -> Option<PathBuf> {
 pub fn session_folder(id: &str) -> Option<PathBuf> {
     let is_name = !id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
     if is_name { Some(folder()?.join("session-state").join(id)) } else { None }
-}
-
-/// The names of the user's own servers. A project's list is not guarded, so it could name any.
-pub fn mcp_servers() -> Vec<String> {
-    let document = folder().and_then(|folder| Document::read(&folder.join("mcp-config.json")).ok());
-    let servers = document.as_ref().and_then(|document| document.value.get("mcpServers")?.as_object());
-    servers.into_iter().flat_map(|servers| servers.keys().cloned()).collect()
 }
 
 pub fn project_files(project: &Path) -> Vec<PathBuf> {

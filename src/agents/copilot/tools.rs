@@ -18,27 +18,18 @@ const BOOKKEEPING: &[&str] = &[
     "task", "task_complete", "update_todo", "write_agent",
 ];
 
-const BUILT_IN_SERVER: &str = "github-mcp-server";
 /// Models take names of at most 64 characters.
 const LONGEST_NAME: usize = 128;
 
 /// What the call asks for. It is an error if it has the names of another agent's tools or fields.
 pub fn map(envelope: &Envelope<'_>) -> Result<ToolRequests, String> {
-    map_with_servers(envelope, Vec::new)
-}
-
-/// The same, where `servers` gives the names of the user's MCP servers.
-pub fn map_with_servers(
-    envelope: &Envelope<'_>,
-    servers: fn() -> Vec<String>,
-) -> Result<ToolRequests, String> {
     match fields_read(envelope.tool) {
         Some(fields) => envelope.refuse_unread_fields(fields)?,
         None => envelope.refuse_tools(ACTING_TOOLS)?,
     }
     let Envelope { tool, input, cwd } = *envelope;
     let requests = if tool.contains('-') {
-        mcp_names(tool, &servers())?.into_iter().map(|name| Request::tool(name, input.clone())).collect()
+        mcp_names(tool)?.into_iter().map(|name| Request::tool(name, input.clone())).collect()
     } else {
         requests(tool, input, cwd)?
     };
@@ -130,16 +121,11 @@ fn patch_requests(text: &str, cwd: &Path) -> Result<Vec<Request>, String> {
 }
 
 /// What `SERVER-TOOL` may be called by the other agents, so that one rule serves all. Both parts can hold
-/// dashes, so without a known server every split counts.
-fn mcp_names(tool: &str, servers: &[String]) -> Result<Vec<String>, String> {
+/// dashes, and a project can add a server of any name, so every split counts.
+fn mcp_names(tool: &str) -> Result<Vec<String>, String> {
     if tool.len() > LONGEST_NAME {
         return Err(format!("the tool's name is longer than {LONGEST_NAME} bytes"));
     }
-    let split = |(dash, _)| Some((tool.get(..dash)?, tool.get(dash + 1..)?));
-    let (known, unknown): (Vec<_>, Vec<_>) = tool
-        .match_indices('-')
-        .filter_map(split)
-        .partition(|(server, _)| *server == BUILT_IN_SERVER || servers.iter().any(|known| known == server));
-    let splits = if known.is_empty() { unknown } else { known };
-    Ok(splits.into_iter().map(|(server, name)| format!("mcp__{server}__{name}")).collect())
+    let name = |(dash, _)| Some(format!("mcp__{}__{}", tool.get(..dash)?, tool.get(dash + 1..)?));
+    Ok(tool.match_indices('-').filter_map(name).collect())
 }
