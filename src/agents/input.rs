@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::Request;
-use crate::paths::lexical;
+use crate::paths::{lexical, own};
 
 /// A field that may be absent or null, but is otherwise text.
 pub fn optional<'v>(object: &'v Value, key: &str) -> Result<Option<&'v str>, String> {
@@ -124,6 +124,24 @@ pub fn writes_markdown_in(requests: &[Request], folder: &Path) -> bool {
 pub fn real_path(path: &Path) -> PathBuf {
     let resolve = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
     path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
+}
+
+/// The path with the home folder for a leading `~`.
+pub fn expand_home(path: &str) -> String {
+    match own::home().as_deref().and_then(Path::to_str) {
+        Some(home) => lexical::expand_home(path, home).into_owned(),
+        None => path.to_owned(),
+    }
+}
+
+/// The call of a tool that gives its `command` to PowerShell.
+pub fn powershell(input: &Value) -> Result<Request, String> {
+    Ok(Request::Argv(["pwsh", "-c", required(input, "command")?].map(String::from).into()))
+}
+
+/// The call of a tool that shows a file, or lists a folder.
+pub fn read_or_list(path: PathBuf) -> Request {
+    if path.is_dir() { Request::List(path) } else { Request::Read(path) }
 }
 
 /// The files that `path` may mean. Agents drop `..` from the text before the kernel follows any link.

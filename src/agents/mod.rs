@@ -3,7 +3,8 @@
 //! Each agent with a pre-tool hook is one folder that implements [`hook::Agent`], named in [`AGENTS`].
 //! The files beside those hold what the agents share: `input` reads a call, `answer` turns verdicts into
 //! what the hook says, `file` and `handler` read settings, `registration` says what `install` puts in them,
-//! `settings` edits them, and `inspection` is what `doctor` learns from them. `plugin` is for hooks in JavaScript.
+//! `settings` edits them, and `inspection` is what `doctor` learns from them. `managed` is for machine-wide
+//! settings, `plugin` for hooks in JavaScript, and `wrapper` for `--confine`.
 //!
 //! Two parts are public: [`AgentTools`], and `app_server`, which speaks to a Codex that a host runs itself.
 

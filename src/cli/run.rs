@@ -4,11 +4,10 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use super::setup::{PolicyArgs, Setup};
+use super::wrapped::DEFAULT_MODE;
 use super::{Exit, Failure, output, outside, plan_text};
 use crate::confine::{ConfineError, Plan, enforce};
 use crate::{Context, Decision, Gate, Request};
-
-const DEFAULT_MODE: &str = "confined";
 
 #[derive(clap::Args)]
 #[command(mut_arg("mode", |mode| mode.help(format!("The mode to judge in [default: {DEFAULT_MODE}]"))))]

@@ -24,7 +24,6 @@ use crate::{Caller, Decision, Policy, Request, Verdict};
 pub const DEFAULT_MODE: &str = "confined";
 /// In these the agent's own mode is stricter than `confined`.
 const KEPT_MODES: [&str; 2] = ["plan", "dont_ask"];
-const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
 const PLUGIN_SHELL: &str = "/bin/bash";
 /// Above the descriptors that scripts choose for themselves.
 const FOLDER_DESCRIPTOR: i32 = 200;
@@ -57,7 +56,12 @@ impl Hook {
 
     /// The agent's session, as the wrapper is told it.
     fn session(&self) -> Option<String> {
-        env::var(if self.agent.has_plugin() { plugin::SESSION_VARIABLE } else { SESSION_VARIABLE }).ok()
+        env::var(if self.agent.has_plugin() {
+            plugin::SESSION_VARIABLE
+        } else {
+            shell_script::SESSION_VARIABLE
+        })
+        .ok()
     }
 
     /// Runs what the agent gives the wrapper.

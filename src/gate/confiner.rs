@@ -20,10 +20,10 @@ pub(super) struct Confiner {
     /// The `tollgate` binary.
     program: PathBuf,
     probed: OnceLock<Result<(), ConfineError>>,
-    planned: Mutex<Option<Trial>>,
+    planned: Mutex<Option<Attempt>>,
 }
 
-struct Trial {
+struct Attempt {
     workspace: PathBuf,
     mode: String,
     at: Instant,
@@ -38,18 +38,18 @@ impl Confiner {
     fn readiness(&self, policy: &Policy, context: &Context) -> Result<(), ConfineError> {
         self.probed.get_or_init(|| confine::probe(&self.program)).clone()?;
         let mut planned = locked(&self.planned);
-        planned.take_if(|trial| {
-            trial.workspace != context.workspace()
-                || trial.mode != context.mode()
-                || trial.at.elapsed() > FRESH_FOR
+        planned.take_if(|attempt| {
+            attempt.workspace != context.workspace()
+                || attempt.mode != context.mode()
+                || attempt.at.elapsed() > FRESH_FOR
         });
-        let trial = planned.get_or_insert_with(|| Trial {
+        let attempt = planned.get_or_insert_with(|| Attempt {
             result: Plan::new(policy, context).map(drop),
             workspace: context.workspace().to_owned(),
             mode: context.mode().to_owned(),
             at: Instant::now(),
         });
-        trial.result.clone()
+        attempt.result.clone()
     }
 }
 
@@ -85,10 +85,7 @@ impl Gate {
             Decision::Deny => false,
         };
         let notes = super::audit::Notes { is_confined: Some(is_confined), ..Default::default() };
-        if let Some(audit) = &evaluator.audit
-            && let Err(error) =
-                audit.record(&evaluator.policy, [(request, &verdict)].into_iter(), context, notes)
-        {
+        if let Err(error) = evaluator.log([(request, &verdict)].into_iter(), context, notes) {
             verdict.fail(&error.to_string());
         }
         verdict

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::approvals::{Approvals, Grant, grant, suggest};
-use super::audit::{Audit, Notes, Settled};
+use super::audit::{Audit, Notes};
 use super::confiner::Confiner;
 use super::{CardItem, GateError, mask};
 use crate::judge::Remembered;
@@ -101,9 +101,8 @@ impl Evaluator {
         &self,
         judged: impl Iterator<Item = (&'r Request, &'r Verdict)>,
         context: &Context,
-        settled: Option<Settled<'_>>,
+        notes: Notes<'_>,
     ) -> Result<(), GateError> {
-        let notes = Notes { settled, ..Notes::default() };
         self.audit.as_ref().map_or(Ok(()), |audit| audit.record(&self.policy, judged, context, notes))
     }
 }

@@ -49,6 +49,7 @@ pub(crate) use {
 };
 
 use self::asking::Ending;
+use self::audit::Notes;
 use self::evaluator::Evaluator;
 use self::notices::Notices;
 use crate::judge::yolo;
@@ -149,7 +150,7 @@ impl Gate {
     pub fn check_in(&self, request: &Request, context: &Context) -> Verdict {
         let evaluator = self.evaluator();
         let mut verdict = evaluator.judge(request, context);
-        if let Err(error) = evaluator.log([(request, &verdict)].into_iter(), context, None) {
+        if let Err(error) = evaluator.log([(request, &verdict)].into_iter(), context, Notes::default()) {
             verdict.fail(&error.to_string());
         }
         verdict
@@ -159,7 +160,7 @@ impl Gate {
     pub fn check_all(&self, requests: &[Request], context: &Context) -> Vec<Verdict> {
         let evaluator = self.evaluator();
         let mut verdicts: Vec<_> = requests.iter().map(|request| evaluator.judge(request, context)).collect();
-        if let Err(error) = evaluator.log(requests.iter().zip(&verdicts), context, None) {
+        if let Err(error) = evaluator.log(requests.iter().zip(&verdicts), context, Notes::default()) {
             verdicts.iter_mut().for_each(|verdict| verdict.fail(&error.to_string()));
         }
         verdicts

@@ -25,9 +25,7 @@ impl Gate {
         context: &Context,
         failure: Option<&str>,
     ) -> Result<(), GateError> {
-        let evaluator = self.evaluator();
-        let Some(audit) = &evaluator.audit else { return Ok(()) };
         let notes = Notes { is_shadow: true, failure, ..Notes::default() };
-        audit.record(&evaluator.policy, requests.iter().zip(verdicts), context, notes)
+        self.evaluator().log(requests.iter().zip(verdicts), context, notes)
     }
 }

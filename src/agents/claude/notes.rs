@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{settings, tools};
+use super::settings;
 use crate::agents::file::{self, Document};
 use crate::agents::hook::ToolCall;
-use crate::agents::input::{real_path, written_markdown};
+use crate::agents::input::{expand_home, real_path, written_markdown};
 use crate::discovery::{enclosing_workspace, main_checkout};
 
 /// A longer name of a project's folder is cut here, and gets a hash.
@@ -27,7 +27,7 @@ fn is_memory(file: &Path, project: &Path) -> bool {
     // A project could name any folder.
     let owners_files: Vec<_> = settings::user_file().into_iter().chain(settings::managed_files()).collect();
     let chosen = setting(&owners_files, "/autoMemoryDirectory");
-    let chosen = chosen.map(|folder| PathBuf::from(tools::expand_home(&folder)));
+    let chosen = chosen.map(|folder| PathBuf::from(expand_home(&folder)));
     let folder = chosen.filter(|folder| folder.is_absolute()).or_else(|| usual_memory_folder(file, project));
     folder.is_some_and(|folder| real_path(file).starts_with(real_path(&folder)))
 }

@@ -6,6 +6,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+/// Claude Code sets it for hooks and commands alike.
+pub const SESSION_VARIABLE: &str = "CLAUDE_CODE_SESSION_ID";
 const SAVES_FOLDER: &str = " && pwd -P >| ";
 const NO_INPUT: &str = " < /dev/null";
 const ESCAPED_QUOTE: &str = r#"'"'"'"#;

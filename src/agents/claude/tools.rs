@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use crate::Request;
 use crate::agents::ToolRequests;
-use crate::agents::input::{ACTING_TOOLS, Envelope, glob_requests, optional, readings, required};
-use crate::paths::{lexical, own};
+use crate::agents::input::{
+    ACTING_TOOLS, Envelope, expand_home, glob_requests, optional, powershell, readings, required,
+};
 
 /// Tools that only steer the conversation. A subagent's own calls come to the hook one by one.
 #[rustfmt::skip]
@@ -37,9 +38,7 @@ pub fn requests(tool: &str, input: &Value, cwd: &Path) -> Result<Vec<Request>, S
     let folders = || Ok::<_, String>(paths(cwd, optional(input, "path")?.unwrap_or_default()).into_iter());
     Ok(match tool {
         "Bash" => vec![Request::command(required(input, "command")?)],
-        "PowerShell" => {
-            vec![Request::Argv(["pwsh", "-c", required(input, "command")?].map(String::from).into())]
-        }
+        "PowerShell" => vec![powershell(input)?],
         "Monitor" => match input.get("ws").filter(|socket| !socket.is_null()) {
             Some(socket) => {
                 let command = optional(input, "command")?.map(Request::command);
@@ -88,11 +87,4 @@ fn paths(cwd: &Path, path: &str) -> Vec<PathBuf> {
         paths.extend(readings(cwd, path));
     }
     paths
-}
-
-pub fn expand_home(path: &str) -> String {
-    match own::home().as_deref().and_then(Path::to_str) {
-        Some(home) => lexical::expand_home(path, home).into_owned(),
-        None => path.to_owned(),
-    }
 }

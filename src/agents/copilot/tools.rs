@@ -7,7 +7,9 @@ use serde_json::Value;
 use crate::Request;
 use crate::agents::ToolRequests;
 use crate::agents::codex::patch;
-use crate::agents::input::{ACTING_TOOLS, Envelope, glob_requests, optional, readings, required};
+use crate::agents::input::{
+    ACTING_TOOLS, Envelope, glob_requests, optional, powershell, read_or_list, readings, required,
+};
 
 /// Tools that only steer the conversation. A subagent's own calls come to the hook one by one, and `sql`
 /// reaches only the session's own database.
@@ -38,15 +40,12 @@ pub fn map(envelope: &Envelope<'_>) -> Result<ToolRequests, String> {
 
 fn requests(tool: &str, input: &Value, cwd: &Path) -> Result<Vec<Request>, String> {
     let files = || required(input, "path").map(|path| readings(cwd, path).into_iter());
-    let view = |path: PathBuf| if path.is_dir() { Request::List(path) } else { Request::Read(path) };
     Ok(match tool {
         "bash" => vec![Request::command(required(input, "command")?)],
         // The terminal may hold a shell or anything else, so the text must pass as both.
         "write_bash" => vec![Request::command(required(input, "input")?), Request::tool(tool, input.clone())],
-        "powershell" => {
-            vec![Request::Argv(["pwsh", "-c", required(input, "command")?].map(String::from).into())]
-        }
-        "view" => files()?.map(view).collect(),
+        "powershell" => vec![powershell(input)?],
+        "view" => files()?.map(read_or_list).collect(),
         "create" => files()?.map(Request::Create).collect(),
         "edit" => files()?.map(Request::Edit).collect(),
         "str_replace_editor" => match required(input, "command")? {

@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use crate::Request;
 use crate::agents::ToolRequests;
-use crate::agents::claude::tools::expand_home;
-use crate::agents::input::{ACTING_TOOLS, Envelope, glob_requests, optional, readings, required};
+use crate::agents::input::{
+    ACTING_TOOLS, Envelope, expand_home, glob_requests, optional, readings, required,
+};
 
 /// Tools that only steer the conversation.
 const BOOKKEEPING: &[&str] = &["AskQuestion", "ReadLints", "SwitchMode", "Task", "TodoWrite"];

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::tools;
 use crate::Request;
 use crate::agents::hook::ToolCall;
-use crate::agents::input::{Envelope, path_variable, real_path, required, written_markdown};
+use crate::agents::input::{Envelope, path_variable, required, writes_markdown_in, written_markdown};
 
 /// The call of `write_file` or `replace`.
 pub fn decode(
@@ -22,9 +22,7 @@ pub fn decode(
     let Envelope { tool, input, cwd } = *envelope;
     let in_project = || Ok::<_, String>(ToolCall::new(tools::requests(tool, input, cwd)?, cwd));
     let Some(folder) = path_variable("GEMINI_PLANS_DIR") else { return in_project() };
-    let is_plan = |requests: &[Request]| {
-        written_markdown(requests).is_some_and(|file| real_path(file).starts_with(real_path(&folder)))
-    };
+    let is_plan = |requests: &[Request]| writes_markdown_in(requests, &folder);
     let path = required(input, "file_path")?;
     let write = if tool == "replace" { Request::Edit } else { Request::Create };
     let as_named: Vec<_> = tools::paths(cwd, path)?.into_iter().map(write).collect();

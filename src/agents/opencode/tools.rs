@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use crate::Request;
 use crate::agents::ToolRequests;
-use crate::agents::claude::tools::expand_home;
 use crate::agents::codex::patch;
-use crate::agents::input::{Envelope, glob_requests, optional, readings, required};
+use crate::agents::input::{
+    Envelope, expand_home, glob_requests, optional, read_or_list, readings, required,
+};
 
 /// Tools that only steer the conversation.
 #[rustfmt::skip]
@@ -69,10 +70,6 @@ fn command(line: &str, folder: Option<&str>, cwd: &Path) -> ToolRequests {
     let folder = folder.and_then(|folder| readings(cwd, folder).into_iter().next());
     let requests = [Request::command(line)].into_iter().chain(folder.clone().map(Request::List)).collect();
     ToolRequests { requests, cwd: folder.unwrap_or_else(|| cwd.to_owned()) }
-}
-
-fn read_or_list(path: PathBuf) -> Request {
-    if path.is_dir() { Request::List(path) } else { Request::Read(path) }
 }
 
 /// Given anything but a folder, `grep` follows its links and searches all of the folder around it.

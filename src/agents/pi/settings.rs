@@ -7,9 +7,8 @@ use ignore::gitignore::GitignoreBuilder;
 use serde_json::Value;
 
 use super::hook::EVENT;
-use crate::agents::claude::tools::expand_home;
 use crate::agents::file::{self, Document};
-use crate::agents::input::real_path;
+use crate::agents::input::{expand_home, real_path};
 use crate::agents::inspection::Inspection;
 use crate::agents::plugin;
 use crate::paths::own;

@@ -6,8 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::Request;
 use crate::agents::ToolRequests;
-use crate::agents::claude::tools::expand_home;
-use crate::agents::input::{Envelope, glob_requests, optional, readings, required};
+use crate::agents::input::{Envelope, expand_home, glob_requests, optional, powershell, readings, required};
 
 /// Tools that only steer the conversation. The calls of a `codemode` script come to the hook one by one.
 const BOOKKEEPING: &[&str] =
@@ -25,9 +24,7 @@ pub fn map(envelope: &Envelope<'_>) -> Result<ToolRequests, String> {
     let folders = || existing_paths(cwd, optional(input, "path")?.unwrap_or_default()).map(Vec::into_iter);
     let requests = match tool {
         "bash" => vec![Request::command(required(input, "command")?)],
-        "powershell" => {
-            vec![Request::Argv(["pwsh", "-c", required(input, "command")?].map(String::from).into())]
-        }
+        "powershell" => vec![powershell(input)?],
         "read" => files()?.map(Request::Read).collect(),
         "write" => paths(cwd, required(input, "path")?)?.into_iter().map(Request::Create).collect(),
         "edit" => files()?.map(Request::Edit).collect(),

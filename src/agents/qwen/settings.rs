@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::Request;
-use crate::agents::claude::tools::expand_home;
 use crate::agents::claude::{EVENTS, slug};
 use crate::agents::file::{self, Document};
-use crate::agents::input::path_variable;
+use crate::agents::input::{expand_home, path_variable};
 use crate::agents::inspection::{Inspection, Variable, is_on};
 use crate::discovery::enclosing_workspace;
 use crate::paths::own;

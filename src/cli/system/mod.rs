@@ -105,10 +105,7 @@ fn policy_changes(arguments: &PolicyArgs, is_shadow: bool) -> Result<Vec<Change>
     }
     let policy = organisation::load(artifact.as_deref())?;
     if let Some(mode) = arguments.mode.as_deref().filter(|mode| policy.mode_named(mode).is_none()) {
-        return Err(Failure::new(format!(
-            "there is no mode `{mode}`; the modes are {}",
-            policy.modes().join(", ")
-        )));
+        return Err(Failure::new(policy.no_such_mode(mode)));
     }
     let Some(content) = artifact else {
         if candidate.exists() {

@@ -2,7 +2,7 @@
 
 use super::{Answer, Card, CardItem, Cause, Ending, Outcome};
 use crate::gate::approvals::Grant;
-use crate::gate::audit::Settled;
+use crate::gate::audit::{Notes, Settled};
 use crate::gate::{Call, Evaluator, Gate, locked};
 use crate::{Context, Decision, Ground, Request, Verdict};
 
@@ -56,7 +56,8 @@ impl Evaluator {
         let Some(verdict) = strictest(&items) else { return Outcome::failed(NO_REQUEST, items, context) };
         let (is_allowed, cause, reason) = weigh(verdict, ending);
         let judged = items.iter().map(|item| (&item.request, &item.verdict));
-        let mut outcome = match self.log(judged, context, Some(Settled { is_allowed, ending })) {
+        let notes = Notes { settled: Some(Settled { is_allowed, ending }), ..Notes::default() };
+        let mut outcome = match self.log(judged, context, notes) {
             Ok(()) => Outcome::new(is_allowed, cause, &reason, items, context),
             Err(error) => Outcome::failed(&error.to_string(), items, context),
         };

@@ -109,10 +109,9 @@ impl<'a> JudgedCall<'a> {
             Some(Standing::Waiting(id)) => (Some(id), None),
             None => (None, None),
         };
-        let Some(audit) = &self.evaluator.audit else { return true };
         let judged = self.requests.iter().zip(&self.verdicts);
         let notes = Notes { settled, ticket: ticket.map(String::as_str), ..Notes::default() };
-        let logged = audit.record(&self.evaluator.policy, judged, self.context, notes);
+        let logged = self.evaluator.log(judged, self.context, notes);
         if let Err(error) = &logged {
             self.verdicts.iter_mut().for_each(|verdict| verdict.fail(&error.to_string()));
         }
