@@ -10,7 +10,7 @@ use super::answer::{Answer, Prompt};
 use super::inspection::Inspection;
 use super::managed::Managed;
 use super::registration::Registration;
-use crate::{Caller, Context, Decision, Ground, Policy, Request, Verdict};
+use crate::{Caller, Request, Verdict};
 
 /// How agents spell the ids of a session and of a call in their messages.
 const SESSION_KEYS: [&str; 3] = ["session_id", "sessionId", "conversation_id"];
@@ -146,8 +146,8 @@ pub struct ToolCall {
     pub has_own_prompts: bool,
     /// The shell that the agent's plugin has given it.
     pub shell: Option<PathBuf>,
-    /// The names that its tool may really have, if the agent has respelled it. Only restrictions on them count.
-    pub possible_names: Vec<String>,
+    /// Its tool is an MCP server's, and the agent has [respelled](super::respelling) the name.
+    pub is_respelled: bool,
 }
 
 impl ToolCall {
@@ -165,23 +165,8 @@ impl ToolCall {
             advice: None,
             has_own_prompts: true,
             shell: None,
-            possible_names: Vec::new(),
+            is_respelled: false,
         }
-    }
-
-    /// Adds a request under the possible name that is restricted most, unless only the mode objects to them.
-    pub fn add_restricted_name(&mut self, policy: &Policy, context: &Context) {
-        let [Request::Tool { name: given, input }] = self.requests.as_slice() else { return };
-        let restricted = |name: &String| {
-            let request = Request::tool(name, input.clone());
-            let verdict = policy.decide(&request, context);
-            let rulings = verdict.rulings().filter(|ruling| ruling.ground() != Ground::Otherwise);
-            let strictest = rulings.map(|ruling| ruling.decision()).max()?;
-            (strictest != Decision::Allow).then_some((strictest, request))
-        };
-        let others = self.possible_names.iter().filter(|name| *name != given);
-        let strictest = others.filter_map(restricted).max_by_key(|(decision, _)| *decision);
-        self.requests.extend(strictest.map(|(_, request)| request));
     }
 }
 

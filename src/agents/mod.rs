@@ -35,6 +35,8 @@ mod qwen;
 #[cfg(feature = "cli")]
 pub mod registration;
 #[cfg(feature = "cli")]
+pub mod respelling;
+#[cfg(feature = "cli")]
 pub mod settings;
 mod tools;
 #[cfg(feature = "cli")]

@@ -18,6 +18,7 @@ use super::{Exit, Failure, approve};
 use crate::agents::AGENTS;
 use crate::agents::answer::{self, Answer, ModeSource, Prompt};
 use crate::agents::hook::{Agent, ToolCall};
+use crate::agents::respelling::restricted_reading;
 use crate::agents::wrapper::Wrapper;
 use crate::gate::account;
 use crate::gate::once::{JudgedCall, Sighting, Standing, Tickets};
@@ -100,7 +101,9 @@ impl Hook {
         }
         let context =
             context.with_mode(chosen_mode.unwrap_or(call.mode)).with_caller(self.agent.caller(message));
-        call.add_restricted_name(&setup.policy, &context);
+        if let Some(request) = call.requests.first().filter(|_| call.is_respelled) {
+            call.requests.extend(restricted_reading(request, &setup.policy, &context));
+        }
         if self.shadow {
             setup.gate.shadow(&call.requests, &context)?;
             return Ok(None);

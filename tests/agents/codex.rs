@@ -89,3 +89,20 @@ fn images_and_typed_text_meet_fences() {
     assert_eq!(scratch.call("codex", "write_stdin", json!({"chars": "cat ~/.ss?/../.ssh/id_rsa\n"})), "deny");
     assert_eq!(scratch.call("codex --mode plan", "update_plan", json!({})), "silent");
 }
+
+#[test]
+fn a_restriction_or_spec_holds_for_an_mcp_tool_whose_name_codex_has_respelled() {
+    let scratch = Scratch::new("");
+    for (policy, expected) in [
+        ("deny tool 'mcp__my-notes__*'", "deny"),
+        ("ask tool 'mcp__my-notes__make-a.note'", "deny"),
+        ("deny tool '*__make-a*' when path is 'secrets/*'", "deny"),
+        ("deny write './secrets'\ntool 'mcp__my-notes__make_a_note' { does write path }", "deny"),
+        ("deny tool 'mcp__my-notes__*' when path is 'open/*'", "silent"),
+        ("deny tool 'mcp__my-notes__drop', 'mcp__my-other__*'", "silent"),
+    ] {
+        scratch.set_policy(policy);
+        let decision = scratch.call("codex", "mcp__my_notes__make_a_note", json!({"path": "secrets/a"}));
+        assert_eq!(decision, expected, "{policy}");
+    }
+}

@@ -146,7 +146,6 @@ fn a_restriction_on_an_mcp_tool_holds_in_pi_whatever_separates_the_words_of_its_
         of_pi("mcp__db__drop_all_old_rows").says(0, "mine.policy:3");
         assert_eq!(of_pi("mcp__db__list_all_old_rows").decision(), "allow");
     }
-    of_pi("mcp__db__a_b_c_d_e_f_g_h_i_j").says(2, "more than 8");
 }
 
 #[test]

@@ -70,6 +70,7 @@ impl Agent for Codex {
         let Envelope { tool, input, cwd } = envelope;
         let mut call = ToolCall::from(tools::map(&envelope)?);
         call.project = session_folder(message, cwd)?;
+        call.is_respelled = tool.starts_with("mcp__");
         call.mode = match claude::mode(optional(message, "permission_mode")?.unwrap_or_default()) {
             "bypass" => "default",
             mode => mode,

@@ -17,30 +17,13 @@ use crate::{Caller, Request, Verdict};
 pub const EVENT: &str = "tool_call";
 /// Of the arguments of any tool but a shell, whose command is always shown whole.
 const MOST_CHARACTERS_SHOWN: usize = 2000;
-/// What the name of an MCP tool can hold besides letters and digits. pi makes each a `_`.
-const SEPARATORS: [char; 3] = ['_', '-', '.'];
-/// Each one triples the names to judge.
-const MOST_SEPARATORS: usize = 8;
 
 pub struct Pi;
 
-/// The server and the rest of the name of an MCP tool.
+/// The server and the rest of the name of an MCP tool. pi has respelled that rest.
 fn mcp_parts<'m>(tool: &'m str, namespace: &'m Value) -> Option<(&'m str, &'m str)> {
     let rest = tool.strip_prefix(namespace["name"].as_str()?)?.strip_prefix("__")?;
     tool.starts_with("mcp__").then_some((namespace["aliases"][0].as_str()?, rest))
-}
-
-/// Every name that the server may have for the tool that pi calls `name`.
-fn real_names(server: &str, name: &str) -> Result<Vec<String>, String> {
-    if name.matches('_').count() > MOST_SEPARATORS {
-        return Err(format!("the tool's name has more than {MOST_SEPARATORS} of `_`, `-` and `.`"));
-    }
-    let mut words = name.split('_');
-    let mut names = vec![format!("mcp__{server}__{}", words.next().unwrap_or_default())];
-    for word in words {
-        names = names.iter().flat_map(|start| SEPARATORS.map(|it| format!("{start}{it}{word}"))).collect();
-    }
-    Ok(names)
 }
 
 /// The call, for the dialog.
@@ -81,7 +64,7 @@ impl Agent for Pi {
         let mut call = ToolCall::from(tools::map(&Envelope::new(tool, input, Path::new(cwd))?)?);
         if let Some((server, name)) = mcp_parts(tool, &message["namespace"]) {
             call.requests = vec![Request::tool(format!("mcp__{server}__{name}"), input.clone())];
-            call.possible_names = real_names(server, name)?;
+            call.is_respelled = true;
         }
         Ok(ToolCall { shell: plugin::shell(message)?, has_own_prompts: false, ..call })
     }
