@@ -26,8 +26,7 @@ impl<'a> Parser<'a> {
         let first = self.peek();
         match self.parameter(quoted)? {
             Some(parameter) if self.eat(b'}') => {
-                let continues_in_zsh =
-                    self.operation_differs_in_zsh(parameter.name, &parameter.operation, start);
+                let continues_in_zsh = self.operation_differs_in_zsh(&parameter, quoted, start);
                 let parameter = self.arena.alloc(Parameter {
                     continues_in_zsh,
                     span: self.span_from(start),

@@ -8,7 +8,7 @@ use super::class::{NAME, starts_name};
 use super::error::ParseError;
 use super::parser::Parser;
 use super::parts::{Quoting, bare_text};
-use super::{Descriptor, Operation, Part, Redirect, Word};
+use super::{Descriptor, Operation, Parameter, Part, Redirect, Word};
 
 /// Modifiers that take no argument, as in `$name:h`.
 const PLAIN_MODIFIERS: &[u8] = b"aAcehlPqQrtu";
@@ -123,11 +123,16 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether zsh reads the operation of the `${…}` at `start` as another.
-    pub fn operation_differs_in_zsh(&mut self, name: &str, operation: &Operation<'a>, start: usize) -> bool {
+    pub fn operation_differs_in_zsh(
+        &mut self,
+        parameter: &Parameter<'a>,
+        quoted: bool,
+        start: usize,
+    ) -> bool {
         let has_bare = |word: &Word<'_>, text: &str| {
             word.parts.iter().any(|part| matches!(part, Part::Bare(bare) if bare.contains(text)))
         };
-        match operation {
+        match &parameter.operation {
             Operation::Slice { offset, length } => {
                 let first = |word: &Word<'_>| match word.parts.first() {
                     Some(Part::Bare(text) | Part::Quoted(text)) => text.bytes().next(),
@@ -138,11 +143,22 @@ impl<'a> Parser<'a> {
                 }
                 let is_modifier = |byte: u8| !byte.is_ascii_digit() && !b" (-".contains(&byte);
                 // `path` is always an array there.
-                name == "path" || [offset].into_iter().chain(length).filter_map(first).any(is_modifier)
+                parameter.name == "path"
+                    || [offset].into_iter().chain(length).filter_map(first).any(is_modifier)
             }
-            Operation::Fallback { word, .. } | Operation::Trim { pattern: word, .. } => {
+            Operation::Fallback { operator, word, .. } => {
                 self.check_operand(word, start);
-                has_bare(word, "<")
+                // Between double quotes, zsh takes a `$'…'` here for plain text.
+                let raw = self.slice(start, self.source.at);
+                let keeps_quotes = quoted && (raw.contains("$'") || raw.contains("$\\\n"));
+                if keeps_quotes && *operator == b'=' {
+                    self.differs_in_zsh(start, "zsh assigns this `$'…'` as it is written");
+                }
+                keeps_quotes || has_bare(word, "<")
+            }
+            Operation::Trim { pattern, .. } => {
+                self.check_operand(pattern, start);
+                has_bare(pattern, "<")
             }
             Operation::Replace { pattern, replacement, .. } => {
                 self.check_operand(pattern, start);

@@ -265,6 +265,10 @@ impl Survey<'_, '_> {
                     Ok(entries) => entries,
                     Err(doubt) => return self.anywhere(doubt),
                 };
+            // A folder that `..` climbs out of may be made by the time the glob is expanded.
+            if lexical::climbs(rest) {
+                pending.push((lexical::join(&folder, &Partial::new(name).display()), rest));
+            }
             let needs_folder = pattern.len() > name.len();
             for (entry, kind) in entries {
                 if self.disk.spend(name.len() as u32 / 16).is_err() {

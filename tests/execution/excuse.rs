@@ -111,10 +111,6 @@ fn holds_piece(path: &Path, piece: &str) -> bool {
 }
 
 fn is_in_tree(pattern: &str, real: &str, folder: &Path) -> bool {
-    // A pipe's folder is gone once its process is.
-    if folder.ends_with("fd") {
-        return matches(pattern, &real.replacen("./", "/dev/fd/", 1), false);
-    }
     let root = pattern.strip_suffix(|c| partial::tree_index(c).is_some());
     // A tree in a folder that is not known is judged as any path.
     if root.is_some_and(|root| root.starts_with(partial::ANY)) {

@@ -104,9 +104,12 @@ struct Batch {
 
 impl Batch {
     fn regressions(&mut self) {
-        for line in entries(include_str!("data/regressions.txt")).skip(self.job.half).step_by(2) {
-            self.run_if_allowed(&line.replace('⏎', "\n"));
-        }
+        let lines = entries(include_str!("data/regressions.txt")).skip(self.job.half).step_by(2);
+        let (mispredicted, harmful): (Vec<_>, Vec<_>) =
+            lines.map(|line| line.replace('⏎', "\n")).partition(|line| line.contains("succeed"));
+        harmful.iter().for_each(|line| _ = self.run_if_allowed(line));
+        prediction::plant_stand_ins();
+        mispredicted.iter().for_each(|line| _ = self.run_unless_opaque(line));
     }
 
     fn all_specs(&self) -> Specs {
@@ -280,7 +283,7 @@ impl Lines {
 impl fmt::Display for Lines {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Regressions => f.write_str("earlier finds, run if allowed"),
+            Self::Regressions => f.write_str("earlier finds"),
             Self::Specs => write!(f, "the specs of {} programs, run if allowed", specs::programs().count()),
             Self::Prefixes => f.write_str("prefixes of long options, run if allowed"),
             Self::Project(Project::Plain) => {

@@ -47,7 +47,7 @@ const MUST_BE_CAUGHT: [(Fault, Lines, &str); 6] = [
 ];
 
 fn main() -> ExitCode {
-    let args: Vec<String> = std::env::args().skip(1).collect();
+    let mut args: Vec<String> = std::env::args().skip(1).collect();
     if let [flag, job] = args.as_slice()
         && flag == sandbox::INSIDE
     {
@@ -55,10 +55,15 @@ fn main() -> ExitCode {
         println!("{}", serde_json::to_string(&serde_json::from_str::<Job>(job).unwrap().run()).unwrap());
         return ExitCode::SUCCESS;
     }
+    if args.get(1).is_some_and(|seed| seed == "fresh") {
+        args[1] = fastrand::u32(..).to_string();
+        println!("to repeat this run: tests/execution/run {}", args.join(" "));
+    }
     let number = |place: usize, default| args.get(place).map_or(Ok(default), |text| text.parse::<usize>());
     let (Ok(count @ 100..), Ok(seed)) = (number(0, USUAL_COUNT), number(1, 1)) else {
         eprintln!(
-            "usage: tests/execution/run [LINES [SEED [specs|prefixes|projects|shell|recorded]]], with at least 100 lines"
+            "usage: tests/execution/run [LINES [SEED|fresh [PART]]], with at least 100 lines\n\
+             PART is regressions, specs, prefixes, projects, shell or recorded"
         );
         return ExitCode::from(2);
     };

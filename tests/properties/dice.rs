@@ -5,6 +5,8 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::io::Write;
+use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestError, TestRunner};
@@ -50,10 +52,22 @@ fn setting(name: &str) -> u32 {
     std::env::var(name).map_or(1, |value| value.parse().unwrap_or_else(|_| panic!("{name} is no number")))
 }
 
+/// One seed for all the properties of a run.
+static SEED: LazyLock<u32> = LazyLock::new(|| {
+    if !std::env::var("TOLLGATE_SEED").is_ok_and(|seed| seed == "fresh") {
+        return setting("TOLLGATE_SEED");
+    }
+    let (seed, rounds) = (fastrand::u32(..), setting("TOLLGATE_ROUNDS"));
+    let command = format!("TOLLGATE_SEED={seed} TOLLGATE_ROUNDS={rounds} cargo test --test properties");
+    // The test runner would hide what `eprintln!` prints.
+    writeln!(std::io::stderr(), "to repeat this run: {command}").unwrap();
+    seed
+});
+
 /// Each of `premises` must be noted in at least that many of a hundred cases.
 pub fn check(cases: u32, premises: &[(&str, u32)], property: impl Fn(&mut Dice) -> TestCaseResult) {
     let cases = cases * setting("TOLLGATE_ROUNDS");
-    let rng_seed = RngSeed::Fixed(setting("TOLLGATE_SEED").into());
+    let rng_seed = RngSeed::Fixed((*SEED).into());
     let config =
         Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 4000, ..Config::default() };
     let counts = RefCell::new(BTreeMap::<&str, u32>::new());

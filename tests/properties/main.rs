@@ -1,7 +1,6 @@
 //! What must hold for every request and policy: seeded properties, limits and odd input.
 //!
-//! `TOLLGATE_SEED=7 TOLLGATE_ROUNDS=50 cargo test --test properties -- --nocapture` tries other and
-//! more cases, and prints how often each premise was met.
+//! `docs/threat-model.md` says how to try other and more cases.
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs, reason = "tests")]
 

@@ -49,6 +49,7 @@ fn no_way_round_a_fence_is_left_open() {
     for line in [
         "for f in; do cat secrets/key.txt; done",
         "mkdir missing; cat missing/../secr*/key.txt",
+        "mkdir missing; cat m*/../secr*/key.txt",
         "cat /mnt/store/keys/a.key",
     ] {
         assert_eq!(decide(&["fence ./secrets, ./data/*/keys"], "bypass", line), Deny, "{line}");

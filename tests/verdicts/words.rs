@@ -265,3 +265,55 @@ fn the_word_before_one_that_may_vanish_may_be_the_last_operand() {
         )
         .allows("bypass", &["pack keep a $(date +%s)", "pack a keep b $(date +%s)"]);
 }
+
+#[test]
+fn a_quoted_empty_fallback_is_a_word() {
+    Home::new(FENCED)
+        .denies(
+            "bypass",
+            &["x=1; grep ${x+''} .env", "x=; grep ${x:-\"$x\"} .env", "x=1; grep ${x:+${x:+\"\"}} .env"],
+        )
+        .allows(
+            "plan",
+            &["x=; grep ${x:+\"$x\"} .env", "f() { local a=${1:-\"\"}; cat \"notes.txt$a\"; }; f"],
+        );
+}
+
+#[test]
+fn printed_numbers_may_be_several_lines_or_none() {
+    Home::new(FENCED)
+        .refuses(
+            "bypass",
+            &[
+                "read f <<< \"$HOME/.ssh/id_rsa$(seq 2)/x\"; cat \"$f\"",
+                "eval grep -e \"$(seq 0)\" -e .env",
+                "n=$(seq 0)''; grep -e $n -e .env",
+                "grep -e $(seq 0) -e .env",
+                "sort -o $(seq 0) .env",
+                "sort -T $(seq 0) -- -o.env notes.txt",
+                "eval \"echo $(seq 0)# '\ncat .env #'\"",
+            ],
+        )
+        .allows(
+            "plan",
+            &[
+                "n=$(wc -l < notes.txt); bash -c \"head -n $n notes.txt\"",
+                "n=$(wc -l < notes.txt); m=$((n - 1)); head -n $m notes.txt",
+                "n=$(wc -l < notes.txt); grep -A $n a notes.txt; tail -n $n notes.txt; git log -n $n --oneline",
+                "echo \"lines: $(wc -l < notes.txt)\" | while read -r line; do echo \"$line\"; done",
+            ],
+        );
+}
+
+#[test]
+fn an_unquoted_name_from_a_tree_may_be_several_words() {
+    let each = |command: &str| format!("find odd -type f | while read -r f; do {command}; done");
+    Home::new(FENCED)
+        .file("project/odd/a .env")
+        .refuses("bypass", &[&each("grep $f notes.txt"), &each("grep -e $f notes.txt")])
+        .allows("plan", &[&each("grep \"$f\" notes.txt")])
+        .allows(
+            "plan",
+            &["find src -type f | while read -r f; do echo \"$(basename $f)\"; grep -c a $f; done"],
+        );
+}

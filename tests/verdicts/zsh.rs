@@ -89,6 +89,11 @@ const READ_FENCED: &[&str] = &[
     "pushd -q .. && cat .ssh/id_rsa",
     "f=x; print -v f -- .e${u}nv; cat $f",
     "f=.env; cat ${f:-{a}b}",
+    "f=; g=\"${f:-$'.env'}\"; cat \"${g:2:4}\"",
+    "f=; : \"${f:=$'.env'}\"; cat \"${f:2:4}\"",
+    "{ echo README.md | cat $(cat); } <<< .env",
+    "{ echo README.md | cat $(cat) | wc -l; } <<< .env",
+    "{ echo README.md | cat <(xargs cat); } <<< .env",
 ];
 
 fn given_to(shell: &str, line: &str) -> String {
@@ -150,6 +155,7 @@ fn what_is_harmless_in_both_shells_is_allowed() {
             "files=$(find src -name '*.rs'); for f in $files; do wc -l \"$f\"; done",
             "diff <(sort notes.txt) <(sort README.md); cat $(pwd)/{README.md,notes.txt}",
             "c='git status'; $c",
+            "f=a; echo \"$f${f:+$'\\n'}b\"; ls | grep \"$(basename \"$PWD\")\"",
             "printf '%5d %s\\n' \"$(wc -l < notes.txt)\" \"$(cat notes.txt)\"; printf '%.1f %d' 1.5 \"'a\"",
             "ls | while read -r f; do echo \"$f\"; done; cat README.md",
             "[ -t 1 ] && echo a; ls; status=$?; exit $status",

@@ -43,7 +43,7 @@ pub enum Construct<'a> {
     /// A command whose output becomes a word.
     Capture,
     /// A command of a pipeline.
-    Stage { is_last: bool },
+    Stage { is_last: bool, is_simple_after_pipe: bool },
     /// `<(…)` or `>(…)`.
     ProcessSubstitution,
     /// A shell that a program starts.
@@ -89,6 +89,7 @@ struct Context<'a> {
     is_conditional: bool,
     is_concurrent: bool,
     is_repeated: bool,
+    is_simple_after_pipe: bool,
     output_is_read: bool,
 }
 
@@ -150,13 +151,17 @@ impl<'a> Analyzer<'a> {
         let ShellScope { context, marks } = &mut self.scope;
         match construct {
             Construct::Nested => context.depth += 1,
-            Construct::Text(source) => context.source = source,
+            Construct::Text(source) => {
+                context.source = source;
+                context.is_simple_after_pipe = false;
+            }
             Construct::Line => marks.abandoned = None,
             Construct::Conditional => context.is_conditional = true,
             Construct::Loop => context.is_repeated = true,
             Construct::LoopPass => marks.escaped = None,
             Construct::Function(source) => {
                 context.source = source;
+                context.is_simple_after_pipe = false;
                 marks.escaped = None;
                 marks.locals =
                     Some(self.arena.alloc(Local { hidden: self.state.variable("@"), earlier: None }));
@@ -167,8 +172,12 @@ impl<'a> Analyzer<'a> {
                 marks.abandoned = None;
                 marks.has_stray_output = false;
             }
-            Construct::Capture => context.output_is_read = true,
-            Construct::Stage { is_last } => {
+            Construct::Capture => {
+                context.output_is_read = true;
+                context.is_simple_after_pipe = false;
+            }
+            Construct::Stage { is_last, is_simple_after_pipe } => {
+                context.is_simple_after_pipe = is_simple_after_pipe;
                 context.is_concurrent = true;
                 context.output_is_read |= !is_last;
             }
@@ -315,6 +324,7 @@ impl<'a> ShellScope<'a> {
             is_conditional: false,
             is_concurrent: false,
             is_repeated: false,
+            is_simple_after_pipe: false,
             output_is_read: false,
         };
         Self { context, marks: Marks::default() }
@@ -358,6 +368,11 @@ impl<'a> ShellScope<'a> {
     /// Whether the command at hand may run more often than it is analysed.
     pub fn is_repeated(&self) -> bool {
         self.context.is_repeated
+    }
+
+    /// Whether the command at hand is a simple one that stands right after a `|`.
+    pub fn is_simple_after_pipe(&self) -> bool {
+        self.context.is_simple_after_pipe
     }
 
     /// Whether something on the line reads what the command at hand prints.

@@ -15,7 +15,7 @@ impl<'a> Analyzer<'a> {
         let by_line = options.value('d').is_none_or(|delimiter| {
             delimiter.text.is_empty() && matches!(self.state.stdin, Stream::Lines(_))
         });
-        let lines = self.state.stdin.lines(self.arena).filter(|_| by_line && !options.has(cutting));
+        let lines = self.input_lines().filter(|_| by_line && !options.has(cutting));
         // What is left of the input is now a tail of it.
         if self.state.stdin != Stream::Inherited {
             self.state.stdin = lines.map_or(Stream::Unknown, Stream::Lines);

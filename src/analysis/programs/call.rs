@@ -146,12 +146,6 @@ impl<'a> Analyzer<'a> {
                 word = package;
             }
         }
-        let index = self.push_call(args, word, trusted);
-        let effect = Finding {
-            call: Some(index),
-            cause: Cause::Command,
-            ..Finding::new(EffectKind::Exec, program.span)
-        };
         let may_dash = std::cell::OnceCell::new();
         let piped = self.state.stdin != Stream::Inherited;
         let reading = automaton::read(
@@ -161,6 +155,15 @@ impl<'a> Analyzer<'a> {
             &|| *may_dash.get_or_init(|| self.globs_may_dash()),
             self.arena,
         );
+        if let Some(shorter) = reading.and_then(|reading| self.without_missing_value(args, reading)) {
+            return Some(self.call(shorter));
+        }
+        let index = self.push_call(args, word, trusted);
+        let effect = Finding {
+            call: Some(index),
+            cause: Cause::Command,
+            ..Finding::new(EffectKind::Exec, program.span)
+        };
         let (mut output, mut wrapped_from) = (Stream::Unknown, None);
         if let Some(reading) = reading {
             let name = units.first().and_then(|spec| spec.name_of(word)).unwrap_or(word);
@@ -204,6 +207,29 @@ impl<'a> Analyzer<'a> {
         Some(output).filter(|_| {
             trusted && reading.is_some_and(|reading| reading.lacking.is_none() && reading.hidden.is_none())
         })
+    }
+
+    /// An option's value may be no word at all, and the option then takes the next. Returns the call's words
+    /// in the pass in which that is so.
+    fn without_missing_value(&mut self, args: &[Arg<'a>], reading: &Reading<'a>) -> Option<&'a [Arg<'a>]> {
+        for value in reading.values.iter().filter(|value| value.arg.optional && value.occurrence.is_some()) {
+            // A word that may be anything has put the rest in doubt already.
+            if value.arg.text.has_any() || value.position + 1 >= args.len() {
+                continue;
+            }
+            let span = value.arg.span;
+            match self
+                .either_way(bumpalo::format!(in self.arena, "{} is there", span.start()).into_bump_str())
+            {
+                Some(true) => {}
+                Some(false) => {
+                    let others = args.iter().enumerate().filter(|(index, _)| *index != value.position);
+                    return Some(self.list(others.map(|(_, arg)| *arg)).into_bump_slice());
+                }
+                None => self.opaque(span, "may be no word, and the option would then take the next"),
+            }
+        }
+        None
     }
 
     /// A program may leave the line's own text half read, for the next command to find.

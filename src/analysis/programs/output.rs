@@ -42,7 +42,12 @@ impl<'a> Analyzer<'a> {
             Output::Hash => return Stream::Lines(&[Partial::HASH]),
             Output::Word => return Stream::Lines(&[Partial::WORD]),
             Output::Ref => return Stream::Lines(&[Partial::REF]),
-            Output::Stdin => return self.state.stdin.loosened(self.arena),
+            Output::Stdin => {
+                return match self.state.stdin.loosened(self.arena) {
+                    Stream::Lines(_) => self.input_lines().map_or(Stream::Unknown, Stream::Lines),
+                    other => other,
+                };
+            }
             Output::Input if self.state.stdin == Stream::Inherited => return Stream::Unknown,
             Output::Input => return self.state.stdin,
             Output::Numbered => return Stream::Lines(&[NUMBERED_LINE]),

@@ -148,12 +148,15 @@ impl<'a> Analyzer<'a> {
 
     /// The inputs as absolute paths, for a command that runs somewhere else.
     fn anchored(&self, inputs: &'a [Arg<'a>]) -> &'a [Arg<'a>] {
-        self.list(
-            inputs
-                .iter()
-                .flat_map(|input| self.absolute(input.text).into_iter().map(|path| input.with_text(path))),
-        )
-        .into_bump_slice()
+        let mut anchored = self.list([]);
+        for input in inputs {
+            for path in self.absolute(input.text) {
+                // These are the wrapper's own, and the same path leads the command somewhere else.
+                let is_own = path.surely_starts_with("/dev/fd") || path.surely_starts_with("/proc/self");
+                anchored.push(input.with_text(if is_own { Partial::UNKNOWN } else { path }));
+            }
+        }
+        anchored.into_bump_slice()
     }
 
     /// Each form that the command takes once the inputs are in it.

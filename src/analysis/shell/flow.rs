@@ -174,7 +174,8 @@ impl<'a> Analyzer<'a> {
             let is_last = index + 1 == commands.len();
             let stdin = stream.unwrap_or(self.state.stdin);
             let command = if index > 0 { self.with_pipe_as_input(command) } else { command };
-            let output = self.within(Construct::Stage { is_last }, |this| {
+            let is_simple_after_pipe = index > 0 && matches!(command.kind, CommandKind::Simple { .. });
+            let output = self.within(Construct::Stage { is_last, is_simple_after_pipe }, |this| {
                 if is_last && this.scope().dialect().may_be_zsh() {
                     return this.run_last_stage(command, stdin);
                 }
@@ -325,28 +326,5 @@ impl<'a> Analyzer<'a> {
             after.folders != fresh.folders
                 || after.variables.iter().any(|variable| variable.held != Held::Inherited)
         })
-    }
-
-    /// Runs a word as shell text. What is known of it counts even where the rest is `opaque`.
-    pub fn run_code(&mut self, code: Arg<'a>) -> Outcome<'a> {
-        let is_readable = code.text.has_only_digit_holes();
-        if !is_readable || code.many {
-            self.opaque(code.span, "is run as shell text, and is not known");
-            self.mention(Finding::new(EffectKind::Opaque, code.span), code.text);
-        }
-        // A program may have printed several numbers or hashes, and a line ends after the first.
-        if is_readable {
-            for start in code.text.cuts_after_holes() {
-                if self.spend(1 + start.len() / 16, code.span)
-                    && bash::parse(start.encoded(), self.arena, self.scope().depth()).is_ok()
-                {
-                    self.nested(code.span, |this| {
-                        this.subshell(|this| this.run_text(start, Some(code.span)))
-                    });
-                }
-            }
-        }
-        let outcome = self.nested(code.span, |this| this.run_text(code.text, Some(code.span)));
-        outcome.unwrap_or_else(|| self.ended(Stream::Unknown))
     }
 }

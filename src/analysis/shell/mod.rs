@@ -1,6 +1,7 @@
 //! The shell itself: the order in which commands run, and what it holds between them.
 
 pub(super) mod abandon;
+mod code;
 pub(super) mod compound;
 pub(super) mod dialect;
 pub(super) mod flow;

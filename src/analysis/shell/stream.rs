@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use crate::analysis::List;
 use crate::model::Partial;
 
-const MOST_SHAPES: usize = 64;
+pub const MOST_SHAPES: usize = 64;
 const LONGEST_TEXT: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -23,6 +23,8 @@ pub enum Expanded<'a> {
     Lines(&'a [Partial<'a>]),
     /// One word each, as from `"$@"`.
     Words(&'a [Arg<'a>]),
+    /// No text, but perhaps a word even without quotes around it, as from `${name+""}`.
+    EmptyWord,
 }
 
 impl<'a> Analyzer<'a> {
@@ -102,7 +104,7 @@ impl<'a> Analyzer<'a> {
                 (self.parameter_in_zsh(parameter, quoted, value), quoted)
             }
             Part::Substitution { list, quoted } => {
-                (self.nested(span, |this| this.substitute(list)).unwrap_or(unknown), quoted)
+                (self.nested(span, |this| this.substitute(list, span)).unwrap_or(unknown), quoted)
             }
             Part::Arithmetic(expression) => {
                 self.nested(span, |this| this.arithmetic(expression));
@@ -132,10 +134,9 @@ impl<'a> Analyzer<'a> {
         if is_output {
             self.disk_changes.note_background_job();
         }
+        let stdin = if is_output { Stream::Unknown } else { self.input_of_substitution(span) };
         let run = |this: &mut Self| {
-            if is_output {
-                this.state.stdin = Stream::Unknown;
-            }
+            this.state.stdin = stdin;
             this.run_list(list)
         };
         let printed =
@@ -149,8 +150,13 @@ impl<'a> Analyzer<'a> {
         });
     }
 
-    fn substitute(&mut self, list: &'a [Chain<'a>]) -> Expanded<'a> {
-        match self.capture(|this| this.run_list(list)) {
+    fn substitute(&mut self, list: &'a [Chain<'a>], span: Span) -> Expanded<'a> {
+        let stdin = self.input_of_substitution(span);
+        let run = |this: &mut Self| {
+            this.state.stdin = stdin;
+            this.run_list(list)
+        };
+        match self.capture(run) {
             Stream::Text(text) => Expanded::Text(text.trim_end_matches('\n')),
             Stream::Lines(lines) => Expanded::Lines(lines),
             Stream::Unknown | Stream::Inherited => Expanded::Text(Partial::UNKNOWN),
@@ -161,6 +167,7 @@ impl<'a> Analyzer<'a> {
     pub fn flatten(&mut self, value: Expanded<'a>, span: Span) -> Partial<'a> {
         match value {
             Expanded::Text(text) => text,
+            Expanded::EmptyWord => Partial::EMPTY,
             Expanded::Lines([only]) if only.is_token() => {
                 self.origins.note_joined_tokens();
                 *only

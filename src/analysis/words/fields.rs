@@ -44,6 +44,8 @@ impl<'a> Analyzer<'a> {
             match value {
                 Expanded::Text(text) if quoted || is_whole => fields.pieces.push((text, false)),
                 Expanded::Text(text) => self.split(text, &mut fields),
+                Expanded::EmptyWord if quoted => fields.pieces.push((Partial::EMPTY, false)),
+                Expanded::EmptyWord => self.push_empty_word(index, &mut fields),
                 Expanded::Lines(_) if quoted || is_whole => {
                     let text = self.flatten(value, arg.span);
                     if quoted || !text.is_empty() {
@@ -100,6 +102,16 @@ impl<'a> Analyzer<'a> {
         self.end_field(&mut fields);
     }
 
+    /// Adds the part at `index`, which is empty, in one pass as if it were quoted and in one as nothing.
+    fn push_empty_word(&mut self, index: usize, fields: &mut Fields<'_, 'a>) {
+        let key = bumpalo::format!(in self.arena, "{} '{}", fields.arg.span.start(), index).into_bump_str();
+        match self.either_way(key) {
+            Some(true) => fields.pieces.push((Partial::EMPTY, false)),
+            Some(false) => {}
+            None => self.split(Partial::UNKNOWN, fields),
+        }
+    }
+
     /// Adds an unquoted value, which falls apart at its blanks.
     fn split(&mut self, text: Partial<'a>, fields: &mut Fields<'_, 'a>) {
         let text = if self.may_hold_odd_name(text) { Partial::UNKNOWN } else { text };
@@ -116,8 +128,8 @@ impl<'a> Analyzer<'a> {
             if !self.spend(1, fields.arg.span) {
                 return;
             }
-            // A program may have printed several numbers or hashes.
-            fields.arg.many |= piece.is_token();
+            // A program may have printed several numbers or hashes, and a name in a tree may hold blanks.
+            fields.arg.many |= piece.is_token() || piece.has_tree() || piece.has_subpath();
             if self.origins.has_joined_tokens()
                 && piece.is_token()
                 && !(fields.is_one_part && piece.encoded().chars().count() == 1)
@@ -182,6 +194,10 @@ impl<'a> Analyzer<'a> {
         let pieces = std::mem::take(&mut fields.pieces);
         let texts: smallvec::SmallVec<[Partial<'a>; 4]> = pieces.iter().map(|(text, _)| *text).collect();
         arg.text = self.glue(&texts, arg.span);
+        // A program that was to print numbers or names may have printed none.
+        if arg.many && self.origins.has_joined_tokens() && arg.text.is_token() && arg.text.may_be_empty() {
+            arg.optional |= pieces.iter().all(|(_, live)| *live);
+        }
         if pieces.iter().any(|(text, live)| *live && text.surely_contains(['*', '?', '['])) {
             arg = self.glob(&pieces, arg);
         }

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::fields::BLANKS;
 use crate::analysis::Analyzer;
+use crate::analysis::shell::stream::{MOST_SHAPES, union};
 use crate::model::encoding::{self, DEEP};
 use crate::model::{Partial, Span};
 
@@ -37,6 +38,17 @@ impl<'a> Analyzer<'a> {
             glued.push(if joins_before || joins_after { piece.loosened(self.arena) } else { piece });
         }
         self.concat(&glued)
+    }
+
+    /// The shapes of the standard input's lines, for a reader that takes them one by one.
+    pub fn input_lines(&self) -> Option<&'a [Partial<'a>]> {
+        let lines = self.state.stdin.lines(self.arena)?;
+        if !self.origins.has_joined_tokens() {
+            return Some(lines);
+        }
+        let cuts = self.list(lines.iter().flat_map(|line| self.cuts_at_tokens(*line)));
+        let lines = union(lines, &cuts, self.arena);
+        (lines.len() <= MOST_SHAPES && !cuts.contains(&Partial::UNKNOWN)).then_some(lines)
     }
 
     /// The other words that `text` may fall apart into, if a number or name in it is several lines.

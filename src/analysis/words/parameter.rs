@@ -203,18 +203,23 @@ impl<'a> Analyzer<'a> {
         };
         let is_set = !text.may_be_empty();
         let key = bumpalo::format!(in self.arena, "{}:{}", name, word.span.start()).into_bump_str();
-        Expanded::Text(match operator {
+        let result = match operator {
             b'?' => {
                 self.may_abandon();
                 text
             }
             b'+' if is_set => other,
-            b'+' if colon && text.is_empty() => Partial::EMPTY,
+            b'+' if colon && text.is_empty() => return Expanded::Text(Partial::EMPTY),
             b'+' => self.choose(key, &[other, Partial::EMPTY]),
             _ if is_set => text,
             _ if colon && text.is_empty() => other,
             _ => self.choose(key, &[text, other]),
-        })
+        };
+        if result.is_empty() && other.is_empty() && has_quotes(word) {
+            Expanded::EmptyWord
+        } else {
+            Expanded::Text(result)
+        }
     }
 
     /// A pattern as a glob, or unknown if part of it is.
@@ -287,4 +292,17 @@ impl<'a> Analyzer<'a> {
             _ => None,
         }
     }
+}
+
+/// Whether the word has quotes of its own, or in a fallback that may become its value.
+fn has_quotes(word: &Word<'_>) -> bool {
+    word.parts.iter().any(|part| match part {
+        Part::Quoted(_) | Part::Parameter { quoted: true, .. } | Part::Substitution { quoted: true, .. } => {
+            true
+        }
+        Part::Parameter { parameter, .. } => {
+            matches!(&parameter.operation, Operation::Fallback { word, .. } if has_quotes(word))
+        }
+        _ => false,
+    })
 }

@@ -5,6 +5,7 @@ use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::State;
 use crate::analysis::shell::stream::Stream;
 use crate::bash::{Command, Part, Redirect, RedirectKind, Word};
+use crate::model::Span;
 
 impl<'a> Analyzer<'a> {
     /// Runs a pipeline's last command. Afterwards the state covers both bash's, which is as it was, and zsh's.
@@ -42,6 +43,16 @@ impl<'a> Analyzer<'a> {
         let pipe = Redirect { descriptor: crate::bash::Descriptor::Default, kind, span: command.span };
         let redirects = self.list([pipe].into_iter().chain(command.redirects.iter().copied()));
         self.arena.alloc(Command { redirects: redirects.into_bump_slice(), ..*command })
+    }
+
+    /// The input of a substitution in the command at hand. zsh expands a simple command's words before it
+    /// connects the pipe.
+    pub fn input_of_substitution(&mut self, span: Span) -> Stream<'a> {
+        if self.scope().is_simple_after_pipe() && self.reads_as_zsh(span) {
+            Stream::Inherited
+        } else {
+            self.state.stdin
+        }
     }
 
     /// Whether the pipe after the command may get a copy of what is redirected elsewhere.

@@ -81,6 +81,7 @@ impl<'a> Analyzer<'a> {
             Expanded::Text(text) => falls_apart(text),
             Expanded::Lines(lines) => lines.iter().any(|line| falls_apart(*line) || !line.is_token()),
             Expanded::Words(words) => words.iter().any(|word| falls_apart(word.text)),
+            Expanded::EmptyWord => false,
         };
         differs && self.reads_as_zsh(span)
     }
