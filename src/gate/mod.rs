@@ -45,7 +45,7 @@ pub(crate) use {
     approvals::{Grant, Memory, WorkspaceGrant},
     asking::confirm,
     evaluator::is_left_to_owner,
-    mask::masked,
+    mask::{masked, without_tokens},
 };
 
 use self::asking::Ending;

@@ -232,6 +232,14 @@ fn denials_are_listed_with_their_secrets_masked() {
 }
 
 #[test]
+fn a_token_in_a_commands_place_is_masked_among_the_causes() {
+    let (scratch, token) = (Scratch::new(), format!("ghp_{}", "a1".repeat(18)));
+    scratch.write("history", format!("{token}\ngh {token}\n"));
+    let summary = replay(&scratch, &["history"]).to_string();
+    assert!(summary.matches("`MASKED` ").count() == 2 && !summary.contains("a1a1"), "{summary}");
+}
+
+#[test]
 fn rules_on_trial_are_counted_apart() {
     let scratch = Scratch::new();
     scratch.write("history", "ls\npwd\n").write("p.policy", "trial deny run ls");

@@ -3,25 +3,27 @@
 use std::path::Path;
 
 use crate::authoring::report::Rule;
-use crate::{Context, EffectKind, Ground, Verdict};
+use crate::{Context, EffectKind, Ground, Policy, Verdict, gate};
 
 pub fn by_rule(rule: &Rule, is_maybe: bool) -> String {
     let verb = if is_maybe { "may match" } else { "matches" };
     format!("{verb} `{:.80}` ({}:{})", rule.text, rule.file, rule.line)
 }
 
-pub fn of(verdict: &Verdict, context: &Context) -> String {
+pub fn of(policy: &Policy, verdict: &Verdict, context: &Context) -> String {
     let Some(ruling) = verdict.deciding() else { return verdict.reason() };
     if let Some(rule) = ruling.rule() {
         return by_rule(&rule.into(), ruling.ground() == Ground::Maybe);
     }
     let target = ruling.target().unwrap_or_default();
+    // A token that was pasted in a program's or a subcommand's place is such a word too.
+    let quoted = |words: &str| format!("`{:.80}`", gate::without_tokens(policy, words));
     match (ruling.effect(), ruling.grantable_command()) {
         (Some(EffectKind::Opaque), _) => "the line hides what it runs".to_owned(),
         (Some(kind), command) if kind.has_path() => {
             let actor = match command {
                 _ if ruling.is_by_file_tool() => "a file tool".to_owned(),
-                Some(command) => format!("`{:.80}`", command.join(" ")),
+                Some(command) => quoted(&command.join(" ")),
                 None => "a command".to_owned(),
             };
             let folder = match Path::new(&*target) {
@@ -32,10 +34,10 @@ pub fn of(verdict: &Verdict, context: &Context) -> String {
             format!("{actor} {kind}s {folder}")
         }
         (Some(EffectKind::Network | EffectKind::Env | EffectKind::Tool), _) => ruling.action(),
-        (_, Some(command)) => format!("`{:.80}` {}", command.join(" "), ruling.action()),
+        (_, Some(command)) => format!("{} {}", quoted(&command.join(" ")), ruling.action()),
         (_, None) => {
             let word = ruling.word().split([' ', '\t', '\n', '=']).next().unwrap_or_default();
-            format!("`{word:.40}` {}", ruling.action())
+            format!("{} {}", quoted(word), ruling.action())
         }
     }
 }

@@ -35,7 +35,7 @@ impl PromptStudy {
         asked: &Verdict,
         context: &Context,
     ) -> io::Result<()> {
-        self.add_cause(&cause::of(asked, context));
+        self.add_cause(&cause::of(policy, asked, context));
         self.savings.note(policy, call, verdicts, context)
     }
 

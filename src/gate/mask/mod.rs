@@ -38,6 +38,12 @@ pub(crate) fn masked(policy: &Policy, request: &Request, context: &Context) -> V
     Masker::new(policy, context).request(request)
 }
 
+/// The text without what looks like a token, which needs no analysis.
+#[cfg(feature = "cli")]
+pub(crate) fn without_tokens(policy: &Policy, text: &str) -> String {
+    Shapes::of(policy).text(text)
+}
+
 /// Whether it holds such a mask. A stored request that does stands for another, and never for itself.
 pub(super) fn is_sealed(request: &Request) -> bool {
     serde_json::to_string(request).is_ok_and(|json| json.contains(SEAL))
