@@ -38,7 +38,7 @@ pub fn locate(suspect: &Suspect<'_>, mode: &str, new: &Side) -> Option<Place> {
     let mode_block = |name: &str| layer.modes.iter().find(|mode| mode.name == name).map(|mode| mode.origin);
     let origin = match suspect {
         Suspect::Rule(atom, _) => return locate_rule(&atom.source, new),
-        Suspect::Mode(name, _) => mode_block(new.policy.mode_named(name)?),
+        Suspect::Mode(name) => mode_block(new.policy.mode_named(name)?),
         Suspect::Setting(_) => new.policy.active_mode(mode)?.chain.iter().find_map(|name| mode_block(name)),
         Suspect::Spec(change) => layer.programs_named(&change.program).next().map(|program| program.origin),
     };

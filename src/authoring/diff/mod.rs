@@ -1,9 +1,9 @@
 //! What two compiled policies decide differently.
 //!
 //! `atom` brings both to a normal form. `proof` sets aside each change that provably loosens nothing,
-//! with `runs` and `specs` to say what includes what. For the changes that are left, `probes` and `calls`
-//! make up requests from `words` and `paths`, and the evaluator confirms them. Tightenings are the
-//! loosenings from the new policy to the old.
+//! with `runs` and `facts` to say what includes what. For the changes that are left, `probes`,
+//! `command_probes` and `tool_probes` make up requests from `words` and `paths`, and the evaluator confirms them.
+//! Tightenings are the loosenings from the new policy to the old.
 
 mod atom;
 mod citation;
@@ -146,7 +146,7 @@ impl<'s> Search<'s> {
             let from = lineage.find_map(|name| Some((name, View::of(self.from, name)?)));
             let mut suspects = Vec::new();
             if self.from.policy.mode_named(mode).is_none() {
-                suspects.push((Suspect::Mode(mode, Change::Added), mode));
+                suspects.push((Suspect::Mode(mode), mode));
             }
             match &from {
                 Some((baseline, from)) => {
@@ -201,11 +201,7 @@ impl<'s> Search<'s> {
         let (probe, (_, to)) = steady.unwrap_or(first);
         let from = machine.decide(&self.from.policy, probe, pairing.mode);
         let (before, after) = if self.is_reversed { (to, from) } else { (from, to) };
-        let cause = if pairing.mode == pairing.baseline {
-            suspect
-        } else {
-            &Suspect::Mode(pairing.mode, Change::Added)
-        };
+        let cause = if pairing.mode == pairing.baseline { suspect } else { &Suspect::Mode(pairing.mode) };
         let (change, place) = (cause.describe(self.is_reversed), self.locate(cause, pairing.mode));
         Some(Difference {
             request: probe.clone(),

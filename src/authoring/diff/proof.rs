@@ -23,7 +23,8 @@ pub enum Change {
 /// A change that may loosen the policy.
 pub enum Suspect<'s> {
     Rule(&'s Atom, Change),
-    Mode(&'s str, Change),
+    /// A mode that only the second policy has.
+    Mode(&'s str),
     /// `never ask`, `read only`, `otherwise` or `allow confined`.
     Setting(&'static str),
     Spec(SpecChange),
@@ -37,7 +38,7 @@ impl Suspect<'_> {
     pub fn rank(&self) -> (Group, Option<Touch>) {
         let named = |order, name: &str| ((order, None, Location::default(), name.to_owned()), None);
         match self {
-            Self::Mode(name, _) => named(0, name),
+            Self::Mode(name) => named(0, name),
             Self::Setting(name) => named(1, name),
             Self::Rule(atom, change) => {
                 let touch = if let Target::Path { touch, .. } = atom.target { Some(touch) } else { None };
@@ -53,10 +54,10 @@ impl Suspect<'_> {
         match self {
             Self::Rule(atom, change) if is_new(change) => format!("{} is new or covers more", atom.source),
             Self::Rule(atom, _) => format!("{} is gone or covers less", atom.source),
-            Self::Mode(name, change) if is_new(change) => {
+            Self::Mode(name) if !is_reversed => {
                 format!("the mode {name} is new; before, every request in it was denied")
             }
-            Self::Mode(name, _) => format!("the mode {name} is gone, so every request in it is denied"),
+            Self::Mode(name) => format!("the mode {name} is gone, so every request in it is denied"),
             Self::Setting(name) => format!("a mode's `{name}` has changed"),
             Self::Spec(change) => format!("the spec of `{}` has changed", change.subject()),
         }

@@ -1,7 +1,8 @@
 //! Inclusion of `run` patterns. Each test answers "no" where it is not sure.
 
 use crate::Policy;
-use crate::authoring::extent::{any_of_includes, word_includes, words_are_apart};
+use crate::authoring::extent::{any_of_includes, word_includes};
+use crate::authoring::run_words::{commands_and_options_include, is_same_option, runs_are_apart};
 use crate::authoring::specs::{Position, may_name_wrapped};
 use crate::automaton::{OptionPattern, RunPattern, RunWords};
 
@@ -34,7 +35,7 @@ pub fn catches(outer: &RunPattern, inner: &RunPattern) -> bool {
         && outer
             .except
             .iter()
-            .all(|except| is_beside(except, inner) || (is_alike && is_excepted(except, inner)))
+            .all(|except| runs_are_apart(except, &inner.words) || (is_alike && is_excepted(except, inner)))
 }
 
 /// Whether the `allow` pattern `outer` grants everything that `inner` does.
@@ -51,52 +52,26 @@ pub fn grant_includes(policy: &Policy, outer: &RunPattern, inner: &RunPattern) -
             || (own.operands == other.operands && own.options == other.options))
         && own.operands.iter().zip(&other.operands).all(|(own, other)| any_of_includes(own, other))
         && other.options.iter().flatten().all(is_granted_too)
-        && outer.except.iter().all(|except| is_beside(except, inner) || is_excepted(except, inner))
+        && outer
+            .except
+            .iter()
+            .all(|except| runs_are_apart(except, &inner.words) || is_excepted(except, inner))
 }
 
 fn has_command_and_options(outer: &RunPattern, inner: &RunPattern) -> bool {
     let (own, other) = (&outer.words, &inner.words);
-    let is_implied = |any_of: &Vec<OptionPattern>| {
-        let is_among = |given: &OptionPattern| any_of.iter().any(|option| option_includes(option, given));
-        other.options.iter().any(|given| given.iter().all(is_among))
-    };
     word_includes(&outer.program, &inner.program)
         && (outer.raw == inner.raw || *own == RunWords::default())
         && (!outer.exact || (inner.exact && own == other))
-        && starts_with(&other.commands, &own.commands)
-        && own.options.iter().all(is_implied)
+        && commands_and_options_include(own, other)
         && (outer.when.is_empty()
             || (!inner.when.is_empty() && inner.when.iter().all(|kind| outer.when.contains(kind))))
-}
-
-fn starts_with(commands: &[String], start: &[String]) -> bool {
-    start.len() <= commands.len() && start.iter().zip(commands).all(|(own, other)| word_includes(own, other))
-}
-
-fn is_same_option(one: &OptionPattern, other: &OptionPattern) -> bool {
-    one.spelling == other.spelling && one.local == other.local
-}
-
-fn option_includes(outer: &OptionPattern, inner: &OptionPattern) -> bool {
-    is_same_option(outer, inner)
-        && (outer.values.is_empty()
-            || (!inner.values.is_empty() && any_of_includes(&outer.values, &inner.values)))
-}
-
-/// Whether the exception is about another subcommand than the pattern.
-fn is_beside(except: &RunWords, pattern: &RunPattern) -> bool {
-    except.commands.iter().zip(&pattern.words.commands).any(|(one, other)| words_are_apart(one, other))
 }
 
 /// Whether the pattern has this exception too, or a wider one.
 fn is_excepted(except: &RunWords, pattern: &RunPattern) -> bool {
     pattern.except.iter().any(|own| {
-        let is_implied = |any_of: &Vec<OptionPattern>| {
-            let is_among = |given: &OptionPattern| any_of.iter().any(|option| option_includes(option, given));
-            except.options.iter().any(|given| given.iter().all(is_among))
-        };
-        starts_with(&except.commands, &own.commands)
-            && own.options.iter().all(is_implied)
+        commands_and_options_include(own, except)
             && (own.operands.is_empty() || own.operands == except.operands)
     })
 }

@@ -1,13 +1,12 @@
 //! Finds statements that compile, but do not do what they seem to.
 //!
 //! `text` looks at what was written, `programs` and `any_code` at `run` rules beside the specs, and
-//! `overlap` at pairs of rules, which `part` and `runs` compare. Each reports only what it can prove.
+//! `overlap` at pairs of rules, which `part` compares. Each reports only what it can prove.
 
 mod any_code;
 mod overlap;
 mod part;
 mod programs;
-mod runs;
 mod spec;
 mod text;
 mod tools;

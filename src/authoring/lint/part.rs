@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use super::runs::{run_includes, runs_are_apart};
 use super::spec::Spec;
 use crate::authoring::extent::{
     name_includes, names_are_apart, path_includes, paths_are_apart, tests_include, word_includes,
 };
 use crate::authoring::normal_form::{self, Target, Touches};
+use crate::authoring::run_words::{run_includes, runs_are_apart};
 use crate::authoring::specs::may_name_wrapped;
 use crate::automaton::{Rule, RunPattern};
 use crate::judge::RuleId;
