@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use serde_json::json;
 
-use super::output::write_json;
+use super::output::{self, write_json};
 use super::{Exit, Failure};
 use crate::gate::{Memory, WorkspaceGrant};
 use crate::model::printable;
@@ -66,7 +66,7 @@ impl Approvals {
     }
 
     fn print(&self, approvals: &[WorkspaceGrant]) -> io::Result<()> {
-        let (mut output, mut heading) = (io::stdout().lock(), None);
+        let (mut output, mut heading) = (output::stdout(), None);
         let verb = if matches!(self.action, Some(Action::Revoke { .. })) { "revoked " } else { "" };
         if approvals.is_empty() && !self.json {
             writeln!(output, "no approvals")?;

@@ -1,9 +1,11 @@
 //! The text of `rules/`, which the build script keeps beside the compiled form.
 
+use crate::compiler::Source;
+
 static SOURCES: &str = include_str!(concat!(env!("OUT_DIR"), "/sources.txt"));
 
-/// Each file's name and text, in the order of the built-in layer's files, then the starter policy.
-pub fn files() -> impl Iterator<Item = (&'static str, &'static str)> {
+/// The files in the order of the built-in layer's, then the starter policy.
+pub fn sources() -> Vec<Source> {
     let mut pieces = SOURCES.split('\0');
-    std::iter::from_fn(move || pieces.next().zip(pieces.next()))
+    std::iter::from_fn(|| Some(Source::new(pieces.next()?, pieces.next()?))).collect()
 }

@@ -31,13 +31,11 @@ impl Check {
         let setup = self.policy.load_confining(self.cwd.as_deref())?;
         let Some(command) = self.command else { return batch::run(&setup) };
         let verdict = judge(&setup, &command);
-        let mut line = Vec::new();
         if self.json {
-            output::write_json(&mut line, &verdict)?;
+            output::print_json(&verdict)?;
         } else {
-            line = format!("{}: {}\n{}", verdict.decision(), verdict.reason(), trial_line(&verdict)).into();
+            output::print(format!("{}: {}\n{}", verdict.decision(), verdict.reason(), trial_line(&verdict)))?;
         }
-        output::print(line)?;
         Ok(exit_code(verdict.decision()))
     }
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use clap::builder::styling::{AnsiColor, Style};
 
-use super::output::{has_colour, write_json};
+use super::output::{self, has_colour, write_json};
 use super::sarif::{Kind, Sarif};
 use super::{Exit, Failure, discovery};
 use crate::Request;
@@ -48,17 +48,12 @@ impl Diff {
             Sarif::new("diff")?.print_failure(failure)?;
         }
         let report = compared?;
-        let printed = if self.sarif {
-            self.print_sarif(&report)
+        if self.sarif {
+            self.print_sarif(&report)?;
         } else if self.json {
-            print_json(&report).map_err(Failure::from)
+            print_json(&report)?;
         } else {
-            print_text(&report).map_err(Failure::from)
-        };
-        // The exit status is the answer, even if nobody reads the rest.
-        match printed {
-            Ok(()) | Err(Failure::ClosedPipe) => {}
-            Err(failure) => return Err(failure),
+            print_text(&report)?;
         }
         Ok(ExitCode::from(u8::from(!report.looser.is_empty() || !report.doubts.is_empty())))
     }
@@ -84,9 +79,8 @@ impl Diff {
                 sarif.add(kind, &text, &placed(place.as_ref()));
             }
         }
-        for Doubt { change, modes, place } in &report.doubts {
-            let text = format!("cannot tell whether this loosens {}: {change}", modes.join(", "));
-            sarif.add(MAY_BE_LOOSER, &printable(&text), &placed(place.as_ref()));
+        for doubt in &report.doubts {
+            sarif.add(MAY_BE_LOOSER, &printable(&cannot_tell(doubt)), &placed(doubt.place.as_ref()));
         }
         for rule in &report.trials {
             sarif.add(ON_TRIAL, &printable(&format!("{rule} is new on trial")), &placed(Some(&rule.place)));
@@ -108,8 +102,12 @@ fn with_layer(builder: PolicyBuilder, path: &Path) -> Result<PolicyBuilder, Fail
     })
 }
 
+fn cannot_tell(Doubt { change, modes, .. }: &Doubt) -> String {
+    format!("cannot tell whether this loosens {}: {change}", modes.join(", "))
+}
+
 fn print_json(report: &Report) -> io::Result<()> {
-    let mut output = io::stdout().lock();
+    let mut output = output::stdout();
     for Difference { request, mode, before, after, change, .. } in
         report.looser.iter().chain(&report.stricter)
     {
@@ -120,16 +118,13 @@ fn print_json(report: &Report) -> io::Result<()> {
         write_json(&mut output, &line)?;
     }
     // These have no request, and every line of the output has one.
-    for doubt in &report.doubts {
-        let (change, modes) = (printable(&doubt.change), doubt.modes.join(", "));
-        writeln!(io::stderr(), "cannot tell whether this loosens {}: {change}", printable(&modes))?;
-    }
+    report.doubts.iter().for_each(|doubt| output::remark(&cannot_tell(doubt)));
     Ok(())
 }
 
 fn print_text(report: &Report) -> io::Result<()> {
-    let mut output = io::stdout().lock();
-    let colour = has_colour(&output);
+    let mut output = output::stdout();
+    let colour = has_colour(&io::stdout());
     let heading = |text: &str, hue: AnsiColor| {
         let style = if colour { hue.on_default().bold() } else { Style::new() };
         format!("{style}{text}{style:#}")

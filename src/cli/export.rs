@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use super::setup::{PolicyArgs, Setup};
 use super::{Exit, Failure, output};
-use crate::authoring::export;
+use crate::authoring::export::{self, Exported};
 use crate::confine::Plan;
 
 #[derive(clap::Args)]
@@ -28,12 +28,19 @@ impl Export {
         }
         let Setup { policy, context, .. } = self.policy.load(None)?;
         let plan = Plan::new(&policy, &context).map_err(Failure::new)?;
-        let exported = match self.agent {
-            Agent::Claude => export::to_claude(&plan),
-            Agent::Codex => export::to_codex(&plan),
+        let notes = match self.agent {
+            Agent::Claude => {
+                let Exported { settings, notes } = export::to_claude(&plan);
+                settings.lines().try_for_each(|line| output::copy_json(&mut output::stdout(), line))?;
+                notes
+            }
+            Agent::Codex => {
+                let Exported { settings, notes } = export::to_codex(&plan);
+                output::print(settings)?;
+                notes
+            }
         };
-        output::print(exported.settings)?;
-        exported.notes.iter().for_each(|note| output::warn(note));
+        notes.iter().for_each(|note| output::warn(note));
         Ok(ExitCode::SUCCESS)
     }
 }

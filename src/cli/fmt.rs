@@ -1,12 +1,11 @@
 //! `fmt`: policy files in the standard layout.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use walkdir::WalkDir;
 
-use super::{Exit, Failure, discovery, under_review};
+use super::{Exit, Failure, discovery, output, under_review};
 use crate::PolicyError;
 use crate::authoring::format::{format, replace};
 use crate::compiler::Source;
@@ -30,7 +29,7 @@ impl Fmt {
                 Ok(None) => {}
                 Ok(Some(remark)) => {
                     differs = true;
-                    writeln!(io::stdout(), "{}", printable(&remark))?;
+                    output::print(format!("{}\n", printable(&remark)))?;
                 }
                 Err(failure) => failed = Some(failure.report()),
             }

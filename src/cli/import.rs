@@ -1,7 +1,7 @@
 //! `import`: an agent's permission rules as a policy.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -9,7 +9,6 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{Exit, Failure, output};
 use crate::authoring::import;
-use crate::model::printable;
 
 const LONGEST_FILE: u64 = 4 << 20;
 
@@ -36,10 +35,7 @@ impl Import {
             });
         let imported = imported.map_err(|why| Failure::at(&self.file, why))?;
         output::print(&imported.policy)?;
-        for note in &imported.notes {
-            // The policy's comments say the same.
-            let _ = writeln!(io::stderr(), "{}", printable(note));
-        }
+        imported.notes.iter().for_each(|note| output::remark(note));
         Ok(ExitCode::SUCCESS)
     }
 }

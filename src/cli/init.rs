@@ -11,9 +11,10 @@ use crate::model::printable;
 pub fn run() -> Exit {
     let folder = discovery::config_folder()?;
     let path = folder.join(discovery::STARTER);
-    let starter =
-        built_in_text::files().find(|(name, _)| name.strip_prefix("rules/") == Some(discovery::STARTER));
-    let (_, text) = starter.ok_or_else(|| Failure::new("this build has no starter policy"))?;
+    let starter = built_in_text::sources()
+        .into_iter()
+        .find(|it| it.name.strip_prefix("rules/") == Some(discovery::STARTER));
+    let text = starter.ok_or_else(|| Failure::new("this build has no starter policy"))?.text;
     fs::create_dir_all(&folder).map_err(|cause| Failure::at(&folder, cause))?;
     // A file that was written in part would replace the built-in fences with fewer.
     let write = || Replacement::new(&path, text.as_bytes(), PRIVATE)?.commit_new();

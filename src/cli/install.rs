@@ -1,12 +1,10 @@
 //! `install`: registering the hook in an agent's user settings.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::process::ExitCode;
-use std::{env, path};
 
-use super::setup::PolicyArgs;
+use super::setup::{PolicyArgs, own_program};
 use super::target::{Target, TargetArgs, no_home, say};
 use super::{Exit, Failure, output, shadow, system, wrapped};
 use crate::agents::handler::command_line;
@@ -15,7 +13,6 @@ use crate::agents::registration::{Form, HandlerTemplate, SHADOW};
 use crate::agents::settings::{Settings, replace_file};
 use crate::agents::wrapper::Wrapper;
 use crate::agents::{file, plugin};
-use crate::model::printable;
 use crate::paths::own;
 use crate::{Policy, confine};
 
@@ -65,15 +62,11 @@ impl Install {
             target.change_own_file(&path, write, "written")?;
         }
         if let Some(why) = agent.rejection(&text) {
-            writeln!(
-                io::stderr(),
-                "tollgate: the hook will not run until this is mended: {}",
-                printable(&why)
-            )?;
+            output::warn(&format!("the hook will not run until this is mended: {why}"));
             return Ok(ExitCode::FAILURE);
         }
         if let Some(step) = registration.next_step.filter(|_| !dry_run) {
-            writeln!(io::stdout(), "{step}")?;
+            output::print(format!("{step}\n"))?;
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -186,7 +179,6 @@ fn text_of(word: OsString) -> Result<String, Failure> {
 
 /// The running binary. A link to it could be replaced without touching a guarded file.
 fn own_path() -> Result<PathBuf, Failure> {
-    env::current_exe()
-        .and_then(|own| Path::canonicalize(&own))
-        .map_err(|cause| Failure::new(format!("cannot find tollgate's own binary: {cause}")))
+    let program = own_program()?;
+    program.canonicalize().map_err(|cause| Failure::at(&program, cause))
 }

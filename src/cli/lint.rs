@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::output::{counted, has_colour, render, write_json};
+use super::output::{self, counted, has_colour, render};
 use super::sarif::{Kind, Sarif};
 use super::under_review::UnderReview;
 use super::{Exit, Failure};
@@ -34,14 +34,14 @@ impl Lint {
             Sarif::new("lint")?.print_failure(failure)?;
         }
         examined?;
-        let mut output = io::stdout().lock();
         if self.sarif {
             print_sarif(&findings)?;
         } else if self.json {
-            write_json(&mut output, &serde_json::json!({"findings": findings}))?;
+            output::print_json(&serde_json::json!({"findings": findings}))?;
         } else {
+            let mut output = output::stdout();
             for finding in &findings {
-                writeln!(output, "{}", render(finding, has_colour(&output)))?;
+                writeln!(output, "{}", render(finding, has_colour(&io::stdout())))?;
             }
             writeln!(output, "{}", counted(findings.len(), "finding"))?;
         }

@@ -18,7 +18,6 @@ use crate::authoring::audit::{Filter, Reader, Sample};
 use crate::authoring::lines::Lines;
 use crate::authoring::replay;
 use crate::authoring::report::{Prompts, Report};
-use crate::model::printable;
 
 #[derive(clap::Args)]
 pub struct Log {
@@ -63,7 +62,7 @@ impl Log {
                 return Err(Failure::new(format!("there is no audit line to read: {damage}")));
             }
             if self.lines || self.report.is_json() {
-                output::warn(&printable(&damage));
+                output::warn(&damage);
             }
         }
         if !self.lines {
@@ -85,9 +84,8 @@ impl Log {
             }
             // A broken policy is just when the log is wanted.
             Err(failure) if self.policy.is_empty() => {
-                let why = printable(&failure.to_string()).into_owned();
                 output::warn(&format!(
-                    "the causes of prompts are left out, as the policy does not load: {why}"
+                    "the causes of prompts are left out, as the policy does not load: {failure}"
                 ));
                 Ok(Prompts::default())
             }
@@ -113,7 +111,7 @@ fn installed_logs() -> Result<Vec<PathBuf>, Failure> {
     logs.retain(|log| {
         let is_missing = matches!(log.try_exists(), Ok(false));
         if is_missing {
-            output::warn(&printable(&format!("no hook has written to {} yet", log.display())));
+            output::warn(&format!("no hook has written to {} yet", log.display()));
         }
         !is_missing
     });

@@ -127,16 +127,18 @@ pub fn command() -> clap::Command {
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
     // The hook runs before every tool call, so it does not wait for the other subcommands' parsers.
-    let mut words = std::env::args_os().skip(1).peekable();
-    if words.peek().is_some_and(|word| word == "hook") {
-        return hook::Hook::parse_from(words).run().unwrap_or_else(Failure::report);
+    let words = || std::env::args_os().skip(1);
+    if words().next().is_some_and(|word| word == "hook")
+        && let Ok(hook) = hook::Hook::try_parse_from(words())
+    {
+        return hook.run().unwrap_or_else(Failure::report);
     }
-    if words.peek().is_none()
+    if words().next().is_none()
         && let Some(exit) = hook::run_without_arguments()
     {
         return exit.unwrap_or_else(Failure::report);
     }
-    if let Some(exit) = crate::confine::enforce::run_as_helper(words) {
+    if let Some(exit) = crate::confine::enforce::run_as_helper(words()) {
         return exit;
     }
     let arguments = match Arguments::try_parse() {

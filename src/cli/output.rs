@@ -12,13 +12,21 @@ use serde_json::ser::{Formatter, Serializer};
 use super::Failure;
 use crate::model::{is_unprintable, printable};
 
-/// Prints the whole answer. A reader that has gone is no failure, so the exit status still tells it.
+/// The standard output, for a subcommand whose work and exit status do not depend on anyone reading it.
+pub fn stdout() -> impl Write {
+    MaybeUnread(io::stdout().lock())
+}
+
 pub fn print(text: impl AsRef<[u8]>) -> Result<(), Failure> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_ref()).and_then(|()| stdout.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(cause.into()),
-        _ => Ok(()),
-    }
+    let mut stdout = stdout();
+    stdout.write_all(text.as_ref())?;
+    Ok(stdout.flush()?)
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<(), Failure> {
+    let mut line = Vec::new();
+    write_json(&mut line, value)?;
+    print(line)
 }
 
 /// Writes one line of JSON that is safe to show on a terminal.
@@ -27,7 +35,7 @@ pub fn write_json(output: &mut impl Write, value: &impl Serialize) -> io::Result
     output.write_all(b"\n")
 }
 
-/// The same for a line that is sound JSON already.
+/// The same for one line of a text that is sound JSON already.
 pub fn copy_json(output: &mut impl Write, line: &str) -> io::Result<()> {
     // These two stand only between tokens, where an escape would be an error.
     Printable.write_string_fragment(output, &line.replace(['\t', '\r'], " "))?;
@@ -55,16 +63,40 @@ pub fn render(diagnostic: &dyn Diagnostic, colour: bool) -> String {
     }
 }
 
-/// Tells the user something beside the answer. `notice` is already safe to print.
-pub fn warn(notice: &str) {
+/// Tells the user something beside the answer, on one line that is safe to show.
+pub fn remark(line: &str) {
     // A closed error stream must not cost the answer.
-    let _ = io::stderr().write_all(format!("tollgate: {notice}\n").as_bytes());
+    let _ = io::stderr().write_all(format!("{}\n", printable(line)).as_bytes());
+}
+
+/// The same under the program's name.
+pub fn warn(line: &str) {
+    remark(&format!("tollgate: {line}"));
 }
 
 /// Such as `1 file` or `2 files`.
 pub fn counted(count: impl fmt::Display, noun: &str) -> String {
     let count = count.to_string();
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// Drops what is written once the reader has gone.
+struct MaybeUnread<W>(W);
+
+impl<W: Write> Write for MaybeUnread<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self.0.write(bytes) {
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(bytes.len()),
+            written => written,
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self.0.flush() {
+            Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            flushed => flushed,
+        }
+    }
 }
 
 /// JSON itself escapes only the ASCII control characters.

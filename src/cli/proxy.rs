@@ -13,10 +13,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::setup::{PolicyArgs, enclosing_workspace};
-use super::{Exit, Failure};
+use super::{Exit, Failure, output};
 use crate::agents::answer::deferring;
 use crate::codex::{Approval, Decoder, Event};
-use crate::model::printable;
 use crate::{Decision, Verdict};
 
 /// How long a server that has lost its input may take to end.
@@ -169,7 +168,7 @@ fn answer(line: &[u8], link: &Shared, policy: &PolicyArgs) -> bool {
     link.lock().send(reply.unwrap_or_default());
     if let Some(why) = why {
         // The protocol has no place for a reason.
-        let _ = writeln!(io::stderr(), "tollgate: declined: {}", printable(&why));
+        output::warn(&format!("declined: {why}"));
     }
     true
 }

@@ -14,7 +14,6 @@ use super::{Exit, Failure};
 use crate::Context;
 use crate::authoring::replay::log::Log;
 use crate::authoring::replay::{self, Defaults, UNKNOWN_FORM, files};
-use crate::model::printable;
 
 #[derive(clap::Args)]
 #[command(mut_arg("audit", |audit| audit.hide(true)))]
@@ -93,7 +92,7 @@ impl Reader<'_> {
     }
 
     fn warn(&self, warning: &str) {
-        self.progress.suspend(|| output::warn(&printable(warning)));
+        self.progress.suspend(|| output::warn(warning));
     }
 
     fn read(

@@ -16,7 +16,7 @@ pub struct Rules {
 
 impl Rules {
     pub fn run(self) -> Exit {
-        let sources: Vec<_> = built_in_text::files().map(|(name, text)| Source::new(name, text)).collect();
+        let sources = built_in_text::sources();
         output::print(match &self.place {
             // A reason ends with the place in parentheses, and they are easily copied with it.
             Some(place) => text_at(&sources, place.trim().trim_matches(['(', ')']))?,

@@ -55,13 +55,11 @@ impl Run {
         }
         let plan = gate.plan(&request, &verdict, &context).map_err(not_started)?;
         if self.explain {
-            let mut text = Vec::new();
             if self.json {
-                output::write_json(&mut text, &plan)?;
+                output::print_json(&plan)?;
             } else {
-                text = plan_text::describe(&plan).into();
+                output::print(plan_text::describe(&plan))?;
             }
-            output::print(text)?;
             return Ok(ExitCode::SUCCESS);
         }
         run_confined(&gate, &request, &context, plan, command)

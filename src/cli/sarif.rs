@@ -104,9 +104,7 @@ impl Sarif {
             "invocations": [invocation],
             "results": self.results,
         });
-        let mut text = Vec::new();
-        output::write_json(&mut text, &json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))?;
-        output::print(text)
+        output::print_json(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
     }
 
     /// Relative for a file in the repository.

@@ -75,7 +75,9 @@ impl PolicyArgs {
     /// Reads the layers for requests made in `cwd`, and says what was left out of them.
     pub fn discover(&self, cwd: Option<&Path>) -> Result<Discovered, Failure> {
         let found = self.discovery(cwd)?.load()?;
-        found.notices.iter().filter(|_| !self.quiet).for_each(|notice| output::warn(notice));
+        for notice in found.notices.iter().filter(|_| !self.quiet) {
+            format!("tollgate: {notice}").lines().for_each(output::remark);
+        }
         Ok(Discovered { policy: found.policy.guarding_agents(&self.guarded), ..found })
     }
 

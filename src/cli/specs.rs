@@ -8,7 +8,7 @@ use super::setup::PolicyArgs;
 use super::{Exit, Failure, built_in_text, output};
 use crate::Policy;
 use crate::automaton::{Program, SpecName};
-use crate::compiler::{self, Excerpt, Source};
+use crate::compiler::{self, Excerpt};
 use crate::model::printable;
 
 #[derive(clap::Args)]
@@ -103,7 +103,7 @@ pub fn spec_of<'p>(policy: &'p Policy, word: &str) -> Result<Vec<(usize, &'p Pro
 }
 
 fn text_of(policy: &Policy, specs: Vec<(usize, &Program)>) -> String {
-    let built_in: Vec<_> = built_in_text::files().map(|(name, text)| Source::new(name, text)).collect();
+    let built_in = built_in_text::sources();
     let mut pieces = Vec::new();
     for (index, program) in specs {
         if index > 0 && policy.texts().iter().all(|text| text.layer != index) {

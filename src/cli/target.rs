@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use super::hook::agent_parser;
-use super::{Exit, Failure};
+use super::{Exit, Failure, output};
 use crate::agents::hook::Agent;
 use crate::agents::registration::{Registration, is_replaceable};
 use crate::agents::settings::{Settings, replace_file};
@@ -96,8 +96,7 @@ impl Target {
     pub fn replace(&self, text: &str, done: &str) -> Result<(), Failure> {
         let file = self.file()?;
         if self.dry_run {
-            writeln!(io::stderr(), "{} would become:", printable(&file.to_string_lossy()))?;
-            return Ok(writeln!(io::stdout(), "{}", text.trim_end())?);
+            return Ok(would_become(file, text)?);
         }
         replace_file(file, text).map_err(untouched)?;
         Ok(say(file, done)?)
@@ -164,7 +163,8 @@ impl Target {
         done: &str,
     ) -> Result<(), Failure> {
         if self.dry_run {
-            return Ok(writeln!(io::stderr(), "{} would be {done}", printable(&file.to_string_lossy()))?);
+            would_be(file, done);
+            return Ok(());
         }
         change().map_err(Failure::new)?;
         Ok(say(file, done)?)
@@ -172,7 +172,18 @@ impl Target {
 }
 
 pub fn say(file: &Path, text: &str) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", printable(&format!("{}: {text}", file.display())))
+    writeln!(output::stdout(), "{}", printable(&format!("{}: {text}", file.display())))
+}
+
+/// What a dry run says of a file that it does not show.
+pub fn would_be(file: &Path, done: &str) {
+    output::remark(&format!("{} would be {done}", file.display()));
+}
+
+/// A dry run's text for a file. Only the text goes to the standard output.
+pub fn would_become(file: &Path, text: &str) -> io::Result<()> {
+    output::remark(&format!("{} would become:", file.display()));
+    writeln!(output::stdout(), "{}", text.trim_end())
 }
 
 pub fn no_home() -> Failure {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::output::{counted, has_colour, render, write_json};
+use super::output::{self, counted, has_colour, render};
 use super::sarif::{Kind, Sarif};
 use super::under_review::UnderReview;
 use super::{Exit, Failure};
@@ -41,7 +41,7 @@ impl Test {
         if self.sarif {
             self.print_sarif(&results)?;
         } else if self.json {
-            write_json(&mut io::stdout().lock(), &results)?;
+            output::print_json(&results)?;
         } else {
             self.print(&results)?;
         }
@@ -64,9 +64,9 @@ impl Test {
     }
 
     fn print(&self, Results { passed, failed, rules, unreached }: &Results) -> io::Result<()> {
-        let mut output = io::stdout().lock();
+        let mut output = output::stdout();
         for failure in failed {
-            writeln!(output, "{}", render(&failure.notice, has_colour(&output)))?;
+            writeln!(output, "{}", render(&failure.notice, has_colour(&io::stdout())))?;
         }
         if self.coverage || self.require_coverage {
             for rule in unreached {

@@ -55,3 +55,17 @@ fn codex_gets_a_profile_in_which_names_stay_text() {
     run.says(0, r#"/.ssh" = "deny""#).says(0, r#"network.domains."pkg.example.org" = "allow""#);
     scratch.run("export codex --mode plan").says(0, &format!(r#"filesystem."{project}" = "read""#));
 }
+
+#[test]
+fn no_files_name_acts_on_the_terminal() {
+    let (scratch, name) = (Scratch::new("fence \"./keys/*\""), "keys/b\u{9b}\u{202e}\u{e0041}");
+    scratch.write("keys/a\u{1b}[2J\n", "").write(name, "");
+    let [claude, codex] = ["claude", "codex"].map(|agent| scratch.run(&format!("export {agent}")));
+    for run in [&claude, &codex] {
+        run.says(0, r"keys/a\u{1b}[2J\n is left out");
+        assert!(run.stdout.is_ascii(), "{run:?}");
+    }
+    let hidden = &claude.json()["sandbox"]["filesystem"]["denyRead"];
+    assert!(hidden.as_array().unwrap().contains(&json!(scratch.path(name))), "{hidden}");
+    codex.says(0, r#"keys/b\U0000009b\U0000202e\U000e0041" = "deny""#);
+}

@@ -213,6 +213,14 @@ fn geminis_extension_has_the_same_handler_and_goes_with_it() {
 }
 
 #[test]
+fn a_closed_pipe_does_not_stop_it_halfway() {
+    let scratch = Scratch::new("");
+    let (_, closed) = std::io::pipe().unwrap();
+    assert_eq!(Run::of(scratch.command("install gemini").stdout(closed)).code, 0);
+    assert!(scratch.path("~/.gemini/extensions/tollgate").is_dir());
+}
+
+#[test]
 fn with_no_name_every_agent_that_is_present_gets_the_hook() {
     let scratch = Scratch::new("");
     let run = |arguments| Run::of(scratch.command(arguments).env("PATH", scratch.path("~/bin")));

@@ -138,12 +138,12 @@ fn odd_text_is_shown_short_and_harmless() {
 }
 
 #[test]
-fn a_closed_pipe_ends_each_tool_quietly() {
+fn a_closed_pipe_is_quiet_and_keeps_each_tools_status() {
     let scratch = Scratch::with("table  T = [a]\nexpect deny 'ls'");
     for words in ["test", "test --json", "lint", "lint --json", "fmt --check"] {
         let (reader, writer) = io::pipe().unwrap();
         drop(reader);
         let ran = Run::of(scratch.command(TOLLGATE).args(words.split(' ')).arg("p.policy").stdout(writer));
-        assert!(ran.code != 0 && ran.stderr.is_empty(), "{words}: {ran:?}");
+        assert!(ran.code == 1 && ran.stderr.is_empty(), "{words}: {ran:?}");
     }
 }

@@ -70,10 +70,17 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_status() {
         (["specs", "cat"], 0),
         (["graph", "cat"], 0),
         (["completions", "bash"], 0),
+        (["doctor", "--json"], 0),
+        (["approvals", "list"], 0),
     ] {
         let (_, closed) = std::io::pipe().unwrap();
         assert_eq!(Run::of(scratch.command(&arguments).stdout(closed)).exits(code).stderr, "");
     }
+}
+
+#[test]
+fn a_hooks_bad_argument_is_shown_as_text() {
+    Scratch::new().run(&["hook", "claude", "--x\u{202e}"]).fails(r"--x\u{202e}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Exported, Lists};
 use crate::confine::Plan;
+use crate::model::is_unprintable;
 
 const PROFILE: &str = "permissions.tollgate";
 
@@ -46,7 +47,8 @@ fn entries<'l, Keys: IntoIterator<Item = &'l String>>(
     pairs.collect::<BTreeMap<_, _>>().into_iter().map(line).collect()
 }
 
-/// A JSON string is one of TOML's too, but for a bare DEL.
+/// A JSON string is one of TOML's too, once DEL is escaped. So is all else that a terminal would act on.
 fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string().replace('\u{7f}', r"\u007f")
+    let escape = |c: char| if is_unprintable(c) { format!("\\U{:08x}", u32::from(c)) } else { c.into() };
+    serde_json::Value::from(text).to_string().chars().map(escape).collect()
 }

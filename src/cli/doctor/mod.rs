@@ -12,7 +12,6 @@ mod system;
 
 use std::collections::BTreeSet;
 use std::env;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -70,10 +69,10 @@ impl Doctor {
                 agents,
                 problems: report.problems(),
             };
-            output::write_json(&mut io::stdout().lock(), &summary)?;
+            output::print_json(&summary)?;
         } else {
             setup.iter().for_each(|setup| confinement::describe_machine(setup, &mut report));
-            write!(io::stdout(), "{report}")?;
+            output::print(report.to_string())?;
         }
         Ok(if ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

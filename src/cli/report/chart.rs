@@ -4,8 +4,8 @@
 
 use std::fmt::{self, Formatter};
 
-use super::html::{Number, percent};
-use super::wording::DECISIONS;
+use super::html::Number;
+use super::wording::{DECISIONS, percent};
 use crate::authoring::report::time::{DAY, HOUR, MINUTE};
 use crate::authoring::report::{Counts, Period, Standing};
 

@@ -43,8 +43,3 @@ impl fmt::Display for Number {
         }
     }
 }
-
-/// `part` as a percentage of `whole`.
-pub fn percent(part: u64, whole: u64) -> f64 {
-    100.0 * part as f64 / whole.max(1) as f64
-}

@@ -75,14 +75,10 @@ impl ReportArgs {
             atomic_file::write(file, page.as_bytes(), atomic_file::PRIVATE)
                 .map_err(|cause| Failure::at(file, cause))?;
         }
-        let mut printed = Vec::new();
         if self.json {
-            output::write_json(&mut printed, report)?;
-        } else {
-            printed =
-                text::Text { report, subject, limit: self.limit.unwrap_or(TEXT_LIMIT) }.to_string().into();
+            return output::print_json(report);
         }
-        output::print(printed)
+        output::print(text::Text { report, subject, limit: self.limit.unwrap_or(TEXT_LIMIT) }.to_string())
     }
 }
 

@@ -7,8 +7,8 @@ use std::fmt::{self, Formatter};
 
 use super::Subject;
 use super::chart::Chart;
-use super::html::{Escaped, Number, percent, prose};
-use super::wording::{self, DECISIONS, UNNAMED};
+use super::html::{Escaped, Number, prose};
+use super::wording::{self, DECISIONS, UNNAMED, percent};
 use crate::Decision;
 use crate::authoring::report::{Counts, Denial, Listed, Refusal, Report, Rule, Standing};
 use crate::cli::output::counted;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::Subject;
-use super::wording::{self, DECISIONS, UNNAMED};
+use super::wording::{self, DECISIONS, UNNAMED, percent};
 use crate::Decision;
 use crate::authoring::report::{Counts, Decisions, Denial, Listed, Report, Standing};
 use crate::cli::output::counted;
@@ -47,7 +47,7 @@ impl Text<'_> {
             }
             for (decision, name) in DECISIONS {
                 let count = decisions.get(decision);
-                let share = 100.0 * count as f64 / decisions.total() as f64;
+                let share = percent(count, decisions.total());
                 match (standing, decision) {
                     // A trial only has what it would stop, so shares of it mean nothing.
                     (Standing::Trial, Decision::Allow) => {}

@@ -10,6 +10,11 @@ pub const DECISIONS: [(Decision, &str); 3] =
 /// In place of the name of a user, host, agent or project.
 pub const UNNAMED: &str = "(not logged)";
 
+/// `part` as a percentage of `whole`.
+pub fn percent(part: u64, whole: u64) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
 /// Such as `12 requests in 2 files`.
 pub fn extent(report: &Report, subject: &Subject) -> String {
     let noun = if matches!(subject, Subject::Replay) { "call" } else { "request" };

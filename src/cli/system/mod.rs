@@ -7,23 +7,21 @@ pub mod audit_folder;
 pub mod organisation;
 pub mod ownership;
 
-use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
-use std::{fs, str};
+use std::{fs, io, str};
 
 use rustix::fs::Mode;
 
 use self::ownership::{EXECUTE, READ, require_roots};
 use super::setup::PolicyArgs;
-use super::target::{TargetArgs, say};
+use super::target::{TargetArgs, say, would_be, would_become};
 use super::{Exit, Failure, output};
 use crate::agents::AGENTS;
 use crate::agents::hook::Agent;
 use crate::agents::managed::{Edit, Managed};
 use crate::agents::registration::is_shadow;
 use crate::atomic_file;
-use crate::model::printable;
 use crate::paths::own::{CANDIDATE_POLICY, INSTALLED_POLICY, ORGANISATION_FOLDER};
 
 /// One file's new content, which is empty if the file is to go.
@@ -61,7 +59,7 @@ pub fn install(
     for (agent, managed) in agents.iter().filter(|_| !targets.dry_run) {
         managed.gap.into_iter().for_each(output::warn);
         for obstacle in obstacles(*agent, managed) {
-            output::warn(&format!("the hook will not run until this is mended: {}", printable(&obstacle)));
+            output::warn(&format!("the hook will not run until this is mended: {obstacle}"));
             status = ExitCode::FAILURE;
         }
     }
@@ -192,15 +190,11 @@ impl Change {
     }
 
     fn show(&self) -> io::Result<()> {
-        let name = self.file.to_string_lossy();
-        let name = printable(&name);
         match str::from_utf8(&self.content) {
-            Ok("") => writeln!(io::stderr(), "{name} would be removed"),
-            Ok(text) => {
-                writeln!(io::stderr(), "{name} would become:")?;
-                writeln!(io::stdout(), "{}", text.trim_end())
-            }
-            Err(_) => writeln!(io::stderr(), "{name} would be {}", self.done),
+            Ok("") => would_be(&self.file, "removed"),
+            Ok(text) => would_become(&self.file, text)?,
+            Err(_) => would_be(&self.file, &self.done),
         }
+        Ok(())
     }
 }
