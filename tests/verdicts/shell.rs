@@ -228,3 +228,95 @@ fn a_function_that_may_have_been_unset_no_longer_hides_its_program() {
         ],
     );
 }
+
+#[test]
+fn an_input_that_something_else_may_have_half_read_is_not_known() {
+    Home::new(FENCED)
+        .allows(
+            "plan",
+            &[
+                "echo notes.txt | { true </dev/null; read y && cat \"$y\"; }",
+                "echo notes.txt | xargs head -n $(wc -l README.md | wc -l)",
+                "printf 'notes.txt\\nREADME.md\\n' | while read f; do echo x | wc -l; wc -l < $f | cat; done",
+                "find src -name '*.rs' | while read f; do echo \"$(git log \"$f\" | wc -l)\"; done",
+                "{ exec <<< notes.txt; read y && cat \"$y\"; }",
+            ],
+        )
+        .refuses(
+            "plan",
+            &[
+                "echo xx.env | { (read -n2 a); read y && cat \"$y\"; }",
+                "echo xx.env | { a=$(head -c2); read y && cat \"$y\"; }",
+                "echo xx.env | { read -n2 a <&0; read y && cat \"$y\"; }",
+                "echo xx.env | { head -c2 </dev/stdin; read y && cat \"$y\"; }",
+                "echo xx.env | { find notes.txt -exec head -c2 \\; ; read y && cat \"$y\"; }",
+                "echo xx.env | xargs cat $(head -c2 >/dev/null)",
+                "{ head -c2 | true; read y && cat \"$y\"; } <<< xx.env",
+                "{ (if test -d src; then read -n2 a; fi); read y && cat \"$y\"; } <<< xx.env",
+                "{ (if test -d src; then read -n2 a; exit; fi); read y && cat \"$y\"; } <<< xx.env",
+                "echo .env | { exec 2>/dev/null; read x <<< a; read y && cat \"$y\"; }",
+                "echo .env | { { exec; } <<< a; read y && cat \"$y\"; }",
+                "echo .env | { builtin exec <<< a; read y && cat \"$y\"; }",
+            ],
+        )
+        .denies("plan", &["bash -c 'echo .env | xargs cat $(git log | wc -l)'"]);
+}
+
+#[test]
+fn a_builtin_keeps_its_values_beside_a_prefix_or_a_function() {
+    Home::new(FENCED)
+        .allows(
+            "plan",
+            &["LANG=notes.txt; LANG=C ls; cat $LANG", "LANG=$(echo C) declare f=notes.txt; cat $f"],
+        )
+        .refuses(
+            "plan",
+            &[
+                "a=.env; LANG=$(echo C) declare f=$a; cat \"$f\"",
+                "a=.env; declare() { cat \"${1#f=}\"; }; declare f=$a",
+                "LANG=a; LANG=.e declare -r LANG; cat ${LANG}nv",
+                "LANG=a; LANG=.e command export LANG; cat ${LANG}nv",
+                "LANG=a; LANG=b printf -v LANG .e; cat ${LANG}nv",
+            ],
+        );
+}
+
+#[test]
+fn a_break_in_a_function_may_leave_the_loop_around_it() {
+    Home::new(FENCED)
+        .allows(
+            "plan",
+            &[
+                "g() { for j in 1 2; do break; done; }; for i in 1 2; do g; done",
+                "g() { for i in 1; do for j in 1; do break 2; done; done; }; g",
+            ],
+        )
+        .refuses(
+            "plan",
+            &[
+                "f=.env; g() { break; }; for i in 1; do g; f=x; done; cat $f",
+                "f=.env; g() { for j in 1; do continue 2; done; }; for i in 1; do g; f=x; done; cat $f",
+            ],
+        );
+}
+
+#[test]
+fn a_glob_may_match_an_option_that_is_written_out_of_order() {
+    Home::new(FENCED)
+        .allows(
+            "yolo",
+            &[
+                "cd src && { sort *; touch ./--files0-from=a; }",
+                "cd src && while true; do sort *; touch a; done",
+            ],
+        )
+        .refuses(
+            "yolo",
+            &[
+                "cd src && while true; do sort *; touch ./--files0-from=a; done",
+                "cd src && { (sleep 1; sort *) & touch ./--files0-from=a; }",
+                "cd src && sort * | touch ./--files0-from=a",
+                "cd src && seq 2 | xargs -I{} sh -c 'sort *; touch ./--files0-from=a'",
+            ],
+        );
+}

@@ -89,6 +89,9 @@ struct Context<'a> {
     is_conditional: bool,
     is_concurrent: bool,
     is_repeated: bool,
+    /// Inside a loop of the running function, or of the line if there is none.
+    is_in_loop: bool,
+    is_called_in_loop: bool,
     is_simple_after_pipe: bool,
     output_is_read: bool,
 }
@@ -158,9 +161,13 @@ impl<'a> Analyzer<'a> {
             Construct::Line => marks.abandoned = None,
             Construct::Conditional => context.is_conditional = true,
             Construct::Loop => context.is_repeated = true,
-            Construct::LoopPass => marks.escaped = None,
+            Construct::LoopPass => {
+                context.is_in_loop = true;
+                marks.escaped = None;
+            }
             Construct::Function(source) => {
                 context.source = source;
+                context.is_called_in_loop |= std::mem::take(&mut context.is_in_loop);
                 context.is_simple_after_pipe = false;
                 marks.escaped = None;
                 marks.locals =
@@ -324,6 +331,8 @@ impl<'a> ShellScope<'a> {
             is_conditional: false,
             is_concurrent: false,
             is_repeated: false,
+            is_in_loop: false,
+            is_called_in_loop: false,
             is_simple_after_pipe: false,
             output_is_read: false,
         };
@@ -368,6 +377,16 @@ impl<'a> ShellScope<'a> {
     /// Whether the command at hand may run more often than it is analysed.
     pub fn is_repeated(&self) -> bool {
         self.context.is_repeated
+    }
+
+    /// Whether later commands of the line may run before the one at hand.
+    pub fn is_unordered(&self) -> bool {
+        self.context.is_concurrent || self.context.is_repeated
+    }
+
+    /// Whether a `break` or `continue` here may reach a loop around the running function.
+    pub fn may_leave_callers_loop(&self, has_count: bool) -> bool {
+        self.context.is_called_in_loop && (has_count || !self.context.is_in_loop)
     }
 
     /// Whether the command at hand is a simple one that stands right after a `|`.

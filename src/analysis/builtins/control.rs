@@ -3,7 +3,7 @@
 use super::Options;
 use crate::analysis::analyzer::Trap;
 use crate::analysis::shell::flow::Outcome;
-use crate::analysis::shell::state::Held;
+use crate::analysis::shell::state::{Held, State};
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
@@ -90,6 +90,11 @@ impl<'a> Analyzer<'a> {
 
     pub(super) fn escape(&mut self, builtin: Arg<'a>, args: &'a [Arg<'a>]) -> Option<Outcome<'a>> {
         self.may_escape(self.state);
+        if builtin.text.is_one_of(&["break", "continue"])
+            && self.scope().may_leave_callers_loop(!args.is_empty())
+        {
+            self.opaque(builtin.span, "may leave a loop around its function, as it does in zsh");
+        }
         // With a bad argument, or outside a loop or function, the shell goes on.
         let leaves = builtin.text == "exit"
             && args.len() <= 1
@@ -108,7 +113,11 @@ impl<'a> Analyzer<'a> {
             return Some(self.ended(Stream::Unknown));
         }
         if builtin.text != "exec" {
-            let outcome = self.nested(builtin.span, |this| this.dispatch(options.rest, false))?;
+            let mut outcome = self.nested(builtin.span, |this| this.dispatch(options.rest, false))?;
+            // Shells disagree on whether the redirections of such an `exec` last.
+            if options.rest.first().is_some_and(|name| name.text == "exec") {
+                outcome = outcome.map(|state| State { stdin: Stream::Inherited, ..state });
+            }
             // `builtin` fails on a program.
             let is_sure = builtin.text == "command";
             return Some(if is_sure {

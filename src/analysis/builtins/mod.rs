@@ -73,7 +73,7 @@ type Builtin<'a> = fn(&mut Analyzer<'a>, Arg<'a>, &'a [Arg<'a>]) -> Option<Outco
 
 impl<'a> Analyzer<'a> {
     /// Each returns `None` if its options cannot be known.
-    pub(super) fn builtin_named(name: &str) -> Option<Builtin<'a>> {
+    pub fn builtin_named(name: &str) -> Option<Builtin<'a>> {
         Some(match name {
             "true" | ":" | "false" | "wait" => Self::status,
             "cd" | "pushd" | "popd" | "chdir" => Self::change_folder,

@@ -112,7 +112,7 @@ impl<'a> Analyzer<'a> {
     }
 
     fn note_look_up(&mut self, call: CallIndex, values: std::ops::Range<usize>) {
-        let is_ordered = !self.scope().is_concurrent() && !self.scope().is_repeated();
+        let is_ordered = !self.scope().is_unordered();
         let earlier_findings = is_ordered.then_some(self.recorder.findings().len());
         let sources = self.look_ups.sources;
         self.look_ups.finished.push(LookUp { call, earlier_findings, values, sources });

@@ -234,19 +234,15 @@ impl<'a> Analyzer<'a> {
 
     /// A program may leave the line's own text half read, for the next command to find.
     fn consume_stdin(&mut self, call: CallIndex) {
-        let is_own_text = match self.state.stdin {
-            Stream::Text(text) => !text.is_empty(),
-            Stream::Lines(lines) => lines.iter().any(|line| line.is_known()),
-            _ => false,
-        };
         let reads_file = |finding: &Finding<'_>| {
             finding.call == Some(call)
+                && self.recorder.last_call() == Some(call)
                 && matches!(finding.target, Target::Place(_))
                 && self.recorder.call(call).is_some_and(|call| {
                     call.args.iter().all(|arg| arg.text != "-" && !arg.text.surely_starts_with("/dev/"))
                 })
         };
-        if is_own_text && !self.recorder.findings().last().is_some_and(reads_file) {
+        if self.state.stdin.is_own_text() && !self.recorder.findings().last().is_some_and(reads_file) {
             self.state.stdin = Stream::Unknown;
         }
     }

@@ -68,8 +68,7 @@ impl<'a> Analyzer<'a> {
         let is_understood =
             reading.lacking.is_none() && reading.hidden.is_none() && reading.options.len() <= MOST_TESTS;
         let filter = if is_understood { self.filter_of(call) } else { Filter::default() };
-        let is_unordered = self.scope().is_concurrent() || self.scope().is_repeated();
-        Tree { filter, links, is_unordered, ..Tree::default() }
+        Tree { filter, links, is_unordered: self.scope().is_unordered(), ..Tree::default() }
     }
 
     fn filter_of(&mut self, call: &Invocation<'a>) -> Filter<'a> {

@@ -88,7 +88,12 @@ impl<'a> Analyzer<'a> {
             this.ended(output.unwrap_or(Stream::EMPTY))
         };
         let first = self.recorder.next_call();
+        let stdin = self.state.stdin;
         let output = self.within(wrapped, |this| this.subshell(run));
+        // The rest of the call has yet to see what is piped to it. `consume_stdin` follows.
+        if self.scope().is_concurrent() {
+            self.state.stdin = stdin;
+        }
         if inputs.is_none() && !runs.shell && !runs.inside && !runs.elsewhere {
             self.note_wrapper(call, first);
         }

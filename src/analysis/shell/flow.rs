@@ -2,6 +2,7 @@
 
 use bumpalo::Bump;
 
+use super::simple::DECLARATIONS;
 use super::state::{Function, Held, State, Variable};
 use super::stream::Stream;
 use crate::analysis::analyzer::{Construct, Source, Trap};
@@ -172,17 +173,14 @@ impl<'a> Analyzer<'a> {
         let mut stream = None;
         for (index, command) in commands.iter().enumerate() {
             let is_last = index + 1 == commands.len();
-            let stdin = stream.unwrap_or(self.state.stdin);
+
             let command = if index > 0 { self.with_pipe_as_input(command) } else { command };
             let is_simple_after_pipe = index > 0 && matches!(command.kind, CommandKind::Simple { .. });
             let output = self.within(Construct::Stage { is_last, is_simple_after_pipe }, |this| {
                 if is_last && this.scope().dialect().may_be_zsh() {
-                    return this.run_last_stage(command, stdin);
+                    return this.run_last_stage(command, stream);
                 }
-                this.subshell(|this| {
-                    this.state.stdin = stdin;
-                    this.run_command(command)
-                })
+                this.subshell_reading(stream, |this| this.run_command(command))
             });
             stream =
                 Some(if !is_last && self.copies_output_to_pipe(command) { Stream::Unknown } else { output });
@@ -190,16 +188,38 @@ impl<'a> Analyzer<'a> {
         self.ended(stream.unwrap_or(Stream::EMPTY))
     }
 
-    /// Runs `inner` in a copy of the shell, for what it prints.
-    pub fn capture(&mut self, inner: impl FnOnce(&mut Self) -> Outcome<'a>) -> Stream<'a> {
-        self.within(Construct::Capture, |this| this.subshell(inner))
+    /// Runs a substitution's commands, for what they print.
+    pub fn capture(&mut self, list: &'a [Chain<'a>], own_input: Option<Stream<'a>>) -> Stream<'a> {
+        let stdin = self.state.stdin;
+        let output = self
+            .within(Construct::Capture, |this| this.subshell_reading(own_input, |this| this.run_list(list)));
+        // They may as well have left the input whole for the command that they stand in.
+        if self.state.stdin != stdin && self.either_way("the input is read") == Some(false) {
+            self.state.stdin = stdin;
+        }
+        output
+    }
+
+    /// A [`Self::subshell`] that leaves this shell's input alone if it has its own.
+    pub fn subshell_reading(
+        &mut self,
+        own_input: Option<Stream<'a>>,
+        inner: impl FnOnce(&mut Self) -> Outcome<'a>,
+    ) -> Stream<'a> {
+        let shared = self.state.stdin;
+        self.state.stdin = own_input.unwrap_or(shared);
+        let output = self.subshell(inner);
+        if own_input.is_some() {
+            self.state.stdin = shared;
+        }
+        output
     }
 
     /// Runs `inner` in a copy of the shell, and returns what it printed.
     pub fn subshell(&mut self, inner: impl FnOnce(&mut Self) -> Outcome<'a>) -> Stream<'a> {
         let stdin = self.state.stdin;
         let (output, has_read) = self.within(Construct::Subshell, |this| {
-            let output = inner(this).output;
+            let Outcome { success, failure, output } = inner(this);
             let scope = this.scope();
             let output = if scope.has_stray_output() {
                 Stream::Unknown
@@ -208,10 +228,11 @@ impl<'a> Analyzer<'a> {
             } else {
                 output
             };
-            (output, this.state.stdin != stdin)
+            let ends = [success, failure, scope.escaped(), scope.abandoned()];
+            (output, ends.iter().flatten().any(|state| state.stdin != stdin))
         });
         // The input is shared, so what the copy has read is gone for this shell too.
-        if has_read && stdin != Stream::Inherited && !self.scope().is_concurrent() {
+        if has_read && stdin != Stream::Inherited {
             self.state.stdin = Stream::Unknown;
         }
         output
@@ -246,6 +267,8 @@ impl<'a> Analyzer<'a> {
             || matches!(name, "chpwd" | "zsh_directory_name")
         {
             self.opaque(body.span, "is a function that the shell calls by itself");
+        } else if DECLARATIONS.contains(&name) {
+            self.opaque(body.span, "hides a builtin whose words are expanded in a way of their own");
         }
         let others = self.state.functions.iter().copied().filter(|other| other.name != name);
         self.state.functions = self.list(others.chain([function])).into_bump_slice();

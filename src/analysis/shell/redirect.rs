@@ -1,7 +1,7 @@
 //! Redirections.
 
-use super::flow::Outcome;
-use super::state::Held;
+use super::flow::{Outcome, join};
+use super::state::{Held, State};
 use super::stream::Stream;
 use crate::analysis::targets::host;
 use crate::analysis::{Analyzer, Finding, Target};
@@ -11,10 +11,12 @@ use crate::paths::{FileKind, Reach};
 
 /// What a command's redirections do to its streams.
 #[derive(Clone, Copy, Default)]
-pub struct Streams<'a> {
-    pub stdin: Option<Stream<'a>>,
+struct Streams<'a> {
+    stdin: Option<Stream<'a>>,
+    /// The new input may be the old one by another name, such as `/dev/stdin`.
+    may_reopen_stdin: bool,
     /// What reaches the enclosing output instead of the command's own.
-    pub stdout: Option<Stream<'a>>,
+    stdout: Option<Stream<'a>>,
 }
 
 impl<'a> Analyzer<'a> {
@@ -25,16 +27,21 @@ impl<'a> Analyzer<'a> {
         inner: impl FnOnce(&mut Self) -> Outcome<'a>,
     ) -> Outcome<'a> {
         if command.redirects.is_empty() {
-            return inner(self);
+            let outcome = inner(self);
+            // A bare `exec` does not keep the redirections of a command around it.
+            self.handover.take_keeps_redirections();
+            return outcome;
         }
         let mut streams = Streams::default();
         command.redirects.iter().for_each(|redirect| self.redirect(redirect, &mut streams));
         let before = self.state;
         self.state.stdin = streams.stdin.unwrap_or(before.stdin);
         let mut outcome = inner(self);
-        if streams.stdin.is_some() && !self.handover.take_keeps_redirections() {
-            outcome = outcome.map(|state| super::state::State { stdin: before.stdin, ..state });
-            self.state.stdin = before.stdin;
+        if !self.handover.take_keeps_redirections() && streams.stdin.is_some() {
+            let may_be_half_read = streams.may_reopen_stdin && before.stdin.is_own_text();
+            let stdin = if may_be_half_read { Stream::Unknown } else { before.stdin };
+            outcome = outcome.map(|state| State { stdin, ..state });
+            self.state.stdin = stdin;
         }
         // A redirection that fails keeps the command from running.
         let can_fail = command.redirects.iter().any(|redirect| match redirect.kind {
@@ -49,7 +56,7 @@ impl<'a> Analyzer<'a> {
         let output = if can_fail { outcome.output.or(Stream::EMPTY, self.arena) } else { outcome.output };
         Outcome {
             success: outcome.success,
-            failure: super::flow::join(outcome.failure, can_fail.then_some(before), self.arena),
+            failure: join(outcome.failure, can_fail.then_some(before), self.arena),
             output: streams.stdout.unwrap_or(output),
         }
     }
@@ -63,6 +70,7 @@ impl<'a> Analyzer<'a> {
         let descriptor = redirect.number().unwrap_or(10);
         // A device or a closed descriptor is no input, so a search falls back on its folder.
         let (mut input, mut silent) = (Stream::Inherited, true);
+        let mut may_be_stream = false;
         match &redirect.kind {
             Heredoc(index) => {
                 input = self
@@ -88,7 +96,8 @@ impl<'a> Analyzer<'a> {
                 } else {
                     &[EffectKind::Read]
                 };
-                self.open(word, kinds, false);
+                may_be_stream =
+                    !self.open(word, kinds, false) && !matches!(word.parts, [Part::Process { .. }]);
                 input = match word.parts {
                     [Part::Process { .. }] => self.handover.process_output(),
                     [Part::Bare(name) | Part::Quoted(name)] if self.is_regular_file(name) => Stream::Unknown,
@@ -112,6 +121,7 @@ impl<'a> Analyzer<'a> {
             }
         }
         if descriptor == 0 {
+            streams.may_reopen_stdin |= may_be_stream || !silent;
             // zsh reads all of a command's inputs, one after another.
             let follows_another = streams.stdin.is_some() && input != Stream::Inherited;
             streams.stdin = Some(if follows_another && self.reads_as_zsh(redirect.span) {
@@ -135,7 +145,7 @@ impl<'a> Analyzer<'a> {
         !name.contains(['*', '?', '[', '{', '~']) && !self.absolute(name.into()).iter().any(is_device)
     }
 
-    /// Records the effects of opening `word`. Returns whether nothing written there can come back out.
+    /// Records the effects of opening `word`. Returns whether it is no other name for an open stream.
     fn open(&mut self, word: &'a Word<'a>, kinds: &[EffectKind], may_be_descriptor: bool) -> bool {
         let mut silent = true;
         for target in self.expand_words(std::slice::from_ref(word)) {

@@ -1,7 +1,7 @@
 //! A simple command: its assignments, and whether its name is a function, a builtin or a program.
 
 use super::flow::Outcome;
-use super::state::{Held, State, Variable};
+use super::state::{Held, Variable};
 use super::stream::Stream;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Arg;
@@ -9,9 +9,7 @@ use crate::bash::{Assignment, Command, Part, Word};
 use crate::model::{EffectKind, Span};
 
 /// Their arguments that look like assignments are not split.
-const DECLARATIONS: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
-const SPECIAL_BUILTINS: [&str; 11] =
-    [":", ".", "eval", "exec", "export", "readonly", "set", "shift", "trap", "unset", "times"];
+pub(super) const DECLARATIONS: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
 
 impl<'a> Analyzer<'a> {
     pub fn run_simple(
@@ -49,27 +47,26 @@ impl<'a> Analyzer<'a> {
         }
         let before = self.state;
         self.redirected(command, |this| {
-            this.handover.set_declared(arrays.into_bump_slice());
             assignments.iter().for_each(|assignment| this.run_prefix(assignment, args));
+            // Only now, as a substitution in a prefix hands over values of its own.
+            this.handover.set_declared(arrays.into_bump_slice());
             let outcome = this.dispatch(args, true);
-            // After a special builtin, `sh` keeps the assignments.
-            let lasts = args.first().is_some_and(|name| name.text.is_one_of(&SPECIAL_BUILTINS));
+            if assignments.is_empty() {
+                return outcome;
+            }
+            // `sh` keeps the assignments after a special builtin, and bash what a builtin makes of them.
+            let name = args.first().and_then(|name| name.text.known()).unwrap_or_default();
+            let is_builtin = name == "times" || Self::builtin_named(name).is_some();
             let arena = this.arena;
-            let restore = |mut state: State<'a>| {
+            outcome.map(|mut state| {
                 for assignment in assignments {
                     let (old, new) = (before.variable(assignment.name), state.variable(assignment.name));
-                    let may_stay = lasts || !state.functions.is_empty();
-                    state.set(
-                        Variable {
-                            held: if may_stay { old.held.join(new.held, arena) } else { old.held },
-                            ..old
-                        },
-                        arena,
-                    );
+                    let may_stay = (is_builtin && assignment.name != "IFS") || !state.functions.is_empty();
+                    let held = if may_stay { old.held.join(new.held, arena) } else { old.held };
+                    state.set(Variable { held, read_only: new.read_only, ..old }, arena);
                 }
                 state
-            };
-            if assignments.is_empty() { outcome } else { outcome.map(restore) }
+            })
         })
     }
 

@@ -22,6 +22,15 @@ pub enum Stream<'a> {
 impl<'a> Stream<'a> {
     pub const EMPTY: Self = Self::Text(Partial::EMPTY);
 
+    /// Whether it holds text that the line itself chose, whose tail could then be anything.
+    pub fn is_own_text(self) -> bool {
+        match self {
+            Self::Text(text) => !text.is_empty(),
+            Self::Lines(lines) => lines.iter().any(|line| line.is_known()),
+            Self::Inherited | Self::Unknown => false,
+        }
+    }
+
     /// The shapes of its lines, if they are known.
     pub fn lines(self, arena: &'a Bump) -> Option<&'a [Partial<'a>]> {
         match self {

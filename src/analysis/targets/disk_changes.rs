@@ -93,7 +93,7 @@ impl<'a> DiskChanges<'a> {
         self.summary = checkpoint.summary;
     }
 
-    pub fn note_change(&mut self, kind: EffectKind, place: Place<'_>) {
+    fn note_change(&mut self, kind: EffectKind, place: Place<'_>) {
         let moves = matches!(place.reach, Reach::Tree(_));
         self.summary.so_far.removed |= kind == EffectKind::Delete || moves;
         if kind == EffectKind::Write {
@@ -108,13 +108,24 @@ impl<'a> DiskChanges<'a> {
 }
 
 impl<'a> Analyzer<'a> {
+    fn may_precede_earlier_commands(&self) -> bool {
+        self.disk_changes.is_unordered() || self.scope().is_unordered()
+    }
+
+    /// Notes a write or a deletion.
+    pub fn note_change(&mut self, effect: Finding<'a>, place: Place<'a>) {
+        self.disk_changes.note_change(effect.kind, place);
+        // A glob that was taken to yield no option may come to match this name.
+        let is_option = || place.path.basename().strip_prefix('-').is_some_and(|rest| !rest.is_empty());
+        if effect.kind == EffectKind::Write && self.may_precede_earlier_commands() && is_option() {
+            self.mark_stale(effect, place.path, true);
+        }
+    }
+
     /// Notes that the effect puts something at `text` whose content is not on disk yet.
     pub fn mark_stale(&mut self, effect: Finding<'a>, text: Partial<'a>, link: bool) {
-        let is_repeated = self.scope().is_repeated();
-        let is_unordered =
-            self.disk_changes.summary.is_unordered || self.scope().is_concurrent() || is_repeated;
-        let from = if is_unordered { 0 } else { self.recorder.findings().len() };
-        let call = if is_repeated { None } else { effect.call };
+        let from = if self.may_precede_earlier_commands() { 0 } else { self.recorder.findings().len() };
+        let call = if self.scope().is_repeated() { None } else { effect.call };
         for path in self.absolute(text) {
             for path in self.spellings(path) {
                 self.disk_changes.stale_paths.push(StalePath { path, link, from, call });

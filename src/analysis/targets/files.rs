@@ -116,7 +116,7 @@ impl<'a> Analyzer<'a> {
             }
             match effect.kind {
                 EffectKind::Read if !matches!(reach, Reach::Names) => self.reveal_file(effect, place),
-                EffectKind::Write | EffectKind::Delete => self.disk_changes.note_change(effect.kind, place),
+                EffectKind::Write | EffectKind::Delete => self.note_change(effect, place),
                 _ => {}
             }
         }

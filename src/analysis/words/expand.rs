@@ -134,13 +134,11 @@ impl<'a> Analyzer<'a> {
         if is_output {
             self.disk_changes.note_background_job();
         }
-        let stdin = if is_output { Stream::Unknown } else { self.input_of_substitution(span) };
-        let run = |this: &mut Self| {
-            this.state.stdin = stdin;
-            this.run_list(list)
-        };
-        let printed =
-            self.within(Construct::ProcessSubstitution, |this| this.nested(span, |this| this.capture(run)));
+        let stdin = if is_output { Some(Stream::Unknown) } else { self.input_of_substitution(span) };
+
+        let printed = self.within(Construct::ProcessSubstitution, |this| {
+            this.nested(span, |this| this.capture(list, stdin))
+        });
         if is_output && printed != Some(Stream::EMPTY) {
             self.note_stray_output();
         }
@@ -152,11 +150,8 @@ impl<'a> Analyzer<'a> {
 
     fn substitute(&mut self, list: &'a [Chain<'a>], span: Span) -> Expanded<'a> {
         let stdin = self.input_of_substitution(span);
-        let run = |this: &mut Self| {
-            this.state.stdin = stdin;
-            this.run_list(list)
-        };
-        match self.capture(run) {
+
+        match self.capture(list, stdin) {
             Stream::Text(text) => Expanded::Text(text.trim_end_matches('\n')),
             Stream::Lines(lines) => Expanded::Lines(lines),
             Stream::Unknown | Stream::Inherited => Expanded::Text(Partial::UNKNOWN),

@@ -9,10 +9,9 @@ use crate::model::Span;
 
 impl<'a> Analyzer<'a> {
     /// Runs a pipeline's last command. Afterwards the state covers both bash's, which is as it was, and zsh's.
-    pub fn run_last_stage(&mut self, command: &'a Command<'a>, stdin: Stream<'a>) -> Stream<'a> {
+    pub fn run_last_stage(&mut self, command: &'a Command<'a>, pipe: Option<Stream<'a>>) -> Stream<'a> {
         let (mut ended, mut escaped, mut abandoned) = (None, None, None);
-        let output = self.subshell(|this| {
-            this.state.stdin = stdin;
+        let output = self.subshell_reading(pipe, |this| {
             let outcome = this.run_command(command);
             ended = outcome.any(this.arena);
             escaped = this.scope().escaped();
@@ -45,14 +44,10 @@ impl<'a> Analyzer<'a> {
         self.arena.alloc(Command { redirects: redirects.into_bump_slice(), ..*command })
     }
 
-    /// The input of a substitution in the command at hand. zsh expands a simple command's words before it
-    /// connects the pipe.
-    pub fn input_of_substitution(&mut self, span: Span) -> Stream<'a> {
-        if self.scope().is_simple_after_pipe() && self.reads_as_zsh(span) {
-            Stream::Inherited
-        } else {
-            self.state.stdin
-        }
+    /// The input of a substitution, unless it is that of the command at hand. zsh expands a simple command's
+    /// words before it connects the pipe.
+    pub fn input_of_substitution(&mut self, span: Span) -> Option<Stream<'a>> {
+        (self.scope().is_simple_after_pipe() && self.reads_as_zsh(span)).then_some(Stream::Inherited)
     }
 
     /// Whether the pipe after the command may get a copy of what is redirected elsewhere.
