@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::programs::clauses::Invocation;
 use super::requests::LONGEST_REQUEST;
 use super::shell::state::join_folders;
+use super::targets::host::file_url_path;
 use super::{Analyzer, Cause, Finding, List, Target, ToolCall};
 use crate::automaton::{self, Arg, Arity, Bound, Names, Reading, Scope, SpecName, State, argument_values};
 use crate::model::{EffectKind, Partial, Span, Truth};
@@ -117,15 +118,11 @@ impl<'a> Analyzer<'a> {
     pub(super) fn tidied_paths(&self, written: Partial<'a>) -> SmallVec<[Partial<'a>; 2]> {
         let Some(text) = written.known() else { return SmallVec::new() };
         let bare = text.trim().trim_matches(['"', '\'']);
-        let url = bare.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).and(bare.get(5..));
-        let tidied = match url
-            .map(|rest| rest.strip_prefix("//").map_or(Some(rest), |it| it.get(it.find('/')?..)))
-        {
+        let tidied = match file_url_path(bare) {
             None if bare.is_empty() => ".".into(),
             None => bare.into(),
             Some(path) => {
-                let path = path.and_then(|path| path.split(['?', '#']).next());
-                let decoded = path.and_then(|path| percent_decode_str(path).decode_utf8().ok());
+                let decoded = percent_decode_str(path).decode_utf8().ok();
                 decoded.map(|path| self.keep(path)).filter(|path| path.is_known()).unwrap_or(Partial::UNKNOWN)
             }
         };

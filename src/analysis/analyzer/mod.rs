@@ -109,6 +109,16 @@ impl<'a> Analyzer<'a> {
         Partial::concat(pieces, self.arena)
     }
 
+    /// The pieces with `separator` between each two.
+    pub fn separated(
+        &self,
+        pieces: impl IntoIterator<Item = Partial<'a>>,
+        separator: impl Into<Partial<'a>>,
+    ) -> List<'a, Partial<'a>> {
+        let separator = separator.into();
+        self.list(pieces.into_iter().flat_map(|piece| [separator, piece]).skip(1))
+    }
+
     /// What the path leads to, if it is known and can be looked up.
     pub fn resolve(&self, path: Partial<'_>) -> Option<Resolved> {
         self.setting.disk.resolve(path.known()?).ok()

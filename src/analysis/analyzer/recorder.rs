@@ -205,6 +205,13 @@ impl<'a> Analyzer<'a> {
         self.record(Finding::new(EffectKind::Opaque, span).noting(note));
     }
 
+    /// Records syntax that is not followed, and what is wrong with it.
+    pub fn unreadable(&mut self, span: Span, why: &'a str) {
+        self.record(
+            Finding::new(EffectKind::Opaque, span).on(Target::Name(why.into())).noting("cannot be read"),
+        );
+    }
+
     /// Records that the unseen code behind `effect` is given `text`.
     pub fn mention(&mut self, effect: Finding<'a>, text: Partial<'a>) {
         if !text.is_empty() {

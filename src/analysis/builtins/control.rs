@@ -28,7 +28,7 @@ impl<'a> Analyzer<'a> {
     /// Words as one text, as `eval` joins them.
     pub fn joined(&mut self, args: &[Arg<'a>]) -> Option<Arg<'a>> {
         let span = args.first()?.span.to(args.last()?.span);
-        let pieces = self.list(args.iter().flat_map(|arg| [" ".into(), arg.text]).skip(1));
+        let pieces = self.separated(args.iter().map(|arg| arg.text), " ");
         Some(Arg {
             many: args.iter().any(|arg| arg.many || arg.optional),
             ..Arg::new(self.glue(&pieces, span), span)

@@ -13,7 +13,7 @@ use crate::automaton::Arg;
 
 /// A builtin's leading options, and the words after them.
 struct Options<'a> {
-    /// Each letter, with its value if it takes one. After `+`, the letter is followed by `+`.
+    /// Each letter, with its value if it takes one.
     letters: smallvec::SmallVec<[(char, Option<Arg<'a>>); 4]>,
     rest: &'a [Arg<'a>],
 }

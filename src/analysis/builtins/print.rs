@@ -4,7 +4,7 @@ use crate::analysis::Analyzer;
 use crate::analysis::shell::dialect::Dialect;
 use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::Held;
-use crate::analysis::shell::stream::Stream;
+use crate::analysis::shell::stream::{MOST_SHAPES, Stream};
 use crate::automaton::Arg;
 use crate::model::{Partial, wildcard};
 
@@ -34,9 +34,8 @@ impl<'a> Analyzer<'a> {
                 if words.iter().any(|word| word.many) {
                     self.origins.note_joined_tokens();
                 }
-                let pieces = self.list(
-                    words.iter().flat_map(|word| [" ".into(), word.text]).skip(1).chain([ending.into()]),
-                );
+                let mut pieces = self.separated(words.iter().map(|word| word.text), " ");
+                pieces.push(ending.into());
                 Stream::Text(self.glue(&pieces, name.span))
             }
         };
@@ -64,25 +63,23 @@ impl<'a> Analyzer<'a> {
         }
         let output = match (format.text.known(), values) {
             (Some("%s\\n"), _) if values.iter().all(|value| !value.text.surely_contains('\n')) => {
-                Stream::Lines(self.list(values.iter().map(|value| value.text).take(65)).into_bump_slice())
-                    .or(Stream::EMPTY, self.arena)
+                Stream::Lines(
+                    self.list(values.iter().map(|value| value.text).take(MOST_SHAPES + 1)).into_bump_slice(),
+                )
+                .or(Stream::EMPTY, self.arena)
             }
             (Some("%s"), [only]) if !only.many => Stream::Text(only.text),
             _ if !format.text.split("\\n").any(|line| line.surely_contains(['%', '\\'])) => {
-                let lines = self.list(format.text.split("\\n").flat_map(|line| ["\n".into(), line]).skip(1));
-                Stream::Text(self.concat(&lines))
+                Stream::Text(self.concat(&self.separated(format.text.split("\\n"), "\n")))
             }
             _ => Stream::Unknown,
         };
         if !options.has("v") {
             return Some(self.ended(output));
         }
+        let variable = options.value('v').unwrap_or(name.with_text(""));
         let held = if let Stream::Text(text) = output { self.one(text) } else { Held::Unknown };
-        self.assign_named(
-            options.value('v').map_or(Partial::EMPTY, |variable| variable.text),
-            held,
-            options.value('v').map_or(name.span, |variable| variable.span),
-        );
+        self.assign_named(variable.text, held, variable.span);
         Some(self.ended(Stream::EMPTY))
     }
 

@@ -2,6 +2,7 @@
 
 use super::file_guards::Applies;
 use super::values::ClauseValue;
+use crate::analysis::shell::state::{Held, join_folders};
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::targets::files::Transfer;
 use crate::analysis::{Analyzer, Cause, Finding, Target};
@@ -27,10 +28,14 @@ impl<'a> Invocation<'a> {
     }
 }
 
+/// The conditions of the clause's `when` guards.
+pub(super) fn when_conditions(clause: &Clause) -> impl Iterator<Item = &Condition> + Clone {
+    clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions)
+}
+
 /// Whether the clause follows an option or is about a value, in a call whose only values are its options'.
 fn is_about_option(reading: &Reading<'_>, clause: &Clause, scope: Scope) -> bool {
-    let conditions = clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions);
-    let tested = conditions.filter_map(Condition::tested_slots);
+    let tested = when_conditions(clause).filter_map(Condition::tested_slots);
     let mut slots = tested.chain(clause.action.value().map(|value| value.source.slots()));
     scope.occurrence.is_some() || slots.any(|slots| reading.values_of(slots, scope).next().is_some())
 }
@@ -68,7 +73,7 @@ impl<'a> Analyzer<'a> {
             self.note_meanings(call, index);
         }
         stops &= reading.operands.is_empty() && reading.lacking.is_none() && reading.hidden.is_none();
-        let mut output = None;
+        let mut output = None::<Stream<'a>>;
         let acts = |(clause, scope): &(&Clause, Scope)| {
             clause.action.has_effects() && (!stops || is_about_option(reading, clause, *scope))
         };
@@ -118,12 +123,9 @@ impl<'a> Analyzer<'a> {
                 }
                 Action::Scans { language, value } => self.scan(call, effect, *language, value, scope),
                 Action::Runs(runs) => {
-                    let printed = self.run_wrapped(call, effect, runs, scope);
-                    output = printed
-                        .map(|printed| {
-                            output.map_or(printed, |other: Stream<'a>| other.or(printed, self.arena))
-                        })
-                        .or(output);
+                    if let Some(printed) = self.run_wrapped(call, effect, runs, scope) {
+                        output = Some(output.map_or(printed, |other| other.or(printed, self.arena)));
+                    }
                 }
                 // `has_effects` lists those that are left.
                 _ => {}
@@ -145,9 +147,7 @@ impl<'a> Analyzer<'a> {
     pub(super) fn finding_for(&self, call: &Invocation<'a>, clause: &'a Clause, scope: Scope) -> Finding<'a> {
         let reading = call.reading;
         let mut options = self.list(scope.occurrence);
-        for condition in
-            clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions)
-        {
+        for condition in when_conditions(clause) {
             let (ids, slots) = match condition {
                 Condition::Given { options, slots } => (options.as_slice(), slots.as_slice()),
                 _ => (&[][..], condition.tested_slots().unwrap_or_default()),
@@ -204,11 +204,7 @@ impl<'a> Analyzer<'a> {
                 Reach::Names,
             );
             let stays = if holds.is_certain() && value.certain { &[] } else { self.state.folders };
-            self.state.folders = crate::analysis::shell::state::join_folders(
-                stays,
-                self.folders_at(value.arg.text, false),
-                self.arena,
-            );
+            self.state.folders = join_folders(stays, self.folders_at(value.arg.text, false), self.arena);
         }
     }
 
@@ -261,9 +257,7 @@ impl<'a> Analyzer<'a> {
                 (EffectKind::Env, _) => {
                     let (name, held) = text
                         .split_once('=')
-                        .map_or((text, crate::analysis::shell::state::Held::Unknown), |(name, value)| {
-                            (name, self.one(value))
-                        });
+                        .map_or((text, Held::Unknown), |(name, value)| (name, self.one(value)));
                     self.export(effect, name, held);
                 }
                 (EffectKind::Tool, _) => self.record(effect.on(Target::Name(text))),

@@ -1,6 +1,6 @@
 //! The clauses `does destroy` and `does publish`, and the commands that are followed for those effects alone.
 
-use super::clauses::Invocation;
+use super::clauses::{Invocation, when_conditions};
 use crate::analysis::{Analyzer, Cause, Finding, Words};
 use crate::automaton::{Arg, Clause, Condition, Reading, Scope, Value};
 use crate::model::Span;
@@ -108,8 +108,7 @@ impl<'a> Analyzer<'a> {
             Cause::Options(options) => options,
             cause => return cause,
         };
-        let conditions =
-            clause.guards.iter().filter(|guard| !guard.unless).flat_map(|guard| &guard.conditions);
+        let conditions = when_conditions(clause);
         // No rule's words name a part of a script.
         if conditions.clone().any(|condition| matches!(condition, Condition::Shows { .. })) {
             return Cause::Lacking;

@@ -39,7 +39,7 @@ impl<'a> Analyzer<'a> {
             && values.len() > 1
             && values.iter().all(|value| value.occurrence.is_some())
         {
-            let pieces = self.list(values.iter().flat_map(|value| ["\n".into(), value.arg.text]).skip(1));
+            let pieces = self.separated(values.iter().map(|value| value.arg.text), "\n");
             let text = self.concat(&pieces);
             values.truncate(1);
             values.iter_mut().for_each(|value| value.arg.text = text);

@@ -1,7 +1,7 @@
 //! The other words by which a rule may name a call: its program's path from elsewhere, the command that it is
 //! the `same as`, and the wrapper that runs it.
 
-use super::clauses::Invocation;
+use super::clauses::{Invocation, when_conditions};
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, Call, CallIndex, Cause, SameAs};
 use crate::automaton::{self, Action, Arg, Clause, Condition, Reading, Scope};
@@ -143,12 +143,10 @@ fn has_grave_option(reading: &Reading<'_>) -> bool {
         action => matches!(action, Action::Irreversible { .. } | Action::Runs(_) | Action::Scans { .. }),
     };
     let is_by_option = |clause: &Clause, scope: Scope| {
-        let guards = clause.guards.iter().filter(|guard| !guard.unless);
-        let mut conditions = guards.flat_map(|guard| &guard.conditions);
         let is_filled = |slots| reading.values_of(slots, scope).any(|bound| bound.occurrence.is_some());
         scope.occurrence.is_some()
             || clause.action.value().is_some_and(|value| is_filled(value.source.slots()))
-            || conditions.any(|condition| match condition {
+            || when_conditions(clause).any(|condition| match condition {
                 Condition::Given { options, slots } => {
                     reading.occurrences(options, scope.unit).next().is_some() || is_filled(slots)
                 }

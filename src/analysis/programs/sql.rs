@@ -22,8 +22,7 @@ impl<'a> Analyzer<'a> {
         let mut values = self.values(call.reading, value, scope);
         // Some clients join the texts of their `-e` options, and others take only the last.
         if let (Some(Dialect::Mysql), [first, _, ..]) = (dialect, values.as_slice()) {
-            let pieces =
-                self.list(values.iter().flat_map(|value| [Partial::new(" "), value.arg.text]).skip(1));
+            let pieces = self.separated(values.iter().map(|value| value.arg.text), " ");
             let joined = ClauseValue { arg: first.arg.with_text(self.concat(&pieces)), ..*first };
             values.push(joined);
         }

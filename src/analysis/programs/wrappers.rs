@@ -38,12 +38,9 @@ impl<'a> Analyzer<'a> {
             return None;
         }
         let inputs = self.inputs(call, runs, scope, effect.span);
-        let markers = runs.replacing.as_ref().map_or_else(
-            || List::new_in(self.setting.arena),
-            |value| self.values(call.reading, value, scope),
-        );
-        let markers =
-            self.list(markers.iter().map(|marker| marker.arg.text).filter(|marker| !marker.is_empty()));
+        let markers = runs.replacing.as_ref().map(|value| self.values(call.reading, value, scope));
+        let markers = self
+            .list(markers.iter().flatten().map(|marker| marker.arg.text).filter(|marker| !marker.is_empty()));
         let arguments = runs.arguments.as_ref().map(|value| self.values(call.reading, value, scope));
         let arguments = self.list(arguments.iter().flatten().map(|value| value.arg)).into_bump_slice();
         if runs.elsewhere {
@@ -184,8 +181,7 @@ impl<'a> Analyzer<'a> {
         for input in inputs.iter().chain(inputs.is_empty().then_some(&Arg::anything(span))) {
             let mut line = self.list([]);
             for (index, word) in words.iter().enumerate() {
-                let pieces = self
-                    .list(word.text.split(marker.encoded()).flat_map(|piece| [input.text, piece]).skip(1));
+                let pieces = self.separated(word.text.split(marker.encoded()), input.text);
                 let text = if others.iter().any(|other| word.text.surely_contains(other.encoded())) {
                     Partial::UNKNOWN
                 } else {

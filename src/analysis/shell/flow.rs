@@ -80,21 +80,13 @@ impl<'a> Analyzer<'a> {
                 if let Some(difference) =
                     script.zsh_difference.filter(|_| self.scope().dialect().may_be_zsh())
                 {
-                    self.record(
-                        Finding::new(EffectKind::Opaque, difference.span)
-                            .on(crate::analysis::Target::Name(difference.message.into()))
-                            .noting("cannot be read"),
-                    );
+                    self.unreadable(difference.span, difference.message);
                 }
                 let source = Source { heredocs: script.heredocs, ..self.scope().source() };
                 self.within(Construct::Text(source), |this| this.run_lines(text, script.list))
             }
             Err(error) => {
-                self.record(
-                    Finding::new(EffectKind::Opaque, error.span)
-                        .on(crate::analysis::Target::Name(error.message.into()))
-                        .noting("cannot be read"),
-                );
+                self.unreadable(error.span, error.message);
                 self.mention(Finding::new(EffectKind::Opaque, Span::new(0, text.len())), text.into());
                 self.run_lines_before(text, error.span.start())
             }
@@ -173,7 +165,6 @@ impl<'a> Analyzer<'a> {
         let mut stream = None;
         for (index, command) in commands.iter().enumerate() {
             let is_last = index + 1 == commands.len();
-
             let command = if index > 0 { self.with_pipe_as_input(command) } else { command };
             let is_simple_after_pipe = index > 0 && matches!(command.kind, CommandKind::Simple { .. });
             let output = self.within(Construct::Stage { is_last, is_simple_after_pipe }, |this| {

@@ -73,9 +73,13 @@ impl<'a> Analyzer<'a> {
 
     /// Whether the file system shows that `text` is no folder, and the line has put nothing there.
     pub fn is_file(&self, text: Partial<'a>) -> bool {
-        !self.disk_changes.before_call().removed
-            && self.kinds_at(text).all(|kind| kind == Some(Some(FileKind::File)))
+        self.is_still(FileKind::File, text)
             && !self.absolute(text).iter().any(|path| self.meets_stale_path(*path, None))
+    }
+
+    /// Whether the file system shows this kind of thing at `text`, and the line has removed nothing.
+    fn is_still(&self, kind: FileKind, text: Partial<'a>) -> bool {
+        !self.disk_changes.before_call().removed && self.kinds_at(text).all(|found| found == Some(Some(kind)))
     }
 
     /// What is at each path that `text` may be, if that can be known.
@@ -189,15 +193,14 @@ impl<'a> Analyzer<'a> {
         destination: Partial<'a>,
         transfer: Transfer,
     ) {
+        let is_folder = self.is_still(FileKind::Folder, destination);
+        let is_file = !is_folder && self.is_still(FileKind::File, destination);
         let matches = self.matches_of(source);
         for source in matches.as_deref().unwrap_or(&[source]) {
             if !self.spend(8, effect.span) {
                 return;
             }
-            let is_folder = !self.disk_changes.before_call().removed
-                && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::Folder)));
-            let is_file = !self.disk_changes.before_call().removed
-                && self.kinds_at(destination).all(|kind| kind == Some(Some(FileKind::File)));
+
             let name = self.name_of(*source);
             if transfer.exact || !(is_folder || (destination.surely_ends_with('/') && !transfer.tree)) {
                 self.transfer_to(effect, *source, destination, transfer);

@@ -29,12 +29,16 @@ pub enum Port {
     Unknown,
 }
 
+/// The path of a `file:` URL, with its escapes. It is unknown if the URL has only a host.
+pub fn file_url_path(text: &str) -> Option<&str> {
+    let rest = text.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).and(text.get(5..))?;
+    let path = rest.strip_prefix("//").map_or(Some(rest), |rest| rest.get(rest.find('/')?..));
+    path.unwrap_or(UNKNOWN).split(['?', '#', encoding::ONE]).next()
+}
+
 pub fn parse(text: &str) -> Address<'_> {
-    if let Some(rest) = text.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("file:")).and(text.get(5..))
-    {
-        let path = rest.strip_prefix("//").map_or(Some(rest), |rest| rest.get(rest.find('/')?..));
-        let path = path.and_then(|path| path.split(['?', '#', encoding::ONE]).next());
-        return Address::File(path.filter(|path| !path.contains(['%', '{', '['])).unwrap_or(UNKNOWN));
+    if let Some(path) = file_url_path(text) {
+        return Address::File(if path.contains(['%', '{', '[']) { UNKNOWN } else { path });
     }
     let is_scheme =
         |scheme: &str| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));

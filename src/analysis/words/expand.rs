@@ -4,11 +4,11 @@ use super::braces;
 use crate::analysis::analyzer::Construct;
 use crate::analysis::shell::state::Held;
 use crate::analysis::shell::stream::Stream;
-use crate::analysis::{Analyzer, Finding, List};
+use crate::analysis::{Analyzer, List};
 use crate::automaton::Arg;
 use crate::bash::{Chain, Part, Word};
 use crate::model::encoding::holes;
-use crate::model::{EffectKind, Partial, Span, search};
+use crate::model::{Partial, Span, search};
 
 /// What bash gives a program for `<(…)`.
 pub const PIPE: Partial<'_> = Partial::new(holes!("/dev/fd/6", NUMBER));
@@ -119,11 +119,7 @@ impl<'a> Analyzer<'a> {
                 (unknown, true)
             }
             Part::Unreadable(why) => {
-                self.record(
-                    Finding::new(EffectKind::Opaque, span)
-                        .on(crate::analysis::Target::Name(why.into()))
-                        .noting("cannot be read"),
-                );
+                self.unreadable(span, why);
                 (unknown, false)
             }
         }
@@ -189,7 +185,7 @@ impl<'a> Analyzer<'a> {
                 }
             }
             Expanded::Words(words) if words.iter().all(|word| !word.many && !word.optional) => {
-                let pieces = self.list(words.iter().flat_map(|word| [" ".into(), word.text]).skip(1));
+                let pieces = self.separated(words.iter().map(|word| word.text), " ");
                 self.glue(&pieces, span)
             }
             Expanded::Lines(_) | Expanded::Words(_) => Partial::UNKNOWN,
@@ -211,7 +207,7 @@ impl<'a> Analyzer<'a> {
             return Some(Partial::UNKNOWN);
         }
         let all = [end].into_iter().chain(lines.iter().copied()).chain([end]);
-        Some(self.concat(&self.list(all.flat_map(|line| [Partial::BREAK, line]).skip(1))))
+        Some(self.concat(&self.separated(all, Partial::BREAK)))
     }
 
     /// The word as one piece of text, without splitting or globs, as in an assignment.

@@ -1,5 +1,6 @@
 //! What zsh's builtins do beyond bash's of the same name, and those that only zsh has.
 
+use super::DIFFERS;
 use crate::analysis::shell::flow::Outcome;
 use crate::analysis::shell::state::{Held, State, Variable};
 use crate::analysis::shell::stream::Stream;
@@ -7,8 +8,6 @@ use crate::analysis::shell::variables::variable_name;
 use crate::analysis::{Analyzer, Finding};
 use crate::automaton::Arg;
 use crate::model::{EffectKind, Partial, Span, encoding};
-
-const DIFFERS: &str = "means something else to zsh than to bash";
 
 /// Whether only zsh has this builtin or reserved word, and it sets variables or runs text.
 fn changes_shell(name: Partial<'_>) -> bool {

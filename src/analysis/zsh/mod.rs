@@ -16,6 +16,7 @@ use crate::model::Span;
 
 /// The key of the choice, which is no variable's name. The first way is bash's.
 pub const SHELL: &str = "the shell";
+const DIFFERS: &str = "means something else to zsh than to bash";
 
 impl Analyzer<'_> {
     /// Whether this pass over the command at hand is zsh's. Asking makes sure that there is one, so ask
@@ -26,7 +27,7 @@ impl Analyzer<'_> {
         }
         let is_bash = self.either_way(SHELL);
         if is_bash.is_none() {
-            self.opaque(span, "means something else to zsh than to bash");
+            self.opaque(span, DIFFERS);
         }
         is_bash == Some(false)
     }

@@ -4,6 +4,8 @@ use crate::analysis::Analyzer;
 use crate::analysis::shell::state::{Held, Variable};
 use crate::model::{Partial, Span};
 
+const NOT_A_NUMBER: &str = "is evaluated as arithmetic by zsh, and is not known to be a number";
+
 /// What setting a variable does in zsh.
 enum Role {
     /// It changes how later text is read, or what a name runs.
@@ -116,7 +118,6 @@ pub fn is_set_by_zsh(name: &str, is_set: impl Fn(&'static str) -> bool) -> bool 
 impl<'a> Analyzer<'a> {
     /// What else zsh does when the variable is set.
     pub fn store_in_zsh(&mut self, variable: Variable<'a>, span: Span) {
-        const NOT_A_NUMBER: &str = "is evaluated as arithmetic by zsh, and is not known to be a number";
         let is_plain = matches!(variable.held, Held::OneOf(_) | Held::Lines(_));
         match role(variable.name) {
             Some(Role::Table) if is_plain => self.may_fail_in_zsh(),
@@ -149,7 +150,7 @@ impl<'a> Analyzer<'a> {
         if is_inert {
             self.may_fail_in_zsh();
         } else {
-            self.opaque(span, "is evaluated as arithmetic by zsh, and is not known to be a number");
+            self.opaque(span, NOT_A_NUMBER);
         }
     }
 }
