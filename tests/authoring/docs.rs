@@ -1,6 +1,6 @@
 //! The examples in the docs are true.
 //!
-//! A page is followed from the top, in a new repository under a scratch home folder:
+//! A page is followed from the top, in a new repository under a scratch home folder that has one session of an agent:
 //!
 //! - A `policy` block must compile. If its first line is `# NAME.policy` it is saved there; if not,
 //!   it stands alone and its `expect` lines must hold. A `json` block is saved if its fence has a name.
@@ -63,6 +63,8 @@ impl Reader {
     fn new() -> Self {
         let mut reader = Self { scratch: Scratch::new(), saved: Vec::new(), status: 0, commands: 0 };
         reader.scratch.write("../.gitconfig", "[user]\nname = test\nemail = test@example.org\n");
+        let session = include_str!("../review/sessions/pi.jsonl");
+        reader.scratch.write("../.pi/agent/sessions/past.jsonl", session);
         let copies =
             format!("git init -q -b main && for f in rules examples; do cp -R \"{REPOSITORY}/$f\" .; done");
         reader.run(&copies);
