@@ -52,9 +52,8 @@ impl Session {
                 ));
             }
             (Some("response_item"), _) if payload["name"] == "exec" => {
-                if text(payload, "input").is_some_and(|script| script.contains("tools.")) {
-                    self.script.get_or_insert(number);
-                }
+                let calls_tools = text(payload, "input").is_some_and(|script| script.contains("tools."));
+                self.script = self.script.or(calls_tools.then_some(number));
             }
             (Some("response_item"), _) => {
                 let Some(call) = self.raw_call(payload) else { return };
