@@ -8,6 +8,7 @@ use crate::authoring::export::{self, Exported};
 use crate::confine::Plan;
 
 #[derive(clap::Args)]
+#[command(mut_arg("audit", |audit| audit.hide(true)))]
 pub struct Export {
     /// Whose sandbox it is
     agent: Agent,

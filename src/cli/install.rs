@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
-use super::setup::{PolicyArgs, own_program};
+use super::setup::{PolicyArgs, Setup, own_program};
 use super::target::{Target, TargetArgs, no_home, say};
 use super::{Exit, Failure, output, shadow, system, wrapped};
 use crate::agents::handler::command_line;
@@ -42,15 +42,15 @@ impl Install {
             });
         }
         let setup = self.policy.rehearse(None)?;
-        self.targets.for_each(|target| self.install(target, &setup.policy))
+        self.targets.for_each(|target| self.install(target, &setup))
     }
 
-    fn install(&self, target: &Target, policy: &Policy) -> Exit {
+    fn install(&self, target: &Target, setup: &Setup) -> Exit {
         let Target { agent, registration, dry_run } = target;
         if self.shadow {
             shadow::refuse_to_replace_enforcing(target)?;
         }
-        let wrapper = self.wrapper(*agent, policy)?;
+        let wrapper = self.wrapper(*agent, &setup.policy)?;
         let words = self.hook_words(*agent, wrapper.is_some())?;
         let text = match &registration.form {
             Form::Shared(template) => add_handlers(target, template, &words, wrapper.as_ref())?,
@@ -65,8 +65,15 @@ impl Install {
             output::warn(&format!("the hook will not run until this is mended: {why}"));
             return Ok(ExitCode::FAILURE);
         }
-        if let Some(step) = registration.next_step.filter(|_| !dry_run) {
+        if *dry_run {
+            return Ok(ExitCode::SUCCESS);
+        }
+        if let Some(step) = registration.next_step {
             output::print(format!("{step}\n"))?;
+        }
+        // The registration is sound, and these may be meant or hold only in this folder, so it is no failure.
+        for obstacle in agent.inspect(setup.context.workspace()).obstacles {
+            output::warn(&format!("{}: {obstacle}", agent.name()));
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -46,6 +46,7 @@ fn walls(walls: &[Wall]) -> Vec<String> {
         lines.extend(wall.found.iter().map(|path| format!("{}: {}", shown(path), wall.origin)));
         lines.extend(wall.exempt.iter().map(|path| format!("  but for {}", shown(path))));
     }
+    lines.dedup();
     lines
 }
 

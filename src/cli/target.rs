@@ -1,7 +1,7 @@
 //! The files in which `install` and `uninstall` register one agent's hook.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -183,6 +183,8 @@ pub fn would_be(file: &Path, done: &str) {
 /// A dry run's text for a file. Only the text goes to the standard output.
 pub fn would_become(file: &Path, text: &str) -> io::Result<()> {
     output::remark(&format!("{} would become:", file.display()));
+    // A file or a pipe gets the exact text.
+    let text = if io::stdout().is_terminal() { &output::printable_lines(text) } else { text };
     writeln!(output::stdout(), "{}", text.trim_end())
 }
 

@@ -7,8 +7,8 @@ use super::{ConfineError, Folder, Origin, Pattern, Wall};
 use crate::git::{self, Found, Repository};
 use crate::paths::{Disk, Doubt};
 
-const DATA: &str = "a repository's data is read-only unless the line itself calls git to change it";
-const SETTINGS: &str = "a repository's settings and hooks run later";
+const DATA: &str = "a repository's data, unless the line itself calls git to change it";
+const SETTINGS: &str = "a repository's settings and hooks, which run later";
 
 impl Planner<'_> {
     pub fn add_repository(&mut self) -> Result<(), ConfineError> {

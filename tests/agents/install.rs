@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::scratch::{Run, Scratch};
+use crate::support::TOLLGATE;
 
 const CLAUDE: &str = "~/.claude/settings.json";
 const FILES: [(&str, &str); 3] =
@@ -114,6 +115,28 @@ fn a_dry_run_changes_nothing() {
     scratch.run("install claude --audit log").says(0, "registered");
     assert_eq!(scratch.run("uninstall claude --dry-run").json(), json!({}));
     assert_eq!(settings(&scratch, CLAUDE), shown);
+}
+
+#[test]
+fn a_dry_run_shows_a_terminal_no_control_character() {
+    let scratch = Scratch::new("");
+    scratch.write(CLAUDE, "{\"model\": \"a\u{9b}2Jb\"}");
+    let on_terminal = "import pty, sys; pty.spawn(sys.argv[1:])";
+    let words = ["-c", on_terminal, TOLLGATE, "install", "claude", "--dry-run"];
+    let shown = Run::of(scratch.program("python3").env("PATH", std::env::var_os("PATH").unwrap()).args(words)).stdout;
+    assert!(shown.contains("2Jb") && !shown.contains('\u{9b}'), "{shown}");
+    assert_eq!(scratch.run("install claude --dry-run").json()["model"], "a\u{9b}2Jb");
+}
+
+#[test]
+fn a_setting_that_switches_the_hook_off_is_warned_of() {
+    for agent in ["claude", "copilot", "qwen"] {
+        let scratch = Scratch::new("");
+        assert_eq!(scratch.run(&format!("install {agent}")).stderr, "");
+        scratch.write(&format!("~/.{agent}/settings.json"), r#"{"disableAllHooks": true}"#);
+        let ran = scratch.run(&format!("install {agent}"));
+        assert!(ran.code == 0 && ran.stderr.contains("`disableAllHooks`"), "{ran:?}");
+    }
 }
 
 #[test]
