@@ -107,6 +107,7 @@ fn effects(clause: &Clause) -> KindSet {
         | Action::Credential(_)
         | Action::Recoverable
         | Action::NeverShown
+        | Action::IgnoresInput
         | Action::SameAs { .. }
         | Action::Expands(_) => &[],
     };

@@ -88,6 +88,8 @@ pub enum Action {
         command: Value,
         arguments: Option<Box<Value>>,
     },
+    /// The call leaves its standard input unread, unless a file that it reads is that.
+    IgnoresInput,
 }
 
 impl Action {
@@ -105,7 +107,9 @@ impl Action {
                 false
             }
             Self::Implies(_) | Self::Cancels(_) | Self::Means(_) | Self::Credential(_) => false,
-            Self::Ambient { .. } | Self::AmbientFrom { .. } | Self::SameAs { .. } => false,
+            Self::Ambient { .. } | Self::AmbientFrom { .. } | Self::SameAs { .. } | Self::IgnoresInput => {
+                false
+            }
         }
     }
 
@@ -125,6 +129,7 @@ impl Action {
             | Self::Ambient { .. }
             | Self::AmbientFrom { .. }
             | Self::Recoverable
+            | Self::IgnoresInput
             | Self::NeverShown => None,
         }
     }

@@ -320,6 +320,7 @@ impl State {
                 | Action::Credential(_)
                 | Action::Recoverable
                 | Action::NeverShown
+                | Action::IgnoresInput
                 | Action::SameAs { .. }
                 | Action::Expands(_) => {}
             }

@@ -71,6 +71,7 @@ impl<'c, 'a> Clauses<'c, 'a> {
             },
             Written::Recoverable => Action::Recoverable,
             Written::NeverShown => Action::NeverShown,
+            Written::IgnoresInput => Action::IgnoresInput,
             Written::SameAs { command, arguments } => Action::SameAs {
                 command: self.value(command)?,
                 arguments: self.optional(arguments)?.map(Box::new),

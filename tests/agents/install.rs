@@ -123,7 +123,8 @@ fn a_dry_run_shows_a_terminal_no_control_character() {
     scratch.write(CLAUDE, "{\"model\": \"a\u{9b}2Jb\"}");
     let on_terminal = "import pty, sys; pty.spawn(sys.argv[1:])";
     let words = ["-c", on_terminal, TOLLGATE, "install", "claude", "--dry-run"];
-    let shown = Run::of(scratch.program("python3").env("PATH", std::env::var_os("PATH").unwrap()).args(words)).stdout;
+    let shown =
+        Run::of(scratch.program("python3").env("PATH", std::env::var_os("PATH").unwrap()).args(words)).stdout;
     assert!(shown.contains("2Jb") && !shown.contains('\u{9b}'), "{shown}");
     assert_eq!(scratch.run("install claude --dry-run").json()["model"], "a\u{9b}2Jb");
 }

@@ -230,6 +230,36 @@ fn a_function_that_may_have_been_unset_no_longer_hides_its_program() {
 }
 
 #[test]
+fn lines_with_holes_stay_whole_only_past_a_program_that_ignores_its_input() {
+    let each =
+        |command: &str| format!("find src -type f | while read -r f; do {command}; wc -l \"$f\"; done");
+    let after = |command: &str| format!("printf '%s\\n' xx.env$(true | wc -l) | {{ {command}; xargs cat; }}");
+    let home = Home::new(&format!("{FENCED}\ncommand quiet {{ ignores input }}\ncommand other {{}}"));
+    for command in ["quiet", "echo \"- $f\"", "head -1 -- \"$f\"", "git log -1 -- \"$f\"", "other </dev/null"]
+    {
+        home.allows("plan", &[&each(command)]);
+    }
+    for command in [
+        "other",
+        "head -c2",
+        "head -c2 README.md -",
+        "head -c2 /dev/stdin",
+        "grep -m1 -f README.md",
+        "grep -f- README.md",
+        "sed -n 'R /dev/stdin' README.md",
+        "cmp -n2 README.md",
+        "git rev-list --stdin",
+        "git blame --contents=- README.md",
+    ] {
+        home.refuses(
+            "plan",
+            &[&each(command), &after(command), &format!("echo xx.env | {{ {command}; xargs cat; }}")],
+        );
+    }
+    home.allows("plan", &["seq 3 | while read -r n; do other; head -n \"$n\" README.md; done"]);
+}
+
+#[test]
 fn an_input_that_something_else_may_have_half_read_is_not_known() {
     Home::new(FENCED)
         .allows(

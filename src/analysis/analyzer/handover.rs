@@ -8,11 +8,12 @@ pub struct Handover<'a> {
     process_output: Stream<'a>,
     declared: &'a [(Span, Held<'a>)],
     keeps_redirections: bool,
+    names_input: bool,
 }
 
 impl<'a> Handover<'a> {
     pub(super) fn new() -> Self {
-        Self { process_output: Stream::Unknown, declared: &[], keeps_redirections: false }
+        Self { process_output: Stream::Unknown, declared: &[], keeps_redirections: false, names_input: false }
     }
 
     pub fn set_process_output(&mut self, output: Stream<'a>) {
@@ -40,5 +41,14 @@ impl<'a> Handover<'a> {
     /// Whether `exec` made its redirections last.
     pub fn take_keeps_redirections(&mut self) -> bool {
         std::mem::take(&mut self.keeps_redirections)
+    }
+
+    pub fn name_input(&mut self) {
+        self.names_input = true;
+    }
+
+    /// Whether a file that the call reads may be its standard input.
+    pub fn take_names_input(&mut self) -> bool {
+        std::mem::take(&mut self.names_input)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::clauses::Invocation;
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Call, CallIndex, Cause, Finding, Target};
-use crate::automaton::{self, Arg, Layer, MOST_OPTIONS, Names, Reading, Specs, in_order};
+use crate::automaton::{self, Action, Arg, Layer, MOST_OPTIONS, Names, Reading, Specs, in_order};
 use crate::model::{EffectKind, KindSet, Partial};
 use crate::paths::Reach;
 
@@ -190,9 +190,9 @@ impl<'a> Analyzer<'a> {
             self.record(effect.noting("has no spec, so it may do anything"));
         }
         let call = self.recorder.call(index)?;
-        if call.effects.union(call.possible_effects).contains(EffectKind::Exec)
-            || call.effects.contains(EffectKind::Opaque)
-        {
+        let has_unseen_code = call.effects.union(call.possible_effects).contains(EffectKind::Exec)
+            || call.effects.contains(EffectKind::Opaque);
+        if has_unseen_code {
             // The words of a wrapped command have been judged as that command's.
             let own = args.get(..wrapped_from.filter(|_| trusted).unwrap_or(args.len()))?;
             self.give_to_unseen_code(effect, own, reading.filter(|_| trusted));
@@ -203,10 +203,10 @@ impl<'a> Analyzer<'a> {
         if folder.is_some() && !trusted {
             self.guess_interpreter(args);
         }
-        self.consume_stdin(index);
-        Some(output).filter(|_| {
-            trusted && reading.is_some_and(|reading| reading.lacking.is_none() && reading.hidden.is_none())
-        })
+        let whole =
+            reading.filter(|reading| trusted && reading.lacking.is_none() && reading.hidden.is_none());
+        self.consume_stdin(whole.filter(|_| !has_unseen_code));
+        whole.map(|_| output)
     }
 
     /// An option's value may be no word at all, and the option then takes the next. Returns the call's words
@@ -232,17 +232,17 @@ impl<'a> Analyzer<'a> {
         None
     }
 
-    /// A program may leave the line's own text half read, for the next command to find.
-    fn consume_stdin(&mut self, call: CallIndex) {
-        let reads_file = |finding: &Finding<'_>| {
-            finding.call == Some(call)
-                && self.recorder.last_call() == Some(call)
-                && matches!(finding.target, Target::Place(_))
-                && self.recorder.call(call).is_some_and(|call| {
-                    call.args.iter().all(|arg| arg.text != "-" && !arg.text.surely_starts_with("/dev/"))
-                })
+    /// A program may leave its input half read, for the next command to find. `reading` is that of a call
+    /// which does only what its spec says.
+    fn consume_stdin(&mut self, reading: Option<&Reading<'a>>) {
+        let names_input = self.handover.take_names_input();
+        let ignores_input = |reading: &Reading<'a>| {
+            let mut marks =
+                reading.clauses().filter(|(clause, _)| matches!(clause.action, Action::IgnoresInput));
+            marks.any(|(clause, scope)| reading.holds(&clause.guards, scope).is_certain())
+                && reading.values.iter().all(|value| value.arg.text != "-")
         };
-        if self.state.stdin.is_own_text() && !self.recorder.findings().last().is_some_and(reads_file) {
+        if self.state.stdin.has_other_tails() && (names_input || !reading.is_some_and(ignores_input)) {
             self.state.stdin = Stream::Unknown;
         }
     }

@@ -38,7 +38,7 @@ impl<'a> Analyzer<'a> {
         self.state.stdin = streams.stdin.unwrap_or(before.stdin);
         let mut outcome = inner(self);
         if !self.handover.take_keeps_redirections() && streams.stdin.is_some() {
-            let may_be_half_read = streams.may_reopen_stdin && before.stdin.is_own_text();
+            let may_be_half_read = streams.may_reopen_stdin && before.stdin.has_other_tails();
             let stdin = if may_be_half_read { Stream::Unknown } else { before.stdin };
             outcome = outcome.map(|state| State { stdin, ..state });
             self.state.stdin = stdin;

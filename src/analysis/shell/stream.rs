@@ -22,11 +22,11 @@ pub enum Stream<'a> {
 impl<'a> Stream<'a> {
     pub const EMPTY: Self = Self::Text(Partial::EMPTY);
 
-    /// Whether it holds text that the line itself chose, whose tail could then be anything.
-    pub fn is_own_text(self) -> bool {
+    /// Whether what is left of it, once a part is read, may start with a line unlike those that are known.
+    pub fn has_other_tails(self) -> bool {
         match self {
             Self::Text(text) => !text.is_empty(),
-            Self::Lines(lines) => lines.iter().any(|line| line.is_known()),
+            Self::Lines(lines) => lines.iter().any(|line| !matches!(*line, Partial::NUMBER | Partial::HASH)),
             Self::Inherited | Self::Unknown => false,
         }
     }

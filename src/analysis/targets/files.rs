@@ -92,6 +92,9 @@ impl<'a> Analyzer<'a> {
 
     /// Records the effect on the file that `text` names.
     pub fn touch(&mut self, effect: Finding<'a>, text: Partial<'a>, reach: Reach<'a>) {
+        if self.state.stdin.has_other_tails() && effect.kind == EffectKind::Read && self.may_be_input(text) {
+            self.handover.name_input();
+        }
         if text.is_empty()
             || text.has_break()
             || (matches!(reach, Reach::Itself | Reach::Names | Reach::Tree(_))
@@ -281,6 +284,13 @@ impl<'a> Analyzer<'a> {
             !matches!(entries, Some(Ok(entries)) if entries.is_empty())
         };
         self.disk_changes.may_have_dash() || self.state.folders.iter().any(has_dash)
+    }
+
+    /// Whether a program may take this name for its standard input. Any other way there is an unknown path.
+    fn may_be_input(&self, name: Partial<'a>) -> bool {
+        let may_be_dash = wildcard::compare("-", name).is_possible()
+            && (name.is_known() || name.has_any() || self.globs_may_dash());
+        may_be_dash || (name != "/dev/null" && is_stream(EffectKind::Read, name))
     }
 
     /// The possible working directories after going to `text`.

@@ -84,13 +84,12 @@ impl<'a> Analyzer<'a> {
                         return Expanded::Text(text);
                     }
                     (Expanded::Text(text), Some(offset), Some(length))
-                        if let Some(text) = text.known()
-                            && text.is_ascii()
-                            && name != "*"
-                            && parameter.subscript.is_none() =>
+                        if name != "*" && parameter.subscript.is_none() =>
                     {
-                        let rest = text.get(offset..).unwrap_or_default();
-                        return Expanded::Text(rest.get(..length).unwrap_or(rest).into());
+                        if let Some(text) = text.known().filter(|text| text.is_ascii()) {
+                            let rest = text.get(offset..).unwrap_or_default();
+                            return Expanded::Text(rest.get(..length).unwrap_or(rest).into());
+                        }
                     }
                     _ => {}
                 }

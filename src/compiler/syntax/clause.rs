@@ -101,6 +101,7 @@ fn action(node: &Node) -> Fallible<Action> {
         Kind::does_irreversibly => irreversible(node)?,
         Kind::recoverable => Action::Recoverable,
         Kind::never_shown => Action::NeverShown,
+        Kind::ignores_input => Action::IgnoresInput,
         Kind::same_as => Action::SameAs {
             command: value(&parts.required()?)?,
             arguments: parts.next().map(|with| value(&with.child()?)).transpose()?,

@@ -274,6 +274,7 @@ pub enum Action {
     Irreversible { kind: EffectKind, paths: Option<Value>, consequence: Word },
     Recoverable,
     NeverShown,
+    IgnoresInput,
     SameAs { command: Value, arguments: Option<Value> },
 }
 

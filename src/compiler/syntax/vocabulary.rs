@@ -13,7 +13,7 @@ pub const RULE_PARTS: &str = "except, because, when, unless";
 const DECLARATIONS: &str = "command, flag, option, operands, use, style, groups";
 pub const CLAUSES: &str = "does, enters, scans, runs, keeps, skips, depth, follows, prunes, joins, prints, \
     implies, cancels, stops, means, ambient, credential, expands, may run, recoverable, never shown, \
-    same as";
+    same as, ignores input";
 pub const CLAUSE_PARTS: &str = "when, unless, and, is, mentions, or, split, matching, except, as, under, into, onto, \
     with, replacing, inside, elsewhere, ignoring, on, near, after, pathspecs, objects, setting, certainly, \
     exists, holds, shows";
@@ -93,6 +93,7 @@ pub fn choice(kind: Kind) -> Option<(&'static str, String)> {
         Kind::server_line => ("`tool`", "tool".into()),
         Kind::copula => ("`is`", "is".into()),
         Kind::by => ("`by`", "by".into()),
+        Kind::ignored_input => ("`input`", "input".into()),
         Kind::shown => ("`shown`", "shown".into()),
         Kind::only => ("`only`", "only".into()),
         Kind::ask => ("`ask`", "ask".into()),
