@@ -25,6 +25,9 @@ pub fn analyze<'a>(request: &'a Request, text: &'a str, setting: Setting<'a>) ->
         analyzer.mention(Finding::new(EffectKind::Opaque, whole), text.into());
     } else {
         analyzer.run_request(request, whole);
+        while analyzer.restart_for_races() {
+            analyzer.run_request(request, whole);
+        }
     }
     analyzer.finish()
 }

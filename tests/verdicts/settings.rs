@@ -38,6 +38,22 @@ fn a_file_that_the_line_writes_may_hold_anything() {
 }
 
 #[test]
+fn a_later_write_counts_where_it_may_come_first() {
+    let home = Home::new(&format!("{TOOL}allow write \"./\"\n"));
+    home.file("project/tool.lock");
+    for line in [
+        "while true; do tool; echo x > FILE; done",
+        "{ sleep 1; tool; } & echo x > FILE",
+        "{ sleep 1; tool; } | tee FILE",
+        "echo x > >(sleep 1; tool); echo x > FILE",
+    ] {
+        home.asks("default", &[&line.replace("FILE", "tool.toml")]);
+        home.allows("default", &[&line.replace("FILE", "notes.txt")]);
+    }
+    home.allows("default", &["tool; echo x > tool.toml"]);
+}
+
+#[test]
 fn settings_that_cannot_be_read_are_no_proof() {
     let home = with_tool();
     let fifo = home.path.join("project/tool.toml");

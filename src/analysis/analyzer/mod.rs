@@ -23,6 +23,7 @@ pub use scope::{Construct, Execution, Source};
 use super::programs::ambient::AmbientLookUps;
 use super::shell::state::State;
 use super::targets::disk_changes::DiskChanges;
+use super::targets::races::Races;
 use super::{Analysis, List};
 use crate::automaton::{Layer, Names};
 use crate::model::{Partial, Truth, wildcard};
@@ -59,6 +60,7 @@ pub struct Analyzer<'a> {
     pub(super) state: State<'a>,
     pub(super) recorder: Recorder<'a>,
     pub(super) disk_changes: DiskChanges<'a>,
+    pub(super) races: Races<'a>,
     pub(super) deferred: Deferred<'a>,
     pub(super) handover: Handover<'a>,
     pub(super) origins: Origins<'a>,
@@ -77,6 +79,7 @@ impl<'a> Analyzer<'a> {
             state: State::start(arena.alloc([setting.cwd.into()])),
             recorder: Recorder::new(arena),
             disk_changes: DiskChanges::new(arena),
+            races: Races::new(arena),
             deferred: Deferred::new(arena),
             handover: Handover::new(),
             origins: Origins::new(arena),
@@ -85,6 +88,14 @@ impl<'a> Analyzer<'a> {
             choices: Choices::default(),
             budget: Budget::default(),
         }
+    }
+
+    /// Starts afresh, on what is left of the budget, if the line must be analysed again for its [`Races`].
+    pub fn restart_for_races(&mut self) -> bool {
+        let races = self.races.for_next_analysis(self.arena).filter(|_| !self.budget.is_exhausted());
+        let Some(races) = races else { return false };
+        *self = Self { races, budget: std::mem::take(&mut self.budget), ..Self::new(self.setting) };
+        true
     }
 
     pub fn finish(mut self) -> Analysis<'a> {

@@ -143,6 +143,7 @@ impl<'a> Analyzer<'a> {
                 if !self.spend(1 + self.recorder.findings().len() / 64, call.effect.span) {
                     return (Truth::Maybe, None);
                 }
+                self.races.note_look(path, call.effect.call);
                 let on_disk = question.ask(path, self.setting.disk);
                 let is_stale = |kind| self.may_have_changed(path, kind, call.effect.call);
                 let truth = match (on_disk, question) {
@@ -173,10 +174,11 @@ impl<'a> Analyzer<'a> {
     fn changes(&self, kind: EffectKind, own: Option<CallIndex>) -> impl Iterator<Item = Place<'a>> {
         let others =
             self.recorder.findings().iter().filter(move |finding| own.is_none() || finding.call != own);
-        others.filter_map(move |finding| match finding.target {
+        let earlier = others.filter_map(move |finding| match finding.target {
             Target::Place(place) if finding.kind == kind => Some(place),
             _ => None,
-        })
+        });
+        earlier.chain(self.races.foreseen(kind))
     }
 
     pub(super) fn may_have_changed(
@@ -185,13 +187,7 @@ impl<'a> Analyzer<'a> {
         kind: EffectKind,
         own: Option<CallIndex>,
     ) -> bool {
-        self.changes(kind, own).any(|place| {
-            let changed = || lexical::normalize(place.path.encoded());
-            let is_deep = !matches!(place.reach, Reach::Itself | Reach::Names);
-            let is_above = is_deep && path.is_surely_within(Partial::from(&changed()).known_prefix());
-            // By its name alone, as a link may give the file another folder.
-            is_above || may_be_named(place.path, path.basename())
-        })
+        self.changes(kind, own).any(|place| may_change(place, path))
     }
 
     /// Whether the line may have written or deleted a file of this name.
@@ -274,6 +270,15 @@ impl Watcher for Matches<'_> {
     fn cares_beneath(&mut self, _: &str) -> bool {
         true
     }
+}
+
+/// Whether a write or deletion at `place` may be one of `file`.
+pub fn may_change(place: Place<'_>, file: Partial<'_>) -> bool {
+    let changed = || lexical::normalize(place.path.encoded());
+    let is_deep = !matches!(place.reach, Reach::Itself | Reach::Names);
+    let is_above = is_deep && file.is_surely_within(Partial::from(&changed()).known_prefix());
+    // By its name alone, as a link may give the file another folder.
+    is_above || may_be_named(place.path, file.basename())
 }
 
 /// Whether the last name of `path` could be `name`.

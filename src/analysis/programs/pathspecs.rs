@@ -17,8 +17,11 @@ const IGNORE_FILES: [&str; 2] = [".gitignore", "exclude"];
 impl<'a> Analyzer<'a> {
     /// Records the effect on the files that the values pick, as pathspecs of one call.
     pub fn touch_selected(&mut self, effect: Finding<'a>, values: &[ClauseValue<'a>], mut files: Files) {
-        if files == Files::Untracked && IGNORE_FILES.iter().any(|name| self.may_have_changed_name(name)) {
-            files = Files::Ignored;
+        if files == Files::Untracked {
+            IGNORE_FILES.iter().for_each(|name| self.races.note_look(Partial::new(name), effect.call));
+            if IGNORE_FILES.iter().any(|name| self.may_have_changed_name(name)) {
+                files = Files::Ignored;
+            }
         }
         let (exclusions, mut picking): (Vec<ClauseValue<'a>>, Vec<_>) =
             values.iter().partition(|value| Pathspec::parse(value.arg.text).excludes);

@@ -115,9 +115,13 @@ impl<'a> Analyzer<'a> {
     /// Notes a write or a deletion.
     pub fn note_change(&mut self, effect: Finding<'a>, place: Place<'a>) {
         self.disk_changes.note_change(effect.kind, place);
+        if !self.may_precede_earlier_commands() {
+            return;
+        }
+        self.note_race(effect, place);
         // A glob that was taken to yield no option may come to match this name.
         let is_option = || place.path.basename().strip_prefix('-').is_some_and(|rest| !rest.is_empty());
-        if effect.kind == EffectKind::Write && self.may_precede_earlier_commands() && is_option() {
+        if effect.kind == EffectKind::Write && is_option() {
             self.mark_stale(effect, place.path, true);
         }
     }

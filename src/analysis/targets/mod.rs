@@ -4,3 +4,4 @@ pub(super) mod disk_changes;
 pub(super) mod files;
 pub(super) mod host;
 pub(super) mod network;
+pub(super) mod races;
