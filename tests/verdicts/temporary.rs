@@ -43,6 +43,11 @@ fn without_one_the_variable_may_be_empty() {
 }
 
 #[test]
+fn in_a_missing_folder_no_name_is_made() {
+    with_tmpdir("", "").asks("bypass", &["d=$(mktemp -d /tmp/missing/job.XXXXXX); rm -rf \"$d/usr\""]);
+}
+
+#[test]
 fn a_random_name_is_no_rules_name() {
     with_tmpdir("fence \"~/.ssh\"\nallow write \"/tmp\"", "")
         .allows(

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Analyzer, Construct};
 use crate::analysis::shell::flow::Outcome;
+use crate::analysis::shell::state::is_one_number;
 use crate::analysis::zsh::SHELL;
 use crate::model::{Partial, Span};
 
@@ -78,7 +79,11 @@ impl<'a> Analyzer<'a> {
     pub fn choose(&mut self, key: &'a str, values: &[Partial<'a>]) -> Partial<'a> {
         match self.choices.choose(key, values.len()) {
             Some(index) => values.get(index).copied().unwrap_or_default(),
-            None if values.iter().all(|value| value.is_number()) => Partial::NUMBER,
+            None if values.iter().all(|value| is_one_number(*value)) => Partial::NUMBER,
+            None if values.iter().all(|value| value.is_number()) => {
+                self.origins.note_joined_tokens();
+                Partial::NUMBER
+            }
             None => Partial::UNKNOWN,
         }
     }

@@ -15,7 +15,7 @@ impl<'a> Analyzer<'a> {
         if builtin.text == "wait"
             && let Some(name) = Options::parse(args, "p")?.value('p')
         {
-            self.assign_named(name.text, Held::NUMBER, name.span);
+            self.assign_named(name.text, Held::NUMBERS, name.span);
         }
         let outcome = self.ended(Stream::EMPTY);
         Some(if builtin.text.is_one_of(&["true", ":"]) {

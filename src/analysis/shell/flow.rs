@@ -111,19 +111,44 @@ impl<'a> Analyzer<'a> {
             self.resume(outcome.any(self.arena));
             let next = if chain.background {
                 self.disk_changes.note_background_job();
-                let output = self.subshell(|this| this.run_chain(chain));
+                let output = self.run_in_background(chain);
                 // It may print at any later time.
                 self.ended(if output == Stream::EMPTY { output } else { Stream::Unknown })
             } else {
-                self.run_chain(chain)
+                self.run_chain(chain.pipelines)
             };
             outcome = Outcome { output: outcome.output.then(next.output, self.arena), ..next };
         }
         outcome
     }
 
-    fn run_chain(&mut self, chain: &'a Chain<'a>) -> Outcome<'a> {
-        let Some((first, rest)) = chain.pipelines.split_first() else { return self.ended(Stream::EMPTY) };
+    /// In `a && b &`, zsh runs `a` in the shell itself. Afterwards the state covers both shells'.
+    fn run_in_background(&mut self, chain: &'a Chain<'a>) -> Stream<'a> {
+        let (leading, last) = match chain.pipelines {
+            [leading @ .., last] if !leading.is_empty() && self.scope().dialect().may_be_zsh() => {
+                (leading, last)
+            }
+            pipelines => return self.subshell(|this| this.run_chain(pipelines)),
+        };
+        let before = self.state;
+        let outcome = self.run_chain(leading);
+        self.resume(if last.runs == Runs::OnFailure {
+            outcome.failure.or(outcome.success)
+        } else {
+            outcome.success.or(outcome.failure)
+        });
+        let stdin = self.state.stdin;
+        let output = self.subshell(|this| this.run_pipeline(last));
+        let mut after = outcome.any(self.arena).unwrap_or(before);
+        if self.state.stdin != stdin {
+            after.stdin = self.state.stdin;
+        }
+        self.state = before.join(after, self.arena);
+        outcome.output.then(output, self.arena)
+    }
+
+    fn run_chain(&mut self, pipelines: &'a [Pipeline<'a>]) -> Outcome<'a> {
+        let Some((first, rest)) = pipelines.split_first() else { return self.ended(Stream::EMPTY) };
         let mut outcome = self.run_pipeline(first);
         for pipeline in rest {
             let on_success = pipeline.runs != Runs::OnFailure;

@@ -64,6 +64,8 @@ impl PartialEq for Function<'_> {
 
 impl<'a> Held<'a> {
     pub const NUMBER: Self = Self::OneOf(&[Partial::NUMBER]);
+    /// No number, one or several.
+    pub const NUMBERS: Self = Self::Lines(&[Partial::NUMBER]);
 
     pub fn is_number(self) -> bool {
         match self {
@@ -103,14 +105,24 @@ impl<'a> Held<'a> {
     }
 
     /// A join that cannot grow for ever.
-    fn widen(self, other: Self) -> Self {
+    pub fn widen(self, other: Self) -> Self {
         let is_scalar_number = |held: Self| !matches!(held, Self::Array(_)) && held.is_number();
         match (self, other) {
             _ if self == other => self,
-            _ if is_scalar_number(self) && is_scalar_number(other) => Self::NUMBER,
+            (Self::OneOf(first), Self::OneOf(second))
+                if first.iter().chain(second).all(|value| is_one_number(*value)) =>
+            {
+                Self::NUMBER
+            }
+            _ if is_scalar_number(self) && is_scalar_number(other) => Self::NUMBERS,
             _ => Self::Unknown,
         }
     }
+}
+
+/// Whether the text is a number, and not empty or blank, which count as one in arithmetic.
+pub fn is_one_number(text: Partial<'_>) -> bool {
+    text.is_number() && !text.is_empty() && !text.surely_contains([' ', '\t', '\n'])
 }
 
 impl<'a> Variable<'a> {

@@ -47,6 +47,9 @@ const NUMBERS: [&str; 17] = [
     "PIPESTATUS",
     "MAILCHECK",
 ];
+/// Those of them that have a value in every shell, until the line changes them.
+const ALWAYS_SET: [&str; 10] =
+    ["?", "$", "#", "RANDOM", "SECONDS", "LINENO", "OPTIND", "PPID", "UID", "EUID"];
 /// Bash sets these by itself, so what the line assigned does not last.
 const SET_BY_BASH: [&str; 7] = ["_", "REPLY", "OPTARG", "FUNCNAME", "GROUPS", "EPOCHREALTIME", "MAPFILE"];
 
@@ -55,7 +58,8 @@ impl<'a> Analyzer<'a> {
     pub fn held(&self, name: &'a str) -> Held<'a> {
         let is_set = |other| self.state.variable(other).held != Held::Inherited;
         match self.state.variable(name).held {
-            _ if NUMBERS.contains(&name) => Held::NUMBER,
+            Held::Inherited if ALWAYS_SET.contains(&name) => Held::NUMBER,
+            _ if NUMBERS.contains(&name) => Held::NUMBERS,
             _ if SET_BY_BASH.contains(&name) || name.starts_with("BASH_") => Held::Unknown,
             _ if self.scope().dialect().may_be_zsh() && crate::analysis::zsh::is_set_by_zsh(name, is_set) => {
                 Held::Unknown
@@ -145,7 +149,7 @@ impl<'a> Analyzer<'a> {
         } else if let (Held::Array(_), Held::OneOf(_) | Held::Lines(_)) = (old.held, variable.held) {
             // This sets only the first element.
             variable.held =
-                if old.held.is_number() && variable.held.is_number() { Held::NUMBER } else { Held::Unknown };
+                if old.held.is_number() && variable.held.is_number() { Held::NUMBERS } else { Held::Unknown };
         }
         if self.state.variables.len() >= MOST_VARIABLES {
             return self.give_up(span, "is past the limit of 256 variables");

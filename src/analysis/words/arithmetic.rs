@@ -61,7 +61,7 @@ impl<'a> Analyzer<'a> {
                         Held::Array(self.arena.alloc([crate::automaton::Arg::new(Partial::NUMBER, span)])),
                         self.arena,
                     ),
-                    old if old.is_number() => Held::NUMBER,
+                    old if old.is_number() => old.widen(Held::NUMBER),
                     old => old.join(Held::NUMBER, self.arena),
                 };
                 let old = self.state.variable(name);

@@ -161,7 +161,11 @@ impl<'a> Analyzer<'a> {
             Expanded::EmptyWord => Partial::EMPTY,
             Expanded::Lines([only]) if only.is_token() => {
                 self.origins.note_joined_tokens();
-                *only
+                if only.may_be_empty() || self.is_temporary_name(*only) {
+                    *only
+                } else {
+                    self.choose_line(&[*only, Partial::EMPTY], span)
+                }
             }
             Expanded::Lines(lines) if self.may_name_file_together(lines) => Partial::UNKNOWN,
             // Otherwise several lines in one word name no file, unless they are the line's own text.
@@ -175,9 +179,7 @@ impl<'a> Analyzer<'a> {
                 }
                 let mut values = self.list(lines.iter().copied().chain([Partial::EMPTY]));
                 values.extend(self.several(lines));
-                let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.scope().depth())
-                    .into_bump_str();
-                let chosen = self.choose(key, &values);
+                let chosen = self.choose_line(&values, span);
                 if chosen.is_known() && !chosen.is_empty() && !chosen.is_number() {
                     Partial::UNKNOWN
                 } else {
@@ -190,6 +192,16 @@ impl<'a> Analyzer<'a> {
             }
             Expanded::Lines(_) | Expanded::Words(_) => Partial::UNKNOWN,
         }
+    }
+
+    /// Whether the line is a new name in a folder that is there, which `mktemp` is taken not to fail to make.
+    fn is_temporary_name(&self, line: Partial<'a>) -> bool {
+        line.surely_starts_with('/') && line.surely_ends_with(holes!(HASH)) && self.is_present(line.dirname())
+    }
+
+    fn choose_line(&mut self, values: &[Partial<'a>], span: Span) -> Partial<'a> {
+        let key = bumpalo::format!(in self.arena, "{} {}", span.start(), self.scope().depth());
+        self.choose(key.into_bump_str(), values)
     }
 
     /// Several lines as one word, for when it is split later: the first and the last keep what is joined

@@ -64,7 +64,7 @@ impl<'a> Analyzer<'a> {
                         .skip(first)
                         .for_each(|arg| (arg.many, arg.optional) = (true, true));
                 }
-                Expanded::Lines([only]) if only.is_token() && !only.surely_contains(BLANKS) => {
+                Expanded::Lines([only]) if only.is_token() && only.may_be_empty() => {
                     self.split_tokens(*only, &mut fields);
                     fields.arg.many = true;
                 }

@@ -78,10 +78,11 @@ impl<'a> Analyzer<'a> {
             Operation::Slice { offset, length } => {
                 let (offset, length) = (self.bound(offset), length.as_ref().map(|length| self.bound(length)));
                 match (value, offset, length.unwrap_or(Some(usize::MAX))) {
+                    // It may lie past the end, and so be empty.
                     (Expanded::Text(text) | Expanded::Lines(&[text]), ..)
                         if matches!(text, Partial::NUMBER | Partial::HASH) =>
                     {
-                        return Expanded::Text(text);
+                        return Expanded::Lines(self.arena.alloc([text]));
                     }
                     (Expanded::Text(text), Some(offset), Some(length))
                         if name != "*" && parameter.subscript.is_none() =>
@@ -135,7 +136,10 @@ impl<'a> Analyzer<'a> {
         }
         let held = self.held(name);
         match (held, subscript) {
-            _ if held == Held::NUMBER => Expanded::Text(Partial::NUMBER),
+            (Held::NUMBER | Held::NUMBERS, Some(Subscript::Each)) => {
+                Expanded::Words(self.arena.alloc([Arg { text: Partial::NUMBER, ..Arg::anything(span) }]))
+            }
+            (Held::NUMBER | Held::NUMBERS, Some(_)) => Expanded::Lines(&[Partial::NUMBER]),
             (Held::Array(items), Some(Subscript::Each)) => Expanded::Words(items),
             (Held::Array(items), Some(Subscript::Joined)) => {
                 Expanded::Text(self.flatten(Expanded::Words(items), span))

@@ -11,13 +11,16 @@ impl<'a> Analyzer<'a> {
     /// Runs a pipeline's last command. Afterwards the state covers both bash's, which is as it was, and zsh's.
     pub fn run_last_stage(&mut self, command: &'a Command<'a>, pipe: Option<Stream<'a>>) -> Stream<'a> {
         let (mut ended, mut escaped, mut abandoned) = (None, None, None);
+        let (outer_locals, mut locals) = (self.scope().hidden_by_locals().count(), self.list([]));
         let output = self.subshell_reading(pipe, |this| {
             let outcome = this.run_command(command);
             ended = outcome.any(this.arena);
             escaped = this.scope().escaped();
             abandoned = this.scope().abandoned();
+            locals.extend(this.scope().hidden_by_locals());
             outcome
         });
+        locals.iter().rev().skip(outer_locals).for_each(|hidden| self.hide_by_local(*hidden));
         let (before, arena) = (self.state, self.arena);
         let covering = |state: State<'a>| before.join(State { stdin: before.stdin, ..state }, arena);
         if let Some(state) = escaped {
