@@ -16,6 +16,22 @@ fn ignoring_fenced_files() -> Home {
     home
 }
 
+#[test]
+fn another_repository_is_found_from_the_top() {
+    ignoring_fenced_files()
+        .refuses(
+            "bypass",
+            &[
+                "cd src && git ls-remote secrets/token.txt",
+                "git -C src fetch ./secrets",
+                "git -C src fetch secrets",
+                "git ls-remote secrets",
+                "git -C src archive --remote secrets/other HEAD",
+            ],
+        )
+        .allows("bypass", &["git -C src fetch origin", "git -C src ls-remote ."]);
+}
+
 const PRINT_EVERYTHING: &[&str] = &[
     "git diff",
     "git diff --cached HEAD~1",
