@@ -120,6 +120,20 @@ fn printed_credentials_beside_a_host_are_asked_until_a_rule_allows_them() {
 }
 
 #[test]
+fn an_assignment_that_may_fail_does_not_hide_a_token() {
+    Home::new("").allows("plan", &["API_KEY=x; echo $API_KEY"]).denies(
+        "plan",
+        &[
+            "eval ': $((1/0)); API_KEY=x'; echo $API_KEY",
+            "((API_KEY = 1/0)); echo $API_KEY",
+            "true {API_KEY}<missing; echo $API_KEY",
+            "f() { readonly API_KEY=x; }; f; echo $API_KEY",
+            "mapfile -t API_KEY <<< x; echo $API_KEY",
+        ],
+    );
+}
+
+#[test]
 fn testing_whether_a_token_is_set_shows_nothing() {
     let home = Home::new("");
     home.allows(

@@ -290,6 +290,8 @@ fn printed_numbers_may_be_several_lines_or_none() {
                 "n=$(seq 0)''; grep -e $n -e .env",
                 "grep -e $(seq 0) -e .env",
                 "grep -e $! -e .env",
+                "set -- .env; set -e $(false && echo a); cat $1",
+                "f=.env; true {f}<missing; cat $f",
                 "n=$((2)); grep -e ${n[1]} -e .env",
                 "n=$((2)); grep -e ${n:5} -e .env",
                 "unset RANDOM; grep -e $RANDOM -e .env",

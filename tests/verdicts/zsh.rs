@@ -64,6 +64,8 @@ const READ_FENCED: &[&str] = &[
     "cat \".env$(echo x$((1)) ${f^^})\"",
     "n=$((2)); grep -e ${n[0]} -e .env",
     "grep -e $BASHPID -e .env",
+    "set $((-4)); cat *nv",
+    "f=v; cat ${f///.en}",
     "f=.env; time f=x; cat $f",
     "echo .env >/dev/null | xargs cat",
     "echo .env | xargs cat <<< README.md",

@@ -7,6 +7,7 @@ use crate::analysis::shell::stream::Stream;
 use crate::analysis::shell::variables::variable_name;
 use crate::analysis::{Analyzer, Finding, Target};
 use crate::automaton::Arg;
+use crate::model::encoding::NUMBER;
 use crate::model::{EffectKind, Partial};
 
 /// Options of `set` that do not change how later words are read.
@@ -161,11 +162,17 @@ impl<'a> Analyzer<'a> {
         if args.first().is_some_and(|first| first.text.surely_starts_with('-') && first.text != "--") {
             self.may_abandon();
         }
-        let mut assigns = false;
+        let (mut assigns, mut may_keep) = (false, false);
         while let [first, rest @ ..] = args {
             let Some(letters) = first.text.strip_prefix(['-', '+']) else {
                 assigns = true;
-                if first.text.may_hide_option() {
+                may_keep = args.iter().all(|arg| arg.optional);
+                // A number may be negative, and zsh has options that are digits.
+                let may_be_option = |arg: &Arg<'_>| {
+                    arg.text.may_hide_option() || arg.text.surely_starts_with(['-', '+', NUMBER])
+                };
+                let may_be_first = args.iter().take_while(|arg| arg.optional).count() + 1;
+                if args.iter().take(may_be_first).any(may_be_option) {
                     return None;
                 }
                 break;
@@ -173,6 +180,7 @@ impl<'a> Analyzer<'a> {
             args = rest;
             if first.text.is_one_of(&["--", "-"]) {
                 assigns = first.text == "--" || !rest.is_empty();
+                may_keep = first.text == "-" && rest.iter().all(|arg| arg.optional);
                 break;
             }
             let Some(letters) = letters.known() else {
@@ -202,7 +210,9 @@ impl<'a> Analyzer<'a> {
             }
         }
         if assigns {
-            self.state.set(Variable { held: Held::Array(args), ..Variable::inherited("@") }, self.arena);
+            let old = if may_keep { self.held("@") } else { Held::Array(args) };
+            let held = old.join(Held::Array(args), self.arena);
+            self.state.set(Variable { held, ..Variable::inherited("@") }, self.arena);
         }
         Some(self.ended(if args.is_empty() && !assigns { Stream::Unknown } else { Stream::EMPTY }))
     }

@@ -16,7 +16,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A state that covers both. A variable that the line had not set in the earlier one counts as unset:
-    /// any other value is not the agent's choice.
+    /// any other value is not the agent's choice. Secrets and the shell's own folders keep their value.
     pub fn or_earlier(&mut self, state: State<'a>, mut earlier: State<'a>) -> State<'a> {
         if earlier == state {
             return state;
@@ -26,7 +26,7 @@ impl<'a> Analyzer<'a> {
         let filled = state.variables.iter().map(|now| {
             let old = then.variable(now.name);
             match (old.held, now.held) {
-                (Held::Inherited, _) if matches!(now.name, "HOME" | "PWD" | "TMPDIR") => old,
+                _ if self.inherits_what_matters(old) => old,
                 (Held::Inherited, Held::OneOf(_) | Held::Lines(_)) => {
                     Variable { held: Held::OneOf(&[Partial::EMPTY]), ..*now }
                 }

@@ -64,7 +64,11 @@ impl<'a> Analyzer<'a> {
     fn redirect(&mut self, redirect: &'a Redirect<'a>, streams: &mut Streams<'a>) {
         use RedirectKind::*;
         if let Descriptor::Variable(name) = redirect.descriptor {
-            self.assign_named(name.into(), Held::NUMBER, redirect.span);
+            // The variable keeps its value if the redirection fails, or closes a descriptor.
+            let old = self.state.variable(name);
+            let is_unset = old.held == Held::Inherited && !self.inherits_what_matters(old);
+            let held = if is_unset { Held::NUMBERS } else { old.held.join(Held::NUMBER, self.arena) };
+            self.assign_named(name.into(), held, redirect.span);
         }
         // The shell picks a free descriptor from 10 on.
         let descriptor = redirect.number().unwrap_or(10);

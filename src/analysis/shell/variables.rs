@@ -3,7 +3,7 @@
 use super::state::{Held, Variable};
 use crate::analysis::analyzer::Execution;
 use crate::analysis::{Analyzer, Finding, Target};
-use crate::model::{EffectKind, Partial, Span};
+use crate::model::{EffectKind, Partial, Span, Truth};
 
 const MOST_VARIABLES: usize = 256;
 
@@ -88,10 +88,21 @@ impl<'a> Analyzer<'a> {
         }
     }
 
+    fn is_secret_variable(&self, name: Partial<'_>) -> Truth {
+        self.in_table("SECRET_VARIABLES", &name.to_ascii_uppercase())
+    }
+
+    /// Whether the line has not set the variable, and its value matters all the same.
+    pub fn inherits_what_matters(&self, variable: Variable<'_>) -> bool {
+        variable.held == Held::Inherited
+            && (matches!(variable.name, "HOME" | "PWD" | "TMPDIR")
+                || self.is_secret_variable(variable.name.into()).is_possible())
+    }
+
     /// Records the `reveal` of expanding a variable that may hold an inherited secret.
     pub fn reveal_variable(&mut self, effect: Finding<'a>, name: Partial<'a>) {
         self.spend(2, effect.span);
-        let is_secret = self.in_table("SECRET_VARIABLES", &name.to_ascii_uppercase());
+        let is_secret = self.is_secret_variable(name);
         if is_secret.is_possible() {
             let finding = Finding { kind: EffectKind::Reveal, ..effect }.on(Target::Name(name));
             self.record(finding.certain_if(is_secret.is_certain()));

@@ -55,8 +55,9 @@ impl<'a> Analyzer<'a> {
             }
             for name in assigned {
                 // An error can end the expression before it assigns, and leave the line's own text there.
-                let held = match self.state.variable(name).held {
-                    Held::Inherited if !branches => Held::NUMBER,
+                let old = self.state.variable(name);
+                let held = match old.held {
+                    Held::Inherited if !branches && !self.inherits_what_matters(old) => Held::NUMBER,
                     Held::Array(_) => self.held(name).join(
                         Held::Array(self.arena.alloc([crate::automaton::Arg::new(Partial::NUMBER, span)])),
                         self.arena,
@@ -64,7 +65,6 @@ impl<'a> Analyzer<'a> {
                     old if old.is_number() => old.widen(Held::NUMBER),
                     old => old.join(Held::NUMBER, self.arena),
                 };
-                let old = self.state.variable(name);
                 self.assign(name, held, span);
                 // The empty text stands for an unset variable too.
                 let is_set = matches!(old.held, Held::OneOf(values) if !values.contains(&Partial::EMPTY));

@@ -1,6 +1,7 @@
 //! From the values of a word's parts to the words that a program gets: splitting and globs.
 
 use super::expand::Expanded;
+use super::glue::without_leading_dot;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Arg;
 use crate::bash::Part;
@@ -212,6 +213,7 @@ impl<'a> Analyzer<'a> {
         }
         let mut source = String::with_capacity(literal.text.len() + 8);
         for (text, live) in pieces {
+            let text = if source.is_empty() { *text } else { without_leading_dot(*text) };
             for c in text.loosened(self.arena).encoded().chars() {
                 if c == '\\' || (!live && matches!(c, '*' | '?' | '[' | ']' | '!' | '-')) {
                     source.push('\\');

@@ -69,7 +69,7 @@ impl<'a> Analyzer<'a> {
 }
 
 /// A program may print `./name` as `name`, which matters once text stands before it.
-fn without_leading_dot(path: Partial<'_>) -> Partial<'_> {
+pub(super) fn without_leading_dot(path: Partial<'_>) -> Partial<'_> {
     let is_tree = |rest: &Partial<'_>| rest.encoded().starts_with(|c| encoding::tree_index(c).is_some());
     let is_deep = |rest: &Partial<'_>| rest.encoded().starts_with(DEEP);
     path.strip_prefix('.').filter(is_tree).or(path.strip_prefix("./").filter(is_deep)).unwrap_or(path)

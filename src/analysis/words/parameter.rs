@@ -60,6 +60,9 @@ impl<'a> Analyzer<'a> {
                 }
             }
             Operation::Replace { anchor, pattern, replacement } => {
+                // To zsh, that slash ends an empty pattern.
+                let is_cut = matches!(pattern.parts, [Part::Bare(start), ..] if start.starts_with('/'))
+                    && self.reads_as_zsh(span);
                 let (pattern, replacement) =
                     (self.expand_pattern(pattern), self.maybe(|this| this.expand_whole(replacement)));
                 if let (Expanded::Text(text), None | Some(b'/'), false) = (value, anchor, is_joined)
@@ -67,6 +70,7 @@ impl<'a> Analyzer<'a> {
                         (text.known(), pattern.known(), replacement.known())
                     && [pattern, replacement].iter().all(|text| !text.contains(['&', '\\']))
                     && !pattern.is_empty()
+                    && !is_cut
                     && !pattern.starts_with(['#', '%'])
                     && text.len() <= LONGEST_TRIMMED
                     && replacement.len() <= LONGEST_TRIMMED

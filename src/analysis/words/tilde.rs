@@ -54,6 +54,8 @@ impl<'a> Analyzer<'a> {
     fn tilde_folder(&mut self, user: &str) -> Partial<'a> {
         let name = match user {
             "" => "HOME",
+            // dash leaves it as it is.
+            "+" if self.scope().dialect().may_be_posix() => return Partial::UNKNOWN,
             // zsh takes the working directory itself, whatever was assigned.
             "+" if !self.scope().dialect().may_be_zsh()
                 || self.state.variable("PWD").held == Held::Inherited =>
