@@ -60,7 +60,7 @@ static SEED: LazyLock<u32> = LazyLock::new(|| {
     let (seed, rounds) = (fastrand::u32(..), setting("TOLLGATE_ROUNDS"));
     let command = format!("TOLLGATE_SEED={seed} TOLLGATE_ROUNDS={rounds} cargo test --test properties");
     // The test runner would hide what `eprintln!` prints.
-    writeln!(std::io::stderr(), "to repeat this run: {command}").unwrap();
+    std::io::stderr().write_all(format!("to repeat this run: {command}\n").as_bytes()).unwrap();
     seed
 });
 
