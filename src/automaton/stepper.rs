@@ -181,6 +181,7 @@ impl<'a> Stepper<'_, 'a> {
                 |word: &String| word.contains('*') || wildcard::compare(word, arg.text).is_possible();
             if !takes_operands
                 || self.current().flat_map(|frame| &frame.state.edges).any(|edge| may_match(&edge.word))
+                || self.command.groups().any(|group| wildcard::compare(group, arg.text).is_possible())
             {
                 self.reading.lost = true;
                 self.lack(arg);

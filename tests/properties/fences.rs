@@ -160,6 +160,8 @@ fn request(dice: &mut Dice, path: &str, cwd: &str, has_disk: bool, is_fenced_by_
             let forms: [fn(&str) -> String; 3] =
                 [str::to_owned, str::to_uppercase, |name| name.replace('é', "e\u{301}")];
             let (form, last) = (dice.pick(&forms), names.len().saturating_sub(2));
+            // This disk tells case apart, so a link on the way must keep its name.
+            let last = last + usize::from(last > 0 && names[last - 1] == "links");
             names[last..].iter_mut().for_each(|name| *name = form(name));
         }
         let start = match start {

@@ -267,9 +267,11 @@ pub fn decide(model: &Model, request: &Request, mode: &str) -> Decision {
             && !rules(Decision::Allow).any(|rule| rule.mode.is_some() && grants(rule, effect))
         {
             Decision::Deny
-        } else if rules(Decision::Ask)
-            .any(|rule| is_about(rule, effect) || (effect.cause != Cause::Line && names_call(rule)))
-        {
+        } else if rules(Decision::Ask).any(|rule| {
+            is_about(rule, effect)
+                || (effect.cause != Cause::Line && names_call(rule))
+                || (effect.kind == "tool" && names_tool(rule))
+        }) {
             Decision::Ask
         } else if rules(Decision::Allow).any(|rule| grants(rule, effect)) {
             Decision::Allow

@@ -241,6 +241,35 @@ fn rules_about_the_effect_hold_for_paths_too() {
 }
 
 #[test]
+fn a_word_that_may_name_a_destroying_subcommand_is_asked() {
+    Home::new("")
+        .asks(
+            "bypass",
+            &[
+                "python -m alembic \"$X\" base",
+                "npm run prisma -- migrate \"$X\"",
+                "lando \"dr$X\" sql:drop",
+                "helmfile -e prod \"$X\"",
+                "helmfile --debug \"$X\"",
+                "flask --app $X db downgrade base",
+                "multipass exec web reboot",
+                "turbo exec \"$X\" terraform destroy",
+                "wp \"@$X\" db reset --yes",
+            ],
+        )
+        .allows(
+            "bypass",
+            &[
+                "python3 \"./$X\"",
+                "python3 \"/opt/$X/tool.py\" run \"$Y\"",
+                "helmfile -e prod apply \"$X\"",
+                "flask --app \"$X\" run",
+                "multipass exec web ls",
+            ],
+        );
+}
+
+#[test]
 fn the_reason_says_what_would_be_lost() {
     let home = Home::new(TOOL);
     assert_eq!(

@@ -119,6 +119,10 @@ impl<'a> Analyzer<'a> {
             let finding = Finding::new(EffectKind::Opaque, program.span)
                 .noting("is run as a command, and is not known");
             self.record(finding);
+            // Alone, it is a script like any other.
+            if !rest.is_empty() {
+                self.doubt_guess(*program, None);
+            }
             self.give_to_unseen_code(finding, args, None);
             return None;
         };
@@ -182,6 +186,9 @@ impl<'a> Analyzer<'a> {
             self.doubt_words(reading, effect);
             if reading.lost {
                 self.guess_hidden_subcommand(args, reading);
+            }
+            if let Some(word) = reading.hidden.filter(|_| !reading.has_dashes) {
+                self.guess_hidden_dashes(args, reading, word);
             }
         }
         if !trusted {
@@ -264,14 +271,22 @@ impl<'a> Analyzer<'a> {
             );
         }
         // An unknown word in place of a subcommand could be any of them.
-        let unknown_command =
-            reading.lacking.filter(|word| reading.lost && !word.text.is_known() && !word.text.is_token());
+        let lacking = reading.lacking.filter(|word| !word.text.is_known() && !word.text.is_token());
+        let after_lacking = || {
+            reading
+                .operands
+                .first()
+                .map(|(word, _)| *word)
+                .filter(|word| reading.lacking.is_some() && word.text.has_any())
+        };
+        let unknown_command = lacking.or_else(after_lacking).filter(|_| reading.lost);
         let Some(word) = reading.hidden.or(unknown_command) else { return };
         let mut kinds = reading
             .visible()
             .fold(KindSet::default(), |kinds, frame| kinds.union(frame.state.option_effects()));
-        if unknown_command.is_some() {
+        if let Some(word) = unknown_command {
             kinds.insert(EffectKind::Opaque);
+            self.doubt_guess(word, effect.call);
         }
         for kind in kinds.iter() {
             let finding = Finding { kind, span: word.span, ..effect }

@@ -1,9 +1,9 @@
 //! The clauses `does destroy` and `does publish`, and the commands that are followed for those effects alone.
 
 use super::clauses::{Invocation, when_conditions};
-use crate::analysis::{Analyzer, Cause, Finding, Words};
-use crate::automaton::{Arg, Clause, Condition, Reading, Scope, Value};
-use crate::model::Span;
+use crate::analysis::{Analyzer, CallIndex, Cause, Finding, Target, Words};
+use crate::automaton::{Action, Arg, Clause, Condition, Reading, Scope, Value};
+use crate::model::{EffectKind, Span, wildcard};
 use crate::paths::{Place, Reach};
 
 impl<'a> Analyzer<'a> {
@@ -84,15 +84,56 @@ impl<'a> Analyzer<'a> {
                     || state.groups.iter().any(|group| group == word)
             })
         };
-        let mut later = reading.operands.iter().skip(1);
-        let Some(count) = later.position(|(word, _)| word.exact().is_some_and(names_subcommand)) else {
+        let follows_option = |(_, position): &&(Arg<'_>, usize)| {
+            args.get(position.wrapping_sub(1)).is_some_and(|word| word.text.surely_starts_with('-'))
+        };
+        // A word that is not known counts only where no true operand stands before it.
+        let values = reading.operands.iter().take_while(follows_option).count();
+        let may_name_subcommand = |(index, (word, _)): (usize, &(Arg<'_>, usize))| match word.exact() {
+            Some(word) => names_subcommand(word),
+            None => index <= values && word.text.has_any(),
+        };
+        let Some(count) = reading.operands.iter().enumerate().skip(1).position(may_name_subcommand) else {
             return;
         };
         let hiding = reading.operands.get(..=count).unwrap_or_default();
-        // Operands are in the order of their positions.
-        let is_kept = |index: &usize| hiding.binary_search_by_key(index, |(_, position)| *position).is_err();
-        let words = args.iter().enumerate().filter(|(index, _)| is_kept(index)).map(|(_, word)| *word);
+        let words = args.iter().enumerate().filter_map(|(index, word)| {
+            // Operands are in the order of their positions.
+            if hiding.binary_search_by_key(&index, |(_, position)| *position).is_err() {
+                return Some(*word);
+            }
+            // A value that may be several words is an operand too, and its option keeps the first.
+            let mut values = reading.values.iter().take_while(|value| value.occurrence.is_some());
+            values.any(|value| value.position == index).then(|| Arg::new(word.text, word.span))
+        });
         self.guess(self.list(words).into_bump_slice());
+    }
+
+    /// A word that is not known may be the `--` after which the program takes a command.
+    pub(super) fn guess_hidden_dashes(&mut self, args: &'a [Arg<'a>], reading: &Reading<'a>, word: Arg<'a>) {
+        let takes_command = reading.lines.iter().any(|(line, _)| !line.after_dashes.is_empty())
+            && reading
+                .clauses()
+                .any(|(clause, _)| matches!(clause.action, Action::Runs(_) | Action::MayRun(_)));
+        if !takes_command || !wildcard::compare("--", word.text).is_possible() {
+            return;
+        }
+        let mut words = self.list(args.iter().copied());
+        if let Some(hidden) =
+            words.iter_mut().skip(1).find(|arg| arg.span == word.span && !arg.text.is_known())
+        {
+            *hidden = Arg::new("--", word.span);
+            self.guess(words.into_bump_slice());
+        }
+    }
+
+    /// Of a guessed command only the losses count, so a word that hides which command it is counts as one.
+    pub(super) fn doubt_guess(&mut self, word: Arg<'a>, call: Option<CallIndex>) {
+        if self.scope().is_guess() {
+            let finding =
+                Finding { call, cause: Cause::Lacking, ..Finding::new(EffectKind::Destroy, word.span) };
+            self.record(finding.on(Target::Consequence("destroys, since the word is not known")));
+        }
     }
 
     /// The subcommands that lead to the clause, and the options and operands that its `when` guards test.
