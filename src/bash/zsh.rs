@@ -57,7 +57,7 @@ impl<'a> Parser<'a> {
                 }
                 true
             }
-            next if name == "#" && (NAME.has(next) || b"@*#?$!{".contains(&next) || !next.is_ascii()) => {
+            next if name == "#" && (NAME.has(next) || b"@*#?$!-{".contains(&next) || !next.is_ascii()) => {
                 self.differs_in_zsh(start, "zsh takes `$#name` for a length; write `${#}`");
                 true
             }

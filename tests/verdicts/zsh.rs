@@ -28,6 +28,7 @@ const RUN_CODE: &[&str] = &[
     "for ((n = 0; n < 1; n++)); do :; done; read n < notes.txt",
     "y='path[$(touch x)]'; echo \"$PWD[y]\"",
     "y='path[$(touch x)]'; echo \"$#PWD[y]\"",
+    "y='path[$(touch x)]'; echo \"$#-[y]\"",
     "y='path[$(touch x)]'; echo \"$+path[y]\"",
     "y='path[$(touch x)]'; cat <<E\n$path[y]\nE",
     "y='path[$(touch x)]'; cat <<E\n$=path[y]\nE",
