@@ -289,6 +289,7 @@ fn printed_numbers_may_be_several_lines_or_none() {
                 "eval grep -e \"$(seq 0)\" -e .env",
                 "n=$(seq 0)''; grep -e $n -e .env",
                 "grep -e $(seq 0) -e .env",
+                "grep -e $(seq 0)$(seq 0) -e .env",
                 "grep -e $! -e .env",
                 "set -- .env; set -e $(false && echo a); cat $1",
                 "f=.env; true {f}<missing; cat $f",

@@ -66,6 +66,7 @@ impl<'a> Analyzer<'a> {
                         .for_each(|arg| (arg.many, arg.optional) = (true, true));
                 }
                 Expanded::Lines([only]) if only.is_token() && only.may_be_empty() => {
+                    self.origins.note_joined_tokens();
                     self.split_tokens(*only, &mut fields);
                     fields.arg.many = true;
                 }
