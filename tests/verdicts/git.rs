@@ -32,6 +32,23 @@ fn another_repository_is_found_from_the_top() {
         .allows("bypass", &["git -C src fetch origin", "git -C src ls-remote ."]);
 }
 
+#[test]
+fn so_are_the_files_of_some_options() {
+    ignoring_fenced_files().refuses(
+        "bypass",
+        &[
+            "git -C src ls-files -o --exclude-from secrets/token.txt",
+            "git ls-files -o --exclude-per-directory token.txt",
+            "git -C src grep -f secrets/token.txt",
+            "git -C src blame --contents secrets/token.txt main.rs",
+            "git -C src interpret-trailers secrets/token.txt",
+            "git -C src notes add -F secrets/token.txt",
+            "git -C src fast-export --export-marks secrets/token.txt HEAD",
+            "git -C src read-tree --index-output secrets/token.txt HEAD",
+        ],
+    );
+}
+
 const PRINT_EVERYTHING: &[&str] = &[
     "git diff",
     "git diff --cached HEAD~1",
