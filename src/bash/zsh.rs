@@ -224,14 +224,23 @@ impl<'a> Parser<'a> {
                 word.span.end() == redirect.span.start()
                     && bare_text(word).is_some_and(|text| matches!(text.as_bytes(), [b'0'..=b'9']))
             };
-            if matches!(redirect.kind, super::RedirectKind::WriteBoth(_)) {
-                let before = words.partition_point(|word| word.span.end() <= redirect.span.start());
-                if words.get(..before).and_then(<[_]>::last).is_some_and(is_descriptor) {
-                    self.differs_in_zsh(start, "zsh takes a digit before `&>` for a descriptor");
-                }
+            let before = words.partition_point(|word| word.span.end() <= redirect.span.start());
+            let Some(word) = words.get(..before).and_then(<[_]>::last) else { continue };
+            if matches!(redirect.kind, super::RedirectKind::WriteBoth(_)) && is_descriptor(word) {
+                self.differs_in_zsh(start, "zsh takes a digit before `&>` for a descriptor");
+            } else if is_braced_name(word) {
+                self.differs_in_zsh(
+                    start,
+                    "zsh takes `{name}` before a redirection for a descriptor; quote it",
+                );
             }
         }
     }
+}
+
+fn is_braced_name(word: &Word<'_>) -> bool {
+    let name = bare_text(word).and_then(|text| text.strip_prefix('{')?.strip_suffix('}'));
+    name.is_some_and(|name| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
 /// Whether the word ends in a `}` that it did not open.

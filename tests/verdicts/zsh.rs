@@ -65,6 +65,8 @@ const READ_FENCED: &[&str] = &[
     "cat \".env$(echo x$((1)) ${f^^})\"",
     "n=$((2)); grep -e ${n[0]} -e .env",
     "grep -e $BASHPID -e .env",
+    "grep -e {a} </dev/null -e .env",
+    "d=$HOME; export f=~\"d\"/.ssh/id_rsa; cat $f",
     "set $((-4)); cat *nv",
     "f=v; cat ${f///.en}",
     "f=.env; time f=x; cat $f",

@@ -6,7 +6,7 @@ use super::stream::Stream;
 use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Arg;
 use crate::bash::{Assignment, Command, Part, Word};
-use crate::model::{EffectKind, Span};
+use crate::model::{EffectKind, Partial, Span};
 
 /// Their arguments that look like assignments are not split.
 pub(super) const DECLARATIONS: [&str; 5] = ["export", "declare", "typeset", "local", "readonly"];
@@ -140,8 +140,14 @@ impl<'a> Analyzer<'a> {
                     values.push((word.span, self.expand_held(value)));
                     args.push(Arg::new(start, word.span));
                 }
-                (Some((name, _)), _) if super::variables::is_name(name.trim_end_matches('+')) => {
-                    args.push(Arg::new(self.expand_whole(word), word.span))
+                (Some((name, value)), [_, rest @ ..])
+                    if super::variables::is_name(name.trim_end_matches('+')) =>
+                {
+                    let mut text = self.expand_whole(word);
+                    if self.expands_value_in_zsh(value, rest, word.span) {
+                        text = self.concat(&[name.into(), "=".into(), Partial::UNKNOWN]);
+                    }
+                    args.push(Arg::new(text, word.span))
                 }
                 _ => self.expand_word(word, &mut args),
             }

@@ -116,6 +116,12 @@ impl<'a> Analyzer<'a> {
         differs && before.take(64).all(may_be_empty) && self.reads_as_zsh(span)
     }
 
+    /// The same for the value in a word of a declaration, which is `start` and then `rest`.
+    pub fn expands_value_in_zsh(&mut self, start: &'a str, rest: &[Part<'a>], span: Span) -> bool {
+        let parts = self.list([Part::Bare(start)].into_iter().chain(rest.first().copied()));
+        self.expands_prefix_in_zsh(&parts, 0, std::iter::empty(), span)
+    }
+
     /// The same for what follows a `:` in the value of an assignment.
     pub fn expands_list_in_zsh(&mut self, parts: &[Part<'a>], span: Span) -> bool {
         let mut follows_colon = false;
