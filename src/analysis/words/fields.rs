@@ -132,6 +132,8 @@ impl<'a> Analyzer<'a> {
             }
             // A program may have printed several numbers or hashes, and a name in a tree may hold blanks.
             fields.arg.many |= piece.is_token() || piece.has_tree() || piece.has_subpath();
+            // What was cut from a glob without a match is a glob again.
+            fields.arg.many |= piece.has_file_names() && !piece.has_glob();
             if self.origins.has_joined_tokens()
                 && piece.is_token()
                 && !(fields.is_one_part && piece.encoded().chars().count() == 1)
