@@ -48,6 +48,15 @@ fn in_a_missing_folder_no_name_is_made() {
 }
 
 #[test]
+fn a_name_that_may_not_be_made_may_be_empty() {
+    for call in ["mktemp -d", "mktemp -d /tmp/job.XXXXXX"] {
+        with_tmpdir("", "")
+            .allows("bypass", &[&format!("d=$({call}); rm -rf \"$d/usr\"")])
+            .asks("bypass", &[&format!("d=$(test -f a && {call}); rm -rf \"$d/usr\"")]);
+    }
+}
+
+#[test]
 fn a_random_name_is_no_rules_name() {
     with_tmpdir("fence \"~/.ssh\"\nallow write \"/tmp\"", "")
         .allows(

@@ -1,9 +1,10 @@
 //! What a call prints, by its spec's `prints` clauses.
 
 use super::clauses::Invocation;
+use super::values::RANDOM;
 use crate::analysis::Analyzer;
 use crate::analysis::shell::stream::Stream;
-use crate::automaton::{Action, Output, Scope, Value};
+use crate::automaton::{Action, Output, Scope, Step, Value};
 use crate::model::encoding::holes;
 use crate::model::{Partial, Truth};
 use crate::paths::lexical;
@@ -68,6 +69,10 @@ impl<'a> Analyzer<'a> {
             }
             _ => {}
         }
+        let makes_name = value
+            .into_iter()
+            .flat_map(|value| &value.steps)
+            .any(|step| matches!(step, Step::As(frame) if frame.ends_with(RANDOM)));
         let Some(values) = value
             .map(|value| self.values(call.reading, value, scope))
             .filter(|values| (1..=32).contains(&values.len()))
@@ -113,6 +118,8 @@ impl<'a> Analyzer<'a> {
             && !matches!(output, Output::Tree | Output::Entries);
         // A filter such as `grep -l` may leave a path out, and `realpath` fails beneath a missing folder.
         let is_printed = values.iter().all(|value| match output {
+            // A program is taken not to fail to make a new name in a folder that is there.
+            Output::Path if makes_name && !value.is_literal => self.is_present(value.arg.text.dirname()),
             Output::Path => value.is_literal,
             Output::Absolute => {
                 let folder = value.arg.text.dirname();

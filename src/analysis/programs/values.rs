@@ -10,7 +10,7 @@ use crate::paths::lexical;
 /// The text that stands for a call's standard input.
 pub const STDIN: &str = "<stdin>";
 /// At the end of a text, it stands for letters and digits that the program picks by chance.
-const RANDOM: &str = "<random>";
+pub(super) const RANDOM: &str = "<random>";
 
 #[derive(Clone, Copy)]
 pub struct ClauseValue<'a> {

@@ -161,11 +161,7 @@ impl<'a> Analyzer<'a> {
             Expanded::EmptyWord => Partial::EMPTY,
             Expanded::Lines([only]) if only.is_token() => {
                 self.origins.note_joined_tokens();
-                if only.may_be_empty() || self.is_temporary_name(*only) {
-                    *only
-                } else {
-                    self.choose_line(&[*only, Partial::EMPTY], span)
-                }
+                if only.may_be_empty() { *only } else { self.choose_line(&[*only, Partial::EMPTY], span) }
             }
             Expanded::Lines(lines) if self.may_name_file_together(lines) => Partial::UNKNOWN,
             // Otherwise several lines in one word name no file, unless they are the line's own text.
@@ -192,11 +188,6 @@ impl<'a> Analyzer<'a> {
             }
             Expanded::Lines(_) | Expanded::Words(_) => Partial::UNKNOWN,
         }
-    }
-
-    /// Whether the line is a new name in a folder that is there, which `mktemp` is taken not to fail to make.
-    fn is_temporary_name(&self, line: Partial<'a>) -> bool {
-        line.surely_starts_with('/') && line.surely_ends_with(holes!(HASH)) && self.is_present(line.dirname())
     }
 
     fn choose_line(&mut self, values: &[Partial<'a>], span: Span) -> Partial<'a> {
