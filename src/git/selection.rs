@@ -84,11 +84,12 @@ impl Search<'_> {
         let Some(index) = Index::read(&repository, self.disk)? else { return Ok(Continue(())) };
         let mut submodules = Vec::new();
         self.way.clear();
+        let start = lexical::within(self.folder, root).unwrap_or_default();
         let outcome = index.each(&mut |entry| {
             // Nearly every entry ends here, before its path is copied.
             if entry.kind == Kind::File
                 && encoding::is_known(entry.path)
-                && !self.may_matter(root, entry.path)
+                && !(entry.path.starts_with(start) && self.may_matter(root, entry.path))
             {
                 return Continue(());
             }
