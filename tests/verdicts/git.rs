@@ -83,6 +83,7 @@ const PRINT_EVERYTHING: &[&str] = &[
     "git grep text",
     "git grep text HEAD",
     "git ls-files -s",
+    "git ls-files --eol",
     "git ls-tree -r HEAD",
     "git cat-file -p 'HEAD^{tree}'",
 ];
