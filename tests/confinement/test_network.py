@@ -1,5 +1,6 @@
 """Hosts, ports and sockets. Every server is a mock in the jail."""
 
+import ctypes
 import os
 import socket
 import subprocess
@@ -133,6 +134,11 @@ for family, address in [
 
 
 class Sockets(Case):
+    def landlock_abi(self):
+        create_ruleset, ask_version = 444, 1
+        kernels = ctypes.CDLL(None).syscall(create_ruleset, None, 0, ask_version)
+        return min(kernels, int(self.variables.get("TOLLGATE_LANDLOCK_ABI", kernels)))
+
     def listen(self, path):
         server = socket.socket(socket.AF_UNIX)
         self.addCleanup(server.close)
@@ -156,8 +162,8 @@ class Sockets(Case):
     def test_nor_one_that_is_opened_later(self):
         for confined in [False, True]:
             world, path = self.world(), f"/tmp/late-{time.monotonic_ns()}"
-            # An old kernel has it masked at the next check.
-            wait = f"while [ -S {path} ]; do sleep 0.02; done" if confined and self.variables else ""
+            # Before ABI 9 it is masked at the next check.
+            wait = f"while [ -S {path} ]; do sleep 0.02; done" if confined and self.landlock_abi() < 9 else ""
             script = world.script(f"echo ready; read\n{wait}\n{CONNECT} {path}", confined=confined)
             process = world.start(script, stdin=subprocess.PIPE)
             process.stdout.readline()
