@@ -120,6 +120,9 @@ impl<'a> Analyzer<'a> {
         let finding = Finding { kind: EffectKind::Env, ..effect };
         self.record(finding.on(Target::Name(name)));
         for value in values {
+            if !self.spend(1, effect.span) {
+                return;
+            }
             self.mention(finding, *value);
             self.apply_variable(finding, name, *value);
         }
