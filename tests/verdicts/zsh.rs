@@ -178,3 +178,11 @@ fn what_is_harmless_in_both_shells_is_allowed() {
         ],
     );
 }
+
+#[test]
+fn a_local_hides_an_exported_variable_from_programs() {
+    let line = |local: &str| {
+        format!("export d=src/; f() {{ {local} d=src/; sh -c 'cat ${{d}}secrets/token.txt'; }}; f")
+    };
+    Home::new(FENCED).refuses("bypass", &[&line("local")]).allows("bypass", &[&line("export")]);
+}

@@ -110,7 +110,9 @@ impl<'a> Analyzer<'a> {
             }
             let read_only = variable.read_only || options.has("r") || builtin.text == "readonly";
             let exported = exports || (variable.exported && !options.has("n"));
-            if options.has("n") {
+            // In zsh, a local is not exported for hiding a variable that is.
+            let hides_export = is_in_function && is_local && old.exported && !exports;
+            if options.has("n") || (hides_export && self.scope().dialect().may_be_zsh()) {
                 self.may_lose_environment();
             }
             self.state.set(Variable { exported, read_only, ..variable }, self.arena);
