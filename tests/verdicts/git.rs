@@ -319,3 +319,10 @@ fn settings_that_hold_a_token_are_not_printed() {
     home.run_git("remote set-url origin https://me:token@example.org/x.git");
     home.denies("plan", &printers).allows("plan", &["git config -l --name-only", "git config user.name"]);
 }
+
+#[test]
+fn help_does_not_hide_a_planted_repository() {
+    let home = Home::new("");
+    home.file("project/kit/HEAD").file("project/kit/objects/pack");
+    home.denies("plan", &["cd kit && git ls-files -t -h"]).allows("plan", &["git ls-files -t -h"]);
+}
