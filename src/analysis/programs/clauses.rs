@@ -73,63 +73,23 @@ impl<'a> Analyzer<'a> {
             self.note_meanings(call, index);
         }
         stops &= reading.operands.is_empty() && reading.lacking.is_none() && reading.hidden.is_none();
-        let mut output = None::<Stream<'a>>;
-        let acts = |(clause, scope): &(&Clause, Scope)| {
-            clause.action.has_effects() && (!stops || is_about_option(reading, clause, *scope))
-        };
+        let (mut output, mut by_files) = (None::<Stream<'a>>, self.list([]));
+        for (clause, scope) in reading.clauses().filter(|(clause, _)| clause.action.has_effects()) {
+            if clause.runs_code_by_a_file() {
+                by_files.push((clause, scope));
+            } else if (!stops || is_about_option(reading, clause, scope))
+                && let Some(printed) = self.apply_clause(call, clause, scope)
+            {
+                output = Some(output.map_or(printed, |other| other.or(printed, self.arena)));
+            }
+        }
         // Code that a file names is nothing new in a call that runs unseen code anyway, so it comes last.
-        let by_words = reading.clauses().filter(|(clause, _)| !clause.runs_code_by_a_file());
-        let by_files = reading.clauses().filter(|(clause, _)| clause.runs_code_by_a_file());
-        for (clause, scope) in by_words.chain(by_files).filter(acts) {
-            if !self.spend(reading.values.len() / 32, call.effect.span) {
+        // It counts in a call that stops, since a program may obey its settings before it sees `--help`.
+        for (clause, scope) in by_files {
+            if self.recorder.call_of(&call.effect).is_some_and(|own| own.effects.contains(EffectKind::Exec)) {
                 break;
             }
-            let own = self.recorder.call_of(&call.effect);
-            if clause.runs_code_by_a_file() && own.is_some_and(|own| own.effects.contains(EffectKind::Exec)) {
-                continue;
-            }
-            let Applies { truth, file } = self.applies(call, clause, scope);
-            if truth == Truth::No {
-                continue;
-            }
-            let mut effect = self.finding_for(call, clause, scope).certain_if(truth.is_certain());
-            if let (Some(file), Action::Does { value: None, .. }) = (file, &clause.action) {
-                effect.target = Target::Because(file);
-            }
-            // Whoever allowed the command did not allow the code that some file names.
-            if clause.runs_code_by_a_file() {
-                effect.cause = Cause::Lacking;
-            }
-            match &clause.action {
-                Action::MayRun(words) => self.may_run(call, words, scope),
-                Action::MeansCommand(words) => self.mean_command(call, effect, words, scope),
-                Action::Does { kind, manner, value, destination } => {
-                    self.does(
-                        call,
-                        Finding {
-                            kind: *kind,
-                            never_shown: *kind == EffectKind::Read && is_never_shown(reading, scope),
-                            ..effect
-                        },
-                        *manner,
-                        value.as_ref(),
-                        destination.as_deref(),
-                        scope,
-                    );
-                }
-                Action::Irreversible { kind, paths, consequence } => {
-                    let finding = Finding { kind: *kind, ..effect }.on(Target::Consequence(consequence));
-                    self.does_irreversibly(call, finding, clause, paths.as_ref(), scope);
-                }
-                Action::Scans { language, value } => self.scan(call, effect, *language, value, scope),
-                Action::Runs(runs) => {
-                    if let Some(printed) = self.run_wrapped(call, effect, runs, scope) {
-                        output = Some(output.map_or(printed, |other| other.or(printed, self.arena)));
-                    }
-                }
-                // `has_effects` lists those that are left.
-                _ => {}
-            }
+            self.apply_clause(call, clause, scope);
         }
         if !stops {
             self.note_same_command(call);
@@ -141,6 +101,58 @@ impl<'a> Analyzer<'a> {
         };
         self.state.folders = folders;
         output
+    }
+
+    /// Records the clause's effects, and returns what the command prints that it runs.
+    fn apply_clause(
+        &mut self,
+        call: &mut Invocation<'a>,
+        clause: &'a Clause,
+        scope: Scope,
+    ) -> Option<Stream<'a>> {
+        let reading = call.reading;
+        if !self.spend(reading.values.len() / 32, call.effect.span) {
+            return None;
+        }
+        let Applies { truth, file } = self.applies(call, clause, scope);
+        if truth == Truth::No {
+            return None;
+        }
+        let mut effect = self.finding_for(call, clause, scope).certain_if(truth.is_certain());
+        if let (Some(file), Action::Does { value: None, .. }) = (file, &clause.action) {
+            effect.target = Target::Because(file);
+        }
+        // Whoever allowed the command did not allow the code that some file names.
+        if clause.runs_code_by_a_file() {
+            effect.cause = Cause::Lacking;
+        }
+        match &clause.action {
+            Action::MayRun(words) => self.may_run(call, words, scope),
+            Action::MeansCommand(words) => self.mean_command(call, effect, words, scope),
+            Action::Does { kind, manner, value, destination } => {
+                self.does(
+                    call,
+                    Finding {
+                        kind: *kind,
+                        never_shown: *kind == EffectKind::Read && is_never_shown(reading, scope),
+                        ..effect
+                    },
+                    *manner,
+                    value.as_ref(),
+                    destination.as_deref(),
+                    scope,
+                );
+            }
+            Action::Irreversible { kind, paths, consequence } => {
+                let finding = Finding { kind: *kind, ..effect }.on(Target::Consequence(consequence));
+                self.does_irreversibly(call, finding, clause, paths.as_ref(), scope);
+            }
+            Action::Scans { language, value } => self.scan(call, effect, *language, value, scope),
+            Action::Runs(runs) => return self.run_wrapped(call, effect, runs, scope),
+            // `has_effects` lists those that are left.
+            _ => {}
+        }
+        None
     }
 
     /// The call's finding, blamed on the options that bring the clause about.
@@ -298,6 +310,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Lets `deny` and `ask` rules see the call with these words in place of its program and subcommands.
+    #[cold]
     fn mean_command(&mut self, call: &Invocation<'a>, effect: Finding<'a>, words: &'a Value, scope: Scope) {
         let Some(args) = self.recorder.call_of(&effect).map(|own| own.args) else { return };
         if self.scope().is_guess() {
