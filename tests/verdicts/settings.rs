@@ -6,6 +6,7 @@ const TOOL: &str = r#"
 fence "~/.ssh", "./secrets", "**/.env"
 command tool {
     flag --wide
+    flag --help stops
     operands <path>... does read path
     does exec when "tool.toml" near path holds "plugin=*"
     does write "tool.lock" unless "tool.lock" near "." exists
@@ -46,11 +47,37 @@ fn a_later_write_counts_where_it_may_come_first() {
         "{ sleep 1; tool; } & echo x > FILE",
         "{ sleep 1; tool; } | tee FILE",
         "echo x > >(sleep 1; tool); echo x > FILE",
+        ": <(sleep 1; tool); echo x > FILE",
+        "exec 3< <(sleep 1; tool); echo x > FILE",
     ] {
         home.asks("default", &[&line.replace("FILE", "tool.toml")]);
         home.allows("default", &[&line.replace("FILE", "notes.txt")]);
     }
-    home.allows("default", &["tool; echo x > tool.toml"]);
+    home.allows("default", &["tool; echo x > tool.toml", "tool; echo x | tee tool.toml"]);
+}
+
+#[test]
+fn settings_that_run_code_count_in_a_call_that_stops() {
+    let home = Home::new(TOOL);
+    home.allows("plan", &["tool --help"]).write("project/tool.toml", "plugin = 'x'\n");
+    home.denies("plan", &["tool --help"]);
+    let home = Home::new("");
+    home.allows("plan", &["npm --version"]).write("project/.npmrc", "onload-script=./a.js\n");
+    home.denies("plan", &["npm --version"]);
+}
+
+#[test]
+fn without_a_file_system_only_the_line_makes_a_file() {
+    let policy = tollgate::Policy::compile(&format!("{TOOL}allow write \"./\"\n")).unwrap();
+    let context = tollgate::Context::new("/home/dev/project").with_home("/home/dev").without_file_system();
+    let runs_code = |line: &str| {
+        let verdict = policy.decide(&tollgate::Request::command(line), &context);
+        verdict.rulings().any(|ruling| ruling.effect() == Some(tollgate::EffectKind::Exec))
+    };
+    assert!(!runs_code("git status") && !runs_code("touch notes.txt; git status"));
+    for line in ["touch HEAD objects; git status", "git status & touch HEAD objects", "cd $D && git status"] {
+        assert!(runs_code(line), "{line}");
+    }
 }
 
 #[test]

@@ -127,9 +127,8 @@ impl<'a> Analyzer<'a> {
 
     /// `<(…)`, or `>(…)` if it `is_output`.
     fn substitute_process(&mut self, list: &'a [Chain<'a>], is_output: bool, span: Span) {
-        if is_output {
-            self.disk_changes.note_background_job();
-        }
+        // Nothing waits for it, so it may outlast its command.
+        self.disk_changes.note_background_job();
         let stdin = if is_output { Some(Stream::Unknown) } else { self.input_of_substitution(span) };
 
         let printed = self.within(Construct::ProcessSubstitution, |this| {
