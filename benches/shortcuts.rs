@@ -83,6 +83,10 @@ fn searching() {
         |it| search::precedes_dot_or_slash(it, b'/'),
         |it| it.contains("/.") || it.contains("//"),
     );
+    compare("has_odd_pair", words, search::has_odd_pair, |it| {
+        it.contains("..") || it.contains("./") || it.contains("//")
+    });
+    compare("split_at_first", words, |it| search::split_at_first(it, b'/'), |it| it.split_once('/'));
     compare("split_at_last", words, |it| search::split_at_last(it, b'/'), |it| it.rsplit_once('/'));
     compare("split_around", words, |it| search::split_around(it, "{}"), |it| it.split_once("{}"));
 }

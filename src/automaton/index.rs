@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use super::lazy_list::number_at;
 
-const SPARSE_BUCKETS: usize = 2048;
+const SPARSE_BUCKETS: usize = 16_384;
 
 /// A hash that grows piece by piece, so that all prefixes of a path cost one pass. It is FNV-1a, and
 /// part of the artifact format.
@@ -96,20 +96,14 @@ impl Index {
         let pairs = self.encoded.get((self.buckets + 2) * 4..).unwrap_or_default().as_chunks::<8>().0;
         let hash_of = |pair: &[u8; 8]| u64::from_le_bytes(*pair) as u32;
         let pairs = pairs.get(bucket).unwrap_or_default();
-        match pairs {
-            [only] => {
-                if hash_of(only) == hash {
-                    pairs
-                } else {
-                    &[]
-                }
+        // A bucket seldom holds two hashes, however many ids there are under one.
+        match (pairs.first().map(hash_of), pairs.last().map(hash_of)) {
+            (Some(first), Some(last)) if hash < first || hash > last => &[],
+            (first, last) if first == last => pairs,
+            _ => {
+                let start = pairs.partition_point(|pair| hash_of(pair) < hash);
+                pairs.get(start..pairs.partition_point(|pair| hash_of(pair) <= hash)).unwrap_or_default()
             }
-            _ => pairs
-                .get(
-                    pairs.partition_point(|pair| hash_of(pair) < hash)
-                        ..pairs.partition_point(|pair| hash_of(pair) <= hash),
-                )
-                .unwrap_or_default(),
         }
     }
 }

@@ -275,7 +275,12 @@ impl Layer {
 
     #[inline]
     pub fn table(&self, name: &str) -> Option<&Table> {
-        self.index.get(TABLE.with(name)).filter_map(|id| self.tables.get(id)).find(|table| table.name == name)
+        // Inlined, the key of a constant name is worked out by the compiler.
+        self.table_under(TABLE.with(name), name)
+    }
+
+    fn table_under(&self, key: Key, name: &str) -> Option<&Table> {
+        self.index.get(key).filter_map(|id| self.tables.get(id)).find(|table| table.name == name)
     }
 
     #[cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "the build script's compiler uses it"))]

@@ -58,9 +58,13 @@ impl Layer {
     }
 
     /// Whether a `deny` or `ask` rule could be about this program.
+    #[inline]
     pub fn restricts_program(&self, program: &str) -> bool {
-        self.rules_in(Group::RUN_RESTRICTIONS)
-            .is_some_and(|rules| self.has_key(rules.group.name(program)) || rules.has_pattern_for(program))
+        let group = Group::RUN_RESTRICTIONS;
+        self.rules_in(group).is_some_and(|rules| {
+            self.has_key(group.name(program))
+                || (self.summary.may_have_general(group) && rules.has_pattern_for(program))
+        })
     }
 
     /// Whether a `**/` restriction could be about one of the names in this path, which is in lower case.
@@ -199,8 +203,7 @@ impl<'l> RuleSet<'l> {
             _ => true,
         };
         let mut ids = self.layer.ids_under(self.group.general()).enumerate();
-        self.layer.summary.may_have_general(self.group)
-            && ids.any(|(count, id)| count >= MOST_COMPARED || is_about_it(id))
+        ids.any(|(count, id)| count >= MOST_COMPARED || is_about_it(id))
     }
 }
 
@@ -233,11 +236,11 @@ impl<'l> PathNode<'l> {
     }
 
     /// Visits the rules on the way along `path`. Most paths leave the index at their first name.
-    fn follow(mut self, mut path: &str, beneath: bool, visit: &mut Visit<'_>) -> ControlFlow<()> {
+    pub fn follow(mut self, mut path: &str, beneath: bool, visit: &mut Visit<'_>) -> ControlFlow<()> {
         self.rules().try_for_each(&mut *visit)?;
         while !path.is_empty() && self.has_children() {
             let name;
-            (name, path) = path.split_once('/').unwrap_or((path, ""));
+            (name, path) = search::split_at_first(path, b'/').unwrap_or((path, ""));
             if !name.is_empty() {
                 self = self.child(name);
                 self.rules().try_for_each(&mut *visit)?;
@@ -253,7 +256,7 @@ impl<'l> PathNode<'l> {
 /// The text after each dot.
 fn suffixes(mut text: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        (_, text) = search::split_around(text, ".")?;
+        (_, text) = search::split_at_first(text, b'.')?;
         Some(text)
     })
 }

@@ -47,7 +47,7 @@ impl<'l, L: Borrow<Layer>> Names<'l, L> {
 
     /// The same without the layers. An extension of a program that has no spec is left out.
     pub fn specs(&self, word: &str) -> Specs<'l> {
-        in_order(self.specs_by_layer(word).map(|(_, program)| program))
+        in_order(self.specs_by_layer(word).map(|(_, program)| program).collect())
     }
 
     /// The program spelled `word`, if it has a spec.
@@ -57,9 +57,10 @@ impl<'l, L: Borrow<Layer>> Names<'l, L> {
 }
 
 /// The programs with the spec first; none if they are all extensions.
-pub fn in_order<'l>(programs: impl IntoIterator<Item = &'l Program>) -> Specs<'l> {
-    let mut specs: Specs<'l> = programs.into_iter().collect();
+#[inline]
+pub fn in_order(mut specs: Specs<'_>) -> Specs<'_> {
     match specs.iter().position(|program| !program.extends) {
+        Some(0) => {}
         Some(first) => specs.get_mut(..=first).unwrap_or_default().rotate_right(1),
         None => specs.clear(),
     }

@@ -12,7 +12,7 @@ pub const MOST_OPTIONS: usize = 512;
 type Found<'a> = (&'a Opt, Frame<'a>);
 
 fn name_and_value(word: &str) -> (&str, Option<&str>) {
-    word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)))
+    search::split_at_first(word, b'=').map_or((word, None), |(name, value)| (name, Some(value)))
 }
 
 impl<'a> Stepper<'_, 'a> {
@@ -103,6 +103,7 @@ impl<'a> Stepper<'_, 'a> {
         found.inspect(|(found, value)| self.accept(*found, arg, *value, certain)).is_some()
     }
 
+    #[cold]
     fn undeclared_long(&mut self, arg: Arg<'a>, certain: bool) {
         let (name, value) = name_and_value(arg.text.encoded());
         if !Partial::new(name).is_known() {
@@ -262,6 +263,7 @@ impl<'a> Stepper<'_, 'a> {
 
     /// Reads a number that is not known as each option that it may be if it is negative. Returns whether
     /// there is any.
+    #[cold]
     pub(super) fn negative_number(&mut self, arg: Arg<'a>) -> bool {
         let spellings = ["-NUM", "-0", "-1", "-2", "-3", "-4", "-5", "-6", "-7", "-8", "-9"];
         let mut has_any = false;
@@ -281,6 +283,7 @@ impl<'a> Stepper<'_, 'a> {
     }
 
     /// `tar cf x`: each letter's value is one of the following words.
+    #[cold]
     fn bare_bundle(&mut self, arg: Arg<'a>) {
         for letter in arg.text.encoded().chars().take(MOST_OPTIONS + 1) {
             match self.find(letter.encode_utf8(&mut [0; 4])).or_else(|| self.find_letter(letter)) {

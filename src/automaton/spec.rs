@@ -357,7 +357,7 @@ impl State {
         let options = self.tokens.patterns.iter().filter_map(|index| self.options.get(*index));
         options
             .flat_map(|option| option.spellings.iter().map(move |spelling| (option, spelling.as_str())))
-            .filter(|(_, spelling)| spelling.contains('*') && wildcard::matches(spelling, word))
+            .filter(|(_, spelling)| wildcard::matches(spelling, word) && spelling.contains('*'))
             .max_by_key(|(_, spelling)| spelling.len())
     }
 

@@ -105,6 +105,7 @@ impl<'a> Stepper<'_, 'a> {
         self.reading.lacking.get_or_insert(arg);
     }
 
+    #[cold]
     pub(super) fn hide(&mut self, arg: Arg<'a>) {
         self.reading.hidden.get_or_insert(arg);
         self.reading.lost |= self.awaits_subcommand();

@@ -80,7 +80,7 @@ impl<'a> Specs<'a> {
         }
         let earlier = Names::new(self.input.earlier).specs(word);
         let own = self.indices.get(word).into_iter().flatten().filter_map(|index| self.programs.get(*index));
-        let start = Command::start(in_order(earlier.into_iter().chain(own)))?;
+        let start = Command::start(in_order(earlier.into_iter().chain(own).collect()))?;
         let name = start.program_names().iter().find(|name| name.word == word)?;
         Some((&name.name, start))
     }

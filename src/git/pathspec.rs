@@ -9,7 +9,6 @@ use crate::paths::{glob, lexical};
 pub struct Pathspec {
     /// It starts from the root of the work tree, not from the working directory.
     pub from_top: bool,
-    pub excludes: bool,
     /// The path up to the first name that has a wildcard.
     pub start: String,
     /// The rest, as a glob. It is empty if there is no wildcard.
@@ -34,12 +33,16 @@ impl Pathspec {
         let (start, rest) = pattern.split_at_checked(cut).unwrap_or(("", &pattern));
         Self {
             from_top: has("top"),
-            excludes: has("exclude"),
             start: start.to_owned(),
             rest: rest.to_owned(),
             by_component: has("glob"),
             is_exact: word.is_known() && magic.iter().all(is_known),
         }
+    }
+
+    /// Whether the word is one that leaves files out.
+    pub fn is_exclusion(word: Partial<'_>) -> bool {
+        split_magic(word.encoded()).0.contains(&"exclude")
     }
 
     /// Whether its wildcard part could lead out of `start`.
@@ -49,16 +52,17 @@ impl Pathspec {
 
     /// The glob for [`Self::may_match`], which takes in all that the shell or git could make of the word.
     pub fn widest_glob(&self) -> String {
+        if self.rest.is_empty() {
+            return holes!(STAR).to_owned();
+        }
         let rest = lexical::normalize_relative(&self.rest).to_lowercase();
         let widened = |c| if encoding::is_hole(c) && !encoding::is_glob_hole(c) { STAR } else { c };
         let rest: String = rest.chars().map(widened).collect();
         let any_folders = holes!(STAR, STAR, "/");
         // A class may hold capitals, so the case of a name cannot be folded for it.
-        if self.rest.is_empty() || rest.contains(encoding::CLASS) {
-            rest.split_once(encoding::CLASS).map_or("", |(start, _)| start).replace(any_folders, holes!(STAR))
-                + holes!(STAR)
-        } else {
-            rest.replace(any_folders, holes!(STAR))
+        match rest.split_once(encoding::CLASS) {
+            Some((start, _)) => start.replace(any_folders, holes!(STAR)) + holes!(STAR),
+            None => rest.replace(any_folders, holes!(STAR)),
         }
     }
 
@@ -115,7 +119,8 @@ mod tests {
             (":(icase)SECRETS/a", false, false, ""),
         ] {
             let pathspec = Pathspec::parse(word);
-            assert_eq!((pathspec.from_top, pathspec.excludes, &*pathspec.start), (from_top, excludes, start));
+            assert_eq!((pathspec.from_top, &*pathspec.start), (from_top, start));
+            assert_eq!(Pathspec::is_exclusion(word.into()), excludes);
         }
     }
 

@@ -1,5 +1,7 @@
 //! The files that a revision names, as gitrevisions(7) spells them.
 
+use crate::model::search;
+
 /// What a word names besides a commit.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Object<'w> {
@@ -11,6 +13,9 @@ pub enum Object<'w> {
 
 /// The objects that the word may name. A range names two.
 pub fn objects(word: &str) -> Vec<Object<'_>> {
+    if !search::precedes_dot_or_slash(word, b'.') {
+        return object(word).into_iter().collect();
+    }
     let ends = word.match_indices("..").take(8).flat_map(|(at, _)| {
         let second = word.get(at + 2..).unwrap_or_default();
         [word.get(..at).unwrap_or_default(), second, second.strip_prefix('.').unwrap_or_default()]
@@ -44,8 +49,8 @@ fn object(word: &str) -> Option<Object<'_>> {
         }
     }
     // `git describe` writes a hash after `-g`.
-    let name = word.split("^{").next()?;
-    let hash = name.rsplit_once("-g").map_or(name, |(_, hash)| hash);
+    let name = search::split_around(word, "^{").map_or(word, |(name, _)| name);
+    let hash = search::split_at_last(name, b'-').and_then(|(_, last)| last.strip_prefix('g')).unwrap_or(name);
     (hash.len() >= 4 && hash.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(Object::Hash(hash))
 }
 

@@ -4,6 +4,7 @@ use crate::model::{Partial, encoding, search};
 
 const LONGEST_PATH: usize = 4096;
 
+#[inline]
 fn ends_token(c: char) -> bool {
     let is_bracket = matches!(c, '(' | ')' | '[' | ']' | '{' | '}' | '<' | '>');
     is_bracket || matches!(c, '"' | '\'' | '`' | ',' | ';' | ':' | '|' | '&' | '=' | '@') || c.is_whitespace()
@@ -40,7 +41,7 @@ pub fn named_paths<'t>(text: &'t str, mut visit: impl FnMut(&'t str) -> bool) {
     };
     let is_short_option = text.starts_with('-') && !text.starts_with("--");
     let values = [
-        text.split_once('=').map(|(_, value)| value.trim_start_matches('@')),
+        search::split_at_first(text, b'=').map(|(_, value)| value.trim_start_matches('@')),
         text.strip_prefix('@'),
         text.get(2..).filter(|_| is_short_option),
     ];

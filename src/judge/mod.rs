@@ -27,6 +27,7 @@ mod run_grant;
 mod run_words;
 mod runs;
 mod secrets;
+mod sieve;
 mod suggestion;
 mod surroundings;
 mod surveys;

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::paths::{Scope, known_folder, paths_of, respelled};
 use super::placement::settles_doubt;
 use super::rules::{RuleId, Rules, Strictest, stop_if};
+use super::sieve::Sieve;
 use super::surroundings::Aliases;
 use crate::automaton::Group;
 use crate::automaton::{Rule, RuleSet, Subject, Visit};
@@ -104,6 +105,7 @@ impl Rules<'_> {
             loader: if let Touch::LoadedBy(program) = touch { Some(program) } else { None },
             named_only: touch == Touch::NamedInCode,
             aliases: self.surroundings.aliases(group, by_tool),
+            sieve: self.surroundings.sieve(group, by_tool),
             missing_roots: self.is_about_workspace(group) && self.surroundings.other_roots().is_incomplete,
             found: Restriction::default(),
         };
@@ -168,6 +170,7 @@ struct Restricting<'r, 'a> {
     loader: Option<&'r str>,
     named_only: bool,
     aliases: &'r Aliases,
+    sieve: Option<&'r Sieve>,
     /// Whether `./` may stand for folders that were not found.
     missing_roots: bool,
     found: Restriction,
@@ -290,6 +293,16 @@ impl Restricting<'_, '_> {
         }
         ControlFlow::Continue(())
     }
+
+    fn passes_sieve(&self, path: &str, beneath: bool) -> bool {
+        let passes =
+            self.sieve.is_some_and(|sieve| sieve.passes(&self.rules.surroundings.layers, path, beneath));
+        // Every test holds the sieve to the full comparison.
+        debug_assert!(
+            !passes || self.matches_any(path, beneath, &mut |_, _, _| ControlFlow::Break(())).is_continue()
+        );
+        passes
+    }
 }
 
 impl Watcher for Restricting<'_, '_> {
@@ -298,6 +311,7 @@ impl Watcher for Restricting<'_, '_> {
         // What is only a maybe cannot improve on a hit.
         if (extent != Extent::Certain && self.found.strictest.0.is_some())
             || (self.named_only && doubt.is_some_and(|doubt| doubt != Doubt::Budget))
+            || self.passes_sieve(path, doubt.is_some())
         {
             return ControlFlow::Continue(());
         }

@@ -12,8 +12,8 @@ use crate::model::wildcard;
 /// Whether the program with exactly these subcommands is one of the `RUNNERS`.
 pub fn is_runner(names: &Names<'_, Arc<Layer>>, command: &[impl Borrow<str>]) -> bool {
     let words = || command.iter().map(Borrow::borrow);
-    let program = words().next().unwrap_or_default();
-    let is_it = |entry: &String| entry.starts_with(program) && entry.split(' ').eq(words());
+    let initial = words().next().and_then(|program: &str| program.bytes().next());
+    let is_it = |entry: &String| entry.bytes().next() == initial && entry.split(' ').eq(words());
     names.built_in_table("RUNNERS").is_some_and(|table| table.iter().any(is_it))
 }
 
@@ -34,12 +34,14 @@ impl<'a> Effect<'a, '_> {
         let wrapper = call.wrapper.and_then(|index| self.calls.get(index.get()));
         let words = if let Some(runner) = wrapper.and_then(as_runner) {
             [runner, wrapped_words(rules, call)?].concat()
-        } else if let Some(runner) = as_runner(call) {
-            let wrapped = self.calls.iter().find(|other| other.wrapper == self.finding.call);
-            let task = wrapped.map_or_else(|| script_of(call), |wrapped| wrapped_words(rules, wrapped));
-            [runner, task.unwrap_or_default()].concat()
         } else {
-            command_of(call)?
+            let mut command = command_of(call)?;
+            if is_runner(&names, &command) {
+                let wrapped = self.calls.iter().find(|other| other.wrapper == self.finding.call);
+                let task = wrapped.map_or_else(|| script_of(call), |wrapped| wrapped_words(rules, wrapped));
+                command.extend(task.unwrap_or_default());
+            }
+            command
         };
         Some(words.into_iter().map(str::to_owned).collect())
     }

@@ -7,6 +7,7 @@ use super::link_search::{LinkSearch, Listings};
 use super::moved::Variables;
 use super::roots::{OtherRoots, Root};
 use super::rules::{Layers, has_anchor};
+use super::sieve::Sieve;
 use crate::automaton::Group;
 use crate::model::EffectKind;
 use crate::paths::{Anchor, Case, Disk, FileKind, FileSystem, Link, MOST_WAITING, lexical, normal_form};
@@ -43,6 +44,8 @@ pub struct Surroundings {
     listings: Listings,
     /// For reads, for the writes of file tools, and for all other changes.
     aliases: [OnceLock<Aliases>; 3],
+    /// For those three, with deletions and the names in unseen code apart.
+    sieves: [OnceLock<Sieve>; 5],
     /// See [`Self::names_to_look_up`].
     is_workspace_unnamed: OnceLock<bool>,
 }
@@ -80,6 +83,7 @@ impl Surroundings {
             other_roots: OnceLock::new(),
             listings: Listings::default(),
             aliases: Default::default(),
+            sieves: Default::default(),
             is_workspace_unnamed: OnceLock::new(),
         }
     }
@@ -155,6 +159,20 @@ impl Surroundings {
             aliases.is_incomplete |= self.waited() >= MOST_WAITING;
             aliases
         })
+    }
+
+    /// What tells the paths that no rule of `group` is about.
+    pub(super) fn sieve(&self, group: Group, by_tool: bool) -> Option<&Sieve> {
+        let [reads, edits, writes, deletions, names] = &self.sieves;
+        let cell = match group {
+            Group::NAMED_IN_CODE => names,
+            _ if group == Group::restrictions(EffectKind::Read) => reads,
+            _ if group == Group::restrictions(EffectKind::Delete) => deletions,
+            _ if group != Group::restrictions(EffectKind::Write) => return None,
+            _ if by_tool => edits,
+            _ => writes,
+        };
+        Some(cell.get_or_init(|| Sieve::new(self, group, self.aliases(group, by_tool))))
     }
 
     fn find_links(&self, group: Group, aliases: &mut Aliases) {

@@ -63,16 +63,42 @@ pub fn is_small_ascii(text: &str) -> bool {
 /// Whether `mark` stands right before a dot or slash.
 #[inline]
 pub fn precedes_dot_or_slash(text: &str, mark: u8) -> bool {
-    // A dot and a slash differ only in their last bit.
-    let marks = |(firsts, seconds): (Eight, Eight)| {
-        zeros((firsts ^ repeated(mark)) | ((seconds | ONES) ^ repeated(b'/')))
-    };
+    any_pair_marked(text, |(firsts, seconds)| {
+        zeros((firsts ^ repeated(mark)) | neither_dot_nor_slash(seconds))
+    })
+}
+
+/// Whether the text holds `..`, `./` or `//`.
+#[inline]
+pub fn has_odd_pair(text: &str) -> bool {
+    any_pair_marked(text, |(firsts, seconds)| {
+        zeros((firsts ^ repeated(b'.')) | neither_dot_nor_slash(seconds))
+            | zeros((firsts ^ repeated(b'/')) | (seconds ^ repeated(b'/')))
+    })
+}
+
+/// Zero for each dot and slash, which differ only in their last bit.
+#[inline]
+fn neither_dot_nor_slash(eight: Eight) -> Eight {
+    (eight | ONES) ^ repeated(b'/')
+}
+
+/// `marks` is given bytes, and those that follow them.
+#[inline]
+fn any_pair_marked(text: &str, marks: impl Fn((Eight, Eight)) -> Eight) -> bool {
     let bytes = text.as_bytes();
     let (Some((_, firsts)), Some((_, seconds))) = (bytes.split_last(), bytes.split_first()) else {
         return false;
     };
     let Some(last) = last_eight(firsts).zip(last_eight(seconds)) else { return false };
     eights(firsts).zip(eights(seconds)).fold(marks(last), |all, pair| all | marks(pair)) & TOPS != 0
+}
+
+/// `str::split_once` at an ASCII mark.
+#[inline]
+pub fn split_at_first(text: &str, mark: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == mark)?;
+    Some((text.get(..at)?, text.get(at + 1..)?))
 }
 
 /// `str::rsplit_once` at an ASCII mark.
@@ -128,7 +154,18 @@ mod tests {
     #[test]
     fn splits_are_those_of_the_standard_library() {
         for text in ["", "=", "é=ü=日", "none"] {
+            assert_eq!(split_at_first(text, b'='), text.split_once('='));
             assert_eq!(split_at_last(text, b'='), text.rsplit_once('='));
+        }
+    }
+
+    #[test]
+    fn odd_pairs_are_found_at_every_place() {
+        for (pair, is_odd) in [("..", true), ("./", true), ("//", true), ("/.", false), (".0", false)] {
+            for (before, after) in (0..20).flat_map(|before| (0..20).map(move |after| (before, after))) {
+                let text = format!("{}{pair}{}", "a".repeat(before), "z".repeat(after));
+                assert_eq!(has_odd_pair(&text), is_odd, "{text}");
+            }
         }
     }
 }

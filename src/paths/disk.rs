@@ -198,6 +198,9 @@ impl<'a> Disk<'a> {
     /// Follows `..` and links in a known, absolute path.
     pub fn resolve(&self, path: &str) -> Result<Resolved, Doubt> {
         if !self.is_present() {
+            if lexical::is_normal(path) && !Self::may_depend_on_process(path) {
+                return Ok(Resolved { path: path.to_owned(), kind: None });
+            }
             return self.resolve_anew(path);
         }
         let latest = match self.latest.take() {

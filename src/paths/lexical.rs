@@ -32,12 +32,8 @@ pub fn normalize_relative(path: &str) -> String {
 }
 
 /// A name such as `a..b` makes it say no, which only costs a copy.
-fn is_normal(path: &str) -> bool {
-    let has_odd_name =
-        || path.ends_with("/.") || search::precedes_dot_or_slash(path, b'.') || path.contains("//");
-    path.starts_with('/')
-        && !path.ends_with('/')
-        && !(search::precedes_dot_or_slash(path, b'/') && has_odd_name())
+pub fn is_normal(path: &str) -> bool {
+    path.starts_with('/') && !path.ends_with('/') && !path.ends_with("/.") && !search::has_odd_pair(path)
 }
 
 /// The path's components, empty ones too. It is `split('/')`, which is slow on short names.

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use bumpalo::Bump;
 
 /// Enough for nearly every request. An arena that grew is not kept, so each request starts alike.
-const BYTES: usize = 32 << 10;
+const BYTES: usize = 96 << 10;
 
 thread_local! {
     static SPARE: Cell<Option<Bump>> = const { Cell::new(None) };

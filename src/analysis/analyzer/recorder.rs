@@ -201,11 +201,13 @@ impl<'a> Analyzer<'a> {
         }
     }
 
+    #[cold]
     pub fn opaque(&mut self, span: Span, note: &'static str) {
         self.record(Finding::new(EffectKind::Opaque, span).noting(note));
     }
 
     /// Records syntax that is not followed, and what is wrong with it.
+    #[cold]
     pub fn unreadable(&mut self, span: Span, why: &'a str) {
         self.record(
             Finding::new(EffectKind::Opaque, span).on(Target::Name(why.into())).noting("cannot be read"),

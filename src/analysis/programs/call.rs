@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::clauses::Invocation;
 use crate::analysis::shell::stream::Stream;
 use crate::analysis::{Analyzer, Call, CallIndex, Cause, Finding, Target};
-use crate::automaton::{self, Action, Arg, Layer, MOST_OPTIONS, Names, Reading, Specs, in_order};
+use crate::automaton::{self, Action, Arg, Layer, MOST_OPTIONS, Names, Program, Reading, Specs, in_order};
 use crate::model::{EffectKind, KindSet, Partial};
 use crate::paths::Reach;
 
@@ -15,6 +15,14 @@ const STEPS_OF_CALL: usize = 2;
 
 fn is_restricted(layers: &[Arc<Layer>], name: &str) -> bool {
     layers.iter().any(|layer| layer.restricts_program(name))
+}
+
+/// These layers' rules about a program keep the spec that they were written for, even if it gave way later.
+#[cold]
+fn spec_before_giving_way<'a>(layers: &'a [Arc<Layer>], word: &str) -> Specs<'a> {
+    let as_seen = layers.iter().take(1).flat_map(|built_in| built_in.programs_seen_by(word, layers.len()));
+    let is_named = |spec: &&Program| spec.name_of(word).is_some_and(|name| is_restricted(layers, name));
+    as_seen.map(|(_, spec)| spec).filter(is_named).collect()
 }
 
 /// The word without its folder, if that is one of programs such as `node_modules/.bin`.
@@ -29,21 +37,16 @@ impl<'a> Analyzer<'a> {
     /// The spec of the program spelled `word`, then its extensions.
     pub(super) fn spec_of(&mut self, word: &str) -> Specs<'a> {
         let layers = self.setting.layers.get(..self.setting.spec_layers).unwrap_or_default();
-        let mut specs = Specs::new();
-        // These layers' rules about a program keep the spec that they were written for, even if it gave way later.
-        if let Some(built_in) = layers.first().filter(|built_in| built_in.gave_way_after(layers.len())) {
-            let as_seen = built_in.programs_seen_by(word, layers.len()).map(|(_, spec)| spec);
-            specs.extend(
-                as_seen.filter(|spec| spec.name_of(word).is_some_and(|name| is_restricted(layers, name))),
-            );
-        }
+        let mut specs = match layers.first() {
+            Some(built_in) if built_in.gave_way_after(layers.len()) => spec_before_giving_way(layers, word),
+            _ => Specs::new(),
+        };
         let first_layer = usize::from(!specs.is_empty());
-        for (index, spec) in
-            Names::new(layers).specs_by_layer(word).filter(|(index, _)| *index >= first_layer)
-        {
+        let found = Names::new(layers).specs_by_layer(word).filter(|(index, _)| *index >= first_layer);
+        found.for_each(|(index, spec)| {
             self.recorder.use_layer(index);
             specs.push(spec);
-        }
+        });
         in_order(specs)
     }
 
@@ -128,27 +131,10 @@ impl<'a> Analyzer<'a> {
         };
         let mut trusted = folder.is_none_or(|folder| self.in_table("SYSTEM_FOLDERS", folder).is_certain());
         let mut units = self.spec_of(word);
-        // Where file names ignore case, `GIT` runs git; and a package runner takes `npm@12` for npm.
         if units.is_empty()
-            && (word.contains(|c: char| c.is_ascii_uppercase() || c == '@') || word.ends_with(".exe"))
+            && let Some((name, specs)) = self.under_other_name(folder, word)
         {
-            let unversioned = word.split('@').next().unwrap_or(word);
-            let lower = &*self.arena.alloc_str(unversioned.to_ascii_lowercase().trim_end_matches(".exe"));
-            units = self.spec_of(lower);
-            if !units.is_empty() || self.is_restricted(lower) {
-                (word, trusted) = (lower, false);
-            }
-        }
-        // Many scoped packages are called `cli`, so a spec may name one with its scope: `@changesets/cli`.
-        if let Some(scope) =
-            folder.and_then(Partial::known).filter(|it| units.is_empty() && it.starts_with('@'))
-        {
-            let name = word.split('@').next().unwrap_or(word);
-            let package = &*self.arena.alloc_str(&format!("{scope}/{name}"));
-            units = self.spec_of(package);
-            if !units.is_empty() {
-                word = package;
-            }
+            (word, units, trusted) = (name, specs, false);
         }
         let may_dash = std::cell::OnceCell::new();
         let piped = self.state.stdin != Stream::Inherited;
@@ -214,6 +200,38 @@ impl<'a> Analyzer<'a> {
             reading.filter(|reading| trusted && reading.lacking.is_none() && reading.hidden.is_none());
         self.consume_stdin(whole.filter(|_| !has_unseen_code));
         whole.map(|_| output)
+    }
+
+    /// The program that a word without a spec may still start, and its spec.
+    #[cold]
+    fn under_other_name(
+        &mut self,
+        folder: Option<Partial<'a>>,
+        mut word: &'a str,
+    ) -> Option<(&'a str, Specs<'a>)> {
+        let mut found = None;
+        // Where file names ignore case, `GIT` runs git; and a package runner takes `npm@12` for npm.
+        if word.contains(|c: char| c.is_ascii_uppercase() || c == '@') || word.ends_with(".exe") {
+            let unversioned = word.split('@').next().unwrap_or(word);
+            let lower = &*self.arena.alloc_str(unversioned.to_ascii_lowercase().trim_end_matches(".exe"));
+            let specs = self.spec_of(lower);
+            if !specs.is_empty() {
+                return Some((lower, specs));
+            }
+            if self.is_restricted(lower) {
+                (word, found) = (lower, Some((lower, specs)));
+            }
+        }
+        // Many scoped packages are called `cli`, so a spec may name one with its scope: `@changesets/cli`.
+        if let Some(scope) = folder.and_then(Partial::known).filter(|folder| folder.starts_with('@')) {
+            let name = word.split('@').next().unwrap_or(word);
+            let package = &*self.arena.alloc_str(&format!("{scope}/{name}"));
+            let specs = self.spec_of(package);
+            if !specs.is_empty() {
+                return Some((package, specs));
+            }
+        }
+        found
     }
 
     /// An option's value may be no word at all, and the option then takes the next. Returns the call's words

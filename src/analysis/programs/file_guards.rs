@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use super::clauses::Invocation;
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, CallIndex, List, Target};
-use crate::automaton::{Clause, Condition, Guard, Scope, Source, Value};
+use crate::automaton::{Clause, Condition, Guard, Scope, Source, Step, Value};
 use crate::model::{EffectKind, Partial, Truth, encoding, search, wildcard};
 use crate::paths::{Disk, Extent, FileKind, Place, Reach, Watcher, glob, lexical, survey};
 
@@ -133,7 +133,8 @@ impl<'a> Analyzer<'a> {
         question: Question<'_>,
     ) -> (Truth, Option<Partial<'a>>) {
         let mut best = (Truth::No, None);
-        if matches!(question, Question::Holds(patterns) if patterns.written.is_empty()) {
+        let asks_nothing = matches!(question, Question::Holds(patterns) if patterns.written.is_empty());
+        if asks_nothing || self.cannot_be_there(call, files) {
             return best;
         }
         for value in self.values(call.reading, files, scope) {
@@ -143,7 +144,7 @@ impl<'a> Analyzer<'a> {
                 if !self.spend(1 + self.recorder.findings().len() / 64, call.effect.span) {
                     return (Truth::Maybe, None);
                 }
-                self.races.note_look(path, call.effect.call);
+                self.note_look(path, call.effect.call);
                 let on_disk = question.ask(path, self.setting.disk);
                 let is_stale = |kind| self.may_have_changed(path, kind, call.effect.call);
                 let truth = match (on_disk, question) {
@@ -168,6 +169,32 @@ impl<'a> Analyzer<'a> {
             }
         }
         best
+    }
+
+    /// Whether the files are absent without a look at each. Where there is no file system, one that a spec names
+    /// in a known folder is there only if the line writes it.
+    fn cannot_be_there(&self, call: &Invocation<'a>, files: &Value) -> bool {
+        let is_plain_name = |text: &String| {
+            text.is_ascii()
+                && !text.starts_with(['/', '~'])
+                && !search::has_any_of(text, *b"<*")
+                && !lexical::climbs(text)
+        };
+        let is_plain = |source: &Source| match source {
+            Source::Text(texts) => texts.iter().all(is_plain_name),
+            Source::Slots(_) => false,
+        };
+        let is_ordinary = |folder: &Partial<'_>| {
+            folder.known().is_some_and(|it| {
+                lexical::is_normal(it) && !it.starts_with("/proc") && !it.starts_with("/dev")
+            })
+        };
+        !self.setting.disk.is_present()
+            && !self.may_precede_earlier_commands()
+            && is_plain(&files.source)
+            && files.steps.iter().all(|step| matches!(step, Step::Near(starts) if is_plain(starts)))
+            && self.state.folders.iter().all(is_ordinary)
+            && self.changes(EffectKind::Write, call.effect.call).next().is_none()
     }
 
     /// Where the line has had this effect so far, apart from the call `own`.
@@ -204,7 +231,7 @@ impl<'a> Analyzer<'a> {
         names: &[ClauseValue<'a>],
         starts: &[ClauseValue<'a>],
     ) -> List<'a, ClauseValue<'a>> {
-        let mut folders = self.list([]);
+        let mut folders = List::with_capacity_in(4, self.arena);
         for start in starts.iter().map(|start| start.arg.text).chain([".".into()]) {
             for path in self.absolute(start) {
                 self.add_folders_around(path, &mut folders);
@@ -284,6 +311,10 @@ pub fn may_change(place: Place<'_>, file: Partial<'_>) -> bool {
 /// Whether the last name of `path` could be `name`.
 fn may_be_named(path: Partial<'_>, name: Partial<'_>) -> bool {
     let last = path.basename();
+    let is_plain = |text: Partial<'_>| text.encoded().is_ascii() && !text.surely_contains('*');
+    if is_plain(name) && is_plain(last) {
+        return name.encoded().eq_ignore_ascii_case(last.encoded());
+    }
     last.has_any() || wildcard::compare(&in_lower_case(name), &*in_lower_case(last)).is_possible()
 }
 

@@ -76,6 +76,7 @@ impl<'a> Analyzer<'a> {
 
     /// The value of an option that the spec lacks passes for an operand, and hides the subcommand after it. So
     /// the call may also be what is left without the operands before a subcommand's name.
+    #[cold]
     pub(super) fn guess_hidden_subcommand(&mut self, args: &'a [Arg<'a>], reading: &Reading<'a>) {
         let names_subcommand = |word: &str| {
             reading.frames.iter().filter(|frame| frame.depth == reading.depth()).any(|frame| {
@@ -110,6 +111,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A word that is not known may be the `--` after which the program takes a command.
+    #[cold]
     pub(super) fn guess_hidden_dashes(&mut self, args: &'a [Arg<'a>], reading: &Reading<'a>, word: Arg<'a>) {
         let takes_command = reading.lines.iter().any(|(line, _)| !line.after_dashes.is_empty())
             && reading
@@ -128,6 +130,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Of a guessed command only the losses count, so a word that hides which command it is counts as one.
+    #[cold]
     pub(super) fn doubt_guess(&mut self, word: Arg<'a>, call: Option<CallIndex>) {
         if self.scope().is_guess() {
             let finding =

@@ -69,10 +69,6 @@ impl<'a> Analyzer<'a> {
             }
             _ => {}
         }
-        let makes_name = value
-            .into_iter()
-            .flat_map(|value| &value.steps)
-            .any(|step| matches!(step, Step::As(frame) if frame.ends_with(RANDOM)));
         let Some(values) = value
             .map(|value| self.values(call.reading, value, scope))
             .filter(|values| (1..=32).contains(&values.len()))
@@ -116,10 +112,14 @@ impl<'a> Analyzer<'a> {
         }
         let is_one = values.iter().all(|value| value.certain && !value.arg.many)
             && !matches!(output, Output::Tree | Output::Entries);
+        let makes_name = || {
+            let mut steps = value.into_iter().flat_map(|value| &value.steps);
+            steps.any(|step| matches!(step, Step::As(frame) if frame.ends_with(RANDOM)))
+        };
         // A filter such as `grep -l` may leave a path out, and `realpath` fails beneath a missing folder.
         let is_printed = values.iter().all(|value| match output {
             // A program is taken not to fail to make a new name in a folder that is there.
-            Output::Path if makes_name && !value.is_literal => self.is_present(value.arg.text.dirname()),
+            Output::Path if !value.is_literal && makes_name() => self.is_present(value.arg.text.dirname()),
             Output::Path => value.is_literal,
             Output::Absolute => {
                 let folder = value.arg.text.dirname();

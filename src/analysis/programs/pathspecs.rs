@@ -18,13 +18,14 @@ impl<'a> Analyzer<'a> {
     /// Records the effect on the files that the values pick, as pathspecs of one call.
     pub fn touch_selected(&mut self, effect: Finding<'a>, values: &[ClauseValue<'a>], mut files: Files) {
         if files == Files::Untracked {
-            IGNORE_FILES.iter().for_each(|name| self.races.note_look(Partial::new(name), effect.call));
+            IGNORE_FILES.iter().for_each(|name| self.note_look(Partial::new(name), effect.call));
             if IGNORE_FILES.iter().any(|name| self.may_have_changed_name(name)) {
                 files = Files::Ignored;
             }
         }
-        let (exclusions, mut picking): (Vec<ClauseValue<'a>>, Vec<_>) =
-            values.iter().partition(|value| Pathspec::parse(value.arg.text).excludes);
+        let is_exclusion = |value: &ClauseValue<'a>| Pathspec::is_exclusion(value.arg.text);
+        let exclusions = self.list(values.iter().copied().filter(is_exclusion));
+        let mut picking = self.list(values.iter().copied().filter(|value| !is_exclusion(value)));
         if !exclusions.is_empty() && picking.iter().all(|value| value.arg.optional || !value.certain) {
             picking.push(ClauseValue::literal(":/"));
         }
@@ -138,7 +139,7 @@ impl<'a> Analyzer<'a> {
             let text = value.arg.text;
             let is_glob = (text.surely_contains('*') || text.has_glob()) && !text.surely_contains([':', '{']);
             let is_there = || !self.disk_changes.so_far().removed && self.is_present(text);
-            !reading.has_dashes && (is_glob || Pathspec::parse(text).excludes || is_there())
+            !reading.has_dashes && (is_glob || Pathspec::is_exclusion(text) || is_there())
         });
         values
     }

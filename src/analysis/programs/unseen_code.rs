@@ -110,6 +110,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// `git-push` may be `git push`.
+    #[cold]
     pub(super) fn guess_subcommand(&mut self, word: &'a str, args: &'a [Arg<'a>]) {
         if let (Some((program, command)), [first, rest @ ..]) = (word.split_once('-'), args)
             && !self.scope().is_guess()
@@ -123,6 +124,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// `./manage.py flush` may be `python3 manage.py flush`.
+    #[cold]
     pub(super) fn guess_interpreter(&mut self, args: &'a [Arg<'a>]) {
         let Some(script) = args.first().filter(|_| !self.scope().is_guess()) else { return };
         for interpreter in self.table("SCRIPT_INTERPRETERS").unwrap_or_default() {

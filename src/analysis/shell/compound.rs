@@ -38,6 +38,7 @@ impl<'a> Analyzer<'a> {
         self.ended(Stream::EMPTY)
     }
 
+    #[cold]
     fn run_coprocess(&mut self, name: Option<&'a Word<'a>>, body: &'a Command<'a>, span: Span) {
         let name = name.map_or("COPROC".into(), |name| self.expand_whole(name));
         self.disk_changes.note_background_job();

@@ -290,6 +290,7 @@ impl<'a> Analyzer<'a> {
         self.state.functions = self.list(others.chain([function])).into_bump_slice();
     }
 
+    #[cold]
     pub fn call_function(&mut self, function: Function<'a>, args: &'a [Arg<'a>]) -> Outcome<'a> {
         self.deferred.note_call(function);
         self.within(Construct::Function(function.source), |this| {

@@ -108,7 +108,7 @@ impl<'a> DiskChanges<'a> {
 }
 
 impl<'a> Analyzer<'a> {
-    fn may_precede_earlier_commands(&self) -> bool {
+    pub fn may_precede_earlier_commands(&self) -> bool {
         self.disk_changes.is_unordered() || self.scope().is_unordered()
     }
 

@@ -39,11 +39,15 @@ impl<'a> Analyzer<'a> {
         if text.surely_starts_with('/') || text.starts_with_any() {
             return SmallVec::from_slice(&[text]);
         }
-        let mut paths: SmallVec<_> =
-            self.state.folders.iter().map(|folder| self.beneath(*folder, text)).collect();
+        let mut paths = SmallVec::new();
+        for folder in self.state.folders {
+            paths.push(self.beneath(*folder, text));
+        }
         // A command that fails prints nothing.
         let rest = text.without_leading_tokens();
-        paths.extend(Some(rest).filter(|rest| rest.surely_starts_with('/')));
+        if rest.surely_starts_with('/') {
+            paths.push(rest);
+        }
         paths
     }
 
@@ -51,6 +55,8 @@ impl<'a> Analyzer<'a> {
         if name == "." {
             folder
         } else {
+            // A path that is normal from the start is not copied each time that it is compared.
+            let name = name.strip_prefix("./").filter(|rest| !rest.is_empty()).unwrap_or(name);
             self.concat(&[
                 folder.loosened(self.arena),
                 if folder.surely_ends_with('/') { Partial::EMPTY } else { "/".into() },

@@ -24,10 +24,6 @@ impl<'a> Races<'a> {
         Self { seen: List::new_in(arena), late: List::new_in(arena), foreseen: &[] }
     }
 
-    pub fn note_look(&mut self, file: Partial<'a>, call: Option<CallIndex>) {
-        self.seen.push((file, call));
-    }
-
     /// Where the line may have had this effect before any of its commands.
     pub fn foreseen(&self, kind: EffectKind) -> impl Iterator<Item = Place<'a>> {
         self.foreseen.iter().filter(move |(own, _)| *own == kind).map(|(_, place)| *place)
@@ -41,7 +37,15 @@ impl<'a> Races<'a> {
 }
 
 impl<'a> Analyzer<'a> {
+    /// Notes that the call looks at this file, if a later command of the line could change it first.
+    pub fn note_look(&mut self, file: Partial<'a>, call: Option<CallIndex>) {
+        if self.may_precede_earlier_commands() {
+            self.races.seen.push((file, call));
+        }
+    }
+
     /// Notes a change that may come before the commands that have been analysed.
+    #[cold]
     pub(super) fn note_race(&mut self, change: Finding<'a>, place: Place<'a>) {
         if self.scope().is_guess() || !self.spend(self.races.seen.len() / 16, change.span) {
             return;
