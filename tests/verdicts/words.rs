@@ -170,6 +170,25 @@ fn a_value_may_be_several_words_after_a_glob_or_a_read_to_nul() {
 }
 
 #[test]
+fn a_glob_without_a_match_may_match_where_its_variable_is_expanded() {
+    let home = Home::new("allow env x\nfence \"./secrets\"");
+    home.denies(
+        "plan",
+        &[
+            "for f in *.rs; do uniq src/$f; done",
+            "for f in main*; do uniq $f.rs; done",
+            "for f in *.rs; do (cd src && uniq $f); done",
+            "g() { cd src && uniq $1; }; g *.rs",
+            "echo src/*.rs; g() { uniq $1; }; for f in *.rs; do g \"src/$f\"; done",
+            "for f in *.txt; do echo secrets/$f; done",
+        ],
+    );
+    home.refuses("default", &["env x=*.md sh -c 'uniq $x'"]);
+    home.allows("plan", &["for f in src/*.rs; do uniq $f; done", "for f in *.rs; do uniq \"src/$f\"; done"]);
+    home.allows("plan", &["for f in *.rs *.md; do wc -l src/$f; basename $f; done"]);
+}
+
+#[test]
 fn shell_text_may_end_after_a_printed_number() {
     Home::new("")
         .denies("plan", &["eval git clean -f \"$(seq 2)\" -n"])

@@ -6,7 +6,7 @@ use crate::analysis::{Analyzer, Finding, List};
 use crate::automaton::Arg;
 use crate::bash::Part;
 use crate::model::encoding::{self, ANY, BREAK, holes};
-use crate::model::{EffectKind, Partial};
+use crate::model::{EffectKind, Partial, Span};
 use crate::paths::{Reach, glob};
 
 pub const BLANKS: [char; 4] = [' ', '\t', '\n', BREAK];
@@ -204,9 +204,29 @@ impl<'a> Analyzer<'a> {
         }
         if pieces.iter().any(|(text, live)| *live && text.surely_contains(['*', '?', '['])) {
             arg = self.glob(&pieces, arg);
+        } else if pieces.iter().any(|(text, live)| *live && text.has_glob()) && self.may_match_anew(arg.text)
+        {
+            self.list_folder(arg.text, arg.span);
+            self.note_names(arg.text);
+            arg.many = true;
         }
         if fields.done.last() != Some(&arg) || arg != Arg::anything(arg.span) {
             fields.done.push(arg);
+        }
+    }
+
+    /// A glob without a match stays as it is, so a variable may hold the pattern itself. Whether that could match
+    /// now that it is `text`, because it or the folder has changed.
+    fn may_match_anew(&self, text: Partial<'a>) -> bool {
+        !self.origins.is_only_glob(text, self.state.folders) || self.disk_changes.so_far().written
+    }
+
+    /// Records the listing that expanding the glob takes.
+    fn list_folder(&mut self, glob: Partial<'a>, span: Span) {
+        if let Some(folder) =
+            folder_of(glob).filter(|folder| !folder.starts_with('-') && !folder.contains(':'))
+        {
+            self.touch(Finding::new(EffectKind::Read, span), folder.into(), Reach::Names);
         }
     }
 
@@ -232,19 +252,19 @@ impl<'a> Analyzer<'a> {
         // Under zsh, `**/` goes down any number of folders.
         text = text.replace(holes!(STAR, STAR, "/"), holes!(STAR, DEEP, "/"));
         let text = Partial::new_in(&text, self.arena);
-        let folder = text
-            .known_prefix()
-            .rsplit_once('/')
-            .map(|(folder, _)| if folder.is_empty() { "/" } else { folder });
-        if let Some(folder) = folder.filter(|folder| !folder.starts_with('-') && !folder.contains(':')) {
-            self.touch(Finding::new(EffectKind::Read, literal.span), folder.into(), Reach::Names);
-        }
+        self.list_folder(text, literal.span);
         // A URL with a `?` is the usual case: it matches nothing, and so stays as it is.
-        if folder.is_some_and(|folder| !text.surely_contains(encoding::STAR) && self.is_absent(folder.into()))
+        if !text.surely_contains(encoding::STAR)
+            && folder_of(text).is_some_and(|it| self.is_absent(it.into()))
         {
             return literal;
         }
         self.note_names(text);
         Arg { text, many: true, ..literal }
     }
+}
+
+/// The folder in which the glob's first wildcard lies, if it names one.
+fn folder_of(glob: Partial<'_>) -> Option<&str> {
+    glob.known_prefix().rsplit_once('/').map(|(folder, _)| if folder.is_empty() { "/" } else { folder })
 }
