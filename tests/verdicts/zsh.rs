@@ -67,6 +67,8 @@ const READ_FENCED: &[&str] = &[
     "grep -e $BASHPID -e .env",
     "grep -e {a} </dev/null -e .env",
     "d=$HOME; export f=~\"d\"/.ssh/id_rsa; cat $f",
+    "builtin export f=~''/.s; cat ${f}sh/id_rsa",
+    "e=export; $e f=a:~''/.s; cat ${f#a:}sh/id_rsa",
     "set $((-4)); cat *nv",
     "f=v; cat ${f///.en}",
     "f=.env; time f=x; cat $f",

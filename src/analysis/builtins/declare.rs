@@ -67,7 +67,8 @@ impl<'a> Analyzer<'a> {
             let old = self.state.variable(name);
             let mut held = value.map(|value| {
                 // Behind `command` the word is a glob, and if nothing matches, the value is still one.
-                let own = if arg.many { Held::Unknown } else { self.one(value) };
+                let is_unknown = arg.many || self.may_expand_declared_in_zsh(value, arg.span);
+                let own = if is_unknown { Held::Unknown } else { self.one(value) };
                 declared.iter().find(|(span, _)| *span == arg.span).map_or(own, |(_, held)| *held)
             });
             // For an array, bash reads a value in parentheses as a list of words, and expands them.

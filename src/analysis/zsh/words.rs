@@ -122,6 +122,11 @@ impl<'a> Analyzer<'a> {
         self.expands_prefix_in_zsh(&parts, 0, std::iter::empty(), span)
     }
 
+    /// The same where the quotes are gone. zsh expands such a value however the builtin is named, as in `$cmd x=~/a`.
+    pub fn may_expand_declared_in_zsh(&mut self, value: Partial<'_>, span: Span) -> bool {
+        value.split(':').any(|item| item.surely_starts_with(['~', '='])) && self.reads_as_zsh(span)
+    }
+
     /// The same for what follows a `:` in the value of an assignment.
     pub fn expands_list_in_zsh(&mut self, parts: &[Part<'a>], span: Span) -> bool {
         let mut follows_colon = false;
