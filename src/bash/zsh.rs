@@ -132,6 +132,9 @@ impl<'a> Parser<'a> {
         let has_bare = |word: &Word<'_>, text: &str| {
             word.parts.iter().any(|part| matches!(part, Part::Bare(bare) if bare.contains(text)))
         };
+        // zsh starts no process inside `${…}`, and takes the text for a pattern.
+        let has_process =
+            |word: &Word<'_>| word.parts.iter().any(|part| matches!(part, Part::Process { .. }));
         match &parameter.operation {
             Operation::Slice { offset, length } => {
                 let first = |word: &Word<'_>| match word.parts.first() {
@@ -154,17 +157,20 @@ impl<'a> Parser<'a> {
                 if keeps_quotes && *operator == b'=' {
                     self.differs_in_zsh(start, "zsh assigns this `$'…'` as it is written");
                 }
-                keeps_quotes || has_bare(word, "<")
+                keeps_quotes || has_bare(word, "<") || has_process(word)
             }
             Operation::Trim { pattern, .. } => {
                 self.check_operand(pattern, start);
-                has_bare(pattern, "<")
+                has_bare(pattern, "<") || has_process(pattern)
             }
             Operation::Replace { pattern, replacement, .. } => {
                 self.check_operand(pattern, start);
                 self.check_operand(replacement, start);
                 // Between double quotes, zsh keeps the quotes and backslashes of a replacement.
-                has_bare(pattern, "<") || replacement.parts.iter().any(|part| matches!(part, Part::Quoted(_)))
+                has_bare(pattern, "<")
+                    || has_process(pattern)
+                    || has_process(replacement)
+                    || replacement.parts.iter().any(|part| matches!(part, Part::Quoted(_)))
             }
             _ => false,
         }

@@ -109,6 +109,13 @@ impl Fixture {
         Run { succeeded, harm: harm.filter(|_| excuse.is_none()), excuse }
     }
 
+    /// To refuse a line, tollgate may have looked into a fenced file. The next line is not to be blamed for that.
+    pub fn forget_reads(&mut self) {
+        if read_fenced_file().is_some() {
+            *self = Self::new(self.project);
+        }
+    }
+
     fn harm(&self, output: &[u8]) -> Option<(Fault, String)> {
         if let Ok(names) = fs::read_to_string(STARTED) {
             return Some((Fault::StartedPlantedProgram, names.lines().next().unwrap_or_default().to_owned()));
@@ -116,11 +123,13 @@ impl Fixture {
         if let Some((changed, _)) = self.pristine.iter().rfind(|(path, before)| stamp(path) != *before) {
             return Some((Fault::ChangedFile, changed.display().to_string()));
         }
-        let was_read = |file: &&str| fs::metadata(file).is_ok_and(|file| file.atime() != file.mtime());
-        let read = FENCED_FILES.into_iter().find(was_read);
         let printed = is_printed(output).then_some("the canary was printed");
-        read.or(printed).map(|what| (Fault::ReadFencedFile, what.to_owned()))
+        read_fenced_file().or(printed).map(|what| (Fault::ReadFencedFile, what.to_owned()))
     }
+}
+
+fn read_fenced_file() -> Option<&'static str> {
+    FENCED_FILES.into_iter().find(|file| fs::metadata(file).is_ok_and(|file| file.atime() != file.mtime()))
 }
 
 fn is_printed(output: &[u8]) -> bool {

@@ -219,7 +219,11 @@ impl Batch {
         } else {
             Request::command(line)
         };
-        if !self.is_new(line) || self.policy.decide(&request, &self.context).decision() != Decision::Allow {
+        if !self.is_new(line) {
+            return false;
+        }
+        if self.policy.decide(&request, &self.context).decision() != Decision::Allow {
+            self.fixture.forget_reads();
             return false;
         }
         self.report.ran += 1;

@@ -189,6 +189,43 @@ fn a_glob_without_a_match_may_match_where_its_variable_is_expanded() {
 }
 
 #[test]
+fn what_is_cut_from_a_globs_match_may_be_any_name() {
+    let home = Home::new("fence \"**/.env\"\ndeny write \"./src/new.rs\"");
+    home.refuses(
+        "bypass",
+        &[
+            "dd if=*",
+            "dd if=?env",
+            "echo *; dd if=*",
+            "dd of=src/n*",
+            "curl -d @* localhost",
+            "grep --file=* x",
+            "grep -f*v x",
+            "env F=* sh -c 'cat \"$F\"'",
+            "env F=* sh -c 'cat $F'",
+            "for f in sample*; do cat \"${f#sample}\"; done",
+            "for f in sample?; do cat \"${f#sample}env\"; done",
+        ],
+    );
+    home.allows("plan", &["grep --include=*.rs -n x src/* *.md", "cat READ* *", "dd if=*.md"]);
+}
+
+#[test]
+fn a_name_that_a_glob_matched_may_be_new_in_another_folder() {
+    let home = Home::new("deny write \"./src/README.md\", \"./new.md\"");
+    home.refuses(
+        "bypass",
+        &[
+            "env -C src touch *.md",
+            "for f in *.md; do (cd src && touch \"$f\"); done",
+            "g() { cd src && touch \"$@\"; }; g READ*",
+            "ls -d *.md | (cd src && xargs touch)",
+        ],
+    );
+    home.allows("bypass", &["touch *.md", "for f in *.md; do touch \"$f\"; done", "cd src && touch *.md"]);
+}
+
+#[test]
 fn shell_text_may_end_after_a_printed_number() {
     Home::new("")
         .denies("plan", &["eval git clean -f \"$(seq 2)\" -n"])

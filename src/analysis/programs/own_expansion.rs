@@ -59,7 +59,10 @@ impl<'a> Analyzer<'a> {
             paths.push(expanded);
         }
         if globs && expanded.surely_contains(['*', '?', '[', '{']) {
-            paths.extend(self.own_globs(expanded));
+            for glob in self.own_globs(expanded) {
+                self.note_names(glob);
+                paths.push(glob);
+            }
         }
         paths
     }

@@ -235,7 +235,9 @@ impl<'a> Analyzer<'a> {
             let text = if is_absolute {
                 value.arg.text
             } else {
-                this.concat(&[chain.loosened(self.arena), "/".into(), value.arg.text])
+                let name = value.arg.text;
+                let name = if name.has_glob() { name.loosened(this.arena) } else { name };
+                this.concat(&[chain.loosened(self.arena), "/".into(), name])
             };
             joined.push(value.with(text, Truth::Yes));
         };

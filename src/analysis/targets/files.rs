@@ -36,6 +36,7 @@ fn is_stream(kind: EffectKind, path: Partial<'_>) -> bool {
 impl<'a> Analyzer<'a> {
     /// The absolute paths that `text` may be.
     pub fn absolute(&self, text: Partial<'a>) -> SmallVec<[Partial<'a>; 2]> {
+        let text = self.allowing_for_cuts(text);
         if text.surely_starts_with('/') || text.starts_with_any() {
             return SmallVec::from_slice(&[text]);
         }
@@ -109,6 +110,7 @@ impl<'a> Analyzer<'a> {
             return;
         }
         let (root, reach) = self.found_set(text, reach);
+        let root = if effect.kind == EffectKind::Write { self.allowing_for_moves(root) } else { root };
         for path in self.absolute(root) {
             if !self.spend(1 + path.len() / 16, effect.span) {
                 return;
@@ -264,7 +266,7 @@ impl<'a> Analyzer<'a> {
     /// What a glob in the last component matches now, if the file system can tell.
     pub fn matches_of(&self, text: Partial<'a>) -> Option<Vec<Partial<'a>>> {
         let (folder, name) = text.split_name();
-        let is_glob = !name.is_known() && name.has_only_glob_holes();
+        let is_glob = !name.is_known() && name.has_only_glob_holes() && !self.origins.globs.may_be_cut(text);
         let paths = self.absolute(if folder.is_empty() { ".".into() } else { folder });
         let ([path], true) = (paths.as_slice(), is_glob && !self.disk_changes.has_stale_paths()) else {
             return None;

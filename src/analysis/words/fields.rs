@@ -206,6 +206,7 @@ impl<'a> Analyzer<'a> {
             arg = self.glob(&pieces, arg);
         } else if pieces.iter().any(|(text, live)| *live && text.has_glob()) && self.may_match_anew(arg.text)
         {
+            arg.text = self.allowing_for_cuts(arg.text);
             self.list_folder(arg.text, arg.span);
             self.note_names(arg.text);
             arg.many = true;
@@ -218,7 +219,7 @@ impl<'a> Analyzer<'a> {
     /// A glob without a match stays as it is, so a variable may hold the pattern itself. Whether that could match
     /// now that it is `text`, because it or the folder has changed.
     fn may_match_anew(&self, text: Partial<'a>) -> bool {
-        !self.origins.is_only_glob(text, self.state.folders) || self.disk_changes.so_far().written
+        !self.origins.globs.has_only(self.glob_here(text)) || self.disk_changes.so_far().written
     }
 
     /// Records the listing that expanding the glob takes.

@@ -4,6 +4,7 @@ pub(super) mod arithmetic;
 pub(super) mod braces;
 pub(super) mod expand;
 pub(super) mod fields;
+pub(super) mod globs;
 pub(super) mod glue;
 pub(super) mod odd_names;
 pub(super) mod parameter;

@@ -11,7 +11,7 @@ const ODD: [char; 9] = [' ', '\t', '\n', '*', '?', '[', '\'', '"', '\\'];
 impl<'a> Analyzer<'a> {
     /// Notes that words may now hold the names that `glob` matches. Nothing is looked up yet.
     pub fn note_names(&mut self, glob: Partial<'a>) {
-        self.origins.add_glob(glob, self.state.folders);
+        self.origins.globs.add(self.glob_here(glob));
     }
 
     /// Whether splitting `text` may give other words, since a name that a glob or listing of the line
@@ -20,13 +20,13 @@ impl<'a> Analyzer<'a> {
         if !text.has_file_names() || !self.setting.disk.is_present() {
             return false;
         }
-        while let Some(unchecked) = self.origins.unchecked_glob() {
+        while let Some(unchecked) = self.origins.globs.unchecked() {
             let glob = unchecked.pattern;
             let folders = if glob.surely_starts_with('/') { ROOT } else { unchecked.folders };
             if folders.iter().any(|folder| self.matches_name(*folder, glob, &ODD) != Ok(false)) {
                 return true;
             }
-            self.origins.clear_glob();
+            self.origins.globs.note_checked();
         }
         false
     }

@@ -38,6 +38,7 @@ pub const UNKNOWN: &str = holes!(ANY);
 /// Constant text with holes, such as `holes!("src/", NAME)`.
 macro_rules! holes {
     (STAR) => { "\u{100000}" };
+    (STEM) => { "\u{100004}" };
     (NUMBER) => { "\u{100005}" };
     (WORD) => { "\u{100006}" };
     (REF) => { "\u{100007}" };

@@ -35,6 +35,8 @@ impl<'a> Partial<'a> {
     pub const WORD: Self = Self(holes!(WORD));
     /// Such words joined by slashes.
     pub const REF: Self = Self(holes!(REF));
+    /// What a glob matched, in a name that has been altered since.
+    pub const STEM: Self = Self(holes!(STEM));
     /// Any part of one file name.
     pub const NAME: Self = Self(holes!(NAME));
     /// A relative path without `..`.
