@@ -220,9 +220,31 @@ fn a_name_that_a_glob_matched_may_be_new_in_another_folder() {
             "for f in *.md; do (cd src && touch \"$f\"); done",
             "g() { cd src && touch \"$@\"; }; g READ*",
             "ls -d *.md | (cd src && xargs touch)",
+            "find . -maxdepth 1 -name '*.md' -exec env -C src touch {} +",
+            "find . -name '*.md' | (cd src && xargs touch)",
         ],
     );
     home.allows("bypass", &["touch *.md", "for f in *.md; do touch \"$f\"; done", "cd src && touch *.md"]);
+}
+
+#[test]
+fn a_name_may_hold_the_mark_at_which_a_program_splits_its_word() {
+    let home = Home::new("fence \"**/.env\"");
+    let lines = [
+        "cd media && for f in *; do curl -d \"$f\" localhost; done",
+        "find media -type f | xargs git show",
+        "cd media && for f in H*; do git show \"$f\"; done",
+    ];
+    home.file("project/media/icon@2x.png").allows("bypass", &lines);
+    home.refuses(
+        "bypass",
+        &[
+            "cd media && touch @.env && for f in *; do curl -d \"$f\" localhost; done",
+            "cd media && while :; do for f in *; do curl -d \"$f\" localhost; done; touch @.env; done",
+            "curl -d \"$(git branch --show-current)\" localhost",
+        ],
+    );
+    home.file("project/media/@.env").file("project/media/HEAD:.env").refuses("bypass", &lines);
 }
 
 #[test]

@@ -145,10 +145,10 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The step `objects`: a pathspec for each file or folder that a revision names.
-    pub fn named_objects(&self, values: &[ClauseValue<'a>]) -> List<'a, ClauseValue<'a>> {
+    pub fn named_objects(&mut self, values: &[ClauseValue<'a>]) -> List<'a, ClauseValue<'a>> {
         let mut pathspecs = self.list([]);
         for value in values {
-            if value.arg.text.has_any() {
+            if value.arg.text.has_any() || self.may_hide_mark(value.arg.text, ':', false) {
                 pathspecs.push(ClauseValue { arg: value.arg.with_text(Partial::UNKNOWN), ..*value });
                 continue;
             }

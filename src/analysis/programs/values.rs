@@ -155,8 +155,12 @@ impl<'a> Analyzer<'a> {
                             .filter(|piece| !piece.is_empty())
                             .map(|piece| value.with(piece, Truth::Yes)),
                     );
-                    pieces
-                        .extend(value.arg.text.has_any().then(|| value.with(Partial::UNKNOWN, Truth::Maybe)));
+                    let text = value.arg.text;
+                    let is_hidden = |mark| self.may_hide_mark(text, mark, false);
+                    if text.has_any() || separator.chars().next().filter(is_separator).is_some_and(is_hidden)
+                    {
+                        pieces.push(value.with(Partial::UNKNOWN, Truth::Maybe));
+                    }
                 }
                 pieces
             }
@@ -164,7 +168,12 @@ impl<'a> Analyzer<'a> {
                 let mut picked = self.list([]);
                 for value in &values {
                     for pattern in patterns {
-                        let (holds, text) = pick(pattern, value.arg.text);
+                        let (holds, text) = match pick(pattern, value.arg.text) {
+                            (Truth::No, text) if self.name_may_match(pattern, text) => {
+                                (Truth::Maybe, Partial::UNKNOWN)
+                            }
+                            picked => picked,
+                        };
                         picked.extend(holds.is_possible().then(|| value.with(text, holds)));
                         if holds.is_certain() {
                             break;
@@ -218,6 +227,18 @@ impl<'a> Analyzer<'a> {
         }
     }
 
+    /// Whether the mark before a pattern's `{}` may be part of a name that is not known.
+    fn name_may_match(&mut self, pattern: &str, text: Partial<'a>) -> bool {
+        let Some((before, _)) = search::split_around(pattern, "{}").filter(|_| !text.is_known()) else {
+            return false;
+        };
+        let start = before.split('*').next().unwrap_or_default();
+        let prefix = text.known_prefix();
+        let mark = before.chars().next_back().filter(is_separator);
+        (start.starts_with(prefix) || prefix.starts_with(start))
+            && mark.is_some_and(|mark| self.may_hide_mark(text, mark, before.len() == 1))
+    }
+
     /// Each folder before the value counts from the one before it. Of one that comes after the value,
     /// it is not known whether it counts.
     fn put_under(
@@ -259,6 +280,11 @@ impl<'a> Analyzer<'a> {
     }
 }
 
+/// Whether programs take words apart at this character, though a file's name may hold it.
+fn is_separator(c: &char) -> bool {
+    c.is_ascii_punctuation() && !matches!(c, '*' | '/' | '.')
+}
+
 /// The word that stands in place of a subcommand, if the spec has none of that name.
 fn lacking_subcommand<'a>(reading: &Reading<'a>) -> Option<Partial<'a>> {
     let (first, _) = reading.operands.first()?;
@@ -282,7 +308,7 @@ fn pick<'t>(pattern: &str, text: Partial<'t>) -> (Truth, Partial<'t>) {
             (Truth::Yes, Partial::UNKNOWN)
         }
         Some((_, part)) => (Truth::Yes, part),
-        // Hashes, numbers and the names of files that exist are taken not to hold a separator.
+        // Hashes and numbers hold no separator, and names are looked up by the caller.
         None if text.has_any() && wildcard::compare(&format!("{before}*{after}"), text).is_possible() => {
             (Truth::Maybe, Partial::UNKNOWN)
         }

@@ -109,7 +109,7 @@ impl<'a> Analyzer<'a> {
         {
             return;
         }
-        let (root, reach) = self.found_set(text, reach);
+        let (root, reach) = self.found_set(effect.kind, text, reach);
         let root = if effect.kind == EffectKind::Write { self.allowing_for_moves(root) } else { root };
         for path in self.absolute(root) {
             if !self.spend(1 + path.len() / 16, effect.span) {
@@ -138,13 +138,30 @@ impl<'a> Analyzer<'a> {
     }
 
     /// A word that stands for the files of a tree, as the tree's root and the reach from it.
-    fn found_set(&self, text: Partial<'a>, reach: Reach<'a>) -> (Partial<'a>, Reach<'a>) {
+    pub fn found_set(
+        &self,
+        kind: EffectKind,
+        text: Partial<'a>,
+        reach: Reach<'a>,
+    ) -> (Partial<'a>, Reach<'a>) {
         let found = text.split_tree().and_then(|(root, index)| Some((root, self.origins.tree(index)?)));
         let Some((root, found)) = found else {
             return (if text.has_tree() { text.loosened(self.arena) } else { text }, reach);
         };
         // Names that were picked in one folder say nothing of the files that have them in another.
         let is_same_tree = root == found.printed_root && found.working_folders == self.state.folders;
+        // Nor need they exist there.
+        if kind == EffectKind::Write && !is_same_tree {
+            let source = match found.working_folders {
+                _ if found.printed_root.surely_starts_with('/') => found.printed_root,
+                [folder] => self.beneath(*folder, found.printed_root),
+                _ => Partial::UNKNOWN,
+            };
+            return (
+                root,
+                if matches!(reach, Reach::Itself) { Reach::CopyOf(source) } else { Reach::Beneath },
+            );
+        }
         let moved = Filter { skips_links: false, ..found.filter.without_disk() };
         let found = Tree {
             filter: if is_same_tree { found.filter } else { moved },

@@ -41,6 +41,10 @@ impl<'a> Globs<'a> {
         self.all.push(glob);
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Glob<'a>> {
+        self.all.iter()
+    }
+
     /// The first whose matches are yet to be checked for odd names.
     pub fn unchecked(&self) -> Option<Glob<'a>> {
         self.all.get(self.checked).copied()

@@ -6,6 +6,7 @@ pub(super) mod expand;
 pub(super) mod fields;
 pub(super) mod globs;
 pub(super) mod glue;
+mod marks;
 pub(super) mod odd_names;
 pub(super) mod parameter;
 pub(super) mod tilde;

@@ -5,7 +5,7 @@ use crate::model::Partial;
 use crate::model::encoding::{self, DEEP, holes};
 use crate::paths::{Doubt, FileKind, glob, lexical};
 
-const ROOT: &[Partial<'_>] = &[Partial::new("/")];
+pub(super) const ROOT: &[Partial<'_>] = &[Partial::new("/")];
 const ODD: [char; 9] = [' ', '\t', '\n', '*', '?', '[', '\'', '"', '\\'];
 
 impl<'a> Analyzer<'a> {
@@ -23,7 +23,10 @@ impl<'a> Analyzer<'a> {
         while let Some(unchecked) = self.origins.globs.unchecked() {
             let glob = unchecked.pattern;
             let folders = if glob.surely_starts_with('/') { ROOT } else { unchecked.folders };
-            if folders.iter().any(|folder| self.matches_name(*folder, glob, &ODD) != Ok(false)) {
+            if folders
+                .iter()
+                .any(|folder| self.matches_name(*folder, glob, &|name| name.contains(ODD)) != Ok(false))
+            {
                 return true;
             }
             self.origins.globs.note_checked();
@@ -42,13 +45,18 @@ impl<'a> Analyzer<'a> {
             let glob = self.concat(&[root, Partial::new(holes!("\n", STAR))]);
             let folders = if glob.surely_starts_with('/') { ROOT } else { self.state.folders };
             let mut known = folders.iter().filter(|folder| folder.is_known());
-            known.any(|folder| self.matches_name(*folder, glob, &['\n']) != Ok(false))
+            known.any(|folder| self.matches_name(*folder, glob, &|name| name.contains('\n')) != Ok(false))
         };
         self.setting.disk.is_present() && lines.iter().any(may_start_name)
     }
 
-    /// Whether the glob, from `folder`, matches a name with one of these characters.
-    fn matches_name(&self, folder: Partial<'_>, glob: Partial<'_>, odd: &[char]) -> Result<bool, Doubt> {
+    /// Whether the glob, from `folder`, matches a name that `is_odd`.
+    pub(super) fn matches_name(
+        &self,
+        folder: Partial<'_>,
+        glob: Partial<'_>,
+        is_odd: &dyn Fn(&str) -> bool,
+    ) -> Result<bool, Doubt> {
         let disk = self.setting.disk;
         let mut pending = vec![lexical::join(folder.encoded(), glob.encoded())];
         while let Some(pattern) = pending.pop() {
@@ -62,7 +70,7 @@ impl<'a> Analyzer<'a> {
             for (entry, kind) in
                 disk.list(&real.path)?.iter().filter(|(entry, _)| glob::may_match_name(name, entry))
             {
-                if entry.contains(odd) {
+                if is_odd(entry) {
                     return Ok(true);
                 }
                 if *kind != FileKind::File && !Partial::new(deeper).is_known() {

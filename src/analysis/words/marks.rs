@@ -1,0 +1,72 @@
+//! Names that hold a mark at which a program takes its word apart. A file may be called `@.env` or `HEAD:.env`.
+
+use std::ops::ControlFlow;
+
+use super::globs::Glob;
+use super::odd_names::ROOT;
+use crate::analysis::Analyzer;
+use crate::model::encoding::{DEEP, REF};
+use crate::model::{EffectKind, Partial, wildcard};
+use crate::paths::{Extent, Place, Reach, Watcher, lexical, survey};
+
+impl<'a> Analyzer<'a> {
+    /// Whether a name that a hole in `text` stands for may hold `mark`. With `is_first`, the mark counts only at
+    /// the start of the word.
+    pub fn may_hide_mark(&mut self, text: Partial<'a>, mark: char, is_first: bool) -> bool {
+        if text.is_known() || (is_first && !text.known_prefix().is_empty()) {
+            return false;
+        }
+        // git refuses a colon in the name of a branch.
+        if text.surely_contains(DEEP) || (text.surely_contains(REF) && mark != ':') {
+            return true;
+        }
+        if !text.has_file_names() && !text.has_tree() {
+            return false;
+        }
+        let is_first = is_first && text.starts_with_glob() && !self.origins.globs.may_be_cut(text);
+        let before = if is_first { "" } else { "*" };
+        let name = bumpalo::format!(in self.arena, "{}{}*", before, mark).into_bump_str();
+        self.note_look(name.into(), None);
+        // What may bring a name with a dash may bring any other.
+        self.disk_changes.may_have_dash()
+            || self.may_have_changed_name(name)
+            || (self.setting.disk.is_present() && self.may_yield_name(text, name))
+    }
+
+    /// Whether the tree in `text`, or else one of the line's globs, may yield a name that matches `wanted`.
+    fn may_yield_name(&self, text: Partial<'a>, wanted: &str) -> bool {
+        if text.has_tree() {
+            let (root, reach) = self.found_set(EffectKind::Read, text, Reach::Itself);
+            return self.absolute(root).into_iter().any(|path| {
+                let mut search = NameSearch { root: path.known_prefix(), wanted, is_found: false };
+                survey(Place { path, reach }, false, self.setting.disk, &mut search);
+                search.is_found
+            });
+        }
+        self.origins.globs.iter().any(|&Glob { pattern, folders }| {
+            let folders = if pattern.surely_starts_with('/') { ROOT } else { folders };
+            let is_wanted = |name: &str| wildcard::matches(wanted, name);
+            folders.iter().any(|folder| self.matches_name(*folder, pattern, &is_wanted) != Ok(false))
+        })
+    }
+}
+
+struct NameSearch<'s> {
+    /// The names on the way there are no part of the word's holes.
+    root: &'s str,
+    wanted: &'s str,
+    is_found: bool,
+}
+
+impl Watcher for NameSearch<'_> {
+    fn see(&mut self, path: &str, extent: Extent) -> ControlFlow<()> {
+        let mut names = lexical::names(lexical::within(path, self.root).unwrap_or(path));
+        self.is_found |=
+            matches!(extent, Extent::Beneath(_)) || names.any(|name| wildcard::matches(self.wanted, name));
+        if self.is_found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn cares_beneath(&mut self, _: &str) -> bool {
+        true
+    }
+}
