@@ -236,6 +236,7 @@ fn a_name_may_hold_the_mark_at_which_a_program_splits_its_word() {
         "cd media && for f in H*; do git show \"$f\"; done",
     ];
     home.file("project/media/icon@2x.png").allows("bypass", &lines);
+    home.allows("plan", &["git log $(git describe --tags)..HEAD", "git log -1 \"$(git tag | head -1)\""]);
     home.refuses(
         "bypass",
         &[
@@ -245,6 +246,8 @@ fn a_name_may_hold_the_mark_at_which_a_program_splits_its_word() {
         ],
     );
     home.file("project/media/@.env").file("project/media/HEAD:.env").refuses("bypass", &lines);
+    let magic = ["cd src && git grep -e x -- *"];
+    home.allows("bypass", &magic).file("project/src/:(top)").refuses("bypass", &magic);
 }
 
 #[test]

@@ -53,7 +53,7 @@ impl<'a> Analyzer<'a> {
         selection.hash = word.strip_prefix(BY_HASH).map(Partial::encoded);
         let pathspec =
             Pathspec::parse(if selection.hash.is_some() { ":/".into() } else { word.loosened(self.arena) });
-        let is_unclear = word.has_any() || pathspec.may_climb();
+        let is_unclear = word.has_any() || pathspec.may_climb() || self.may_hide_mark(word, ':', true);
         let (Some(from), false) = (self.start_of(&pathspec, folder).known(), is_unclear) else {
             return self.touch(effect, Partial::UNKNOWN, Reach::Itself);
         };
@@ -148,11 +148,14 @@ impl<'a> Analyzer<'a> {
     pub fn named_objects(&mut self, values: &[ClauseValue<'a>]) -> List<'a, ClauseValue<'a>> {
         let mut pathspecs = self.list([]);
         for value in values {
-            if value.arg.text.has_any() || self.may_hide_mark(value.arg.text, ':', false) {
+            let word = value.arg.text;
+            // The first colon counts.
+            if word.has_any() || (!word.known_prefix().contains(':') && self.may_hide_mark(word, ':', false))
+            {
                 pathspecs.push(ClauseValue { arg: value.arg.with_text(Partial::UNKNOWN), ..*value });
                 continue;
             }
-            for object in revision::objects(value.arg.text.encoded()) {
+            for object in revision::objects(word.encoded()) {
                 let text = match object {
                     Object::Hash(hash) => self.concat(&[BY_HASH.into(), hash.into()]),
                     Object::Path(path) if path.starts_with("./") || path.starts_with("../") => {

@@ -234,9 +234,13 @@ impl<'a> Analyzer<'a> {
         };
         let start = before.split('*').next().unwrap_or_default();
         let prefix = text.known_prefix();
-        let mark = before.chars().next_back().filter(is_separator);
+        let mut marks = before.chars().rev();
+        let Some(last) = marks.next().filter(is_separator) else { return false };
         (start.starts_with(prefix) || prefix.starts_with(start))
-            && mark.is_some_and(|mark| self.may_hide_mark(text, mark, before.len() == 1))
+            && marks
+                .filter(is_separator)
+                .all(|mark| text.surely_contains(mark) || self.may_hide_mark(text, mark, false))
+            && self.may_hide_mark(text, last, before.len() == 1)
     }
 
     /// Each folder before the value counts from the one before it. Of one that comes after the value,
