@@ -191,6 +191,8 @@ fn a_glob_without_a_match_may_match_where_its_variable_is_expanded() {
 #[test]
 fn what_is_cut_from_a_globs_match_may_be_any_name() {
     let home = Home::new("fence \"**/.env\"\ndeny write \"./src/new.rs\"");
+    home.allows("plan", &["grep --include=*.rs -n x src/* *.md", "cat READ* *", "dd if=*.md"]);
+    home.file("project/--file=.env").file("project/-f.env");
     home.refuses(
         "bypass",
         &[
@@ -207,7 +209,6 @@ fn what_is_cut_from_a_globs_match_may_be_any_name() {
             "for f in sample?; do cat \"${f#sample}env\"; done",
         ],
     );
-    home.allows("plan", &["grep --include=*.rs -n x src/* *.md", "cat READ* *", "dd if=*.md"]);
 }
 
 #[test]
@@ -248,6 +249,22 @@ fn a_name_may_hold_the_mark_at_which_a_program_splits_its_word() {
     home.file("project/media/@.env").file("project/media/HEAD:.env").refuses("bypass", &lines);
     let magic = ["cd src && git grep -e x -- *"];
     home.allows("bypass", &magic).file("project/src/:(top)").refuses("bypass", &magic);
+}
+
+#[test]
+fn a_glob_in_an_option_is_text_unless_a_name_starts_with_a_dash() {
+    let home = Home::new("fence \"**/*.pem\"");
+    let search = "grep -r --exclude=*.pem x .";
+    home.file("project/src/key.pem").allows("plan", &[search]);
+    home.refuses(
+        "bypass",
+        &[
+            &format!("touch ./--exclude=a.pem; {search}"),
+            &format!("while :; do {search}; touch ./--exclude=a.pem; done"),
+            &format!("while :; do {search}; cp -r media/. .; done"),
+        ],
+    );
+    home.file("project/--exclude=a.pem").denies("plan", &[search]);
 }
 
 #[test]

@@ -222,6 +222,11 @@ impl<'a> Analyzer<'a> {
         !self.origins.globs.has_only(self.glob_here(text)) || self.disk_changes.so_far().written
     }
 
+    fn may_find_dashed_name(&mut self) -> bool {
+        self.note_look("-*".into(), None);
+        self.globs_may_dash() || self.may_have_changed_name("-*")
+    }
+
     /// Records the listing that expanding the glob takes.
     fn list_folder(&mut self, glob: Partial<'a>, span: Span) {
         if let Some(folder) =
@@ -250,6 +255,10 @@ impl<'a> Analyzer<'a> {
             return literal;
         }
         self.may_fail_in_zsh();
+        // `--exclude=*.pem` matches nothing, and so stays as it is, unless a file's name starts with a dash.
+        if literal.text.is_known() && literal.text.surely_starts_with('-') && !self.may_find_dashed_name() {
+            return literal;
+        }
         // Under zsh, `**/` goes down any number of folders.
         text = text.replace(holes!(STAR, STAR, "/"), holes!(STAR, DEEP, "/"));
         let text = Partial::new_in(&text, self.arena);
