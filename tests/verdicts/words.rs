@@ -226,6 +226,10 @@ fn a_name_that_a_glob_matched_may_be_new_in_another_folder() {
         ],
     );
     home.allows("bypass", &["touch *.md", "for f in *.md; do touch \"$f\"; done", "cd src && touch *.md"]);
+    Home::new("deny write \"./README.md\"").allows(
+        "bypass",
+        &["find . -name '*.rs' -execdir touch {} +", "find ./src/ -name '*.rs' -execdir touch {} +"],
+    );
 }
 
 #[test]

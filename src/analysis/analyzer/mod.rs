@@ -24,6 +24,7 @@ use super::programs::ambient::AmbientLookUps;
 use super::shell::state::State;
 use super::targets::disk_changes::DiskChanges;
 use super::targets::races::Races;
+use super::words::globs::Globs;
 use super::{Analysis, List};
 use crate::automaton::{Layer, Names};
 use crate::model::{Partial, Truth, wildcard};
@@ -64,6 +65,7 @@ pub struct Analyzer<'a> {
     pub(super) deferred: Deferred<'a>,
     pub(super) handover: Handover<'a>,
     pub(super) origins: Origins<'a>,
+    pub(super) globs: Globs<'a>,
     pub(super) look_ups: AmbientLookUps<'a>,
     scope: ShellScope<'a>,
     choices: Choices<'a>,
@@ -83,6 +85,7 @@ impl<'a> Analyzer<'a> {
             deferred: Deferred::new(arena),
             handover: Handover::new(),
             origins: Origins::new(arena),
+            globs: Globs::new(arena),
             look_ups: AmbientLookUps::new(arena),
             scope: ShellScope::of_request(),
             choices: Choices::default(),

@@ -3,18 +3,16 @@
 use bumpalo::Bump;
 
 use crate::analysis::List;
-use crate::analysis::words::globs::Globs;
 use crate::paths::Tree;
 
 pub struct Origins<'a> {
     trees: List<'a, Tree<'a>>,
-    pub globs: Globs<'a>,
     has_joined_tokens: bool,
 }
 
 impl<'a> Origins<'a> {
     pub(super) fn new(arena: &'a Bump) -> Self {
-        Self { trees: List::new_in(arena), globs: Globs::new(arena), has_joined_tokens: false }
+        Self { trees: List::new_in(arena), has_joined_tokens: false }
     }
 
     /// Returns the index for the hole that stands for the tree's files.

@@ -9,6 +9,7 @@ mod irreversible;
 pub(super) mod output;
 pub(super) mod own_expansion;
 pub(super) mod pathspecs;
+mod pieces;
 mod scans;
 mod settings_file;
 mod skipping;

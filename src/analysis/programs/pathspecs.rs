@@ -2,7 +2,7 @@
 
 use super::values::ClauseValue;
 use crate::analysis::{Analyzer, Finding, List};
-use crate::automaton::Reading;
+use crate::automaton::{Arg, Reading};
 use crate::git::revision::{self, Object};
 use crate::git::{self, Files, Found, Pathspec, Repository, Selection};
 use crate::model::encoding::holes;
@@ -53,7 +53,9 @@ impl<'a> Analyzer<'a> {
         selection.hash = word.strip_prefix(BY_HASH).map(Partial::encoded);
         let pathspec =
             Pathspec::parse(if selection.hash.is_some() { ":/".into() } else { word.loosened(self.arena) });
-        let is_unclear = word.has_any() || pathspec.may_climb() || self.may_hide_mark(word, ':', true);
+        let is_unclear = word.has_any()
+            || pathspec.may_climb()
+            || self.may_hide_mark(Arg::new(word, effect.span), ':', true);
         let (Some(from), false) = (self.start_of(&pathspec, folder).known(), is_unclear) else {
             return self.touch(effect, Partial::UNKNOWN, Reach::Itself);
         };
@@ -150,7 +152,8 @@ impl<'a> Analyzer<'a> {
         for value in values {
             let word = value.arg.text;
             // The first colon counts.
-            if word.has_any() || (!word.known_prefix().contains(':') && self.may_hide_mark(word, ':', false))
+            if word.has_any()
+                || (!word.known_prefix().contains(':') && self.may_hide_mark(value.arg, ':', false))
             {
                 pathspecs.push(ClauseValue { arg: value.arg.with_text(Partial::UNKNOWN), ..*value });
                 continue;

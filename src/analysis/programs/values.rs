@@ -34,7 +34,7 @@ impl<'a> ClauseValue<'a> {
         }
     }
 
-    fn with(self, text: Partial<'a>, holds: Truth) -> Self {
+    pub(super) fn with(self, text: Partial<'a>, holds: Truth) -> Self {
         Self { arg: self.arg.with_text(text), certain: self.certain && holds.is_certain(), ..self }
     }
 }
@@ -144,44 +144,8 @@ impl<'a> Analyzer<'a> {
                 values
             }
             Step::Or(_) => values,
-            Step::Split(separator) => {
-                let mut pieces = self.list([]);
-                for value in &values {
-                    pieces.extend(
-                        value
-                            .arg
-                            .text
-                            .split(separator.as_str())
-                            .filter(|piece| !piece.is_empty())
-                            .map(|piece| value.with(piece, Truth::Yes)),
-                    );
-                    let text = value.arg.text;
-                    let is_hidden = |mark| self.may_hide_mark(text, mark, false);
-                    if text.has_any() || separator.chars().next().filter(is_separator).is_some_and(is_hidden)
-                    {
-                        pieces.push(value.with(Partial::UNKNOWN, Truth::Maybe));
-                    }
-                }
-                pieces
-            }
-            Step::Matching(patterns) => {
-                let mut picked = self.list([]);
-                for value in &values {
-                    for pattern in patterns {
-                        let (holds, text) = match pick(pattern, value.arg.text) {
-                            (Truth::No, text) if self.name_may_match(pattern, text) => {
-                                (Truth::Maybe, Partial::UNKNOWN)
-                            }
-                            picked => picked,
-                        };
-                        picked.extend(holds.is_possible().then(|| value.with(text, holds)));
-                        if holds.is_certain() {
-                            break;
-                        }
-                    }
-                }
-                picked
-            }
+            Step::Split(separator) => self.split_values(&values, separator),
+            Step::Matching(patterns) => self.matching_values(&values, patterns),
             Step::Except(patterns) => {
                 let kept =
                     values.iter().map(|value| (value, !wildcard::compare_any(patterns, value.arg.text)));
@@ -227,22 +191,6 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    /// Whether the mark before a pattern's `{}` may be part of a name that is not known.
-    fn name_may_match(&mut self, pattern: &str, text: Partial<'a>) -> bool {
-        let Some((before, _)) = search::split_around(pattern, "{}").filter(|_| !text.is_known()) else {
-            return false;
-        };
-        let start = before.split('*').next().unwrap_or_default();
-        let prefix = text.known_prefix();
-        let mut marks = before.chars().rev();
-        let Some(last) = marks.next().filter(is_separator) else { return false };
-        (start.starts_with(prefix) || prefix.starts_with(start))
-            && marks
-                .filter(is_separator)
-                .all(|mark| text.surely_contains(mark) || self.may_hide_mark(text, mark, false))
-            && self.may_hide_mark(text, last, before.len() == 1)
-    }
-
     /// Each folder before the value counts from the one before it. Of one that comes after the value,
     /// it is not known whether it counts.
     fn put_under(
@@ -284,74 +232,8 @@ impl<'a> Analyzer<'a> {
     }
 }
 
-/// Whether programs take words apart at this character, though a file's name may hold it.
-fn is_separator(c: &char) -> bool {
-    c.is_ascii_punctuation() && !matches!(c, '*' | '/' | '.')
-}
-
 /// The word that stands in place of a subcommand, if the spec has none of that name.
 fn lacking_subcommand<'a>(reading: &Reading<'a>) -> Option<Partial<'a>> {
     let (first, _) = reading.operands.first()?;
     (reading.lines.is_empty() && reading.lacking.is_some()).then_some(first.text)
-}
-
-/// Whether `text` matches, and the part under the pattern's `{}`.
-fn pick<'t>(pattern: &str, text: Partial<'t>) -> (Truth, Partial<'t>) {
-    let Some((before, after)) = search::split_around(pattern, "{}") else {
-        return (wildcard::compare(pattern, text), text);
-    };
-    if let (Some(known), Some(mark)) = (text.known(), before.bytes().next_back())
-        && mark != b'*'
-        && !search::has_byte(known, mark)
-    {
-        return (Truth::No, text);
-    }
-    match find_part(before, after, text.encoded()).map(|(start, part)| (start, Partial::new(part))) {
-        // The separator could also lie inside what is not known.
-        Some((start, part)) if text.has_any() && !part.has_any() && text.known_prefix().len() < start => {
-            (Truth::Yes, Partial::UNKNOWN)
-        }
-        Some((_, part)) => (Truth::Yes, part),
-        // Hashes and numbers hold no separator, and names are looked up by the caller.
-        None if text.has_any() && wildcard::compare(&format!("{before}*{after}"), text).is_possible() => {
-            (Truth::Maybe, Partial::UNKNOWN)
-        }
-        None => (Truth::No, text),
-    }
-}
-
-/// The first part of `text` that lies between matches of the two patterns, and where it starts.
-fn find_part<'t>(before: &str, after: &str, text: &'t str) -> Option<(usize, &'t str)> {
-    let mut pieces = before.split(['*']);
-    let start = text.strip_prefix(pieces.next().unwrap_or_default())?;
-    let rest =
-        pieces.try_fold(start, |rest, piece| search::split_around(rest, piece).map(|(_, rest)| rest))?;
-    let part = match after.split_once('*') {
-        None => rest.strip_suffix(after),
-        Some((closer, _)) => rest
-            .match_indices(closer)
-            .take(64)
-            .find_map(|(at, _)| wildcard::matches(after, rest.get(at..)?).then(|| rest.get(..at))?),
-    };
-    Some((text.len() - rest.len(), part?))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_pattern_picks_its_part() {
-        for (pattern, text, part) in [
-            ("@{}", "@f", "f"),
-            ("*=@{}", "a=@b=@c", "b=@c"),
-            ("{}:*", "h:a:b", "h"),
-            ("*:{}", "HEAD:a:b", "a:b"),
-            ("*:*", "a:b", "a:b"),
-        ] {
-            assert_eq!(pick(pattern, text.into()), (Truth::Yes, part.into()), "{pattern} {text}");
-        }
-        assert_eq!(pick("@{}", "f".into()).0, Truth::No);
-        assert_eq!(pick("@{}", Partial::UNKNOWN), (Truth::Maybe, Partial::UNKNOWN));
-    }
 }

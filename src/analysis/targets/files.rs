@@ -36,12 +36,15 @@ fn is_stream(kind: EffectKind, path: Partial<'_>) -> bool {
 impl<'a> Analyzer<'a> {
     /// The absolute paths that `text` may be.
     pub fn absolute(&self, text: Partial<'a>) -> SmallVec<[Partial<'a>; 2]> {
-        let text = self.allowing_for_cuts(text);
+        self.absolute_from(self.state.folders, self.allowing_for_cuts(text))
+    }
+
+    fn absolute_from(&self, folders: &[Partial<'a>], text: Partial<'a>) -> SmallVec<[Partial<'a>; 2]> {
         if text.surely_starts_with('/') || text.starts_with_any() {
             return SmallVec::from_slice(&[text]);
         }
         let mut paths = SmallVec::new();
-        for folder in self.state.folders {
+        for folder in folders {
             paths.push(self.beneath(*folder, text));
         }
         // A command that fails prints nothing.
@@ -152,15 +155,15 @@ impl<'a> Analyzer<'a> {
         let is_same_tree = root == found.printed_root && found.working_folders == self.state.folders;
         // Nor need they exist there.
         if kind == EffectKind::Write && !is_same_tree {
-            let source = match found.working_folders {
-                _ if found.printed_root.surely_starts_with('/') => found.printed_root,
-                [folder] => self.beneath(*folder, found.printed_root),
-                _ => Partial::UNKNOWN,
-            };
-            return (
-                root,
-                if matches!(reach, Reach::Itself) { Reach::CopyOf(source) } else { Reach::Beneath },
-            );
+            let sources = self.absolute_from(found.working_folders, found.printed_root);
+            // As for `find -execdir`, whose command is given the same files by their whole paths.
+            let is_root =
+                |source: &Partial<'_>| *source == root.strip_suffix("/.").unwrap_or(root) || *source == root;
+            match (sources.as_slice(), reach) {
+                _ if sources.iter().any(is_root) => {}
+                ([source], Reach::Itself) => return (root, Reach::CopyOf(*source)),
+                _ => return (root, Reach::Beneath),
+            }
         }
         let moved = Filter { skips_links: false, ..found.filter.without_disk() };
         let found = Tree {
@@ -283,7 +286,7 @@ impl<'a> Analyzer<'a> {
     /// What a glob in the last component matches now, if the file system can tell.
     pub fn matches_of(&self, text: Partial<'a>) -> Option<Vec<Partial<'a>>> {
         let (folder, name) = text.split_name();
-        let is_glob = !name.is_known() && name.has_only_glob_holes() && !self.origins.globs.may_be_cut(text);
+        let is_glob = !name.is_known() && name.has_only_glob_holes() && !self.globs.may_be_cut(text);
         let paths = self.absolute(if folder.is_empty() { ".".into() } else { folder });
         let ([path], true) = (paths.as_slice(), is_glob && !self.disk_changes.has_stale_paths()) else {
             return None;

@@ -219,12 +219,14 @@ impl<'a> Analyzer<'a> {
     /// A glob without a match stays as it is, so a variable may hold the pattern itself. Whether that could match
     /// now that it is `text`, because it or the folder has changed.
     fn may_match_anew(&self, text: Partial<'a>) -> bool {
-        !self.origins.globs.has_only(self.glob_here(text)) || self.disk_changes.so_far().written
+        !self.globs.has_only(self.glob_here(text)) || self.disk_changes.so_far().written
     }
 
-    fn may_find_dashed_name(&mut self) -> bool {
+    fn may_find_dashed_name(&mut self, span: Span) -> bool {
         self.note_look("-*".into(), None);
-        self.globs_may_dash() || self.may_have_changed_name("-*")
+        !self.spend(self.recorder.findings().len() / 64, span)
+            || self.globs_may_dash()
+            || self.may_have_changed_name("-*")
     }
 
     /// Records the listing that expanding the glob takes.
@@ -256,7 +258,10 @@ impl<'a> Analyzer<'a> {
         }
         self.may_fail_in_zsh();
         // `--exclude=*.pem` matches nothing, and so stays as it is, unless a file's name starts with a dash.
-        if literal.text.is_known() && literal.text.surely_starts_with('-') && !self.may_find_dashed_name() {
+        if literal.text.is_known()
+            && literal.text.surely_starts_with('-')
+            && !self.may_find_dashed_name(literal.span)
+        {
             return literal;
         }
         // Under zsh, `**/` goes down any number of folders.

@@ -5,8 +5,7 @@
 use bumpalo::Bump;
 
 use crate::analysis::{Analyzer, List};
-use crate::model::Partial;
-use crate::model::encoding;
+use crate::model::{Partial, encoding};
 
 /// Once the globs together are longer, no word is traced back to one.
 const MOST_COMPARED: usize = 4096;
@@ -41,8 +40,15 @@ impl<'a> Globs<'a> {
         self.all.push(glob);
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Glob<'a>> {
-        self.all.iter()
+    /// The globs that the holes in `text` may come from.
+    pub fn sources_of(&self, text: Partial<'_>) -> &[Glob<'a>] {
+        self.whole(text).map_or(&self.all, std::slice::from_ref)
+    }
+
+    /// The glob that made this very word. It goes by the address, as a piece of another may read the same.
+    fn whole(&self, text: Partial<'_>) -> Option<&Glob<'a>> {
+        let is_it = |glob: &&Glob<'a>| std::ptr::eq(glob.pattern.encoded(), text.encoded());
+        if self.length > MOST_COMPARED { None } else { self.all.iter().rfind(is_it) }
     }
 
     /// The first whose matches are yet to be checked for odd names.
@@ -78,11 +84,8 @@ impl<'a> Globs<'a> {
                 pattern.char_indices().map(|(at, _)| at).filter(|at| is_inside_name(pattern, *at));
             starts.any(|at| pattern.get(at..).is_some_and(|rest| rest.starts_with(text.encoded())))
         };
-        // By its address, as a piece of another glob may read the same.
-        let is_whole = |glob: &Glob<'_>| std::ptr::eq(glob.pattern.encoded(), text.encoded());
-        let is_piece = || {
-            self.length > MOST_COMPARED || (!self.all.iter().any(is_whole) && self.all.iter().any(holds_it))
-        };
+        let is_piece =
+            || self.length > MOST_COMPARED || (self.whole(text).is_none() && self.all.iter().any(holds_it));
         self.has_inner_wildcard && (text.surely_contains(encoding::STEM) || (text.has_glob() && is_piece()))
     }
 }
@@ -95,7 +98,7 @@ impl<'a> Analyzer<'a> {
     /// The path, with any name at all for a hole that may have lost the start of its name.
     #[inline]
     pub fn allowing_for_cuts(&self, path: Partial<'a>) -> Partial<'a> {
-        if !self.origins.globs.may_be_cut(path) {
+        if !self.globs.may_be_cut(path) {
             return path;
         }
         path.loosened(self.arena).filled(Partial::STEM, Partial::NAME.encoded(), self.arena)
@@ -103,7 +106,7 @@ impl<'a> Analyzer<'a> {
 
     /// The path that is written. A name that a glob matched elsewhere may be new here.
     pub fn allowing_for_moves(&self, path: Partial<'a>) -> Partial<'a> {
-        let is_moved = path.has_glob() && !self.origins.globs.is_in_place(self.glob_here(path));
+        let is_moved = path.has_glob() && !self.globs.is_in_place(self.glob_here(path));
         if is_moved { path.loosened(self.arena) } else { path }
     }
 }

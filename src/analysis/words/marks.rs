@@ -5,14 +5,15 @@ use std::ops::ControlFlow;
 use super::globs::Glob;
 use super::odd_names::ROOT;
 use crate::analysis::Analyzer;
+use crate::automaton::Arg;
 use crate::model::encoding::{DEEP, REF};
 use crate::model::{EffectKind, Partial, wildcard};
 use crate::paths::{Extent, Place, Reach, Watcher, lexical, survey};
 
 impl<'a> Analyzer<'a> {
-    /// Whether a name that a hole in `text` stands for may hold `mark`. With `is_first`, the mark counts only at
+    /// Whether a name that a hole in the word stands for may hold `mark`. With `is_first`, the mark counts only at
     /// the start of the word.
-    pub fn may_hide_mark(&mut self, text: Partial<'a>, mark: char, is_first: bool) -> bool {
+    pub fn may_hide_mark(&mut self, Arg { text, span, .. }: Arg<'a>, mark: char, is_first: bool) -> bool {
         if text.is_known() || (is_first && !text.known_prefix().is_empty()) {
             return false;
         }
@@ -23,7 +24,11 @@ impl<'a> Analyzer<'a> {
         if !text.has_file_names() && !text.has_tree() {
             return false;
         }
-        let is_first = is_first && text.starts_with_glob() && !self.origins.globs.may_be_cut(text);
+        let work = self.recorder.findings().len() / 64 + self.globs.sources_of(text).len();
+        if !self.spend(work, span) {
+            return true;
+        }
+        let is_first = is_first && text.starts_with_glob() && !self.globs.may_be_cut(text);
         let before = if is_first { "" } else { "*" };
         let name = bumpalo::format!(in self.arena, "{}{}*", before, mark).into_bump_str();
         self.note_look(name.into(), None);
@@ -33,7 +38,7 @@ impl<'a> Analyzer<'a> {
             || (self.setting.disk.is_present() && self.may_yield_name(text, name))
     }
 
-    /// Whether the tree in `text`, or else one of the line's globs, may yield a name that matches `wanted`.
+    /// Whether the tree in `text`, or else the glob that it comes from, may yield a name that matches `wanted`.
     fn may_yield_name(&self, text: Partial<'a>, wanted: &str) -> bool {
         if text.has_tree() {
             let (root, reach) = self.found_set(EffectKind::Read, text, Reach::Itself);
@@ -43,7 +48,7 @@ impl<'a> Analyzer<'a> {
                 search.is_found
             });
         }
-        self.origins.globs.iter().any(|&Glob { pattern, folders }| {
+        self.globs.sources_of(text).iter().any(|&Glob { pattern, folders }| {
             let folders = if pattern.surely_starts_with('/') { ROOT } else { folders };
             let is_wanted = |name: &str| wildcard::matches(wanted, name);
             folders.iter().any(|folder| self.matches_name(*folder, pattern, &is_wanted) != Ok(false))

@@ -11,7 +11,7 @@ const ODD: [char; 9] = [' ', '\t', '\n', '*', '?', '[', '\'', '"', '\\'];
 impl<'a> Analyzer<'a> {
     /// Notes that words may now hold the names that `glob` matches. Nothing is looked up yet.
     pub fn note_names(&mut self, glob: Partial<'a>) {
-        self.origins.globs.add(self.glob_here(glob));
+        self.globs.add(self.glob_here(glob));
     }
 
     /// Whether splitting `text` may give other words, since a name that a glob or listing of the line
@@ -20,7 +20,7 @@ impl<'a> Analyzer<'a> {
         if !text.has_file_names() || !self.setting.disk.is_present() {
             return false;
         }
-        while let Some(unchecked) = self.origins.globs.unchecked() {
+        while let Some(unchecked) = self.globs.unchecked() {
             let glob = unchecked.pattern;
             let folders = if glob.surely_starts_with('/') { ROOT } else { unchecked.folders };
             if folders
@@ -29,7 +29,7 @@ impl<'a> Analyzer<'a> {
             {
                 return true;
             }
-            self.origins.globs.note_checked();
+            self.globs.note_checked();
         }
         false
     }
