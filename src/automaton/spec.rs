@@ -344,6 +344,11 @@ impl State {
         }
     }
 
+    /// Whether some option's spelling may start with this character.
+    pub fn may_have_option_from(&self, first: char) -> bool {
+        self.tokens.unused_initials & initial(first.encode_utf8(&mut [0; 4])) == 0
+    }
+
     fn look_up_option(&self, spelling: &str) -> Option<&Opt> {
         indexes(&self.tokens.options, spelling)
             .filter_map(|index| self.options.get(index))

@@ -346,3 +346,26 @@ fn an_edit_rule_holds_where_a_link_in_its_path_leads() {
     assert_eq!(edit("docs/guide.md"), Decision::Deny);
     assert_eq!(edit("README.md"), Decision::Allow);
 }
+
+#[test]
+fn a_rule_reaches_into_the_workspace_from_any_folder_around_it() {
+    let folder = |home: &Home| home.path.display().to_string();
+    let mut home = Home::new("");
+    for path in [
+        "~/project/src",
+        "~/*/src",
+        "~/**/src",
+        "ROOT/project/src",
+        "ROOT/*/src",
+        "**/project/src",
+        "~/alias",
+    ] {
+        let text = format!("fence \"{}\"", path.replace("ROOT", &folder(&home)));
+        home.policy = tollgate::Policy::compile(&text).unwrap();
+        if path == "~/alias" {
+            home.link("alias", "project/src");
+        }
+        home.denies("bypass", &["cat src/main.rs", "touch SRC/new.rs", "python3 ~/project/src/app.py"]);
+        home.allows("bypass", &["cat README.md", "touch new.rs", "python3 ~/notes/todo.txt"]);
+    }
+}

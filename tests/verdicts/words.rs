@@ -272,6 +272,24 @@ fn a_glob_in_an_option_is_text_unless_a_name_starts_with_a_dash() {
 }
 
 #[test]
+fn a_name_may_be_an_option_without_a_dash() {
+    let home = Home::new("fence \"**/.env\"");
+    let lines = [
+        "find . ? -name '*.rs' -exec cat {} +",
+        "for f in ?; do find . \"$f\" -name '*.rs' -exec cat {} +; done",
+    ];
+    home.file("project/a").allows("plan", &lines).file("project/!").denies("plan", &lines);
+    home.allows("plan", &["cat ?", "find src/* -name '*.rs' -exec cat {} +"]);
+}
+
+#[test]
+fn a_nul_in_the_input_of_xargs_ends_the_word() {
+    let home = Home::new("fence \"**/.env\"");
+    home.refuses("bypass", &["find . -name .env -print0 | xargs -I% cat %.example"]);
+    home.allows("plan", &["find src -name '*.rs' | xargs -I% diff % %.orig"]);
+}
+
+#[test]
 fn shell_text_may_end_after_a_printed_number() {
     Home::new("")
         .denies("plan", &["eval git clean -f \"$(seq 2)\" -n"])

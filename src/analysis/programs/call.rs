@@ -145,8 +145,11 @@ impl<'a> Analyzer<'a> {
             &|| *may_dash.get_or_init(|| self.globs_may_dash()),
             self.arena,
         );
-        if let Some(shorter) = reading.and_then(|reading| self.without_missing_value(args, reading)) {
-            return Some(self.call(shorter));
+        if let Some(reading) = reading
+            && let Some(other) =
+                self.without_missing_value(args, reading).or_else(|| self.with_hidden_options(args, reading))
+        {
+            return Some(self.call(other));
         }
         let index = self.push_call(args, word, trusted);
         let effect = Finding {

@@ -197,6 +197,16 @@ impl<'a> Analyzer<'a> {
             if !self.spend(words.len(), span) {
                 break;
             }
+            // Read without `-0`, what `find -print0` prints ends each word that it is put in.
+            if input.optional && !input.text.is_known() {
+                let mut cut = line.clone();
+                for (word, filled) in words.iter().zip(&mut cut) {
+                    if let Some((before, _)) = word.text.split_once(marker.encoded()) {
+                        filled.text = self.glue(&[before, input.text], word.span);
+                    }
+                }
+                lines.extend((cut != line).then(|| Some(cut.into_bump_slice())));
+            }
             lines.push(Some(line.into_bump_slice()));
         }
         lines

@@ -152,6 +152,7 @@ impl<'a> Analyzer<'a> {
                 fields
                     .pieces
                     .extend(piece.encoded().split_inclusive(ANY).next().map(|start| (start.into(), true)));
+                fields.arg.optional |= fields.pieces.iter().all(|(text, live)| *live && text.may_be_empty());
                 self.end_field(fields);
                 fields.pieces.push((Partial::UNKNOWN, true));
             }

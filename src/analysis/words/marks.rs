@@ -5,10 +5,13 @@ use std::ops::ControlFlow;
 use super::globs::Glob;
 use super::odd_names::ROOT;
 use crate::analysis::Analyzer;
-use crate::automaton::Arg;
+use crate::automaton::{Arg, Reading};
 use crate::model::encoding::{DEEP, REF};
 use crate::model::{EffectKind, Partial, wildcard};
 use crate::paths::{Extent, Place, Reach, Watcher, lexical, survey};
+
+/// What options start with, besides a dash or a letter.
+const OPTION_MARKS: [char; 6] = ['+', '@', '!', '(', ')', ','];
 
 impl<'a> Analyzer<'a> {
     /// Whether a name that a hole in the word stands for may hold `mark`. With `is_first`, the mark counts only at
@@ -28,7 +31,8 @@ impl<'a> Analyzer<'a> {
         if !self.spend(work, span) {
             return true;
         }
-        let is_first = is_first && text.starts_with_glob() && !self.globs.may_be_cut(text);
+        let is_first =
+            is_first && (text.has_tree() || (text.starts_with_glob() && !self.globs.may_be_cut(text)));
         let before = if is_first { "" } else { "*" };
         let name = bumpalo::format!(in self.arena, "{}{}*", before, mark).into_bump_str();
         self.note_look(name.into(), None);
@@ -36,6 +40,30 @@ impl<'a> Analyzer<'a> {
         self.disk_changes.may_have_dash()
             || self.may_have_changed_name(name)
             || (self.setting.disk.is_present() && self.may_yield_name(text, name))
+    }
+
+    /// The call's words with an unknown one for each operand that may be an option without a dash, if there is any.
+    /// To `find`, a file called `!` is an operator.
+    pub fn with_hidden_options(&mut self, args: &[Arg<'a>], reading: &Reading<'a>) -> Option<&'a [Arg<'a>]> {
+        let mut hidden = self.list([]);
+        for (word, position) in
+            reading.operands.iter().filter(|(word, _)| word.text.has_file_names() || word.text.has_tree())
+        {
+            // It is in doubt already.
+            if word.text.has_any() {
+                continue;
+            }
+            let is_an_initial =
+                |mark: &char| reading.visible().any(|frame| frame.state.may_have_option_from(*mark));
+            let mut marks = OPTION_MARKS.into_iter().filter(is_an_initial);
+            if marks.any(|mark| self.may_hide_mark(*word, mark, true)) {
+                hidden.push(*position);
+            }
+        }
+        let words = args.iter().enumerate();
+        let words = words
+            .map(|(position, arg)| if hidden.contains(&position) { Arg::anything(arg.span) } else { *arg });
+        (!hidden.is_empty()).then(|| self.list(words).into_bump_slice())
     }
 
     /// Whether the tree in `text`, or else the glob that it comes from, may yield a name that matches `wanted`.
