@@ -344,6 +344,11 @@ impl State {
         }
     }
 
+    #[inline]
+    pub fn has_only_dashed_options(&self) -> bool {
+        self.tokens.unused_initials | initial("-") == u64::MAX
+    }
+
     /// Whether some option's spelling may start with this character.
     pub fn may_have_option_from(&self, first: char) -> bool {
         self.tokens.unused_initials & initial(first.encode_utf8(&mut [0; 4])) == 0

@@ -58,7 +58,7 @@ impl Repository {
     /// The nearest repository at or above `folder`, which has no links in it.
     pub fn around(folder: &str, disk: &Disk<'_>) -> Result<Found, Doubt> {
         let mut found = Found::Nothing;
-        for root in lexical::ancestors(folder) {
+        for root in lexical::ancestors(folder).filter(|_| disk.is_present()) {
             match Self::at(root, disk)? {
                 Found::Nothing => {}
                 Found::Damaged => found = Found::Damaged,

@@ -74,8 +74,16 @@ fn without_a_file_system_only_the_line_makes_a_file() {
         let verdict = policy.decide(&tollgate::Request::command(line), &context);
         verdict.rulings().any(|ruling| ruling.effect() == Some(tollgate::EffectKind::Exec))
     };
-    assert!(!runs_code("git status") && !runs_code("touch notes.txt; git status"));
-    for line in ["touch HEAD objects; git status", "git status & touch HEAD objects", "cd $D && git status"] {
+    for line in ["git status", "touch notes.txt; git status", "git status | tee notes.txt"] {
+        assert!(!runs_code(line), "{line}");
+    }
+    for line in [
+        "touch HEAD objects; git status",
+        "git status | tar xf kit.tar",
+        "cp -r kit/. .; git status",
+        "git status & touch HEAD objects",
+        "cd $D && git status",
+    ] {
         assert!(runs_code(line), "{line}");
     }
 }

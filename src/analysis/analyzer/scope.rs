@@ -144,7 +144,8 @@ impl<'a> Analyzer<'a> {
         result
     }
 
-    #[inline]
+    // Each caller names its construct, so nearly all of this folds away.
+    #[inline(always)]
     fn enter(&mut self, construct: Construct<'a>) -> Outer<'a> {
         let outer = Outer {
             context: self.scope.context,

@@ -173,28 +173,25 @@ impl<'a> Analyzer<'a> {
 
     /// Whether the files are absent without a look at each. Where there is no file system, one that a spec names
     /// in a known folder is there only if the line writes it.
-    fn cannot_be_there(&self, call: &Invocation<'a>, files: &Value) -> bool {
-        let is_plain_name = |text: &String| {
-            text.is_ascii()
-                && !text.starts_with(['/', '~'])
-                && !search::has_any_of(text, *b"<*")
-                && !lexical::climbs(text)
-        };
-        let is_plain = |source: &Source| match source {
-            Source::Text(texts) => texts.iter().all(is_plain_name),
-            Source::Slots(_) => false,
-        };
+    fn cannot_be_there(&mut self, call: &Invocation<'a>, files: &'a Value) -> bool {
         let is_ordinary = |folder: &Partial<'_>| {
             folder.known().is_some_and(|it| {
                 lexical::is_normal(it) && !it.starts_with("/proc") && !it.starts_with("/dev")
             })
         };
-        !self.setting.disk.is_present()
-            && !self.may_precede_earlier_commands()
-            && is_plain(&files.source)
-            && files.steps.iter().all(|step| matches!(step, Step::Near(starts) if is_plain(starts)))
-            && self.state.folders.iter().all(is_ordinary)
-            && self.changes(EffectKind::Write, call.effect.call).next().is_none()
+        if self.setting.disk.is_present() || !self.state.folders.iter().all(is_ordinary) {
+            return false;
+        }
+        let is_near = |step: &Step| matches!(step, Step::Near(starts) if plain_names(starts).is_some());
+        let Some(names) = plain_names(&files.source).filter(|_| files.steps.iter().all(is_near)) else {
+            return false;
+        };
+        let own = call.effect.call;
+        self.spend(names.len() * (self.recorder.findings().len() / 64), call.effect.span)
+            && names.iter().map(Partial::from).all(|name| {
+                self.note_look(name, own);
+                !self.may_have_changed(name, EffectKind::Write, own)
+            })
     }
 
     /// Where the line has had this effect so far, apart from the call `own`.
@@ -267,6 +264,20 @@ impl<'a> Analyzer<'a> {
     }
 }
 
+/// The source's texts, if each is a relative path that stands for nothing else.
+fn plain_names(source: &Source) -> Option<&[String]> {
+    let is_plain = |text: &String| {
+        text.is_ascii()
+            && !text.starts_with(['/', '~'])
+            && !search::has_any_of(text, *b"<*")
+            && !lexical::climbs(text)
+    };
+    match source {
+        Source::Text(texts) if texts.iter().all(is_plain) => Some(texts),
+        _ => None,
+    }
+}
+
 /// Tests each file that a partly known path may be.
 struct Matches<'t> {
     question: Question<'t>,
@@ -299,11 +310,12 @@ impl Watcher for Matches<'_> {
     }
 }
 
-/// Whether a write or deletion at `place` may be one of `file`.
+/// Whether a write or deletion at `place` may be one of `file`. A relative `file` may lie in any folder.
 pub fn may_change(place: Place<'_>, file: Partial<'_>) -> bool {
     let changed = || lexical::normalize(place.path.encoded());
     let is_deep = !matches!(place.reach, Reach::Itself | Reach::Names);
-    let is_above = is_deep && file.is_surely_within(Partial::from(&changed()).known_prefix());
+    let is_above = is_deep
+        && (!file.surely_starts_with('/') || file.is_surely_within(Partial::from(&changed()).known_prefix()));
     // By its name alone, as a link may give the file another folder.
     is_above || may_be_named(place.path, file.basename())
 }

@@ -45,6 +45,9 @@ impl<'a> Analyzer<'a> {
     /// The call's words with an unknown one for each operand that may be an option without a dash, if there is any.
     /// To `find`, a file called `!` is an operator.
     pub fn with_hidden_options(&mut self, args: &[Arg<'a>], reading: &Reading<'a>) -> Option<&'a [Arg<'a>]> {
+        if reading.frames.iter().all(|frame| frame.state.has_only_dashed_options()) {
+            return None;
+        }
         let mut hidden = self.list([]);
         for (word, position) in
             reading.operands.iter().filter(|(word, _)| word.text.has_file_names() || word.text.has_tree())

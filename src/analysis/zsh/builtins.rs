@@ -28,7 +28,7 @@ fn changes_shell(name: Partial<'_>) -> bool {
             | "zparseopts"
             | "zregexparse"
             | "zstyle"
-    ) || is_assignment(name)
+    ) || (name.surely_contains('=') && is_assignment(name))
 }
 
 /// To zsh, a name may be a number or hold any letter.
