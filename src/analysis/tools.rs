@@ -91,6 +91,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Applies a tool's `enters`. It may be any of the folders that the value can mean.
+    #[cold]
     pub(super) fn enter_any(
         &mut self,
         call: &Invocation<'a>,

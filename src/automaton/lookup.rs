@@ -238,12 +238,15 @@ impl<'l> PathNode<'l> {
     /// Visits the rules on the way along `path`. Most paths leave the index at their first name.
     pub fn follow(mut self, mut path: &str, beneath: bool, visit: &mut Visit<'_>) -> ControlFlow<()> {
         self.rules().try_for_each(&mut *visit)?;
-        while !path.is_empty() && self.has_children() {
+        while !path.is_empty() {
             let name;
             (name, path) = search::split_at_first(path, b'/').unwrap_or((path, ""));
             if !name.is_empty() {
                 self = self.child(name);
                 self.rules().try_for_each(&mut *visit)?;
+                if !self.has_children() {
+                    return ControlFlow::Continue(());
+                }
             }
         }
         if beneath {

@@ -177,6 +177,7 @@ impl<'a> Stepper<'_, 'a> {
         negated.into_iter().for_each(|(id, unit)| self.cancel(id, unit));
     }
 
+    #[cold]
     fn unknown(&mut self, arg: Arg<'a>, name: &'a str, may_take_value: bool) {
         if self.style.open && !self.awaits_subcommand() {
             return self.reading.undeclared.push(name);

@@ -233,6 +233,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Whether an unknown word could be the option, or one that fills these slots.
+    #[cold]
     fn may_be_hidden(&self, is_option: bool, slots: &[SlotId], scope: Scope) -> Truth {
         let fills = |frame: &Frame<'_>| {
             frame.unit == scope.unit

@@ -46,6 +46,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads the word for which `at_assignment` holds.
+    #[cold]
     pub fn assignment_or_word(&mut self, after_redirect: bool) -> Parsed<Leading<'a>> {
         let start = self.source.at;
         let name = self.name();
@@ -89,6 +90,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Adds the array at the cursor to an argument such as `name=`.
+    #[cold]
     pub fn array_argument(&mut self, word: Word<'a>, start: usize) -> Parsed<Word<'a>> {
         let is_target = match word.parts {
             [Part::Bare(text)] if matches!(after_name(text), Some("=" | "+=")) => true,

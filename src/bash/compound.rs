@@ -228,6 +228,7 @@ impl<'a> Parser<'a> {
         found
     }
 
+    #[cold]
     pub fn function_body(&mut self, name: &'a str, start: usize) -> Parsed<Command<'a>> {
         if name.contains(['\'', '"', '\\', '$', '`', '{', '*', '?', '[', '~', '=']) {
             self.differs_in_zsh(start, "zsh expands the name of a function");

@@ -248,6 +248,7 @@ impl Restricting<'_, '_> {
     }
 
     /// The same for a worktree that could not be looked up, and so may lie anywhere.
+    #[cold]
     fn matches_in_missing_root(
         &self,
         path: &str,

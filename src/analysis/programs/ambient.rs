@@ -119,6 +119,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// What `"<$NAME>"` stands for: the value that the program is given, if it is set and not empty.
+    #[cold]
     pub(super) fn exported_variable(&mut self, name: &'a str) -> List<'a, ClauseValue<'a>> {
         let variables = self.list(self.look_ups.sources.variables.iter().copied().chain([name]));
         self.look_ups.sources.variables = variables.into_bump_slice();
@@ -142,6 +143,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The step `setting`: the value of `key` in the first of the files that has it.
+    #[cold]
     pub(super) fn setting_in(&mut self, files: &[ClauseValue<'a>], key: &str) -> List<'a, ClauseValue<'a>> {
         if !self.setting.disk.is_present() {
             return self.one_of(&[self.stated(key).unwrap_or(Partial::UNKNOWN)]);
@@ -164,6 +166,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// What `"<git-push-target>"` stands for: the branches that pushing the current one may update.
+    #[cold]
     pub(super) fn git_push_targets(&mut self) -> List<'a, ClauseValue<'a>> {
         if !self.setting.disk.is_present() {
             return self.one_of(&[self.stated(BRANCH).unwrap_or(Partial::UNKNOWN)]);

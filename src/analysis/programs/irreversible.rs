@@ -9,6 +9,7 @@ use crate::paths::{Place, Reach};
 impl<'a> Analyzer<'a> {
     /// Records `finding`, which has the clause's kind and consequence. With `paths`, the judge decides
     /// whether it holds.
+    #[cold]
     pub(super) fn does_irreversibly(
         &mut self,
         call: &mut Invocation<'a>,
@@ -30,6 +31,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The clause `may run`.
+    #[cold]
     pub(super) fn may_run(&mut self, call: &Invocation<'a>, command: &'a Value, scope: Scope) {
         let words = self.values(call.reading, command, scope);
         if words.is_empty() {

@@ -101,6 +101,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Programs differ from the shell: their `*` may match a leading dot, and `**` or braces may span folders.
+    #[cold]
     fn own_globs(&self, text: Partial<'a>) -> SmallVec<[Partial<'a>; 2]> {
         let text = text.encoded();
         let spans_folders = [text.find("**"), text.find('{')].into_iter().flatten().min();

@@ -146,6 +146,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Takes words as a command that may be run.
+    #[cold]
     pub fn guess(&mut self, args: &'a [Arg<'a>]) {
         let run = |this: &mut Self| match args
             .first()

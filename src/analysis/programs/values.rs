@@ -92,6 +92,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// The call's input as one value. Lines that may come in any order and number are joined, and not certain.
+    #[cold]
     fn standard_input(&self) -> ClauseValue<'a> {
         match self.state.stdin {
             Stream::Text(text) => ClauseValue::literal(text),

@@ -123,6 +123,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// In `a && b &`, zsh runs `a` in the shell itself. Afterwards the state covers both shells'.
+    #[cold]
     fn run_in_background(&mut self, chain: &'a Chain<'a>) -> Stream<'a> {
         let (leading, last) = match chain.pipelines {
             [leading @ .., last] if !leading.is_empty() && self.scope().dialect().may_be_zsh() => {

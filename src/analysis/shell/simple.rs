@@ -103,6 +103,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// An assignment that holds for one command.
+    #[cold]
     fn run_prefix(&mut self, assignment: &'a Assignment<'a>, args: &[Arg<'a>]) {
         let held = self.assigned_value(assignment);
         let variable = Variable { held, exported: true, ..self.state.variable(assignment.name) };
@@ -115,6 +116,7 @@ impl<'a> Analyzer<'a> {
         self.store(variable, assignment.span);
     }
 
+    #[cold]
     fn expand_declaration(
         &mut self,
         words: &'a [Word<'a>],

@@ -127,6 +127,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Notes that the effect puts something at `text` whose content is not on disk yet.
+    #[cold]
     pub fn mark_stale(&mut self, effect: Finding<'a>, text: Partial<'a>, link: bool) {
         let from = if self.may_precede_earlier_commands() { 0 } else { self.recorder.findings().len() };
         let call = if self.scope().is_repeated() { None } else { effect.call };

@@ -112,7 +112,8 @@ impl<'a> Analyzer<'a> {
         {
             return;
         }
-        let (root, reach) = self.found_set(effect.kind, text, reach);
+        let (root, reach) =
+            if text.is_known() { (text, reach) } else { self.found_set(effect.kind, text, reach) };
         let root = if effect.kind == EffectKind::Write { self.allowing_for_moves(root) } else { root };
         for path in self.absolute(root) {
             if !self.spend(1 + path.len() / 16, effect.span) {

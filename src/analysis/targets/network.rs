@@ -9,6 +9,7 @@ use crate::paths::Reach;
 
 impl<'a> Analyzer<'a> {
     /// Records that `address` is reached. `ports` are the values after the clause's `on`.
+    #[cold]
     pub fn reach_host(&mut self, effect: Finding<'a>, address: Partial<'a>, ports: &[ClauseValue<'a>]) {
         let (name, written) = match host::parse(address.encoded()) {
             Address::Host(name, port) => (self.keep(name), port),

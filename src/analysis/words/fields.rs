@@ -105,6 +105,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Adds the part at `index`, which is empty, in one pass as if it were quoted and in one as nothing.
+    #[cold]
     fn push_empty_word(&mut self, index: usize, fields: &mut Fields<'_, 'a>) {
         let key = bumpalo::format!(in self.arena, "{} '{}", fields.arg.span.start(), index).into_bump_str();
         match self.either_way(key) {
@@ -170,6 +171,7 @@ impl<'a> Analyzer<'a> {
 
     /// Adds text without blanks, in which each number or name may be several. Only the first of those
     /// takes what comes before, and only the last what follows.
+    #[cold]
     fn split_tokens(&mut self, text: Partial<'a>, fields: &mut Fields<'_, 'a>) {
         for piece in text.encoded().split_inclusive(encoding::is_hole) {
             self.push_split(piece.into(), fields);

@@ -105,6 +105,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// Given only redirections, zsh runs `cat` or a pager, which may be functions.
+    #[cold]
     pub fn run_null_command_in_zsh(&mut self, span: Span) {
         if self.scope().dialect().may_be_zsh()
             && ["cat", "more", "pager", "less"].iter().any(|name| self.is_function(name.into()))
