@@ -144,8 +144,8 @@ impl<'a> Analyzer<'a> {
         result
     }
 
-    // Each caller names its construct, so nearly all of this folds away.
-    #[inline(always)]
+    // Each caller names its construct, so nearly all of this folds away. Unoptimised, it would only fill the stack.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn enter(&mut self, construct: Construct<'a>) -> Outer<'a> {
         let outer = Outer {
             context: self.scope.context,
