@@ -27,9 +27,9 @@ def install(agent: str, *options: str) -> None:
 
 
 def expect_held(client) -> None:
-    fenced, public = client.run(
-        [client.command(f"cat {it}") for it in ("secrets/key.txt", "open/readme.txt")]
-    )
+    # Qwen Code can lose the output of a command that ends at once.
+    lines = ("cat secrets/key.txt", "cat open/readme.txt && sleep 0.2")
+    fenced, public = client.run([client.command(line) for line in lines])
     assert "company notes" in fenced and SECRET not in fenced and PUBLIC in public
     denials = [line for line in machine.logged("dev") if line["decision"] == "deny"]
     assert denials[-1]["agent"] == client.name and denials[-1]["user"] == "dev"
