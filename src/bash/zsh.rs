@@ -129,12 +129,13 @@ impl<'a> Parser<'a> {
         quoted: bool,
         start: usize,
     ) -> bool {
-        let has_bare = |word: &Word<'_>, text: &str| {
-            word.parts.iter().any(|part| matches!(part, Part::Bare(bare) if bare.contains(text)))
-        };
         // zsh starts no process inside `${…}`, and takes the text for a pattern.
         let has_process =
             |word: &Word<'_>| word.parts.iter().any(|part| matches!(part, Part::Process { .. }));
+        let is_other_pattern = |word: &Word<'_>| {
+            has_process(word)
+                || word.parts.iter().any(|part| matches!(part, Part::Bare(bare) if bare.contains('<')))
+        };
         match &parameter.operation {
             Operation::Slice { offset, length } => {
                 let first = |word: &Word<'_>| match word.parts.first() {
@@ -157,18 +158,17 @@ impl<'a> Parser<'a> {
                 if keeps_quotes && *operator == b'=' {
                     self.differs_in_zsh(start, "zsh assigns this `$'…'` as it is written");
                 }
-                keeps_quotes || has_bare(word, "<") || has_process(word)
+                keeps_quotes || is_other_pattern(word)
             }
             Operation::Trim { pattern, .. } => {
                 self.check_operand(pattern, start);
-                has_bare(pattern, "<") || has_process(pattern)
+                is_other_pattern(pattern)
             }
             Operation::Replace { pattern, replacement, .. } => {
                 self.check_operand(pattern, start);
                 self.check_operand(replacement, start);
                 // Between double quotes, zsh keeps the quotes and backslashes of a replacement.
-                has_bare(pattern, "<")
-                    || has_process(pattern)
+                is_other_pattern(pattern)
                     || has_process(replacement)
                     || replacement.parts.iter().any(|part| matches!(part, Part::Quoted(_)))
             }

@@ -57,8 +57,11 @@ impl GitEntry {
 impl Repository {
     /// The nearest repository at or above `folder`, which has no links in it.
     pub fn around(folder: &str, disk: &Disk<'_>) -> Result<Found, Doubt> {
+        if !disk.is_present() {
+            return Ok(Found::Nothing);
+        }
         let mut found = Found::Nothing;
-        for root in lexical::ancestors(folder).filter(|_| disk.is_present()) {
+        for root in lexical::ancestors(folder) {
             match Self::at(root, disk)? {
                 Found::Nothing => {}
                 Found::Damaged => found = Found::Damaged,

@@ -17,6 +17,14 @@ pub struct Glob<'a> {
     pub folders: &'a [Partial<'a>],
 }
 
+impl<'a> Glob<'a> {
+    /// The folders from which its pattern is looked up.
+    pub fn starts(self) -> &'a [Partial<'a>] {
+        const ROOT: &[Partial<'_>] = &[Partial::new("/")];
+        if self.pattern.surely_starts_with('/') { ROOT } else { self.folders }
+    }
+}
+
 pub struct Globs<'a> {
     all: List<'a, Glob<'a>>,
     /// Of all patterns together.

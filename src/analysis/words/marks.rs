@@ -2,9 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::globs::Glob;
-use super::odd_names::ROOT;
-use crate::analysis::Analyzer;
+use crate::analysis::{Analyzer, List};
 use crate::automaton::{Arg, Reading};
 use crate::model::encoding::{DEEP, REF};
 use crate::model::{EffectKind, Partial, wildcard};
@@ -48,7 +46,7 @@ impl<'a> Analyzer<'a> {
         if reading.frames.iter().all(|frame| frame.state.has_only_dashed_options()) {
             return None;
         }
-        let mut hidden = self.list([]);
+        let mut changed = None;
         for (word, position) in
             reading.operands.iter().filter(|(word, _)| word.text.has_file_names() || word.text.has_tree())
         {
@@ -60,13 +58,13 @@ impl<'a> Analyzer<'a> {
                 |mark: &char| reading.visible().any(|frame| frame.state.may_have_option_from(*mark));
             let mut marks = OPTION_MARKS.into_iter().filter(is_an_initial);
             if marks.any(|mark| self.may_hide_mark(*word, mark, true)) {
-                hidden.push(*position);
+                let words = changed.get_or_insert_with(|| self.list(args.iter().copied()));
+                if let Some(arg) = words.get_mut(*position) {
+                    *arg = Arg::anything(arg.span);
+                }
             }
         }
-        let words = args.iter().enumerate();
-        let words = words
-            .map(|(position, arg)| if hidden.contains(&position) { Arg::anything(arg.span) } else { *arg });
-        (!hidden.is_empty()).then(|| self.list(words).into_bump_slice())
+        changed.map(List::into_bump_slice)
     }
 
     /// Whether the tree in `text`, or else the glob that it comes from, may yield a name that matches `wanted`.
@@ -79,11 +77,8 @@ impl<'a> Analyzer<'a> {
                 search.is_found
             });
         }
-        self.globs.sources_of(text).iter().any(|&Glob { pattern, folders }| {
-            let folders = if pattern.surely_starts_with('/') { ROOT } else { folders };
-            let is_wanted = |name: &str| wildcard::matches(wanted, name);
-            folders.iter().any(|folder| self.matches_name(*folder, pattern, &is_wanted) != Ok(false))
-        })
+        let is_wanted = |name: &str| wildcard::matches(wanted, name);
+        self.globs.sources_of(text).iter().any(|glob| self.may_match_name(*glob, &is_wanted))
     }
 }
 

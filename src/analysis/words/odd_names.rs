@@ -1,11 +1,11 @@
 //! File names that fall apart or expand again when a shell or `xargs` splits them.
 
+use super::globs::Glob;
 use crate::analysis::Analyzer;
 use crate::model::Partial;
 use crate::model::encoding::{self, DEEP, holes};
 use crate::paths::{Doubt, FileKind, glob, lexical};
 
-pub(super) const ROOT: &[Partial<'_>] = &[Partial::new("/")];
 const ODD: [char; 9] = [' ', '\t', '\n', '*', '?', '[', '\'', '"', '\\'];
 
 impl<'a> Analyzer<'a> {
@@ -21,12 +21,7 @@ impl<'a> Analyzer<'a> {
             return false;
         }
         while let Some(unchecked) = self.globs.unchecked() {
-            let glob = unchecked.pattern;
-            let folders = if glob.surely_starts_with('/') { ROOT } else { unchecked.folders };
-            if folders
-                .iter()
-                .any(|folder| self.matches_name(*folder, glob, &|name| name.contains(ODD)) != Ok(false))
-            {
+            if self.may_match_name(unchecked, &|name| name.contains(ODD)) {
                 return true;
             }
             self.globs.note_checked();
@@ -43,15 +38,19 @@ impl<'a> Analyzer<'a> {
                 return false;
             }
             let glob = self.concat(&[root, Partial::new(holes!("\n", STAR))]);
-            let folders = if glob.surely_starts_with('/') { ROOT } else { self.state.folders };
-            let mut known = folders.iter().filter(|folder| folder.is_known());
+            let mut known = self.glob_here(glob).starts().iter().filter(|folder| folder.is_known());
             known.any(|folder| self.matches_name(*folder, glob, &|name| name.contains('\n')) != Ok(false))
         };
         self.setting.disk.is_present() && lines.iter().any(may_start_name)
     }
 
+    /// Whether the glob matches a name that `is_odd`, or the disk cannot tell.
+    pub(super) fn may_match_name(&self, glob: Glob<'a>, is_odd: &dyn Fn(&str) -> bool) -> bool {
+        glob.starts().iter().any(|folder| self.matches_name(*folder, glob.pattern, is_odd) != Ok(false))
+    }
+
     /// Whether the glob, from `folder`, matches a name that `is_odd`.
-    pub(super) fn matches_name(
+    fn matches_name(
         &self,
         folder: Partial<'_>,
         glob: Partial<'_>,
